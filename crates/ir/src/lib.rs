@@ -1,0 +1,27 @@
+//! What is a program? Typed, structured statements with source spans, their text form, and a
+//! verifier. Every other compiler crate speaks in these types; this one knows no parser.
+
+mod build;
+mod expr;
+mod libm;
+mod program;
+mod span;
+mod stmt;
+mod symbols;
+mod text;
+mod types;
+mod verdict;
+mod verify;
+mod walk;
+
+pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
+pub use libm::{Errno, MathFunction};
+pub use program::{Function, Options, Region, Unit, Width};
+pub use span::{FileId, Span};
+pub use stmt::{Block, For, Interval, Loop, Opaque, Split, Stmt, StmtKind, Tasks, Wavefront};
+pub use symbols::{Object, ObjectId, Origin, Storage, Symbols, Var, VarId};
+pub use text::Text;
+pub use types::{Scalar, Type};
+pub use verdict::{AccessKind, AccessSite, Obstacle, Site, Technique, Verdict};
+pub use verify::{Violation, verify};
+pub use walk::Walk;

@@ -1,0 +1,97 @@
+//! Files, functions, and the regions cut out of them.
+
+use crate::{Block, Expr, Span, Symbols, VarId};
+
+/// One preprocessed source file.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// The user's files, as the line markers name them.
+    pub files: Vec<String>,
+    /// The functions that the user's files define.
+    pub functions: Vec<Function>,
+    /// Whether the file names a function that reads floating-point flags or enables their traps.
+    pub observes_float_flags: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub span: Span,
+    /// Its own variables and every object that it names. `Storage::File` objects of different
+    /// functions are the same object when they have the same name.
+    pub symbols: Symbols,
+    /// A parameter that is an object arrives in a temporary, which the body stores first. A
+    /// struct arrives as the address of the caller's value, which the body copies first. A
+    /// function that returns a struct takes the address to put it at as its first parameter.
+    pub parameters: Vec<VarId>,
+    pub body: Block,
+    /// Whether a call by name surely runs this body on arguments of the parameters' types. Not so
+    /// for weak, interposable, variadic and old-style definitions.
+    pub inlinable: bool,
+    /// Why no part of the function may be rewritten or inlined, as a noun phrase.
+    pub untouchable: Option<String>,
+}
+
+/// A statement of a function, taken out to be rewritten. Its original stays behind a guard.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub span: Span,
+    pub symbols: Symbols,
+    /// The variables whose values on entry matter. None is a `Temporary`.
+    pub inputs: Vec<VarId>,
+    /// The variables that it may assign and that are read afterwards. None is a `Temporary`.
+    pub outputs: Vec<VarId>,
+    /// A test on the inputs, cheap enough to stand at the call site, that the work is not tiny.
+    pub worthwhile: Expr,
+    pub body: Block,
+}
+
+/// The size of a vector register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Width {
+    Bytes16,
+    Bytes32,
+    Bytes64,
+}
+
+impl Width {
+    pub const ALL: [Self; 3] = [Self::Bytes16, Self::Bytes32, Self::Bytes64];
+
+    pub fn bytes(self) -> i64 {
+        match self {
+            Self::Bytes16 => 16,
+            Self::Bytes32 => 32,
+            Self::Bytes64 => 64,
+        }
+    }
+
+    /// How many vector registers go with it.
+    pub fn registers(self) -> i64 {
+        if self == Self::Bytes64 { 32 } else { 16 }
+    }
+}
+
+/// What the user's flags and target mean to the compiler proper.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// `-fparac-force`: take every safe transformation, whatever it costs.
+    pub force: bool,
+    /// The widths to emit kernels for, narrowest first. The narrowest runs on any processor that
+    /// the build targets.
+    pub widths: Vec<Width>,
+    /// `-fwrapv` and its like: signed overflow wraps.
+    pub signed_wraps: bool,
+    /// Whether the program may look at floating-point flags, so that no operation may be added.
+    pub exact_float_flags: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            force: false,
+            widths: Width::ALL.to_vec(),
+            signed_wraps: false,
+            exact_float_flags: false,
+        }
+    }
+}

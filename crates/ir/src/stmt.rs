@@ -1,0 +1,157 @@
+//! Statements: those of the source, and those that parac's own work adds.
+
+use crate::{Expr, Span, VarId, Width};
+
+pub type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Stmt {
+    pub span: Span,
+    pub kind: StmtKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StmtKind {
+    Assign(VarId, Expr),
+    Store {
+        address: Expr,
+        value: Expr,
+    },
+    /// A call whose result is dropped.
+    Evaluate(Expr),
+    If {
+        condition: Expr,
+        then: Block,
+        otherwise: Block,
+    },
+    Loop(Box<Loop>),
+    For(Box<For>),
+    /// Jumps to one of the `Label`s in its body, or past it. `Break` leaves it.
+    Switch {
+        value: Expr,
+        body: Block,
+    },
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    /// May jump to any `Label` of the function.
+    Goto,
+    /// Control may arrive here from a `Goto` or a `Switch`.
+    Label,
+    Opaque(Opaque),
+    /// A condition that a rewrite relied on. It becomes a term of the guard.
+    Assume(Expr),
+
+    /// Leaves the region for its original code unless the condition holds. It comes before
+    /// anything that the user's program could see.
+    Require(Expr),
+    /// Sets `base` to this many bytes, aligned to 64, that last until the region ends. Leaves
+    /// like `Require` if they cannot be had.
+    Reserve {
+        base: VarId,
+        bytes: Expr,
+    },
+    /// Leaves like `Require` if a written `Touch` of the body overlaps any other. The `I64` is
+    /// at least the number of them that run.
+    RequireDisjoint {
+        count: Expr,
+        body: Block,
+    },
+    /// The region reads, or writes, the bytes from `start` up to `end`.
+    Touch {
+        start: Expr,
+        end: Expr,
+        access: crate::AccessKind,
+    },
+    /// Sets `record` to the address that the body's `StampedMath` calls report to, and leaves
+    /// `errno` as the last of them in serial order set it.
+    KeepErrno {
+        record: VarId,
+        body: Block,
+    },
+    Tasks(Box<Tasks>),
+    Wavefront(Box<Wavefront>),
+    Split(Box<Split>),
+    /// The same work for several vector widths. The widest that the machine has runs.
+    ByWidth(Vec<(Width, Block)>),
+    Prefetch(Expr),
+}
+
+/// A loop as the source has it: `init; for (;;) { head; if (!condition) break; body; step }`.
+/// `Continue` goes to `step`. A `do` loop has a true condition, and its test in `step`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loop {
+    pub init: Block,
+    pub head: Block,
+    pub condition: Expr,
+    pub body: Block,
+    pub step: Block,
+}
+
+/// `for (counter = from; counter < to; counter += step)` on `I64`s, with `step` positive and the
+/// bounds evaluated once. Nothing else assigns the counter, and it means nothing afterwards.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct For {
+    pub counter: VarId,
+    pub from: Expr,
+    pub to: Expr,
+    pub step: i64,
+    pub body: Block,
+}
+
+/// Source that the IR does not model. It may read and write any memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Opaque {
+    /// A noun phrase for the user, such as "a volatile access".
+    pub what: String,
+    /// The variables that it may read or assign.
+    pub mentions: Vec<VarId>,
+    /// Whether it may hide a `break`, `continue`, `goto`, `return` or label.
+    pub jumps: bool,
+}
+
+/// Runs the body once for each `index` below `count`, in any order, on any threads.
+///
+/// The bodies of this and the next two statements work on copies of the variables around them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tasks {
+    pub index: VarId,
+    /// Below the `Threads` fact, and different among bodies that run at the same time.
+    pub worker: VarId,
+    pub count: Expr,
+    /// How many threads the work is worth. With 1, the caller runs all of it, in order.
+    pub threads: Expr,
+    pub body: Block,
+}
+
+/// Runs the body for each cell of a grid, after every cell that is above it, left of it or both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wavefront {
+    pub row: VarId,
+    pub column: VarId,
+    pub worker: VarId,
+    pub rows: Expr,
+    pub columns: Expr,
+    pub threads: Expr,
+    pub body: Block,
+}
+
+/// The half-open range between two `I64` variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interval {
+    pub low: VarId,
+    pub high: VarId,
+}
+
+/// Covers a box of (row, column, depth) with smaller boxes, lower ones first, so that as much of
+/// it as possible lies in boxes that are `regular`. The parts see their box in the same variables.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split {
+    pub sides: [Interval; 3],
+    /// The extent of rows and of columns below which halving is no longer worth it.
+    pub least: [Expr; 2],
+    /// True of a box only if it is true of every box inside it.
+    pub regular: Expr,
+    pub on_regular: Block,
+    pub on_rest: Block,
+}

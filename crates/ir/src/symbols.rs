@@ -1,0 +1,99 @@
+//! Variables, which hold values, and objects, which have addresses.
+
+use crate::Type;
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct VarId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ObjectId(pub u32);
+
+/// A value that no pointer reaches: only `Assign` and the loops that count with it change it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Var {
+    /// For messages. Names need not be unique.
+    pub name: String,
+    pub ty: Type,
+    pub origin: Origin,
+}
+
+/// How the code around a region reads and writes a variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The user's local variable or parameter, by its name.
+    Declared,
+    /// The hidden extent of a variable-length array: a C expression that yields it.
+    Extent(String),
+    /// Bytes of an object, held in a variable while a region runs.
+    Promoted { object: ObjectId, offset: i64 },
+    /// Made by parac, and never seen outside a region.
+    Temporary,
+}
+
+/// Named memory: a global, an array, a struct, or a scalar whose address is taken.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    pub name: String,
+    pub storage: Storage,
+    /// In bytes, when it is a constant.
+    pub size: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Declared at file scope, so that its name holds at the end of the file.
+    File,
+    /// Declared in a block, `static` or `extern`: it outlives a call, but its name is local.
+    Static,
+    /// On the stack. The offset of its declaration in the preprocessed text tells whether it
+    /// lives inside a region or around it.
+    Automatic { declared_at: u32 },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Symbols {
+    pub vars: Vec<Var>,
+    pub objects: Vec<Object>,
+}
+
+impl Symbols {
+    pub fn add_var(&mut self, var: Var) -> VarId {
+        self.vars.push(var);
+        VarId(self.vars.len() as u32 - 1)
+    }
+
+    pub fn add_object(&mut self, object: Object) -> ObjectId {
+        self.objects.push(object);
+        ObjectId(self.objects.len() as u32 - 1)
+    }
+
+    pub fn temporary(&mut self, name: &str, ty: Type) -> VarId {
+        self.add_var(Var { name: name.to_owned(), ty, origin: Origin::Temporary })
+    }
+
+    /// The expression that reads a variable.
+    pub fn read(&self, var: VarId) -> crate::Expr {
+        crate::Expr::var(var, self[var].ty)
+    }
+}
+
+impl Index<VarId> for Symbols {
+    type Output = Var;
+    fn index(&self, id: VarId) -> &Var {
+        &self.vars[id.0 as usize]
+    }
+}
+
+impl IndexMut<VarId> for Symbols {
+    fn index_mut(&mut self, id: VarId) -> &mut Var {
+        &mut self.vars[id.0 as usize]
+    }
+}
+
+impl Index<ObjectId> for Symbols {
+    type Output = Object;
+    fn index(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0 as usize]
+    }
+}

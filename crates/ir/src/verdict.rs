@@ -1,0 +1,190 @@
+//! What became of each loop, and why. Messages and JSON are views of these values.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
+
+/// One loop of the user's program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub file: String,
+    pub line: u32,
+    pub function: String,
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Rewritten(BTreeSet<Technique>),
+    /// The loop runs in order because of the obstacle, as part of a nest that was rewritten.
+    InOrder(Obstacle, BTreeSet<Technique>),
+    Serial(Obstacle),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Technique {
+    Threads,
+    Wavefront,
+    CacheTiles,
+    Packing,
+    RegisterTiles,
+    Lanes,
+    PrivateArrays,
+    OverlapGuard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum AccessKind {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AccessSite {
+    pub kind: AccessKind,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// Two iterations touch the same place, and one of them writes it.
+    Dependence {
+        name: String,
+        first: AccessSite,
+        second: AccessSite,
+    },
+    /// No test before the loop can tell whether the two overlap.
+    MayOverlap {
+        name: String,
+        access: AccessSite,
+        other: String,
+        other_access: AccessSite,
+    },
+    /// A noun phrase for something that parac does not model.
+    Unmodelled {
+        what: String,
+        line: u32,
+    },
+    Call {
+        callee: String,
+        line: u32,
+    },
+    /// A `break`, `return` or `goto` leaves the loop.
+    EarlyExit {
+        line: u32,
+    },
+    NotCounted,
+    TooLittleWork,
+    /// The analysis would take too long.
+    OverBudget,
+    /// A reason that holds for the whole file, such as `-O0`.
+    Build(String),
+    /// A fault in parac itself.
+    Internal(String),
+}
+
+impl Verdict {
+    fn uses(&self, technique: Technique) -> bool {
+        match self {
+            Self::Rewritten(used) | Self::InOrder(_, used) => used.contains(&technique),
+            Self::Serial(_) => false,
+        }
+    }
+
+    /// Whether the loop's work runs on several threads.
+    pub fn is_parallel(&self) -> bool {
+        self.uses(Technique::Threads) || self.uses(Technique::Wavefront)
+    }
+
+    pub fn is_vector(&self) -> bool {
+        self.uses(Technique::Lanes)
+    }
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let list = |used: &BTreeSet<Technique>| {
+            used.iter().map(Technique::to_string).collect::<Vec<_>>().join(", ")
+        };
+        match self {
+            Self::Rewritten(used) => write!(f, "{}", list(used)),
+            Self::InOrder(obstacle, used) => {
+                write!(f, "its iterations keep their order, in a nest with {}: ", list(used))?;
+                obstacle.write_cause(f)
+            }
+            Self::Serial(obstacle) => write!(f, "{obstacle}"),
+        }
+    }
+}
+
+impl Display for Technique {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Threads => "threads",
+            Self::Wavefront => "threads in a wavefront",
+            Self::CacheTiles => "cache tiles",
+            Self::Packing => "packed operands",
+            Self::RegisterTiles => "register tiles",
+            Self::Lanes => "vector lanes",
+            Self::PrivateArrays => "private scratch arrays",
+            Self::OverlapGuard => "a run-time test for overlap",
+        })
+    }
+}
+
+impl Display for AccessSite {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let verb = if self.kind == AccessKind::Read { "read" } else { "written" };
+        write!(f, "{verb} at line {}", self.line)
+    }
+}
+
+impl Obstacle {
+    fn write_cause(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Dependence { name, first, second } => {
+                write!(f, "`{name}` is {first} and may be {second} in a later iteration")
+            }
+            Self::MayOverlap { name, access, other, other_access } => write!(
+                f,
+                "`{name}`, {access}, may overlap `{other}`, {other_access}, and its extent is not \
+                 known before the loop"
+            ),
+            Self::Unmodelled { what, line } => write!(f, "line {line} has {what}"),
+            Self::Call { callee, line } => {
+                write!(f, "line {line} calls `{callee}`, whose effects parac cannot see")
+            }
+            Self::EarlyExit { line } => write!(f, "line {line} may leave the loop early"),
+            Self::NotCounted => write!(f, "the number of iterations is not known at its start"),
+            Self::TooLittleWork => write!(f, "it does too little work to gain anything"),
+            Self::OverBudget => write!(f, "the nest is too complex for the analysis budget"),
+            Self::Build(reason) => write!(f, "{reason}"),
+            Self::Internal(message) => write!(f, "parac failed on it ({message})"),
+        }
+    }
+
+    /// What the user could change.
+    fn remedy(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Dependence { .. } => "if you can, give each iteration its own place to write",
+            Self::MayOverlap { .. } => {
+                "declare the arrays with their sizes, or index them directly"
+            }
+            Self::Unmodelled { .. } => "move it out of the loop",
+            Self::Call { .. } => {
+                "move the call out of the loop, or define the function in this file"
+            }
+            Self::EarlyExit { .. } => "test for the exit before or after the loop",
+            Self::NotCounted => "count up or down to a bound that the loop does not change",
+            Self::OverBudget => "split it into smaller nests",
+            Self::Internal(_) => "please report this",
+            Self::TooLittleWork | Self::Build(_) => return None,
+        })
+    }
+}
+
+impl Display for Obstacle {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        self.write_cause(f)?;
+        self.remedy().map_or(Ok(()), |remedy| write!(f, "; {remedy}"))
+    }
+}
