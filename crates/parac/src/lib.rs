@@ -1,0 +1,2 @@
+//! What did the user ask for? Flags, files, processes and the terminal. This crate decides nothing
+//! about a loop.

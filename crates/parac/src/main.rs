@@ -1,0 +1,3 @@
+//! The `parac` command.
+
+fn main() {}
