@@ -1,0 +1,118 @@
+//! Builds the runtime into the one object file that parac adds to the programs it compiles.
+//!
+//! Link-time optimization puts all of the runtime's Rust code in a single object, in which only its
+//! interface is global. Its sections then become one COMDAT group, so that a linker keeps one copy
+//! however many of its inputs hold it.
+
+use object::write::{self, Comdat, SymbolSection};
+use object::{ComdatKind, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags};
+use object::{SectionKind, SymbolFlags, SymbolKind, elf};
+use std::collections::HashMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Names the group, which thereby changes with the version of the interface.
+const GROUP_SYMBOL: &str = "__parac_enter_1";
+
+fn main() -> Result<()> {
+    for input in ["../runtime/src", "../runtime/Cargo.toml"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let compiled = fs::read(compile(&out)?)?;
+    Ok(fs::write(out.join("runtime.o"), as_one_group(&compiled)?)?)
+}
+
+fn compile(out: &Path) -> Result<PathBuf> {
+    let object = out.join("ungrouped.o");
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args(["rustc", "--package", "parac-runtime", "--profile", "runtime"]);
+    cargo.args(["--crate-type", "staticlib", "--target", &env::var("TARGET")?]);
+    cargo.arg("--target-dir").arg(out.join("target"));
+    cargo.args(["--", "--emit"]).arg(format!("obj={}", object.display()));
+    // Flags such as `target-cpu=native` are meant for parac, not for its users' programs.
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("RUSTC_WORKSPACE_WRAPPER");
+    if cargo.status()?.success() { Ok(object) } else { Err("the runtime did not build".into()) }
+}
+
+fn as_one_group(compiled: &[u8]) -> Result<Vec<u8>> {
+    let input = object::File::parse(compiled)?;
+    let mut output = write::Object::new(input.format(), input.architecture(), input.endianness());
+    output.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
+
+    let (mut sections, mut members) = (HashMap::new(), Vec::new());
+    for section in input.sections() {
+        let SectionFlags::Elf { mut sh_flags } = section.flags() else { continue };
+        if sh_flags & u64::from(elf::SHF_ALLOC) == 0 {
+            continue;
+        }
+        let id = output.add_section(Vec::new(), section.name_bytes()?.into(), section.kind());
+        sections.insert(section.index(), id);
+        // Linkers prune the unwinding tables themselves, and expect them outside of any group.
+        if section.name()? != ".eh_frame" {
+            members.push(id);
+            sh_flags |= u64::from(elf::SHF_GROUP);
+        }
+        let copy = output.section_mut(id);
+        // Merging needs the size of an entry, which the copy does not keep.
+        sh_flags &= !u64::from(elf::SHF_MERGE | elf::SHF_STRINGS);
+        copy.flags = SectionFlags::Elf { sh_flags };
+        if copy.is_bss() {
+            copy.append_bss(section.size(), section.align());
+        } else {
+            copy.set_data(section.data()?, section.align());
+        }
+    }
+
+    let mut symbols = HashMap::new();
+    for symbol in input.symbols() {
+        let section = match symbol.section_index().and_then(|index| sections.get(&index)) {
+            Some(&id) if symbol.kind() == SymbolKind::Section => {
+                symbols.insert(symbol.index(), output.section_symbol(id));
+                continue;
+            }
+            Some(&id) => SymbolSection::Section(id),
+            None if symbol.is_undefined() => SymbolSection::Undefined,
+            None => continue,
+        };
+        let name = symbol.name()?;
+        if symbol.is_global() && !symbol.is_undefined() && !name.starts_with("__parac_") {
+            return Err(format!("the runtime would define `{name}` in users' programs").into());
+        }
+        let copy = write::Symbol {
+            name: name.into(),
+            value: symbol.address(),
+            size: symbol.size(),
+            kind: match symbol.kind() {
+                SymbolKind::Unknown if !symbol.is_undefined() => SymbolKind::Label,
+                kind => kind,
+            },
+            scope: symbol.scope(),
+            weak: symbol.is_weak(),
+            section,
+            flags: SymbolFlags::None,
+        };
+        symbols.insert(symbol.index(), output.add_symbol(copy));
+    }
+
+    for section in input.sections() {
+        let Some(&id) = sections.get(&section.index()) else { continue };
+        for (offset, relocation) in section.relocations() {
+            let RelocationTarget::Symbol(target) = relocation.target() else {
+                return Err("the runtime has a relocation without a symbol".into());
+            };
+            let (symbol, addend, flags) =
+                (symbols[&target], relocation.addend(), relocation.flags());
+            output.add_relocation(id, write::Relocation { offset, symbol, addend, flags })?;
+        }
+    }
+
+    let symbol =
+        output.symbol_id(GROUP_SYMBOL.as_bytes()).ok_or("the group's symbol is missing")?;
+    output.add_comdat(Comdat { kind: ComdatKind::Any, symbol, sections: members });
+    Ok(output.write()?)
+}

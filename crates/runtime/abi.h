@@ -1,0 +1,38 @@
+/* parac's runtime. This is C89 with GNU attributes, and needs no preprocessing. Each function's
+   and object's name ends in the version of this interface. None of them disturbs errno. */
+
+/* A region runs between an enter that returns 1 and a leave, which returns `passed`. Enter returns
+   0 if floating-point traps are unmasked. Reserved bytes last until leave; null means none. */
+struct __parac_region { void *reserved; };
+int __parac_enter_1(struct __parac_region *);
+int __parac_leave_1(struct __parac_region *, int __parac_passed);
+char *__parac_reserve_1(struct __parac_region *, long __parac_bytes);
+
+void __parac_tasks_1(long __parac_count, long __parac_threads,
+                     void (*)(void *, long __parac_worker, long __parac_index), void *);
+void __parac_wavefront_1(long __parac_rows, long __parac_columns, long __parac_threads,
+                         void (*)(void *, long __parac_worker, long __parac_row, long __parac_column),
+                         void *);
+
+/* A box is the low and the high end of its rows, of its columns and of its depth. */
+void __parac_split_1(const long *__parac_box, long __parac_least_rows, long __parac_least_columns,
+                     int (*__parac_regular)(void *, const long *),
+                     void (*__parac_on_regular)(void *, const long *),
+                     void (*__parac_on_rest)(void *, const long *), void *);
+
+/* Whether no written span overlaps another span. It reorders them. */
+struct __parac_span { char *start; char *end; long written; };
+int __parac_disjoint_1(struct __parac_span *, long __parac_count);
+
+/* Between keep and settle, calls that set errno report it with their place in the serial order.
+   Settle leaves errno as the last of them set it, or else as keep found it. */
+struct __parac_errno_record { long opaque[36]; };
+void __parac_errno_keep_1(struct __parac_errno_record *);
+void __parac_errno_report_1(struct __parac_errno_record *, const long *__parac_stamp,
+                            long __parac_length) __attribute__((__cold__));
+void __parac_errno_settle_1(struct __parac_errno_record *);
+
+/* A fact is 0 in the table until it has been found. */
+enum { __parac_threads, __parac_vector_bytes, __parac_level1, __parac_level2, __parac_level3 };
+extern long __parac_facts_1[5];
+long __parac_find_fact_1(long __parac_which) __attribute__((__cold__));

@@ -1,0 +1,145 @@
+//! The functions of `abi.h`, and the hooks for loading and unloading.
+//!
+//! Their common contract: each pointer is valid for the type that the header gives it, and each
+//! callback may be called with the context that comes with it, from any thread.
+
+use crate::disjoint::{self, Span};
+use crate::errno::Record;
+use crate::machine::Fact;
+use crate::scratch::{self, Reserved};
+use crate::split::{Block, Split};
+use crate::stats::{self, Event};
+use crate::team::Team;
+use crate::{float, tasks, wavefront};
+use core::ffi::{c_int, c_void};
+use core::mem::MaybeUninit;
+use core::{ptr, slice};
+
+/// The variables that a callback captured.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+struct Context(*mut c_void);
+
+// SAFETY: the runtime only hands it back to callbacks, which may run on any thread.
+unsafe impl Sync for Context {}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_enter_1(region: &mut MaybeUninit<Reserved>) -> c_int {
+    region.write(Reserved::default());
+    (!float::Environment::current().traps()).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_leave_1(region: &mut Reserved, passed: c_int) -> c_int {
+    region.release();
+    stats::count(if passed == 0 { Event::GuardFailed } else { Event::GuardPassed });
+    passed
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_reserve_1(region: &mut Reserved, bytes: i64) -> *mut u8 {
+    usize::try_from(bytes).ok().and_then(|bytes| region.reserve(bytes)).unwrap_or(ptr::null_mut())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_tasks_1(
+    count: i64,
+    threads: i64,
+    body: extern "C" fn(Context, i64, i64),
+    context: Context,
+) {
+    tasks::run(count.max(0) as u64, granted(threads), move |worker, index| {
+        body(context, worker as i64, index as i64);
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_wavefront_1(
+    rows: i64,
+    columns: i64,
+    threads: i64,
+    body: extern "C" fn(Context, i64, i64, i64),
+    context: Context,
+) {
+    let (rows, columns) = (rows.max(0) as u64, columns.max(0) as u64);
+    wavefront::run(rows, columns, granted(threads), move |worker, row, column| {
+        body(context, worker as i64, row as i64, column as i64);
+    });
+}
+
+/// How many threads a statement gets when it is worth this many.
+fn granted(threads: i64) -> u64 {
+    if threads <= 1 {
+        return 1;
+    }
+    stats::count(Event::ParallelRegion);
+    threads.min(Fact::Threads.get()) as u64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_split_1(
+    block: &Block,
+    least_rows: i64,
+    least_columns: i64,
+    regular: extern "C" fn(Context, &Block) -> c_int,
+    on_regular: extern "C" fn(Context, &Block),
+    on_rest: extern "C" fn(Context, &Block),
+    context: Context,
+) {
+    let split = Split {
+        least: [least_rows.max(1), least_columns.max(1)],
+        regular: &|block| regular(context, block) != 0,
+        on_regular: &|block| on_regular(context, block),
+        on_rest: &|block| on_rest(context, block),
+    };
+    split.cover(*block);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __parac_disjoint_1(spans: *mut Span, count: i64) -> c_int {
+    // SAFETY: the caller has filled in this many.
+    disjoint::holds(unsafe { slice::from_raw_parts_mut(spans, count as usize) }).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_errno_keep_1(record: &mut MaybeUninit<Record>) {
+    record.write(Record::keep());
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __parac_errno_report_1(record: &Record, stamp: *const i64, length: i64) {
+    // SAFETY: the stamp has this length.
+    record.report(unsafe { slice::from_raw_parts(stamp, length as usize) });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_errno_settle_1(record: &mut Record) {
+    record.settle();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_find_fact_1(fact: Fact) -> i64 {
+    fact.get()
+}
+
+// The priority puts these outside all of the program's own constructors and destructors.
+#[used]
+#[unsafe(link_section = ".init_array.00100")]
+static LOAD: extern "C" fn() = load;
+
+#[used]
+#[unsafe(link_section = ".fini_array.00100")]
+static UNLOAD: extern "C" fn() = unload;
+
+extern "C" fn load() {
+    stats::start();
+}
+
+/// Runs at `exit`, and at `dlclose`, after which no worker may still be in this code.
+extern "C" fn unload() {
+    stats::write();
+    if let Some(team) = Team::try_take() {
+        team.disband();
+    }
+    scratch::empty_cache();
+}

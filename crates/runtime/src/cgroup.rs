@@ -1,0 +1,103 @@
+//! The limit that control groups put on processor time, as in a container started with `--cpus`.
+
+use crate::environment::number;
+use arrayvec::ArrayVec;
+use core::ffi::CStr;
+use rustix::fs::{Mode, OFlags};
+
+const LONGEST: usize = 2048;
+type Text = ArrayVec<u8, LONGEST>;
+
+/// The tightest quota of this process's groups and their ancestors, in whole cores.
+pub fn cores() -> Option<i64> {
+    tightest(&read)
+}
+
+fn tightest(read: &dyn Fn(&[&[u8]]) -> Option<Text>) -> Option<i64> {
+    let version_2 = |group: &[u8]| {
+        let both = read(&[b"/sys/fs/cgroup", group, b"/cpu.max"])?;
+        let mut words = both.split(|&byte| byte == b' ');
+        ratio(words.next()?, words.next()?)
+    };
+    let version_1 = |group: &[u8]| {
+        let quota = read(&[b"/sys/fs/cgroup/cpu", group, b"/cpu.cfs_quota_us"])?;
+        ratio(&quota, &read(&[b"/sys/fs/cgroup/cpu", group, b"/cpu.cfs_period_us"])?)
+    };
+    let memberships = read(&[b"/proc/self/cgroup"])?;
+    let limits = memberships.split(|&byte| byte == b'\n').filter_map(|line| {
+        let mut fields = line.splitn(3, |&byte| byte == b':').skip(1);
+        let (controllers, group) = (fields.next()?, fields.next()?);
+        if controllers.is_empty() {
+            ancestors(group).filter_map(version_2).min()
+        } else if controllers.split(|&byte| byte == b',').any(|name| name == b"cpu") {
+            ancestors(group).filter_map(version_1).min()
+        } else {
+            None
+        }
+    });
+    limits.min()
+}
+
+/// `/a/b` gives itself, `/a` and the empty path.
+fn ancestors(group: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let group = group.strip_suffix(b"/").unwrap_or(group);
+    core::iter::successors(Some(group), |path| {
+        Some(&path[..path.iter().rposition(|&byte| byte == b'/')?])
+    })
+}
+
+/// A group without a limit has a quota of `max` or -1.
+fn ratio(quota: &[u8], period: &[u8]) -> Option<i64> {
+    let (quota, period) = (number(quota)?, number(period)?);
+    (quota > 0 && period > 0).then(|| (quota - 1) / period + 1)
+}
+
+/// The start of the file whose path is these pieces.
+fn read(pieces: &[&[u8]]) -> Option<Text> {
+    let mut path = Text::new();
+    for piece in pieces {
+        path.try_extend_from_slice(piece).ok()?;
+    }
+    path.try_push(0).ok()?;
+    let path = CStr::from_bytes_with_nul(&path).ok()?;
+    let file = rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok()?;
+    let mut text = Text::from([0; LONGEST]);
+    let length = rustix::io::read(file, &mut text[..]).ok()?;
+    text.truncate(length);
+    Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    fn cores(files: &[(&str, &str)]) -> Option<i64> {
+        super::tightest(&|pieces| {
+            let (_, text) = files.iter().find(|(path, _)| path.as_bytes() == pieces.concat())?;
+            Some(text.bytes().collect())
+        })
+    }
+
+    #[test]
+    fn an_ancestor_limits_its_descendants() {
+        let files = [
+            ("/proc/self/cgroup", "0::/a/b\n"),
+            ("/sys/fs/cgroup/a/b/cpu.max", "max 100000\n"),
+            ("/sys/fs/cgroup/a/cpu.max", "250000 100000\n"),
+            ("/sys/fs/cgroup/cpu.max", "800000 100000\n"),
+        ];
+        assert_eq!(cores(&files), Some(3));
+        assert_eq!(cores(&files[..2]), None);
+    }
+
+    #[test]
+    fn a_version_1_container_sees_its_group_as_the_root() {
+        let files = |quota| {
+            [
+                ("/proc/self/cgroup", "5:cpuset:/\n4:cpu,cpuacct:/docker/1f\n"),
+                ("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota),
+                ("/sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"),
+            ]
+        };
+        assert_eq!(cores(&files("200000\n")), Some(2));
+        assert_eq!(cores(&files("-1\n")), None);
+    }
+}

@@ -1,0 +1,47 @@
+//! Settings from environment variables, and complaints about them.
+
+use arrayvec::ArrayString;
+use core::ffi::{CStr, c_char};
+use core::fmt::{self, Write};
+
+unsafe extern "C" {
+    /// Sees nothing in a set-user-ID program, which must not write files that its caller names.
+    fn secure_getenv(name: *const c_char) -> *const c_char;
+}
+
+/// The value, unless it is missing or blank. Use it at once: the program may change it.
+pub fn variable(name: &CStr) -> Option<&[u8]> {
+    // SAFETY: the name is a C string, and so is a result that is not null.
+    let value = unsafe {
+        let value = secure_getenv(name.as_ptr());
+        (!value.is_null()).then(|| CStr::from_ptr(value).to_bytes())
+    };
+    value.filter(|value| !value.trim_ascii().is_empty())
+}
+
+/// What `parse` makes of a variable. A value that it refuses is reported, and counts as missing.
+pub fn setting(
+    name: &CStr,
+    expected: fmt::Arguments,
+    parse: impl Fn(&[u8]) -> Option<i64>,
+) -> Option<i64> {
+    let value = variable(name)?;
+    parse(value).or_else(|| {
+        let (name, value) =
+            (name.to_bytes().escape_ascii(), value[..value.len().min(40)].escape_ascii());
+        complain(format_args!("ignoring {name}={value}: it must be {expected}"));
+        None
+    })
+}
+
+pub fn number(text: &[u8]) -> Option<i64> {
+    str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
+}
+
+/// Writes a line to standard error, past the program's buffers.
+pub fn complain(message: fmt::Arguments) {
+    let mut line = ArrayString::<512>::new();
+    let _ = writeln!(line, "parac: {message}");
+    // SAFETY: the descriptor is borrowed for one write, which fails if it is closed.
+    let _ = rustix::io::write(unsafe { rustix::fd::BorrowedFd::borrow_raw(2) }, line.as_bytes());
+}

@@ -1,0 +1,64 @@
+//! `errno`: hiding the runtime's own effects on it, and ordering those of calls run out of order.
+
+use arrayvec::ArrayVec;
+use core::cell::UnsafeCell;
+use core::ffi::c_int;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::{Acquire, Release};
+
+const LONGEST_STAMP: usize = 32;
+
+fn get() -> c_int {
+    // SAFETY: every thread has its own, for as long as it runs.
+    unsafe { *libc::__errno_location() }
+}
+
+fn set(value: c_int) {
+    // SAFETY: as in `get`.
+    unsafe { *libc::__errno_location() = value }
+}
+
+pub fn preserving<T>(action: impl FnOnce() -> T) -> T {
+    let before = get();
+    let result = action();
+    set(before);
+    result
+}
+
+/// The `errno` of the call that is last in serial order, among those reported so far.
+pub struct Record {
+    locked: AtomicBool,
+    last: UnsafeCell<Report>,
+}
+
+struct Report {
+    errno: c_int,
+    stamp: ArrayVec<i64, LONGEST_STAMP>,
+}
+
+const _: () = assert!(size_of::<Record>() <= size_of::<[i64; 36]>(), "see abi.h");
+
+impl Record {
+    /// The value on entry has the empty stamp, which no call comes before.
+    pub fn keep() -> Self {
+        let last = Report { errno: get(), stamp: ArrayVec::new() };
+        Self { locked: AtomicBool::new(false), last: UnsafeCell::new(last) }
+    }
+
+    /// Offers this thread's `errno`. Calls with equal stamps are one thread's, in their order.
+    pub fn report(&self, stamp: &[i64]) {
+        while self.locked.swap(true, Acquire) {
+            rustix::thread::sched_yield();
+        }
+        // SAFETY: the lock is held.
+        let last = unsafe { &mut *self.last.get() };
+        if *stamp >= *last.stamp {
+            *last = Report { errno: get(), stamp: stamp.iter().copied().collect() };
+        }
+        self.locked.store(false, Release);
+    }
+
+    pub fn settle(&mut self) {
+        set(self.last.get_mut().errno);
+    }
+}

@@ -1,0 +1,36 @@
+//! Who runs what, when? The code that parac links into the programs it builds.
+//!
+//! `abi.h` declares the interface, and `abi.rs` defines it. The runtime is a guest in the user's
+//! process: it has no `std`, never calls `malloc` itself, and makes its system calls directly, so
+//! that `errno` stays as it is and a program may have its own `open` or `write`.
+
+#![no_std]
+#![allow(unsafe_code)]
+
+// The form that is shipped aborts on a panic. Every other build is for tests and tools.
+#[cfg(not(panic = "abort"))]
+extern crate std;
+
+mod abi;
+mod cgroup;
+mod disjoint;
+mod environment;
+mod errno;
+mod float;
+mod gate;
+mod machine;
+mod scratch;
+mod split;
+mod stats;
+mod tasks;
+mod team;
+mod thread;
+mod wavefront;
+
+#[cfg(panic = "abort")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    environment::complain(format_args!("internal error in the runtime"));
+    // SAFETY: `abort` has no preconditions.
+    unsafe { libc::abort() }
+}

@@ -1,0 +1,88 @@
+//! A grid whose cells each wait for the cell above, with no barrier.
+//!
+//! Participants claim rows in order and run them from left to right. The row above is always in the
+//! hands of a thread that has begun it, so the topmost unfinished row can always advance.
+//!
+//! A row publishes its progress as the number of cells up to its last finished one, counted over the
+//! whole grid. Rows finish in order, and no more are under way than there are participants, so a
+//! ring of that many counters is enough: when a row reuses a counter, its last user has finished,
+//! and the larger numbers still tell that user's reader the truth.
+
+use crate::gate::Padded;
+use crate::team::{Counters, Team};
+use core::hint::spin_loop;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::AcqRel;
+
+/// Looking takes the counter's cache line from its writer, so a reader pauses between looks. The row
+/// above then gets through a run of empty cells undisturbed.
+const PAUSES_PER_LOOK: u32 = 16;
+const LOOKS_BEFORE_YIELDING: u32 = 32;
+
+/// Calls `body(worker, row, column)` for each cell.
+pub fn run(rows: u64, columns: u64, threads: u64, body: impl Fn(usize, u64, u64) + Sync + Copy) {
+    for first in 0..rows {
+        let participants = threads.min(rows - first).min(columns);
+        if participants > 1
+            && let Some(team) = Team::try_take()
+        {
+            return pipeline(
+                team,
+                participants,
+                rows - first,
+                columns,
+                move |worker, row, column| {
+                    body(worker, first + row, column);
+                },
+            );
+        }
+        (0..columns).for_each(|column| body(0, first, column));
+    }
+}
+
+fn pipeline(
+    mut team: Team,
+    participants: u64,
+    rows: u64,
+    columns: u64,
+    body: impl Fn(usize, u64, u64) + Sync,
+) {
+    let progress = team.counters(rows * columns);
+    let next_row = Padded(AtomicU64::new(0));
+    let counter_of = |row: u64| (row % participants) as usize;
+    team.run(participants as usize, &|worker| {
+        loop {
+            // Orders this row's use of its counter after the last user's.
+            let row = next_row.fetch_add(1, AcqRel);
+            if row >= rows {
+                return;
+            }
+            let (own, above) = (counter_of(row), counter_of(row + participants - 1));
+            let mut finished_above = 0;
+            for column in 0..columns {
+                let cell = row * columns + column;
+                if cell >= finished_above + columns {
+                    finished_above = wait_past(progress, above, cell - columns);
+                }
+                body(worker, row, column);
+                progress.set(own, cell + 1);
+            }
+        }
+    });
+}
+
+fn wait_past(progress: Counters, counter: usize, cell: u64) -> u64 {
+    let mut looks = 0;
+    loop {
+        let finished = progress.get(counter);
+        if finished > cell {
+            return finished;
+        }
+        if looks < LOOKS_BEFORE_YIELDING {
+            looks += 1;
+            (0..PAUSES_PER_LOOK).for_each(|_| spin_loop());
+        } else {
+            rustix::thread::sched_yield();
+        }
+    }
+}
