@@ -1,0 +1,21 @@
+//! What does this C mean? libclang reads the back end's preprocessed output, and each function
+//! is lowered once to the IR. What the IR does not model becomes an `Opaque` statement, and a
+//! function that cannot be trusted at all is marked untouchable.
+
+mod clang;
+mod ctype;
+mod dialect;
+mod error;
+mod file;
+mod hazards;
+mod lower;
+mod pragmas;
+mod syntax;
+mod tokens;
+mod unit;
+
+pub use clang::load_libclang;
+pub use dialect::{Dialect, Preprocessor};
+pub use error::FrontError;
+pub use syntax::MAX_NESTING;
+pub use unit::parse;

@@ -1,0 +1,121 @@
+//! Calls: to the program's functions, to the mathematical library, and to builtins.
+
+use super::order::Operand;
+use super::value::{self, Value};
+use super::{Lowering, UNUSUAL};
+use crate::clang::{Cursor, Kind, Shape};
+use crate::ctype::{CType, Lowered, Unmodelled};
+use crate::syntax::Node;
+use parac_ir::{BinaryOp, Callee, Expr, ExprKind, MathFunction, Scalar, StmtKind, Type};
+
+impl<'t> Lowering<'_, 't> {
+    pub(super) fn call(&mut self, node: &Node<'t>) -> Lowered<Value<'t>> {
+        let (callee, arguments) = node.children.split_first().ok_or(UNUSUAL)?;
+        let function = callee.bare().named().filter(|it| it.kind() == Kind::Function);
+        let function = function.ok_or(Unmodelled("a call through a function pointer"))?;
+        let name = function.name();
+        let is_builtin = ["__builtin_", "__sync_", "__atomic_", "__c11_atomic_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix));
+        if name == "alloca" || (is_builtin && MathFunction::named(&name).is_none()) {
+            return self.builtin(node, &name, arguments);
+        }
+        if matches!(function.ty().shape(), Shape::FunctionWithoutPrototype) && !arguments.is_empty()
+        {
+            return Err(Unmodelled("a call to a function without a prototype"));
+        }
+        let mut arguments = self.arguments(arguments)?;
+        let ty = CType::of_value(node.ty());
+        if let CType::Record(_) = ty {
+            let result = self.scratch_place("result", node, ty);
+            arguments.insert(0, result.address()?);
+            let call = ExprKind::Call(Callee::Function(name), arguments);
+            self.emit(StmtKind::Evaluate(Expr::new(Type::VOID, call)));
+            return result.read();
+        }
+        let result = ty.scalar()?;
+        let callee = match self.math_function(function, &name) {
+            Some(math) if has_standard_types(math, result, &arguments) => Callee::Math(math),
+            _ => Callee::Function(name),
+        };
+        Ok(Value { expr: Expr::new(result, ExprKind::Call(callee, arguments)), ty })
+    }
+
+    /// libclang has already converted each to its parameter's type.
+    fn arguments(&mut self, nodes: &[Node<'t>]) -> Lowered<Vec<Expr>> {
+        let (mut blocks, mut values) = (Vec::new(), Vec::new());
+        for node in nodes {
+            let (before, value) = self.apart(|it| it.value(node));
+            blocks.push(before);
+            values.push(value?);
+        }
+        // The callee copies a struct, later than the back end's code may.
+        let is_struct = |it: &Value| matches!(it.ty, CType::Record(_));
+        if values.iter().any(is_struct) && values.iter().any(|it| self.has_writing_call(&it.expr)) {
+            return Err(Unmodelled("a call whose order in its expression is unspecified"));
+        }
+        let reads: Vec<_> = values
+            .iter()
+            .map(|it| if is_struct(it) { it.expr.clone().load(Type::I32) } else { it.expr.clone() })
+            .collect();
+        let operands =
+            blocks.into_iter().zip(&reads).map(|(before, rest)| Operand { before, rest });
+        self.emit_unsequenced(operands.collect())?;
+        Ok(values.into_iter().map(|it| it.expr).collect())
+    }
+
+    fn math_function(&self, function: Cursor<'t>, name: &str) -> Option<MathFunction> {
+        let math = MathFunction::named(name)?;
+        let is_only_builtin =
+            ["popcount", "clz", "ctz", "bswap"].iter().any(|it| math.family.starts_with(it));
+        let is_library = !is_only_builtin
+            && self.file.dialect.is_builtin(name)
+            && !self.file.may_be_rebound(function);
+        let is_standard = name.starts_with("__builtin_") || is_library;
+        (is_standard && !self.file.user_defines(&math.name())).then_some(math)
+    }
+
+    fn builtin(
+        &mut self,
+        node: &Node<'t>,
+        name: &str,
+        arguments: &[Node<'t>],
+    ) -> Lowered<Value<'t>> {
+        match (name.trim_start_matches("__builtin_"), arguments) {
+            ("inf" | "inff" | "huge_val" | "huge_valf", []) => value::constant(node),
+            ("nan" | "nanf", [tag]) if self.file.tokens.trimmed(tag.bytes()) == "\"\"" => {
+                value::constant(node)
+            }
+            ("expect" | "expect_with_probability" | "assume_aligned", [value, hints @ ..])
+                if self.is_inert(hints) =>
+            {
+                let ty = CType::of_value(node.ty());
+                Ok(Value { expr: self.value_as(value, ty.scalar()?)?, ty })
+            }
+            ("isnan", [operand]) if self.is_inert(arguments) => {
+                let operand = self.value(operand)?.expr;
+                Ok(Value::number(operand.clone().binary(BinaryOp::Ne, operand).cast(Type::I32)))
+            }
+            ("alloca", _) => Err(Unmodelled("a call to alloca")),
+            _ if name.starts_with("__builtin_") => Err(Unmodelled("a call to a compiler builtin")),
+            _ => Err(Unmodelled("an atomic access")),
+        }
+    }
+}
+
+fn has_standard_types(math: MathFunction, result: Type, arguments: &[Expr]) -> bool {
+    use Scalar::{F32, F64, I32, I64, U32, U64};
+    let float = if math.single { F32 } else { F64 };
+    let (returns, takes) = match math.family {
+        "abs" => (I32, vec![I32]),
+        "labs" | "llabs" => (I64, vec![I64]),
+        "popcount" | "clz" | "ctz" => (I32, vec![U32]),
+        "popcountl" | "popcountll" | "clzl" | "clzll" | "ctzl" | "ctzll" => (I32, vec![U64]),
+        "bswap32" => (U32, vec![U32]),
+        "bswap64" => (U64, vec![U64]),
+        "lround" | "llround" | "lrint" | "llrint" => (I64, vec![float]),
+        "ldexp" => (float, vec![float, I32]),
+        _ => (float, vec![float; math.arguments]),
+    };
+    result.scalar == returns && arguments.iter().map(|it| it.ty.scalar).eq(takes)
+}

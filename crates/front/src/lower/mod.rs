@@ -1,0 +1,172 @@
+//! Lowers one function. Expressions leave their side effects behind as statements:
+//!
+//! ```text
+//! a[i++] = x;     =>     old = i;  i = old + 1;  store(a + (i64)old * 8, x)
+//! ```
+//!
+//! An expression that the IR does not model fails with a noun phrase. The nearest statement then
+//! takes back what it has emitted, and leaves an `Opaque`.
+
+mod arithmetic;
+mod call;
+mod declaration;
+mod effect;
+mod initializer;
+mod names;
+mod order;
+mod place;
+mod statement;
+mod value;
+
+use crate::clang::Kind;
+use crate::ctype::{CType, Lowered, Unmodelled};
+use crate::file::File;
+use crate::hazards;
+use crate::syntax::Node;
+use names::Names;
+use parac_ir::{Block, Expr, FileId, Function, Object, ObjectId, Opaque, Span, Stmt, StmtKind};
+use parac_ir::{Storage, Symbols, Type, VarId};
+use place::Place;
+use std::collections::HashSet;
+use std::mem;
+
+const UNUSUAL: Unmodelled = Unmodelled("an expression that parac does not model");
+
+/// What the functions lowered so far leave to the later ones.
+#[derive(Default)]
+pub struct Progress {
+    pub files: Vec<String>,
+    /// The functions that write no memory that their callers can see.
+    pure: HashSet<String>,
+}
+
+struct Lowering<'a, 't> {
+    file: &'a File<'t>,
+    progress: &'a mut Progress,
+    symbols: Symbols,
+    names: Names<'t>,
+    /// The objects made for intermediate structs.
+    scratch: HashSet<ObjectId>,
+    /// Where statements go, and the span that they get.
+    block: Block,
+    span: Span,
+    loop_depth: usize,
+    result_type: CType<'t>,
+    result_address: Option<VarId>,
+}
+
+pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -> Function {
+    let mut lowering = Lowering {
+        file,
+        progress,
+        symbols: Symbols::default(),
+        names: Names::new(node, &file.tokens),
+        scratch: HashSet::new(),
+        block: Block::new(),
+        span: Span::default(),
+        loop_depth: 0,
+        result_type: CType::of_value(node.cursor.result_type()),
+        result_address: None,
+    };
+    let span = lowering.span_of(node, node.end);
+    lowering.span = Span { last_line: span.line, ..span };
+    let parameters = lowering.parameters(node);
+    if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Compound) {
+        lowering.statement(body);
+    }
+    let untouchable = hazards::untouchable(file, node);
+    let inlinable = untouchable.is_none() && hazards::calls_reach_body(file, node);
+    let name = node.cursor.name();
+    if inlinable && lowering.writes_only_its_own() {
+        lowering.progress.pure.insert(name.clone());
+    }
+    let Lowering { symbols, block: body, .. } = lowering;
+    Function { name, span, symbols, parameters, body, inlinable, untouchable }
+}
+
+impl<'t> Lowering<'_, 't> {
+    fn span_of(&mut self, node: &Node, end: u32) -> Span {
+        let [(name, line), last] = node.cursor.extent().map(|it| it.file_and_line());
+        let last_line = if last.0 == name { last.1.max(line) } else { line };
+        let files = &mut self.progress.files;
+        let index = files.iter().position(|it| *it == name).unwrap_or_else(|| {
+            files.push(name);
+            files.len() - 1
+        });
+        Span { file: FileId(index as u32), line, last_line, start: node.start, end }
+    }
+
+    fn operator(&self, node: &Node<'t>) -> &'t str {
+        node.operator(&self.file.tokens)
+    }
+
+    fn emit(&mut self, stmt: impl Into<Stmt>) {
+        self.block.push(stmt.into().at(self.span));
+    }
+
+    /// Collects what `lower` emits in a block of its own.
+    fn apart<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (Block, T) {
+        let outer = mem::take(&mut self.block);
+        let result = lower(self);
+        (mem::replace(&mut self.block, outer), result)
+    }
+
+    /// Evaluates an expression now, for use after later statements.
+    fn hold(&mut self, name: &str, value: Expr) -> Expr {
+        let var = self.symbols.temporary(name, value.ty);
+        self.emit(Stmt::assign(var, value));
+        self.symbols.read(var)
+    }
+
+    /// An object for the value of an expression.
+    fn scratch_place(&mut self, name: &str, node: &Node, ty: CType<'t>) -> Place<'t> {
+        let storage = Storage::Automatic { declared_at: node.start };
+        let object = Object { name: name.to_owned(), storage, size: ty.constant_size() };
+        let object = self.symbols.add_object(object);
+        if node.kind != Kind::CompoundLiteral {
+            self.scratch.insert(object);
+        }
+        Place::at(Expr::address(object), ty)
+    }
+
+    /// Keeps what `lower` emits if it succeeds. If not, emits an `Opaque` that stands for `node`
+    /// and may also use the variables in `also`.
+    fn or_opaque(
+        &mut self,
+        node: &Node<'t>,
+        also: &[VarId],
+        lower: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) {
+        let emitted = self.block.len();
+        if let Err(what) = lower(self) {
+            self.block.truncate(emitted);
+            self.opaque(node, also, what);
+        }
+    }
+
+    /// The same for a value, which an `Opaque` leaves in a temporary.
+    fn or_opaque_value(
+        &mut self,
+        node: &Node<'t>,
+        ty: Type,
+        lower: impl FnOnce(&mut Self) -> Lowered<Expr>,
+    ) -> Expr {
+        let emitted = self.block.len();
+        lower(self).unwrap_or_else(|what| {
+            self.block.truncate(emitted);
+            let var = self.symbols.temporary("unknown", ty);
+            self.opaque(node, &[var], what);
+            self.symbols.read(var)
+        })
+    }
+
+    fn opaque(&mut self, node: &Node<'t>, also: &[VarId], what: Unmodelled) {
+        let named = node.descendants().filter_map(Node::named);
+        let mut mentions: Vec<_> = named.filter_map(|it| self.names.var(it)).collect();
+        mentions.extend(also);
+        mentions.sort_unstable();
+        mentions.dedup();
+        let jumps = node.may_jump(&self.file.tokens);
+        self.emit(StmtKind::Opaque(Opaque { what: what.0.to_owned(), mentions, jumps }));
+    }
+}

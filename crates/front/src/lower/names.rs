@@ -1,0 +1,126 @@
+//! What each declared name stands for: a variable or an object.
+
+use super::Lowering;
+use super::place::{Home, Place};
+use crate::clang::{Cursor, Kind, StorageClass};
+use crate::ctype::{CType, Extent, Field, Lowered, Unmodelled};
+use crate::syntax::Node;
+use crate::tokens::Tokens;
+use parac_ir::{Expr, ExprKind, Object, ObjectId, Origin, Storage, Var, VarId};
+use std::collections::{HashMap, HashSet};
+
+pub struct Names<'t> {
+    /// A declaration is known by the offset of its name.
+    places: HashMap<u32, Place<'t>>,
+    constants: HashMap<u32, Expr>,
+    address_taken: HashSet<u32>,
+    file_objects: HashMap<String, ObjectId>,
+}
+
+fn key(declaration: Cursor) -> u32 {
+    declaration.location().offset()
+}
+
+impl<'t> Names<'t> {
+    pub fn new(function: &Node<'t>, tokens: &Tokens<'t>) -> Self {
+        let mut address_taken = HashSet::new();
+        for node in function.descendants() {
+            let exposed = match (node.kind, &node.children[..]) {
+                (Kind::Asm, _) => node,
+                (Kind::Unary, [operand]) if node.operator(tokens) == "&" => operand.bare(),
+                _ => continue,
+            };
+            let is_in_memory = matches!(exposed.kind, Kind::Member | Kind::Subscript)
+                || exposed.operator(tokens) == "*";
+            if !is_in_memory {
+                address_taken.extend(exposed.descendants().filter_map(Node::named).map(key));
+            }
+        }
+        let (places, constants, file_objects) = Default::default();
+        Self { places, constants, address_taken, file_objects }
+    }
+
+    pub fn var(&self, declaration: Cursor) -> Option<VarId> {
+        self.places.get(&key(declaration))?.var()
+    }
+
+    pub fn constant(&self, declaration: Cursor) -> Option<Expr> {
+        self.constants.get(&key(declaration)).cloned()
+    }
+}
+
+impl<'t> Lowering<'_, 't> {
+    /// Gives a parameter or a variable without linkage its place.
+    pub(super) fn bind_local(&mut self, declaration: Cursor<'t>, mut ty: CType<'t>) -> Place<'t> {
+        let (name, declared_at) = (declaration.name(), key(declaration));
+        let class = declaration.storage_class();
+        let is_plain = class != StorageClass::Static
+            && !self.names.address_taken.contains(&declared_at)
+            && !declaration.children().iter().any(|it| it.kind() == Kind::AsmLabel);
+        let home = match ty.scalar() {
+            Ok(ty) if is_plain => {
+                Home::Var(self.symbols.add_var(Var { name, ty, origin: Origin::Declared }))
+            }
+            _ => {
+                let storage = match class {
+                    StorageClass::Static => Storage::Static,
+                    _ => Storage::Automatic { declared_at },
+                };
+                if class == StorageClass::Register {
+                    ty = CType::unmodelled("a register variable that has no address");
+                }
+                let object = Object { name, storage, size: object_size(&ty) };
+                Home::Memory(Expr::address(self.symbols.add_object(object)))
+            }
+        };
+        let place = Place { home, ty };
+        self.names.places.insert(declared_at, place.clone());
+        place
+    }
+
+    pub(super) fn named_place(&mut self, declaration: Cursor<'t>) -> Lowered<Place<'t>> {
+        if let Some(place) = self.names.places.get(&key(declaration)) {
+            return Ok(place.clone());
+        }
+        let name = declaration.name();
+        if declaration.kind() == Kind::Function {
+            return Err(Unmodelled("a use of a function's address"));
+        } else if !declaration.has_linkage() || !self.file.declares(&name) {
+            return Err(Unmodelled("an external variable that is declared only inside functions"));
+        } else if self.file.may_be_rebound(declaration) {
+            return Err(Unmodelled("a variable that is weak or has another name"));
+        }
+        let ty = CType::of(declaration.ty());
+        let object = *self.names.file_objects.entry(name.clone()).or_insert_with(|| {
+            self.symbols.add_object(Object { name, storage: Storage::File, size: object_size(&ty) })
+        });
+        let place = Place::at(Expr::address(object), ty);
+        self.names.places.insert(key(declaration), place.clone());
+        self.note_constant(declaration, &place.ty);
+        Ok(place)
+    }
+
+    /// Remembers the value of a `const` number whose initializer comes to a literal.
+    pub(super) fn note_constant(&mut self, declaration: Cursor<'t>, ty: &CType<'t>) {
+        if declaration.ty().is_const()
+            && let CType::Scalar(_) = ty
+            && let Some(initializer) = declaration.initializer()
+            && let (statements, Ok(value)) =
+                self.apart(|it| it.value_as(&Node::read(initializer), ty.scalar()?))
+            && statements.is_empty()
+            && matches!(value.kind, ExprKind::Int(_) | ExprKind::Float(_))
+        {
+            self.names.constants.insert(key(declaration), value);
+        }
+    }
+}
+
+/// An initializer may make a struct that ends in a flexible array larger than its type.
+fn object_size(ty: &CType) -> Option<i64> {
+    if let CType::Record(record) = ty
+        && let Some(Field { ty: CType::Array(_, Extent::Missing), .. }) = Field::all(*record).pop()
+    {
+        return None;
+    }
+    ty.constant_size()
+}

@@ -1,0 +1,125 @@
+//! Statements and loops.
+
+use super::place::Place;
+use super::{Lowering, UNUSUAL};
+use crate::clang::Kind;
+use crate::ctype::{CType, Unmodelled};
+use crate::syntax::Node;
+use parac_ir::{Block, Expr, Loop, Stmt, StmtKind, Type};
+use std::mem;
+
+impl<'t> Lowering<'_, 't> {
+    pub(super) fn statement(&mut self, node: &Node<'t>) {
+        let mut span = self.span_of(node, node.statement_end(&self.file.tokens));
+        if node.is_loop() {
+            span.start = self.start_with_pragmas(node);
+        }
+        let outer = mem::replace(&mut self.span, span);
+        match (node.kind, &node.children[..]) {
+            (Kind::Empty, _) => {}
+            (Kind::Compound, inner) => inner.iter().for_each(|it| self.statement(it)),
+            (Kind::Attributed, [inner]) => self.statement(inner),
+            (Kind::Declarations, _) => self.declarations(node),
+            (Kind::If, [condition, then, otherwise @ ..]) => {
+                let condition = self.condition(condition);
+                let (then, otherwise) = (self.block_of([then]), self.block_of(otherwise));
+                self.emit(Stmt::branch(condition, then, otherwise));
+            }
+            (Kind::Switch, [value, body]) => {
+                let ty = CType::of_value(value.ty()).scalar().unwrap_or(Type::I64);
+                let value = self.or_opaque_value(value, ty, |it| it.value_as(value, ty));
+                let body = self.block_of([body]);
+                self.emit(StmtKind::Switch { value, body });
+            }
+            (Kind::For, [.., body]) => {
+                self.pretested_loop(node.for_clauses(&self.file.tokens).unwrap_or_default(), body);
+            }
+            (Kind::While, [condition, body]) => {
+                self.pretested_loop([None, Some(condition), None], body);
+            }
+            (Kind::Do, [body, condition]) => self.do_loop(body, condition),
+            (Kind::Label | Kind::Case, [.., inner]) => {
+                self.emit(StmtKind::Label);
+                self.statement(inner);
+            }
+            (Kind::Goto, _) => self.emit(StmtKind::Goto),
+            (Kind::ComputedGoto, [target]) => {
+                self.effect_or_opaque(target);
+                self.emit(StmtKind::Goto);
+            }
+            (Kind::Break, _) => self.emit(StmtKind::Break),
+            (Kind::Continue, _) => self.emit(StmtKind::Continue),
+            (Kind::Return, values) => {
+                let value = values.first().and_then(|it| self.returned(it));
+                self.emit(StmtKind::Return(value));
+            }
+            (Kind::Asm, _) => self.opaque(node, &[], Unmodelled("inline assembly")),
+            _ if node.cursor.is_expression() => self.effect_or_opaque(node),
+            _ => self.opaque(node, &[], UNUSUAL),
+        }
+        self.span = outer;
+    }
+
+    /// A pragma must stay next to its loop, and nothing can share its line.
+    fn start_with_pragmas(&self, node: &Node) -> u32 {
+        let tokens = &self.file.tokens;
+        let previous = tokens.before(node.start).next().map_or(0, |it| it.1.end);
+        if tokens.pragmas_in(previous..node.start).is_empty() { node.start } else { previous }
+    }
+
+    fn block_of<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> Block
+    where
+        't: 'n,
+    {
+        self.apart(|it| nodes.into_iter().for_each(|node| it.statement(node))).0
+    }
+
+    fn pretested_loop(&mut self, [init, test, step]: [Option<&Node<'t>>; 3], body: &Node<'t>) {
+        self.loop_depth += 1;
+        let init = self.block_of(init);
+        let (head, condition) = self.apart(|it| test.map(|test| it.condition(test)));
+        let condition = condition.unwrap_or(Expr::truth(true));
+        let (body, step) = (self.block_of([body]), self.block_of(step));
+        self.loop_depth -= 1;
+        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step }.into()));
+    }
+
+    fn do_loop(&mut self, body: &Node<'t>, test: &Node<'t>) {
+        self.loop_depth += 1;
+        let body = self.block_of([body]);
+        let (mut step, goes_on) = self.apart(|it| it.condition(test));
+        self.loop_depth -= 1;
+        // A macro's `do { … } while (0)` is only a block.
+        if step.is_empty() && goes_on.as_int() == Some(0) && !may_leave_loop(&body) {
+            return self.block.extend(body);
+        }
+        let leave = vec![Stmt::from(StmtKind::Break).at(self.span)];
+        step.push(Stmt::when(!goes_on, leave).at(self.span));
+        let (init, head, condition) = (Block::new(), Block::new(), Expr::truth(true));
+        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step }.into()));
+    }
+
+    fn returned(&mut self, node: &Node<'t>) -> Option<Expr> {
+        if let Some(address) = self.result_address {
+            let place = Place::at(self.symbols.read(address), self.result_type.clone());
+            self.or_opaque(node, &[address], |it| it.initialize(&place, node));
+            return None;
+        }
+        match self.result_type.scalar() {
+            Ok(Type::VOID) => self.effect_or_opaque(node),
+            Ok(ty) => return Some(self.or_opaque_value(node, ty, |it| it.value_as(node, ty))),
+            Err(what) => self.opaque(node, &[], what),
+        }
+        None
+    }
+}
+
+/// Whether a loop's body may hold a `break` or `continue` of that loop.
+fn may_leave_loop(body: &[Stmt]) -> bool {
+    body.iter().any(|stmt| match &stmt.kind {
+        StmtKind::Break | StmtKind::Continue => true,
+        StmtKind::Opaque(opaque) => opaque.jumps,
+        StmtKind::Loop(_) => false,
+        _ => stmt.blocks().into_iter().any(|inner| may_leave_loop(inner)),
+    })
+}
