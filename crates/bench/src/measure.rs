@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -225,6 +226,8 @@ impl Bench<'_> {
         let binary = NamedTempFile::new_in(self.folder)?.into_temp_path();
         let (compiler, own) = contender.command.split_first().context("the command is empty")?;
         let mut command = Command::new(compiler);
+        // A compiler's passes must stop with it, or they would slow the runs that follow.
+        command.process_group(0);
         command.args(own).arg(&source).args(&self.options.source).args(own_flags(&source)?);
         command.args(&self.options.flags.0).args(flags).arg("-lm").arg("-o").arg(&binary);
         let run =

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::signal::{Signal, killpg};
 use nix::sys::time::TimeValLike;
+use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 use wait_timeout::ChildExt;
 
@@ -29,7 +31,7 @@ impl Finished {
     }
 }
 
-/// Gives `None` if the command had to be stopped.
+/// Gives `None` if the command had to be stopped. If it leads a process group, all of that stops.
 pub fn run(command: &mut Command, limit_seconds: u32) -> Result<Option<Finished>> {
     // Files, since the reader of a pipe would compete with the program for a core.
     let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
@@ -40,7 +42,9 @@ pub fn run(command: &mut Command, limit_seconds: u32) -> Result<Option<Finished>
         .spawn()
         .with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let Some(status) = child.wait_timeout(Duration::from_secs(limit_seconds.into()))? else {
-        child.kill()?;
+        if killpg(Pid::from_raw(child.id().try_into()?), Signal::SIGKILL).is_err() {
+            child.kill()?;
+        }
         child.wait()?;
         return Ok(None);
     };

@@ -110,3 +110,14 @@ fn saved_results_serve_only_the_same_settings() {
     assert_cell(&run(&["--reuse=saved.json"]), "one", "p", "4.00");
     assert_cell(&run(&["--reuse=saved.json", "--args=7"]), "one", "p", "5.00");
 }
+
+#[test]
+fn a_build_that_hangs_is_stopped_with_its_children() {
+    let suite = Suite::new("");
+    suite.write("hang", "flock held sleep 600; exit 1");
+    let (_, report) = suite.run(&["--only=one", "--peer=slow=sh hang", "--timeout=2"]);
+    assert!(report.contains("- slow on one: the build timed out"), "{report}");
+    let released =
+        Command::new("flock").args(["-w60", "held", "true"]).current_dir(&suite.0).status();
+    assert!(released.unwrap().success());
+}
