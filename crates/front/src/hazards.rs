@@ -91,18 +91,13 @@ fn is_misread(tokens: &Tokens, node: &Node) -> bool {
         }
         Kind::For => node.for_clauses(tokens).is_none(),
         Kind::Empty => !matches!(tokens.next(node.start), ";" | ":"),
-        Kind::Declarations => node.children.iter().any(|it| may_be_decayed(tokens, node, it)),
+        Kind::Variable if tokens.next(node.end) == "=" => true,
+        // What stands in for a lost condition. The real leaves of this kind are builtins.
+        Kind::OtherExpression if node.children.is_empty() => {
+            let first = tokens.next(node.start);
+            !first.starts_with("__") && first != "nullptr"
+        }
         _ if node.cursor.is_expression() => matches!(node.ty().shape(), Shape::Erroneous),
         _ => node.cursor.is_invalid_declaration(),
     }
-}
-
-/// libclang gives `typeof(a)` an array type even when `a` is a parameter, and so a pointer.
-fn may_be_decayed(tokens: &Tokens, statement: &Node, declaration: &Node) -> bool {
-    use Shape::{FixedArray, IncompleteArray, VariableArray};
-    let name = declaration.cursor.location().offset();
-    let infers = |word: &str| word.trim_matches('_').starts_with("typeof") || word == "__auto_type";
-    matches!(declaration.ty().shape(), FixedArray(..) | VariableArray(_) | IncompleteArray(_))
-        && tokens.words(name..u32::MAX).nth(1) != Some("[")
-        && tokens.words(statement.start..name).any(|word| infers(word) || word == "auto")
 }

@@ -28,7 +28,11 @@ impl<'t> Node<'t> {
             return Self { kind: Kind::Other, cursor, start, end, children, truncated: true };
         }
         let mut cursors = cursor.children();
-        cursors.dedup();
+        if cursor.kind() == Kind::Measure {
+            // The extents in `sizeof(int[n][m])` come twice.
+            cursors.sort_by_key(|it| it.extent()[0].offset());
+            cursors.dedup_by_key(|it| it.extent()[0].offset());
+        }
         let children: Vec<_> = cursors.into_iter().map(|it| Self::read_at(it, depth + 1)).collect();
         let truncated = children.iter().any(|child| child.truncated);
         Self { kind: cursor.kind(), cursor, start, end, children, truncated }

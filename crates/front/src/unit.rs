@@ -1,6 +1,6 @@
 //! From preprocessed text to a unit.
 
-use crate::clang::{Kind, Tree};
+use crate::clang::{Cursor, Tree};
 use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
@@ -23,29 +23,27 @@ pub fn parse(preprocessed: &[u8], dialect: &Dialect) -> Result<Unit, FrontError>
     let file = File::new(preprocessed, &tree, dialect);
     let mut progress = Progress::default();
     let (bodies, named) = bodies_in_use(&file);
-    let functions = bodies.iter().map(|body| lower::function(&file, &mut progress, body)).collect();
+    let lower = |body| lower::function(&file, &mut progress, &Node::read(body));
+    let functions = bodies.into_iter().map(lower).collect();
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
     Ok(Unit { files: progress.files, functions, observes_float_flags })
 }
 
 /// The user's functions and the static ones of system headers that they call, in the order of
-/// the text, and the names of all functions that these mention.
-fn bodies_in_use<'t>(file: &File<'t>) -> (Vec<Node<'t>>, HashSet<String>) {
-    let (mut bodies, mut named) = (Vec::new(), HashSet::new());
-    let mut take = |definition: &Definition<'t>, named: &mut HashSet<String>| {
-        let node = Node::read(definition.cursor);
-        let mentioned = node.descendants().filter_map(Node::named);
-        named.extend(mentioned.filter(|it| it.kind() == Kind::Function).map(|it| it.name()));
-        bodies.push(node);
-    };
-    let (system, user): (Vec<_>, _) = file.definitions.iter().partition(|it| it.in_system_header);
-    user.into_iter().for_each(|definition| take(definition, &mut named));
+/// the text, and every word in these.
+fn bodies_in_use<'t>(file: &File<'t>) -> (Vec<Cursor<'t>>, HashSet<&'t str>) {
+    let user = file.definitions.iter().filter(|it| !it.in_system_header);
+    let mut named: HashSet<_> = user.flat_map(|it| file.tokens.words(it.bytes.clone())).collect();
+    let mut bodies = Vec::new();
     // Backwards, because a header defines its functions before their callers.
-    for definition in system.into_iter().rev() {
-        if named.contains(&definition.name) && !definition.cursor.has_external_linkage() {
-            take(definition, &mut named);
+    for Definition { name, cursor, bytes, in_system_header } in file.definitions.iter().rev() {
+        if !in_system_header {
+            bodies.push(*cursor);
+        } else if named.contains(name.as_str()) && !cursor.has_external_linkage() {
+            named.extend(file.tokens.words(bytes.clone()));
+            bodies.push(*cursor);
         }
     }
-    bodies.sort_by_key(|node| node.start);
+    bodies.reverse();
     (bodies, named)
 }

@@ -1,6 +1,6 @@
 //! Calls: to the program's functions, to the mathematical library, and to builtins.
 
-use super::order::Operand;
+use super::order::{OPEN_ORDER, Operand};
 use super::value::{self, Value};
 use super::{Lowering, UNUSUAL};
 use crate::clang::{Cursor, Kind, Shape};
@@ -52,7 +52,7 @@ impl<'t> Lowering<'_, 't> {
         // The callee copies a struct, later than the back end's code may.
         let is_struct = |it: &Value| matches!(it.ty, CType::Record(_));
         if values.iter().any(is_struct) && values.iter().any(|it| self.has_writing_call(&it.expr)) {
-            return Err(Unmodelled("a call whose order in its expression is unspecified"));
+            return Err(OPEN_ORDER);
         }
         let reads: Vec<_> = values
             .iter()

@@ -7,10 +7,10 @@
 use super::Lowering;
 use super::place::Place;
 use super::value::Value;
-use crate::clang::{Kind, StorageClass};
+use crate::clang::{Constant, Kind, Shape, StorageClass};
 use crate::ctype::{CType, Extent, Unmodelled};
 use crate::syntax::Node;
-use parac_ir::{Expr, Origin, Stmt, Type, Var, VarId};
+use parac_ir::{Expr, Opaque, Origin, Stmt, StmtKind, Type, Var, VarId};
 
 /// A walk down a declared type, from its outermost level.
 struct Declarator<'n, 't> {
@@ -63,8 +63,9 @@ impl<'t> Lowering<'_, 't> {
 
     fn local(&mut self, node: &Node<'t>) {
         let place = self.declare(node);
-        if matches!(place.ty, CType::Array(..)) && place.ty.constant_size().is_none() {
-            self.emit_bare_opaque("the declaration of a variable-length array");
+        if let Shape::VariableArray(_) = node.ty().shape() {
+            let what = "the declaration of a variable-length array".to_owned();
+            self.emit(StmtKind::Opaque(Opaque { what, mentions: Vec::new(), jumps: false }));
         }
         let var = place.var();
         match (node.initializer(), var) {
@@ -81,11 +82,6 @@ impl<'t> Lowering<'_, 't> {
         self.note_constant(node.cursor, &place.ty);
     }
 
-    fn emit_bare_opaque(&mut self, what: &str) {
-        let opaque = parac_ir::Opaque { what: what.to_owned(), mentions: Vec::new(), jumps: false };
-        self.emit(parac_ir::StmtKind::Opaque(opaque));
-    }
-
     /// Binds a name, and assigns the extents of its type.
     fn declare(&mut self, node: &Node<'t>) -> Place<'t> {
         let written = &node.children[..node.children.len() - node.initializer().iter().len()];
@@ -96,7 +92,6 @@ impl<'t> Lowering<'_, 't> {
         let name = node.cursor.name();
         let mut declarator = Declarator { name: name.clone(), sizes, extents: Vec::new() };
         let declared = CType::of(node.ty());
-        let is_variable = has_unknown_extent(&declared);
         let ty = match node.kind {
             Kind::Parameter => {
                 if let CType::Array(_, Extent::Fixed(_) | Extent::Unknown) = declared {
@@ -114,7 +109,7 @@ impl<'t> Lowering<'_, 't> {
         };
 
         let vars: Vec<_> = declarator.extents.iter().map(|it| it.0).collect();
-        if is_variable || !self.is_modelled(&ty) {
+        if !vars.is_empty() || !self.is_inert(written) {
             self.or_opaque(node, &vars, |it| {
                 if !it.is_inert(written) {
                     return Err(Unmodelled("a type whose size has a side effect"));
@@ -130,13 +125,6 @@ impl<'t> Lowering<'_, 't> {
         self.bind_local(node.cursor, ty)
     }
 
-    fn is_modelled(&self, ty: &CType) -> bool {
-        match ty {
-            CType::Pointer(inner) | CType::Array(inner, _) => self.is_modelled(inner),
-            other => !matches!(other, CType::Unmodelled(_)),
-        }
-    }
-
     /// Gives each variable extent of an array a hidden variable. `lvalue` is C for such an array.
     /// Arrays behind a further pointer get none, since `sizeof` would have to load that pointer.
     fn hold_extents<'n>(
@@ -148,7 +136,13 @@ impl<'t> Lowering<'_, 't> {
         let CType::Array(element, mut extent) = ty.clone() else { return ty.clone() };
         let size = if let Extent::Missing = extent { None } else { declarator.sizes.pop() };
         let first = format!("{lvalue}[0]");
-        if let Extent::Unknown = extent {
+        if let Extent::Unknown = extent
+            && let Some(size) = size.filter(|it| self.is_inert([*it]))
+            && let Some(Constant::Int(count)) = size.cursor.evaluate()
+        {
+            // libclang calls `[3][n]` variable at both levels.
+            extent = Extent::Fixed(count);
+        } else if let Extent::Unknown = extent {
             let count = format!("(sizeof {first} ? sizeof {lvalue} / sizeof {first} : 0)");
             let name = format!("{}_extent", declarator.name);
             let var = Var { name, ty: Type::I64, origin: Origin::Extent(count) };

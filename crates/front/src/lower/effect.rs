@@ -97,7 +97,8 @@ impl<'t> Lowering<'_, 't> {
             (Home::Memory(at), CType::Record(_)) => {
                 Place::at(self.settled(at.clone()), target.ty.clone())
             }
-            (Home::Memory(_), ty) => {
+            (Home::Memory(at), ty) => {
+                self.require_independent(at, &assignment.operand.expr)?;
                 let stored = self.hold("stored", new.convert(ty.scalar()?)?);
                 let stored = Value { expr: stored, ty: ty.clone() };
                 self.write(target, stored.clone())?;

@@ -56,35 +56,47 @@ struct Lowering<'a, 't> {
 }
 
 pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -> Function {
-    let mut lowering = Lowering {
-        file,
-        progress,
-        symbols: Symbols::default(),
-        names: Names::new(node, &file.tokens),
-        scratch: HashSet::new(),
-        block: Block::new(),
-        span: Span::default(),
-        loop_depth: 0,
-        result_type: CType::of_value(node.cursor.result_type()),
-        result_address: None,
-    };
-    let span = lowering.span_of(node, node.end);
-    lowering.span = Span { last_line: span.line, ..span };
-    let parameters = lowering.parameters(node);
-    if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Compound) {
-        lowering.statement(body);
-    }
+    let name = node.cursor.name();
     let untouchable = hazards::untouchable(file, node);
     let inlinable = untouchable.is_none() && hazards::calls_reach_body(file, node);
-    let name = node.cursor.name();
-    if inlinable && lowering.writes_only_its_own() {
-        lowering.progress.pure.insert(name.clone());
+    // A recursive function is pure if it turns out so on the assumption that it is.
+    progress.pure.insert(name.clone());
+    let (mut lowering, mut parameters) = Lowering::run(file, progress, node);
+    if !(inlinable && lowering.writes_only_its_own()) {
+        lowering.progress.pure.remove(&name);
+        if node.descendants().filter_map(Node::named).any(|it| it.name() == name) {
+            (lowering, parameters) = Lowering::run(file, progress, node);
+        }
     }
+    let span = lowering.span_of(node, node.end);
     let Lowering { symbols, block: body, .. } = lowering;
     Function { name, span, symbols, parameters, body, inlinable, untouchable }
 }
 
-impl<'t> Lowering<'_, 't> {
+impl<'a, 't> Lowering<'a, 't> {
+    /// Lowers the body into `block`, and also returns the parameters.
+    fn run(file: &'a File<'t>, progress: &'a mut Progress, node: &Node<'t>) -> (Self, Vec<VarId>) {
+        let mut lowering = Self {
+            file,
+            progress,
+            symbols: Symbols::default(),
+            names: Names::new(node, &file.tokens),
+            scratch: HashSet::new(),
+            block: Block::new(),
+            span: Span::default(),
+            loop_depth: 0,
+            result_type: CType::of_value(node.cursor.result_type()),
+            result_address: None,
+        };
+        let span = lowering.span_of(node, node.end);
+        lowering.span = Span { last_line: span.line, ..span };
+        let parameters = lowering.parameters(node);
+        if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Compound) {
+            lowering.statement(body);
+        }
+        (lowering, parameters)
+    }
+
     fn span_of(&mut self, node: &Node, end: u32) -> Span {
         let [(name, line), last] = node.cursor.extent().map(|it| it.file_and_line());
         let last_line = if last.0 == name { last.1.max(line) } else { line };
@@ -121,7 +133,8 @@ impl<'t> Lowering<'_, 't> {
     /// An object for the value of an expression.
     fn scratch_place(&mut self, name: &str, node: &Node, ty: CType<'t>) -> Place<'t> {
         let storage = Storage::Automatic { declared_at: node.start };
-        let object = Object { name: name.to_owned(), storage, size: ty.constant_size() };
+        let name = format!("{name}{}", self.symbols.objects.len());
+        let object = Object { name, storage, size: ty.constant_size() };
         let object = self.symbols.add_object(object);
         if node.kind != Kind::CompoundLiteral {
             self.scratch.insert(object);

@@ -104,9 +104,10 @@ impl<'t> Lowering<'_, 't> {
     pub(super) fn note_constant(&mut self, declaration: Cursor<'t>, ty: &CType<'t>) {
         if declaration.ty().is_const()
             && let CType::Scalar(_) = ty
-            && let Some(initializer) = declaration.initializer()
+            && let Some(initializer) = declaration.initializer().map(Node::read)
+            && self.is_inert([&initializer])
             && let (statements, Ok(value)) =
-                self.apart(|it| it.value_as(&Node::read(initializer), ty.scalar()?))
+                self.apart(|it| it.value_as(&initializer, ty.scalar()?))
             && statements.is_empty()
             && matches!(value.kind, ExprKind::Int(_) | ExprKind::Float(_))
         {

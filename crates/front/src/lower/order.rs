@@ -7,6 +7,9 @@ use crate::ctype::{Lowered, Unmodelled};
 use crate::syntax::Node;
 use parac_ir::{Block, Callee, Expr, ExprKind, Stmt, StmtKind, Storage, Walk};
 
+pub const OPEN_ORDER: Unmodelled =
+    Unmodelled("a call whose order in its expression is unspecified");
+
 pub struct Operand<'e> {
     pub before: Block,
     /// What is left to evaluate after those statements.
@@ -83,12 +86,17 @@ impl<'t> Lowering<'_, 't> {
             let early = self.uses(&before[..]);
             let whole = early.and(self.uses(rest));
             if early.conflicts_with(all) || whole.conflicts_with(all_early) {
-                return Err(Unmodelled("a call whose order in its expression is unspecified"));
+                return Err(OPEN_ORDER);
             }
             (all_early, all) = (all_early.and(early), all.and(whole));
             self.block.extend(before);
         }
         Ok(())
+    }
+
+    /// Fails unless the two may be evaluated in either order.
+    pub(super) fn require_independent(&self, one: &Expr, other: &Expr) -> Lowered<()> {
+        if self.uses(one).conflicts_with(self.uses(other)) { Err(OPEN_ORDER) } else { Ok(()) }
     }
 
     pub(super) fn has_writing_call(&self, expr: &Expr) -> bool {

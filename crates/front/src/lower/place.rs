@@ -96,6 +96,7 @@ impl<'t> Lowering<'_, 't> {
     pub(super) fn write(&mut self, place: &Place<'t>, value: Value<'t>) -> Lowered<()> {
         if let CType::Record(_) = place.ty {
             let leaves = place.ty.leaves()?;
+            self.require_independent(&place.address()?, &value.expr)?;
             let (to, from) = (self.settled(place.address()?), self.settled(value.expr));
             for leaf in leaves {
                 let at = |base: &Expr| base.clone().offset(Expr::long(leaf.offset));

@@ -51,6 +51,9 @@ impl<'t> Lowering<'_, 't> {
             _ => match self.file.tokens.next(node.start) {
                 "__builtin_offsetof" if self.is_inert(&node.children) => constant(node),
                 "__builtin_va_arg" => Err(Unmodelled("a use of va_arg")),
+                "__builtin_LINE" | "__builtin_FILE" | "__builtin_FUNCTION" => {
+                    Err(Unmodelled("a use of the position in the source"))
+                }
                 word if word.contains("atomic") => Err(Unmodelled("an atomic access")),
                 _ => Err(UNUSUAL),
             },
@@ -183,31 +186,33 @@ impl<'t> Lowering<'_, 't> {
         let size = match &node.children[..] {
             _ if !self.is_inert(&node.children) => return Err(VARIABLE),
             [operand] if operand.end == node.end => self.place(operand)?.ty.size()?,
-            parts => {
-                // libclang gives the extents of `sizeof(T[n][m])`, but not always the type.
-                let (extents, named): (Vec<_>, Vec<_>) =
-                    parts.iter().partition(|it| it.cursor.is_expression());
-                let first = extents.iter().map(|it| it.start).min().ok_or(VARIABLE)?;
-                let words: Vec<_> = tokens.words(node.start..first).collect();
-                let mut size = match (&words[..], &named[..]) {
-                    (["sizeof", "(", "double" | "long", "["], []) => Expr::long(8),
-                    (["sizeof", "(", "float" | "int" | "unsigned", "["], []) => Expr::long(4),
-                    (["sizeof", "(", "char", "["], []) => Expr::long(1),
-                    (["sizeof", "(", _, "["], [name]) => CType::of(name.ty()).size()?,
-                    _ => return Err(VARIABLE),
-                };
-                for extent in extents {
-                    size = self.value_as(extent, Type::I64)? * size;
-                }
-                size
-            }
+            _ => self.size_of_written_array(node).map_err(|_| VARIABLE)?,
         };
         Ok(Value::number(size.cast(Type::U64)))
     }
 
+    /// For `sizeof(T[n][m])`, libclang gives the extents, and `T` only if it is a typedef.
+    fn size_of_written_array(&mut self, node: &Node<'t>) -> Lowered<Expr> {
+        let (extents, named): (Vec<_>, Vec<_>) =
+            node.children.iter().partition(|it| it.cursor.is_expression());
+        let first = extents.first().ok_or(UNUSUAL)?.start;
+        let words: Vec<_> = self.file.tokens.words(node.start..first).collect();
+        let element = match (&words[..], &named[..]) {
+            (["sizeof", "(", "double" | "long", "["], []) => Expr::long(8),
+            (["sizeof", "(", "float" | "int" | "unsigned", "["], []) => Expr::long(4),
+            (["sizeof", "(", "char", "["], []) => Expr::long(1),
+            (["sizeof", "(", _, "["], [name]) => CType::of(name.ty()).size()?,
+            _ => return Err(UNUSUAL),
+        };
+        extents.into_iter().try_rfold(element, |size, it| Ok(self.value_as(it, Type::I64)? * size))
+    }
+
     /// Whether evaluating these has no effect.
-    pub(super) fn is_inert(&self, nodes: &[Node<'t>]) -> bool {
-        !nodes.iter().flat_map(Node::descendants).any(|node| {
+    pub(super) fn is_inert<'n>(&self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> bool
+    where
+        't: 'n,
+    {
+        !nodes.into_iter().flat_map(Node::descendants).any(|node| {
             let first = self.file.tokens.next(node.start);
             matches!(node.kind, Kind::Call | Kind::CompoundAssignment | Kind::StatementExpression)
                 || matches!(self.operator(node), "=" | "++" | "--")
