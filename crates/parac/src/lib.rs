@@ -1,4 +1,35 @@
 //! What did the user ask for? Flags, files, processes and the terminal. This crate decides nothing
 //! about a loop.
 
-pub mod runtime;
+mod backend;
+mod cleanup;
+mod cli;
+mod commands;
+mod concurrently;
+mod containment;
+mod flags;
+mod link;
+pub mod pipeline;
+mod runtime;
+mod session;
+mod source;
+mod target;
+mod verify;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
+
+/// Carries out a command line, given without the program's name.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+    match cli::dispatch(words.into_iter().collect()) {
+        Ok(code) => code.into(),
+        Err(error) => {
+            // A reader such as `head` that has seen enough is no cause for a message.
+            if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
+                eprintln!("parac: error: {error:#}");
+            }
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,3 +1,5 @@
 //! The `parac` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    parac::main(std::env::args_os().skip(1))
+}

@@ -1,0 +1,182 @@
+//! The C compiler behind parac.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+
+use crate::cleanup::{self, Scratch};
+use crate::flags::response;
+
+/// Set for the back end, so that parac notices when the back end turns out to be parac.
+const NESTED: &str = "PARAC_IS_CALLING_CC";
+
+/// A command longer than this many bytes goes through an `@file`.
+const LONGEST_COMMAND: usize = 100_000;
+
+/// What `PARAC_CC` says: a program, maybe behind a launcher such as `ccache`, and maybe flags.
+#[derive(Clone)]
+pub struct Compiler {
+    command: Vec<OsString>,
+    pub flags: Vec<OsString>,
+}
+
+impl Compiler {
+    pub fn from_environment() -> Result<Self> {
+        ensure!(
+            env::var_os(NESTED).is_none(),
+            "the back-end compiler is parac itself; set PARAC_CC to gcc or clang"
+        );
+        let setting = env::var_os("PARAC_CC").unwrap_or_default();
+        let mut command = if Path::new(&setting).is_file() {
+            vec![setting]
+        } else {
+            let words = shell_words::split(&setting.to_string_lossy()).context("PARAC_CC")?;
+            words.into_iter().map(OsString::from).collect()
+        };
+        let first_flag = command.iter().position(|word| word.as_encoded_bytes().starts_with(b"-"));
+        let flags = command.split_off(first_flag.unwrap_or(command.len()));
+        if command.is_empty() {
+            command.push("cc".into());
+        }
+        Ok(Self { command, flags })
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.command[0]);
+        command.args(&self.command[1..]).env(NESTED, "1");
+        command
+    }
+
+    fn cannot_run(&self, error: io::Error) -> anyhow::Error {
+        let name = self.command[0].display();
+        anyhow!("cannot run the C compiler `{name}`: {error}; install it, or set PARAC_CC")
+    }
+
+    /// Becomes the back end. Returns only if that fails.
+    pub fn exec(&self, words: &[OsString]) -> anyhow::Error {
+        self.cannot_run(self.command().args(words).exec())
+    }
+}
+
+/// Runs the compiler as often as one command needs.
+pub struct BackEnd {
+    compiler: Compiler,
+    pub scratch: Scratch,
+    /// A copy of standard input, when that is a source: several steps read it.
+    stdin: Option<PathBuf>,
+    names: AtomicUsize,
+}
+
+impl BackEnd {
+    pub fn new(compiler: Compiler) -> Result<Self> {
+        Ok(Self { compiler, scratch: Scratch::new()?, stdin: None, names: AtomicUsize::new(0) })
+    }
+
+    pub fn keep_stdin(&mut self) -> Result<()> {
+        let path = self.scratch.path().join("stdin");
+        io::copy(&mut io::stdin(), &mut File::create(&path)?).context("standard input")?;
+        self.stdin = Some(path);
+        Ok(())
+    }
+
+    pub fn stdin(&self) -> Option<&Path> {
+        self.stdin.as_deref()
+    }
+
+    /// A path in a new folder. Only its last part can reach an object, so builds are repeatable.
+    pub fn fresh_path(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let number = self.names.fetch_add(1, Ordering::Relaxed);
+        let folder = self.scratch.path().join(number.to_string());
+        std::fs::create_dir(&folder)?;
+        Ok(folder.join(name))
+    }
+
+    pub fn fresh_file(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let path = self.fresh_path(name)?;
+        std::fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(path)
+    }
+
+    pub fn fits_in_a_command(words: &[OsString]) -> bool {
+        words.iter().map(|word| word.len() + 1).sum::<usize>() <= LONGEST_COMMAND
+    }
+
+    fn command(&self, words: &[OsString]) -> Result<Command> {
+        let mut command = self.compiler.command();
+        if !Self::fits_in_a_command(words) {
+            let mut word = OsString::from("@");
+            word.push(self.fresh_file("arguments", &response::join(words))?);
+            command.arg(word);
+        } else {
+            command.args(words);
+        }
+        if let Some(path) = &self.stdin {
+            command.stdin(File::open(path)?);
+        }
+        command.env("TMPDIR", self.scratch.path());
+        Ok(command)
+    }
+
+    fn finish(&self, command: &mut Command) -> Result<Output> {
+        cleanup::supervise(command, Child::wait_with_output)
+            .map_err(|error| self.compiler.cannot_run(error))
+    }
+
+    /// Runs a step whose messages go straight to the user.
+    pub fn show(&self, words: &[OsString]) -> Result<ExitStatus> {
+        Ok(self.finish(&mut self.command(words)?)?.status)
+    }
+
+    /// Runs a step whose messages may be shown later, with [`replay`].
+    pub fn record(&self, words: &[OsString]) -> Result<Output> {
+        let colour = io::stderr().is_terminal()
+            && env::var_os("TERM").is_some_and(|terminal| terminal != "dumb")
+            && env::var_os("GCC_COLORS").is_none_or(|colours| !colours.is_empty());
+        let colour = colour.then(|| OsString::from("-fdiagnostics-color=always"));
+        let words: Vec<_> = colour.into_iter().chain(words.iter().cloned()).collect();
+        self.finish(self.command(&words)?.stdout(Stdio::piped()).stderr(Stdio::piped()))
+    }
+
+    /// Runs a step of parac's own, and gives its standard output. Its messages become the error.
+    pub fn ask(&self, words: &[OsString]) -> Result<Vec<u8>> {
+        let mut command = self.command(words)?;
+        command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES");
+        let output = self.finish(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        if !output.status.success() {
+            bail!("{}", String::from_utf8_lossy(&output.stderr).trim_end());
+        }
+        Ok(output.stdout)
+    }
+}
+
+pub fn replay(output: &Output) -> Result<ExitStatus> {
+    io::stdout().write_all(&output.stdout)?;
+    io::stdout().flush()?;
+    io::stderr().write_all(&output.stderr)?;
+    Ok(output.status)
+}
+
+/// Collects words, paths and lists of them into the arguments of a command: `words![..list, "-o"]`.
+macro_rules! words {
+    (@push $all:ident;) => {};
+    (@push $all:ident; ..$list:expr $(, $($rest:tt)*)?) => {
+        $all.extend($list.into_iter().map(std::ffi::OsString::from));
+        words!(@push $all; $($($rest)*)?);
+    };
+    (@push $all:ident; $word:expr $(, $($rest:tt)*)?) => {
+        words!(@push $all; ..[$word] $(, $($rest)*)?);
+    };
+    ($($items:tt)*) => {{
+        let mut all = Vec::<std::ffi::OsString>::new();
+        words!(@push all; $($items)*);
+        all
+    }};
+}
+pub(crate) use words;

@@ -1,0 +1,134 @@
+//! Everything that must not outlive parac: its temporary folder, its child processes and a
+//! half-written file. A signal ends them all, then ends parac as it would have.
+
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+
+struct Live {
+    folders: Vec<PathBuf>,
+    children: Vec<Pid>,
+}
+
+/// The signal thread takes this lock and keeps it, so nothing new starts once it cleans up.
+fn live() -> MutexGuard<'static, Live> {
+    static LIVE: Mutex<Live> = Mutex::new(Live { folders: Vec::new(), children: Vec::new() });
+    LIVE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn watch_signals() {
+    // A signal that the caller ignores, as `nohup` does, stays ignored for parac's children too.
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
+    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+    let watched = fatal.into_iter().filter(|signal| ignored & 1 << (signal - 1) == 0);
+    let Ok(mut signals) = Signals::new(watched) else { return };
+    thread::spawn(move || {
+        let Some(signal) = signals.forever().next() else { return };
+        let live = live();
+        for &child in &live.children {
+            kill_process(child, Signal::TERM).ok();
+        }
+        live.folders.iter().for_each(|folder| remove(folder));
+        emulate_default_handler(signal).ok();
+    });
+}
+
+/// A dying compiler may still add a file, so this tries a few times.
+fn remove(folder: &Path) {
+    for _ in 0..20 {
+        if fs::remove_dir_all(folder).is_ok() || !folder.exists() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A private temporary folder.
+pub struct Scratch(PathBuf);
+
+impl Scratch {
+    pub fn new() -> Result<Self> {
+        static WATCHING: Once = Once::new();
+        WATCHING.call_once(watch_signals);
+        let mut live = live();
+        let make = |parent: &Path| {
+            let private = fs::Permissions::from_mode(0o700);
+            let parent = parent.canonicalize()?;
+            tempfile::Builder::new().prefix("parac-").permissions(private).tempdir_in(parent)
+        };
+        // Like gcc, put up with a TMPDIR that does not exist.
+        let folder = make(&std::env::temp_dir()).or_else(|_| make(Path::new("/tmp")));
+        let folder = folder.context("cannot make a temporary folder; set TMPDIR")?.keep();
+        live.folders.push(folder.clone());
+        Ok(Self(folder))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let mut live = live();
+        remove(&self.0);
+        live.folders.retain(|folder| *folder != self.0);
+    }
+}
+
+/// Starts a process and has `wait` see it to its end.
+pub fn supervise<T>(
+    command: &mut Command,
+    wait: impl FnOnce(Child) -> io::Result<T>,
+) -> io::Result<T> {
+    let child = {
+        let mut live = live();
+        let child = command.spawn()?;
+        live.children.push(Pid::from_child(&child));
+        child
+    };
+    let pid = Pid::from_child(&child);
+    let result = wait(child);
+    live().children.retain(|&child| child != pid);
+    result
+}
+
+/// The number that a shell would report.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    use std::os::unix::process::ExitStatusExt;
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+/// Replaces a file in one step, keeping its permissions. A device or a pipe is just written to.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        let old = fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let _no_signal_meanwhile = live();
+        let mut file = tempfile::Builder::new()
+            .permissions(fs::Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(&path))
+            .map_err(|error| io::Error::from(error.kind()))?;
+        if let Some(old) = old {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.write_all(bytes)?;
+        file.persist(&path).map(drop).map_err(|failure| failure.error)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

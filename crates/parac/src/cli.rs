@@ -1,0 +1,163 @@
+//! The commands and their help.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::{Args, CommandFactory, Parser, ValueEnum};
+
+use crate::commands::explain::Format;
+use crate::commands::{cc, explain, run, translate, verify};
+
+const SETTINGS: &str = "\
+Flags of parac's own, among the compiler's:
+  -fno-parac-auto  Parallelize nothing by itself
+  -fparac-force    For tests: take every safe transformation, and make parac's failures errors
+
+Environment:
+  PARAC_CC          The back-end C compiler [default: cc]
+  PARAC_THREADS     Threads of a compiled program [default: OMP_NUM_THREADS, else the cores]
+  PARAC_STATS=FILE  A compiled program writes its counters there as JSON when it exits";
+
+/// A C compiler that turns serial loops into threaded, tiled and vectorized ones, with the same
+/// results bit for bit.
+#[derive(Parser)]
+#[command(name = "parac", bin_name = "parac", version, after_help = SETTINGS)]
+enum Cli {
+    /// Build a program and run it
+    ///
+    /// The program's input, output and exit status pass through.
+    #[command(override_usage = "parac run FILE... [FLAGS] [-- ARGS]", after_help = SETTINGS)]
+    Run {
+        #[command(flatten)]
+        build: Build,
+        #[arg(short = 'n', long = "simulate", hide = true)]
+        ranks: Option<String>,
+    },
+
+    /// Stand in for cc, with its flags
+    ///
+    /// For example `make CC="parac cc"`; `parac-cc` is the same as one word, for CMake. Messages
+    /// and the exit status are the back-end compiler's. Without -O1 or higher, loops stay serial.
+    #[command(override_usage = "parac cc [FLAGS] FILE...", after_help = SETTINGS)]
+    Cc {
+        /// Anything that the back-end compiler takes
+        #[arg(value_name = "FILE|FLAG")]
+        words: Vec<OsString>,
+    },
+
+    /// Say what became of each loop, and why
+    #[command(override_usage = "parac explain FILE... [FLAGS] [--json]", after_help = SETTINGS)]
+    Explain {
+        #[command(flatten)]
+        build: Build,
+        /// Print {"sites": [...]} with file, line, function, parallel, vector and reason
+        #[arg(long)]
+        json: bool,
+    },
+
+    /// Build serial and parallel, run both, compare them and report the speed-up
+    ///
+    /// Compares exit status, standard output and the files written, and exits with 1 on any
+    /// difference. Fusing of multiply and add is off in both builds. All runs get the same standard
+    /// input, and their writes go to private copies, so your files do not change. The serial build
+    /// runs twice: what varies between its runs, such as timings, is shown and not compared.
+    #[command(override_usage = "parac verify FILE... [FLAGS] [-- ARGS]", after_help = SETTINGS)]
+    Verify {
+        #[command(flatten)]
+        build: Build,
+    },
+
+    /// Write the parallel program as source
+    #[command(override_usage = "parac translate FILE [FLAGS] --to c [-o OUT]")]
+    #[command(after_help = SETTINGS)]
+    Translate {
+        #[command(flatten)]
+        build: Build,
+        /// The language to write
+        #[arg(long, value_name = "LANGUAGE")]
+        to: Language,
+        /// Where to write it [default: standard output]
+        #[arg(short, value_name = "OUT")]
+        output: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+struct Build {
+    /// C files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
+    /// -ffp-contract=off and before -lm
+    #[arg(value_name = "FILE|FLAG", required = true)]
+    words: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    /// Preprocessed C that calls parac's runtime; `parac cc` compiles it
+    C,
+}
+
+impl Build {
+    /// The words for the compiler, and those after `--` for the program.
+    fn split(&self) -> (&[OsString], &[OsString]) {
+        match self.words.iter().position(|word| word == "--") {
+            Some(at) => (&self.words[..at], &self.words[at + 1..]),
+            None => (&self.words, &[]),
+        }
+    }
+}
+
+/// Carries out a command line, given without the program's name.
+pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
+    match Cli::parse_from(own_options_first(words)) {
+        Cli::Run { ranks: Some(_), .. } => {
+            bail!("`-n` and `--simulate` are not available in this version of parac")
+        }
+        Cli::Run { build, ranks: None } => run::run(build.split().0, build.split().1),
+        Cli::Cc { words } => cc::cc(words),
+        Cli::Explain { build, json } => {
+            explain::explain(build.split().0, if json { Format::Json } else { Format::Text })
+        }
+        Cli::Verify { build } => verify::verify(build.split().0, build.split().1),
+        Cli::Translate { build, to: Language::C, output } => {
+            translate::translate(build.split().0, output.as_deref())
+        }
+    }
+}
+
+/// A command's options may stand anywhere among the compiler's flags, which clap cannot parse.
+/// This moves them to the front and puts the rest behind a `--`.
+fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
+    let mut cli = Cli::command();
+    cli.build();
+    let mut words = words.into_iter();
+    let mut own: Vec<OsString> = ["parac".into()].into_iter().chain(words.next()).collect();
+    let command = own.get(1).filter(|&name| name != "help");
+    let Some(command) = command.and_then(|name| cli.find_subcommand(name)) else {
+        return own.into_iter().chain(words).collect();
+    };
+    let mut rest = vec![OsString::from("--")];
+    // `cc` has no option but a lone `--help`: the back end has its own forms of it.
+    let has_options = command.get_name() != "cc" || words.len() == 1;
+    while has_options && let Some(word) = words.next() {
+        let text = word.to_string_lossy().into_owned();
+        let option = command.get_arguments().find(|option| {
+            option.get_short().is_some_and(|short| text == format!("-{short}"))
+                || option.get_long().is_some_and(|long| match option.get_action().takes_values() {
+                    true => text.split('=').next() == Some(&format!("--{long}")),
+                    false => text == format!("--{long}"),
+                })
+        });
+        match option {
+            Some(option) if option.get_action().takes_values() && !text.contains('=') => {
+                own.extend([word].into_iter().chain(words.next()));
+            }
+            Some(_) => own.push(word),
+            None => rest.push(word),
+        }
+        if text == "--" {
+            break;
+        }
+    }
+    own.into_iter().chain(rest).chain(words).collect()
+}

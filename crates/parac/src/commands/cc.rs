@@ -1,0 +1,69 @@
+//! `parac cc`: stands in for the C compiler.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use anyhow::Result;
+
+use crate::backend::{BackEnd, Compiler, replay, words};
+use crate::cleanup::{exit_code, write_atomically};
+use crate::concurrently;
+use crate::flags::{CommandLine, Goal};
+use crate::link::{discard, link};
+use crate::session::Session;
+use crate::source::Source;
+
+pub fn cc(typed: Vec<OsString>) -> Result<u8> {
+    let compiler = Compiler::from_environment()?;
+    let line = CommandLine::parse(words![..&compiler.flags, ..typed])?;
+    let status = match line.goal {
+        Goal::NoCode if BackEnd::fits_in_a_command(&line.words) => {
+            return Err(compiler.exec(&line.words));
+        }
+        Goal::NoCode => BackEnd::new(compiler)?.show(&line.words)?,
+        Goal::Assembly | Goal::Object => compile(&Session::new(compiler, line)?)?,
+        Goal::Link => link(&Session::new(compiler, line)?)?,
+    };
+    Ok(exit_code(status))
+}
+
+/// Runs the command as typed, and then replaces the outputs that parac has improved meanwhile.
+fn compile(session: &Session) -> Result<ExitStatus> {
+    let Session { line, back_end, .. } = session;
+    let sources = session.candidates();
+    let improve = || concurrently::map(&sources, |source| session.improve(source));
+    let to_stdout = |path: &Path| path == Path::new("-") || path == Path::new("/dev/stdout");
+
+    if let ([source], Some(true)) = (&sources[..], line.output.as_deref().map(to_stdout)) {
+        let (serial, improved) =
+            concurrently::both(|| back_end.record(&line.words), || session.improve(source));
+        let mut serial = serial?;
+        if serial.status.success()
+            && let Some(file) = session.tolerate(&source.input.path, improved)?.flatten()
+        {
+            serial.stdout = fs::read(file)?;
+        }
+        return replay(&serial);
+    }
+
+    let (status, improved) = concurrently::both(|| back_end.show(&line.words), improve);
+    let status = status?;
+    for (source, file) in sources.iter().zip(improved).filter(|_| status.success()) {
+        let output = output_path(line, source);
+        let replace = |file: Option<PathBuf>| match file {
+            Some(file) if output.is_file() => write_atomically(&output, &fs::read(file)?),
+            _ => Ok(()),
+        };
+        session
+            .tolerate(&source.input.path, file.and_then(replace))
+            .inspect_err(|_| discard(&output))?;
+    }
+    Ok(status)
+}
+
+fn output_path(line: &CommandLine, source: &Source) -> PathBuf {
+    let extension = if line.goal == Goal::Assembly { "s" } else { "o" };
+    line.output.clone().unwrap_or_else(|| source.output_name(extension))
+}

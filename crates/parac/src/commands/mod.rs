@@ -1,0 +1,59 @@
+//! One module a command. Each gives the exit code of the process.
+
+pub mod cc;
+pub mod explain;
+pub mod run;
+pub mod translate;
+pub mod verify;
+
+use std::ffi::OsString;
+use std::process::ExitStatus;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::backend::{Compiler, words};
+use crate::flags::{CommandLine, Goal, Role};
+use crate::session::Session;
+use crate::source::Language;
+
+/// Reads the files and flags of any command but `cc`, which all share the same defaults.
+fn open(typed: &[OsString]) -> Result<Session> {
+    let compiler = Compiler::from_environment()?;
+    let defaults = ["-O2", "-ffp-contract=off"];
+    let mut line = CommandLine::parse(words![..defaults, ..&compiler.flags, ..typed])?;
+    ensure!(line.inputs().next().is_some(), "no input file");
+    ensure!(line.goal != Goal::NoCode, "these flags build nothing, or the last lacks its value");
+    for input in line.inputs().filter(|input| !input.is_stdin()) {
+        if let Err(error) = input.path.metadata() {
+            bail!("{}: {error}", input.path.display());
+        }
+    }
+    line.append(words!["-lm"])?;
+    Session::new(compiler, line)
+}
+
+/// For the commands that build a program of their own, in a temporary folder.
+fn open_program(typed: &[OsString]) -> Result<Session> {
+    let session = open(typed)?;
+    let line = &session.line;
+    ensure!(
+        line.goal == Goal::Link && line.output.is_none() && !line.has("-shared --shared -r"),
+        "this command builds a temporary program; `-c`, `-S`, `-o` and `-shared` need `parac cc`"
+    );
+    Ok(session)
+}
+
+/// For the commands that read sources and link nothing. The back end judges the sources first.
+fn check_sources(session: &Session) -> Result<ExitStatus> {
+    let sources = || session.sources.iter().filter(|source| source.language != Language::Assembly);
+    ensure!(sources().next().is_some(), "no C file among the inputs; its name must end in `.c`");
+    let flags = session.line.words_for(&[Role::Preprocess, Role::Compile]);
+    let files = sources().flat_map(|source| source.input.words());
+    session.back_end.show(&words![..flags, "-fsyntax-only", ..files])
+}
+
+/// What a program sees as its `argv[0]`.
+fn program_name(session: &Session) -> OsString {
+    let first = session.line.inputs().next().and_then(|input| input.path.file_stem());
+    first.unwrap_or("a.out".as_ref()).to_owned()
+}

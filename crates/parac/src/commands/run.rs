@@ -1,0 +1,30 @@
+//! `parac run`: builds a program and becomes it.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::backend::words;
+use crate::cleanup::exit_code;
+use crate::link::link;
+
+pub fn run(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
+    let mut session = super::open_program(typed)?;
+    let path = session.back_end.fresh_path("program")?;
+    session.line.append(words!["-o", &path])?;
+    let status = link(&session)?;
+    if !status.success() {
+        return Ok(exit_code(status));
+    }
+    // The open file outlives the temporary folder, so no process has to stay behind to remove it,
+    // and signals, input and the exit status are the program's own.
+    let program = File::open(&path)?;
+    let name = super::program_name(&session);
+    drop(session);
+    let path = format!("/proc/self/fd/{}", program.as_raw_fd());
+    Err(Command::new(path).arg0(name).args(arguments).exec()).context("cannot start the program")
+}

@@ -1,0 +1,72 @@
+//! `parac translate`: writes the parallel program as source.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::cleanup::{exit_code, write_atomically};
+use crate::flags::Role;
+use crate::session::Session;
+use crate::source::{Author, SIGNATURE, Source};
+
+pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
+    let session = super::open(typed)?;
+    ensure!(session.line.inputs().count() == 1, "translate takes one file at a time");
+    let status = super::check_sources(&session)?;
+    if !status.success() {
+        return Ok(exit_code(status));
+    }
+    let source = &session.sources[0];
+    let output = output.or(session.line.output.as_deref()).filter(|&path| path != Path::new("-"));
+    let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
+    if output.and_then(identity) == identity(&source.file) {
+        bail!("{}: the output would overwrite the input", source.input.path.display());
+    }
+    let text = match source.author {
+        Author::User => translation(&session, source)?,
+        Author::Parac => fs::read(&source.file)?,
+    };
+    match output {
+        Some(path) => write_atomically(path, &text)?,
+        None => io::stdout().write_all(&text)?,
+    }
+    Ok(0)
+}
+
+fn translation(session: &Session, source: &Source) -> Result<Vec<u8>> {
+    let name = source.input.path.display();
+    let preprocessed = session.preprocess(source)?;
+    let obstacle = session.obstacle()?;
+    let rewritten = match obstacle {
+        Some(_) => None,
+        None => session.analyze(&preprocessed).with_context(|| name.to_string())?.c,
+    };
+    if rewritten.is_none() {
+        let reason = obstacle.as_deref().unwrap_or("`parac explain` says why");
+        eprintln!("parac: note: no loop of {name} was transformed: {reason}");
+    }
+    Ok([note(session).into_bytes(), rewritten.unwrap_or(preprocessed)].concat())
+}
+
+fn note(session: &Session) -> String {
+    let flags = |role| {
+        let words = session.line.words_for(&[role]);
+        // A blank keeps a flag from ending the comment.
+        shell_words::join(words.iter().map(|word| word.to_string_lossy())).replace("*/", "* /")
+    };
+    format!(
+        "{SIGNATURE} This is preprocessed C, for the compiler and headers that made it.
+   It calls parac's runtime, which `parac cc` adds, without transforming the file again:
+
+       parac cc {} THIS_FILE.c {}
+
+   With `-c` that gives an object which any C compiler can link. Keep this comment first. */
+",
+        flags(Role::Compile),
+        flags(Role::Link)
+    )
+}

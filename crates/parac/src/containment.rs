@@ -1,0 +1,47 @@
+//! Runs the compiler proper so that deep nesting cannot overflow its stack, and a panic is an
+//! ordinary failure that prints nothing.
+
+use std::cell::RefCell;
+use std::sync::Once;
+use std::{panic, thread};
+
+use crate::pipeline::Failure;
+
+const STACK_BYTES: usize = 256 << 20;
+const THREAD_NAME: &str = "compiler";
+
+thread_local! {
+    static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+pub fn contain<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| match thread::current().name() {
+            Some(THREAD_NAME) => LAST_PANIC.set(panic.to_string().replace('\n', " ")),
+            _ => report(panic),
+        }));
+    });
+    let caught = || {
+        panic::catch_unwind(panic::AssertUnwindSafe(work))
+            .unwrap_or_else(|_| Err(Failure::Internal(LAST_PANIC.take())))
+    };
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES);
+        let thread = builder.spawn_scoped(scope, caught);
+        let thread = thread.map_err(|error| Failure::Internal(format!("no thread: {error}")))?;
+        thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_failure_with_its_place() {
+        let failure = contain::<()>(|| panic!("no such loop")).unwrap_err().to_string();
+        assert!(failure.contains("no such loop") && failure.contains(file!()), "{failure}");
+    }
+}

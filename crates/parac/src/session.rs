@@ -1,0 +1,158 @@
+//! One command's view of the build, and the steps that take a source to faster code.
+//!
+//! The back end always compiles the user's own source too. That run gives the messages, the exit
+//! status and the side files, and its object is the fallback, so the steps here are all silent.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Once, OnceLock};
+
+use anyhow::{Context, Result, anyhow, bail};
+use bstr::ByteSlice;
+use parac_front::FrontError::{LibclangMissing, LibclangTooOld};
+use parac_ir::{Obstacle, Verdict};
+
+use crate::backend::{BackEnd, Compiler, words};
+use crate::containment::contain;
+use crate::flags::{CommandLine, Goal, Input, Role, table};
+use crate::pipeline::{self, Compiled, Failure};
+use crate::source::{Author, Language, SIGNATURE, Source};
+use crate::target::{Target, flag_obstacle};
+use crate::{concurrently, runtime};
+
+/// Under `-ffast-math` glibc puts this on `sin` and its like. Their vector forms round differently,
+/// so a result would depend on where a loop is cut.
+const VECTOR_LIBM: &str = r#"__attribute__ ((__simd__ ("notinbranch")))"#;
+
+pub struct Session {
+    pub line: CommandLine,
+    pub back_end: BackEnd,
+    pub sources: Vec<Source>,
+    target: OnceLock<Result<Target>>,
+}
+
+impl Session {
+    pub fn new(compiler: Compiler, line: CommandLine) -> Result<Self> {
+        let mut back_end = BackEnd::new(compiler)?;
+        if line.inputs().any(Input::is_stdin) {
+            back_end.keep_stdin()?;
+        }
+        let source = |(position, input)| Source::of(input, position, back_end.stdin());
+        let sources = line.inputs().enumerate().filter_map(source).collect();
+        Ok(Self { line, back_end, sources, target: OnceLock::new() })
+    }
+
+    pub fn target(&self) -> Result<&Target> {
+        let target = self.target.get_or_init(|| Target::probe(&self.back_end, &self.line));
+        target.as_ref().map_err(|error| anyhow!("{error:#}"))
+    }
+
+    /// Why every loop of this build stays serial, if it does.
+    pub fn obstacle(&self) -> Result<Option<String>> {
+        flag_obstacle(&self.line).map_or_else(|| Ok(self.target()?.obstacle()), |why| Ok(Some(why)))
+    }
+
+    /// The sources that [`Self::improve`] may make something of.
+    pub fn candidates(&self) -> Vec<&Source> {
+        let transforms = flag_obstacle(&self.line).is_none();
+        self.sources.iter().filter(|source| transforms || source.author == Author::Parac).collect()
+    }
+
+    pub fn preprocess(&self, source: &Source) -> Result<Vec<u8>> {
+        if source.language != Language::C {
+            return Ok(fs::read(&source.file)?);
+        }
+        let flags = self.line.words_for(&[Role::Preprocess, Role::Compile]);
+        // `-g3` would leave the definitions of macros in the text.
+        let words = words![..flags, "-g0", "-w", "-E", ..source.input.words()];
+        concurrently::both(|| self.target().is_ok(), || self.back_end.ask(&words)).1
+    }
+
+    /// Runs the compiler proper.
+    pub fn analyze(&self, preprocessed: &[u8]) -> Result<Compiled> {
+        let target = self.target()?;
+        let (dialect, options) = (target.dialect(&self.line), target.options(&self.line));
+        let mut compiled = contain(|| pipeline::compile(preprocessed, &dialect, &options))?;
+        for site in compiled.sites.iter().filter(|_| self.line.force) {
+            if let Verdict::Serial(Obstacle::Internal(fault))
+            | Verdict::InOrder(Obstacle::Internal(fault), _) = &site.verdict
+            {
+                bail!("{}:{}: {fault}", site.file, site.line);
+            }
+        }
+        if self.line.has(table::LOOSE_MATH) {
+            compiled.c = compiled.c.map(|c| c.replace(VECTOR_LIBM, ""));
+        }
+        Ok(compiled)
+    }
+
+    /// Has the back end take rewritten C as far as `step` says.
+    pub fn compile_rewritten(&self, c: &[u8], step: &[OsString]) -> Result<()> {
+        let file = self.back_end.fresh_file("rewritten.i", c)?;
+        let mut flags = self.line.words_for(&[Role::Compile]);
+        flags.retain(|flag| flag != "-pedantic-errors");
+        let exact = self.target()?.exact_math(&self.line);
+        let words = words![..flags, ..exact, "-w", "-fno-lto", ..step, "-x", "cpp-output", file];
+        self.back_end.ask(&words).context("the back end rejects the rewritten text").map(drop)
+    }
+
+    /// An object or assembly file to use in place of the back end's own, if there is a better one.
+    pub fn improve(&self, source: &Source) -> Result<Option<PathBuf>> {
+        let text = self.preprocess(source)?;
+        let text = match source.author {
+            Author::Parac => text,
+            Author::User if self.obstacle()?.is_some() => return Ok(None),
+            Author::User => match self.analyze(&text)?.c {
+                Some(rewritten) => rewritten,
+                None => return Ok(None),
+            },
+        };
+        let code = self.back_end.fresh_path("rewritten.o")?;
+        match (source.language, self.line.goal) {
+            (Language::Assembly, Goal::Assembly) => return Ok(None),
+            (Language::Assembly, _) => {
+                let flags = self.line.words_for(&[Role::Compile]);
+                self.back_end.ask(&words![..flags, "-c", ..source.input.words(), "-o", &code])?;
+            }
+            (_, Goal::Assembly) => {
+                self.compile_rewritten(&text, &words!["-S", "-o", &code])?;
+                let note = format!("{SIGNATURE} Assemble it with `parac cc`. */\n");
+                fs::write(&code, [note.into_bytes(), fs::read(&code)?].concat())?;
+                return Ok(Some(code));
+            }
+            _ => self.compile_rewritten(&text, &words!["-c", "-o", &code])?,
+        }
+        self.merge_runtime(&code, source).map(Some)
+    }
+
+    /// With the runtime inside it, an object links under any compiler driver.
+    fn merge_runtime(&self, code: &Path, source: &Source) -> Result<PathBuf> {
+        let merged = self.back_end.fresh_path(source.output_name("o"))?;
+        let tools = self.line.matching(table::TOOLCHAIN).flat_map(|flag| &flag.words);
+        let partial_link = ["-r", "-nostdlib", "-no-pie", "-Wl,--build-id=none"];
+        let words = words![..tools, ..partial_link, code, self.runtime()?, "-o", &merged];
+        self.back_end.ask(&words).context("cannot add the runtime to the object")?;
+        Ok(merged)
+    }
+
+    pub fn runtime(&self) -> Result<PathBuf> {
+        self.back_end.fresh_file("parac-runtime.o", runtime::OBJECT)
+    }
+
+    /// A failure of parac's costs speed, not the build, except under `-fparac-force`.
+    pub fn tolerate<T>(&self, place: &Path, result: Result<T>) -> Result<Option<T>> {
+        static WARNED: Once = Once::new();
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(error) if self.line.force => Err(error.context(place.display().to_string())),
+            Err(error) => {
+                if let Some(Failure::Front(LibclangMissing(_) | LibclangTooOld(_))) = error.downcast_ref() {
+                    WARNED
+                        .call_once(|| eprintln!("parac: warning: all loops stay serial: {error}"));
+                }
+                Ok(None)
+            }
+        }
+    }
+}
