@@ -147,7 +147,9 @@ impl Session {
             Ok(value) => Ok(Some(value)),
             Err(error) if self.line.force => Err(error.context(place.display().to_string())),
             Err(error) => {
-                if let Some(Failure::Front(LibclangMissing(_) | LibclangTooOld(_))) = error.downcast_ref() {
+                if let Some(Failure::Front(LibclangMissing(_) | LibclangTooOld(_))) =
+                    error.downcast_ref()
+                {
                     WARNED
                         .call_once(|| eprintln!("parac: warning: all loops stay serial: {error}"));
                 }

@@ -24,7 +24,8 @@ impl Target {
         let flags = line.words_for(&[Role::Preprocess, Role::Compile]);
         // Under `-nostdinc`, gcc rejects `__has_include` unless it has some folder to search.
         let folder = back_end.scratch.path();
-        let text = back_end.ask(&words![..flags, "-idirafter", folder, "-w", "-E", "-dM", probe])?;
+        let text =
+            back_end.ask(&words![..flags, "-idirafter", folder, "-w", "-E", "-dM", probe])?;
         let text = String::from_utf8_lossy(&text);
         let names = text.lines().filter_map(|line| line.split(' ').nth(1));
         Ok(Self { macros: names.map(str::to_owned).collect() })
