@@ -11,6 +11,8 @@
 //!   ? ? ? ?            R R ? ?
 //! ```
 
+use core::iter::{once, successors};
+
 const ROWS: usize = 0;
 const COLUMNS: usize = 1;
 const DEPTH: usize = 2;
@@ -30,12 +32,17 @@ impl Interval {
         self.high - self.low
     }
 
-    /// Its first, last and middle place, each alone.
-    fn samples(self) -> [Self; 3] {
-        [self.low, self.high - 1, self.low + self.extent() / 2]
-            .map(|low| Self { low, high: low + 1 })
+    /// The middle, and places ever farther from each end, which find even a thin corner of a shape.
+    fn samples(self) -> impl Iterator<Item = i64> {
+        let distances = successors(Some(0_i64), |distance| distance.checked_mul(4)?.checked_add(1));
+        let near_ends = distances
+            .take_while(move |&distance| distance < self.extent() / 2)
+            .flat_map(move |distance| [self.low + distance, self.high - 1 - distance]);
+        once(self.low + self.extent() / 2).chain(near_ends)
     }
 }
+
+type Point = [i64; 3];
 
 /// A box of rows, columns and depth.
 #[derive(Clone, Copy)]
@@ -43,21 +50,19 @@ impl Interval {
 pub struct Block([Interval; 3]);
 
 impl Block {
-    fn with(mut self, side: usize, interval: Interval) -> Self {
-        self.0[side] = interval;
+    fn between(mut self, side: usize, low: i64, high: i64) -> Self {
+        self.0[side] = Interval { low, high };
         self
     }
 
-    fn between(self, side: usize, low: i64, high: i64) -> Self {
-        self.with(side, Interval { low, high })
+    /// Its first and last slice across a side, and the one through a point.
+    fn slices(self, side: usize, point: Point) -> [Self; 3] {
+        let Interval { low, high } = self.0[side];
+        [low, high - 1, point[side]].map(|at| self.between(side, at, at + 1))
     }
 
-    fn slices(self, side: usize) -> [Self; 3] {
-        self.0[side].samples().map(|sample| self.with(side, sample))
-    }
-
-    fn slices_and_whole(self, side: usize) -> impl Iterator<Item = Self> {
-        self.slices(side).into_iter().chain([self])
+    fn slices_and_whole(self, side: usize, point: Point) -> impl Iterator<Item = Self> {
+        self.slices(side, point).into_iter().chain([self])
     }
 
     fn is_empty(self) -> bool {
@@ -115,25 +120,47 @@ impl Split<'_> {
         if block.is_empty() {
             return;
         }
-        let extent = |side: usize| block.0[side].extent();
-        let longer_first =
-            if extent(ROWS) >= extent(COLUMNS) { [ROWS, COLUMNS] } else { [COLUMNS, ROWS] };
-        let helps = |&side: &usize| extent(side) > self.least[side] && self.is_cause(block, side);
-        let Some(side) = longer_first.into_iter().find(helps) else {
+        let Some(side) = self.side_to_halve(block) else {
             return (self.on_rest)(&block);
         };
         let (Interval { low, high }, least) = (block.0[side], self.least[side]);
-        let pieces = (extent(side) - 1) / least + 1;
+        let pieces = (high - low - 1) / least + 1;
         let middle = low + pieces / 2 * least;
         self.cover(block.between(side, low, middle));
         self.cover(block.between(side, middle, high));
     }
 
+    fn side_to_halve(&self, block: Block) -> Option<usize> {
+        let extent = |side: usize| block.0[side].extent();
+        let longer_first =
+            if extent(ROWS) >= extent(COLUMNS) { [ROWS, COLUMNS] } else { [COLUMNS, ROWS] };
+        let mut sides =
+            longer_first.into_iter().filter(|&it| extent(it) > self.least[it]).peekable();
+        sides.peek()?;
+        let point = self.regular_point(block)?;
+        sides.find(|&side| self.is_cause(block, side, point))
+    }
+
+    fn regular_point(&self, block: Block) -> Option<Point> {
+        let [rows, columns, depth] = block.0;
+        let is_regular = |point: &Point| {
+            (self.regular)(&Block(point.map(|low| Interval { low, high: low + 1 })))
+        };
+        rows.samples().find_map(|row| {
+            columns
+                .samples()
+                .find_map(|column| depth.samples().map(|at| [row, column, at]).find(is_regular))
+        })
+    }
+
     /// Whether some part of the block is irregular only while it spans this whole side.
-    fn is_cause(&self, block: Block, side: usize) -> bool {
+    fn is_cause(&self, block: Block, side: usize, regular_point: Point) -> bool {
         let other = if side == ROWS { COLUMNS } else { ROWS };
-        let mut parts = block.slices_and_whole(DEPTH).flat_map(|it| it.slices_and_whole(other));
-        parts.any(|part| !(self.regular)(&part) && part.slices(side).iter().any(self.regular))
+        block
+            .slices_and_whole(DEPTH, regular_point)
+            .flat_map(|part| part.slices_and_whole(other, regular_point))
+            .filter(|part| !(self.regular)(part))
+            .any(|part| part.slices(side, regular_point).iter().any(self.regular))
     }
 }
 
@@ -159,7 +186,9 @@ mod tests {
     }
 
     fn inside(shape: Shape, block: &Block) -> bool {
-        let ends = |side: usize, corner: usize| block.0[side].samples()[corner >> side & 1].low;
+        let ends = |side: usize, corner: usize| {
+            [block.0[side].low, block.0[side].high - 1][corner >> side & 1]
+        };
         (0..8).all(|corner| shape(ends(ROWS, corner), ends(COLUMNS, corner), ends(DEPTH, corner)))
     }
 
@@ -204,7 +233,7 @@ mod tests {
         for shape in [LU, CHOLESKY, SYRK, TRMM, BAND] {
             let work = points(&whole).filter(|&[i, j, k]| shape(i, j, k)).count();
             let regular = cover(shape, [240; 3]).1;
-            assert!(regular * 100 >= work * 80, "{regular} of {work}");
+            assert!(regular * 100 >= work * 85, "{regular} of {work}");
         }
     }
 
