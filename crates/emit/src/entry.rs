@@ -1,0 +1,206 @@
+//! How the user's code reaches a region, and how values go in and out.
+//!
+//! The call site passes what only it can name. The entry, which is inlined there, adds what the end
+//! of the file can name, and tests whether the region is worthwhile. The region's function is never
+//! inlined, so the user's function is compiled much as it would be without parac.
+
+use crate::code::{declare, list, parameter_list};
+use crate::function::{Appendix, Function, Role};
+use crate::guard::STATE;
+use crate::prelude::scalar_type;
+use crate::scope::{Mentions, Scope, Value, is_local};
+use crate::target::Target;
+use parac_ir::{Expr, ObjectId, Origin, Region, Storage, Type, VarId};
+use std::collections::BTreeSet;
+
+/// What the user's text needs in order to call a region.
+pub struct Call {
+    pub prototype: String,
+    /// Goes before the region's original text, and `AFTER_ORIGINAL` after it.
+    pub before_original: String,
+}
+
+pub const AFTER_ORIGINAL: &str = " } }";
+
+/// Where a value that goes into a region comes from.
+enum Source {
+    /// This expression, in the region's place.
+    CallSite(String),
+    /// The address of this name, at the end of the file.
+    FileScope(String),
+    Memory(Expr),
+}
+
+struct Interface<'a> {
+    region: &'a Region,
+    /// Addresses come first, since other values may be loaded from them.
+    inputs: Vec<(Value, Source)>,
+    /// The outputs that the call site assigns.
+    results: BTreeSet<VarId>,
+}
+
+pub fn emit(appendix: &mut Appendix, region: &Region, target: Target) -> Call {
+    let interface = Interface::of(region);
+    let (entry, function) = (appendix.new_name("entry"), appendix.new_name("region"));
+    interface.define_region(appendix, target, &function);
+    let prototype = interface.prototype(target, &entry);
+    interface.define_entry(appendix, target, &prototype, &function);
+    Call { before_original: interface.call_site(&entry), prototype }
+}
+
+impl<'a> Interface<'a> {
+    fn of(region: &'a Region) -> Self {
+        let mut objects = BTreeSet::new();
+        for value in Mentions::of(&region.body[..]).and(&region.worthwhile).values() {
+            if let Value::Address(object) = value {
+                objects.insert(object);
+            }
+        }
+        for &var in region.inputs.iter().chain(&region.outputs) {
+            if let Origin::Promoted { object, .. } = region.symbols[var].origin {
+                objects.insert(object);
+            }
+        }
+        let addresses = objects.into_iter().filter(|&object| !is_local(region, object));
+        let addresses = addresses.map(|it| (Value::Address(it), object_source(region, it)));
+        let vars: BTreeSet<_> = region.inputs.iter().copied().collect();
+        let vars =
+            vars.into_iter().filter_map(|it| Some((Value::Var(it), var_source(region, it)?)));
+        let is_declared = |var: &VarId| region.symbols[*var].origin == Origin::Declared;
+        let results = region.outputs.iter().copied().filter(is_declared).collect();
+        Self { region, inputs: addresses.chain(vars).collect(), results }
+    }
+
+    fn type_of(&self, value: Value) -> &'static str {
+        scalar_type(value.ty(self.region).scalar)
+    }
+
+    fn declare(&self, value: Value) -> String {
+        declare(self.type_of(value), &value.name(self.region))
+    }
+
+    fn result_name(&self, var: VarId) -> String {
+        Value::Var(var).name(self.region) + "_out"
+    }
+
+    fn result_parameters(&self) -> impl Iterator<Item = String> {
+        let pointer =
+            |&var| declare(self.type_of(Value::Var(var)), &format!("*{}", self.result_name(var)));
+        self.results.iter().map(pointer)
+    }
+
+    fn call_site_inputs(&self) -> impl Iterator<Item = (Value, &String)> {
+        self.inputs.iter().filter_map(|(value, source)| match source {
+            Source::CallSite(text) => Some((*value, text)),
+            _ => None,
+        })
+    }
+
+    fn prototype(&self, target: Target, entry: &str) -> String {
+        // An input that matters only when no iteration runs may be uninitialized, and clang would
+        // take passing it for proof that the call is never reached.
+        let leniently = if target.is_gcc() { "" } else { "__attribute__((__maybe_undef__)) " };
+        let inputs =
+            self.call_site_inputs().map(|(it, _)| format!("{leniently}{}", self.declare(it)));
+        let parameters: Vec<_> = inputs.chain(self.result_parameters()).collect();
+        format!("static __inline__ int {entry}({})", parameter_list(&parameters))
+    }
+
+    fn call_site(&self, entry: &str) -> String {
+        let (mut declarations, mut assignments) = (String::new(), String::new());
+        let mut arguments: Vec<_> = self.call_site_inputs().map(|(_, text)| text.clone()).collect();
+        for &var in &self.results {
+            let (result, name) = (self.result_name(var), &self.region.symbols[var].name);
+            declarations += &format!("{}; ", declare(self.type_of(Value::Var(var)), &result));
+            assignments += &format!("{name} = (__typeof__({name})){result}; ");
+            arguments.push(format!("&{result}"));
+        }
+        format!("{{ {declarations}if ({entry}({})) {{ {assignments}}} else {{ ", list(arguments))
+    }
+
+    fn input_values(&self) -> impl Iterator<Item = Value> {
+        self.inputs.iter().map(|(value, _)| *value)
+    }
+
+    fn define_entry(&self, appendix: &mut Appendix, target: Target, prototype: &str, callee: &str) {
+        let (region, scope) = (self.region, Scope::new(self.input_values().collect(), &[]));
+        let mut entry = Function::new(appendix, region, (Role::Entry, target), scope, region.span);
+        for (value, source) in &self.inputs {
+            let initial = match source {
+                Source::CallSite(_) => continue,
+                Source::FileScope(name) => format!("(char *)&{name}"),
+                Source::Memory(load) => entry.expr(load).to_string(),
+            };
+            entry.line(format!("{} = {initial};", self.declare(*value)));
+        }
+        let inputs = self.input_values().map(|value| value.name(region));
+        let arguments = list(inputs.chain(self.results.iter().map(|&var| self.result_name(var))));
+        let worthwhile = entry.expr(&region.worthwhile);
+        entry.line(format!("return ({worthwhile}) && {callee}({arguments});"));
+        entry.finish(prototype);
+    }
+
+    fn define_region(&self, appendix: &mut Appendix, target: Target, name: &str) {
+        let region = self.region;
+        let inputs: BTreeSet<_> = self.input_values().collect();
+        let all = region.outputs.iter().map(|&var| Value::Var(var)).chain(self.input_values());
+        let all: BTreeSet<_> = all.collect();
+        let scope = Scope::new(all.clone(), &region.body);
+        let mut function =
+            Function::new(appendix, region, (Role::Region, target), scope, region.span);
+        function.declarations.push(format!("struct __parac_region {STATE}[1];"));
+        for &output in all.difference(&inputs) {
+            function.declarations.push(format!("{} = 0;", self.declare(output)));
+        }
+        function.line("__asm__ __volatile__(\"\" ::: \"memory\");");
+        function.line(format!("if (!__parac_enter_1({STATE})) return 0;"));
+        function.block(&region.body);
+        for &var in &region.outputs {
+            let place = match promoted_address(region, var) {
+                Some(address) => function.place(&address, region.symbols[var].ty).to_string(),
+                None if self.results.contains(&var) => format!("*{}", self.result_name(var)),
+                None => continue,
+            };
+            function.line(format!("{place} = {};", Value::Var(var).name(region)));
+        }
+        function.line(format!("return __parac_leave_1({STATE}, 1);"));
+        let inputs = self.input_values().map(|value| self.declare(value));
+        let parameters: Vec<_> = inputs.chain(self.result_parameters()).collect();
+        function.finish(&format!(
+            "{} int {name}({})",
+            target.outlined(),
+            parameter_list(&parameters)
+        ));
+    }
+}
+
+fn object_source(region: &Region, object: ObjectId) -> Source {
+    let object = &region.symbols[object];
+    match object.storage {
+        Storage::File => Source::FileScope(object.name.clone()),
+        _ => Source::CallSite(format!("(char *)&{}", object.name)),
+    }
+}
+
+fn var_source(region: &Region, id: VarId) -> Option<Source> {
+    let var = &region.symbols[id];
+    Some(match &var.origin {
+        Origin::Declared if var.ty == Type::PTR => {
+            Source::CallSite(format!("(char *){}", var.name))
+        }
+        Origin::Declared => Source::CallSite(var.name.clone()),
+        Origin::Extent(text) => Source::CallSite(format!("({text})")),
+        Origin::Promoted { .. } => Source::Memory(promoted_address(region, id)?.load(var.ty)),
+        Origin::Temporary => panic!("the temporary `{}` is an input of a region", var.name),
+    })
+}
+
+/// Where a promoted variable lives outside the region, if it does.
+fn promoted_address(region: &Region, var: VarId) -> Option<Expr> {
+    match region.symbols[var].origin {
+        Origin::Promoted { object, offset } if !is_local(region, object) => {
+            Some(Expr::address(object).offset(Expr::long(offset)))
+        }
+        _ => None,
+    }
+}

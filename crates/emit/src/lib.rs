@@ -1,0 +1,29 @@
+//! How is it spelled in C? This crate formats regions, and decides nothing about them.
+//!
+//! ```c
+//! for (i = 0; i < n; i++) a[i] = 0;
+//! ```
+//! becomes, on the same line, with the new functions at the end of the file,
+//! ```c
+//! { long out; if (__parac_entry0(n, a, &out)) { i = out; } else { for (i = 0; i < n; i++) a[i] = 0; } }
+//! ```
+//!
+//! The result is preprocessed C for any `-std` from `c89` on. It must be compiled with `-w` and
+//! `-ffp-contract=off`, for the processor family that parac itself runs on.
+
+mod code;
+mod entry;
+mod expr;
+mod function;
+mod guard;
+mod math;
+mod outline;
+mod prelude;
+mod scope;
+mod splice;
+mod stmt;
+mod target;
+mod vector;
+
+pub use splice::rewrite;
+pub use target::Compiler;

@@ -1,0 +1,82 @@
+//! Calls, most of which are to libm.
+
+use crate::code::{Code, declare, list};
+use crate::function::Function;
+use crate::prelude::{Prelude, scalar_type};
+use parac_ir::{Callee, Expr, MathFunction, Type};
+
+impl Function<'_, '_> {
+    pub fn call(&mut self, callee: &Callee, arguments: &[Expr], result: Type) -> Code {
+        let function = match callee {
+            Callee::Function(name) => name.clone(),
+            Callee::Math(function) if result.is_vector() => self.vectors().math(*function, result),
+            Callee::Math(function) => format!("__builtin_{}", function.name()),
+            Callee::StampedMath(function) => self.stamped(*function, arguments, result),
+        };
+        let takes_any_pointer = matches!(callee, Callee::Function(_));
+        let arguments = arguments.iter().map(|argument| match self.expr(argument) {
+            code if argument.ty == Type::PTR && takes_any_pointer => code.cast("void *"),
+            code => code,
+        });
+        let call = Code::call(&function, arguments);
+        if result.is_vector() || result.scalar.is_float() {
+            call
+        } else {
+            call.cast(scalar_type(result.scalar))
+        }
+    }
+
+    /// A wrapper that reports the call to the runtime if it sets `errno`. It is inlined, so that the
+    /// compiler treats constant arguments as it does in the serial build.
+    fn stamped(&mut self, function: MathFunction, arguments: &[Expr], result: Type) -> String {
+        let places = arguments.len() - function.arguments - 1;
+        let attributes = self.target.at_baseline().inlined();
+        let name = format!("__parac_stamped{places}_{}", function.name());
+        self.appendix.prelude.define(name, |prelude, name| {
+            let names: Vec<_> = (0..arguments.len()).map(|at| format!("__parac_a{at}")).collect();
+            let parameters = arguments.iter().zip(&names);
+            let parameters =
+                list(parameters.map(|(it, name)| declare(scalar_type(it.ty.scalar), name)));
+            let (own, rest) = names.split_at(function.arguments);
+            let (record, stamp) =
+                (&rest[0], list(rest[1..].iter().map(String::as_str).chain(["0"])));
+            let (errno, result) = (errno(prelude), scalar_type(result.scalar));
+            let call = Code::call(&format!("__builtin_{}", function.name()), own);
+            // Compilers take some of these, such as `sin`, for functions without effects, and would
+            // move them past the accesses to `errno`. Empty statements pin the operand and result.
+            let (before, after) = match own {
+                [operand] if function.family != "sqrt" => (
+                    format!("if (!__builtin_constant_p({operand})) {}", pin(operand)),
+                    pin("__parac_result"),
+                ),
+                _ => Default::default(),
+            };
+            format!(
+                "{attributes} {result} {name}({parameters}) {{
+    {result} __parac_result;
+    {errno} = 0; {before}
+    __parac_result = {call}; {after}
+    if ({errno}) {{
+        long __parac_stamp[] = {{ {stamp} }};
+        __parac_errno_report_1((struct __parac_errno_record *){record}, __parac_stamp, {places});
+    }}
+    return __parac_result;
+}}"
+            )
+        })
+    }
+}
+
+fn pin(variable: &str) -> String {
+    format!("__asm__ __volatile__(\"\" : \"+g\"({variable}));")
+}
+
+/// `errno`, under a name that cannot clash with whatever the file declares.
+fn errno(prelude: &mut Prelude) -> String {
+    let location = prelude.define("__parac_errno".to_owned(), |_, name| {
+        format!(
+            "extern int *{name}(void) __asm__(\"__errno_location\") __attribute__((__const__));"
+        )
+    });
+    format!("*(volatile int *){location}()")
+}

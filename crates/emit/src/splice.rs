@@ -1,0 +1,98 @@
+//! Putting generated text into the user's, which keeps every byte and every line number.
+
+use crate::code::line_marker;
+use crate::entry::{self, AFTER_ORIGINAL};
+use crate::function::Appendix;
+use crate::target::{Compiler, Target};
+use parac_ir::{Options, Region, Width};
+use std::cmp::Reverse;
+
+const RUNTIME_HEADER: &str = include_str!("../../runtime/abi.h");
+
+/// The order of insertions at one offset.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Purpose {
+    Declare,
+    Close,
+    /// Outer regions open first.
+    Open {
+        end: Reverse<u32>,
+    },
+}
+
+/// The preprocessed text, with each region put before its original. `files` are those of the
+/// regions' spans.
+///
+/// # Panics
+/// If a region holds a statement that cannot be spelled from the IR alone, such as a `Goto`, or one
+/// that is out of its place, such as a `Require` in a task.
+pub fn rewrite(
+    preprocessed: &[u8],
+    files: &[String],
+    regions: &[Region],
+    options: &Options,
+    compiler: Compiler,
+) -> Vec<u8> {
+    if regions.is_empty() {
+        return preprocessed.to_vec();
+    }
+    let baseline = options.widths.first().copied().unwrap_or(Width::Bytes16);
+    let target = Target { compiler, baseline, width: baseline };
+    let mut appendix = Appendix::new(files);
+    let (mut prototypes, mut insertions) = (String::new(), Vec::new());
+    for region in regions {
+        let call = entry::emit(&mut appendix, region, target);
+        prototypes += &format!("{};\n", call.prototype);
+        let (start, end) = (region.span.start as usize, region.span.end);
+        let opening = before(preprocessed, start, call.before_original);
+        insertions.push((start, Purpose::Open { end: Reverse(end) }, opening.into_bytes()));
+        insertions.push((end as usize, Purpose::Close, AFTER_ORIGINAL.into()));
+    }
+    let (top, resume) = top(preprocessed);
+    insertions.push((top, Purpose::Declare, [prototypes.as_bytes(), resume].concat()));
+    insertions.sort();
+
+    let (mut output, mut copied) = (Vec::new(), 0);
+    for (offset, _, text) in insertions {
+        output.extend(&preprocessed[copied..offset]);
+        output.extend(text);
+        copied = offset;
+    }
+    output.extend(&preprocessed[copied..]);
+    let (marker, prelude) = (line_marker(1, "<parac>"), &appendix.prelude.text);
+    output.extend(format!("\n{marker}{RUNTIME_HEADER}\n{prelude}{}", appendix.definitions).bytes());
+    output
+}
+
+/// Where declarations can go, and the marker that takes up the user's text after them. The first
+/// marker names the source file, and under gcc a second one may name the working directory.
+fn top(text: &[u8]) -> (usize, &[u8]) {
+    let mut lines = text.split_inclusive(|&byte| byte == b'\n');
+    let Some(first) = lines.next().filter(|line| marked_line(line).is_some()) else {
+        return (0, b"# 1\n");
+    };
+    let directory = lines.next().filter(|it| marked_line(it).is_some() && it.ends_with(b"//\"\n"));
+    (first.len() + directory.map_or(0, <[u8]>::len), first)
+}
+
+/// Text to insert at `offset`. A pragma there must still start a line, and keep its number.
+fn before(text: &[u8], offset: usize, insertion: String) -> String {
+    if text[offset] != b'#' {
+        return insertion;
+    }
+    let (mut line, mut lines_between) = (1, 0);
+    for earlier in text[..offset].rsplit(|&byte| byte == b'\n').skip(1) {
+        if let Some(marked) = marked_line(earlier) {
+            line = marked;
+            break;
+        }
+        lines_between += 1;
+    }
+    format!("{insertion}\n# {}\n", line + lines_between)
+}
+
+/// The number in a line marker such as `# 12 "a.c"`.
+fn marked_line(line: &[u8]) -> Option<u64> {
+    let number = line.strip_prefix(b"# ")?.split(u8::is_ascii_whitespace).next()?;
+    str::from_utf8(number).ok()?.parse().ok()
+}
