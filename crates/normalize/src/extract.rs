@@ -1,0 +1,56 @@
+//! Cuts a loop out of its function, and works out what goes in and what comes out.
+
+use crate::draft::Draft;
+use crate::inline::Callees;
+use crate::{pipeline, screen};
+use parac_analysis::liveness::{Live, each_live_after, live_before};
+use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Unit, Walk};
+use std::collections::BTreeMap;
+
+/// Makes regions of the loops of one function.
+pub struct Extractor<'a> {
+    unit: &'a Unit,
+    function: &'a Function,
+    options: &'a Options,
+    /// For each loop, those of its variables that may be read after it.
+    live_out: BTreeMap<Span, Live>,
+}
+
+impl<'a> Extractor<'a> {
+    pub fn new(unit: &'a Unit, function: &'a Function, options: &'a Options) -> Self {
+        let mut live_out = BTreeMap::<Span, Live>::new();
+        each_live_after(&function.body, &Live::new(), &mut |stmt, live| {
+            if stmt.is_loop() {
+                live_out.entry(stmt.span).or_default().extend(&stmt.vars_assigned() & live);
+            }
+        });
+        Self { unit, function, options, live_out }
+    }
+
+    /// The normal form of one of the function's loops.
+    ///
+    /// It does what the loop does, provided that its `Assume`s hold, its `StableLoad`s are stable,
+    /// no pointer reaches a promoted object, and a `U64` in an affine bound is below 2^63.
+    pub fn region(&self, source_loop: &Stmt) -> Result<Region, Obstacle> {
+        let span = source_loop.span;
+        let unmodelled = |what: &str| Obstacle::Unmodelled { what: what.into(), line: span.line };
+        if let Some(reason) = &self.function.untouchable {
+            return Err(unmodelled(reason));
+        }
+        screen::check(self.unit, source_loop)?;
+
+        let symbols = self.function.symbols.clone();
+        let mut draft = Draft::new(self.options, span, symbols, vec![source_loop.clone()]);
+        draft.live_out.clone_from(&self.live_out[&span]);
+        pipeline::normalize(&mut draft, &mut Callees::new(self.unit))?;
+
+        let Draft { symbols, body, live_out, .. } = draft;
+        let outputs = &body.vars_assigned() & &live_out;
+        let inputs = live_before(&body, &outputs);
+        if inputs.union(&outputs).any(|var| symbols[*var].origin == Origin::Temporary) {
+            return Err(unmodelled("a value that has no name outside the loop"));
+        }
+        let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
+        Ok(Region { span, symbols, inputs, outputs, worthwhile: Expr::truth(true), body })
+    }
+}

@@ -1,0 +1,191 @@
+//! Replaces calls by the callees' bodies.
+//!
+//! ```text
+//! *c = ready ? dot(x, y) : 0      =>    if ready:
+//!                                         ...; choice = dot
+//!                                       else:
+//!                                         choice = 0
+//!                                       *c = choice
+//! ```
+
+use crate::callee::{Prepared, Template, sole_value};
+use crate::draft::Draft;
+use crate::effects::is_observable;
+use crate::screen::function_named;
+use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Obstacle, Options, Span, Stmt, StmtKind};
+use parac_ir::{Symbols, Type, Unit, Walk};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// The functions that have been prepared so far. The screen has ruled out recursion.
+pub struct Callees<'a> {
+    unit: &'a Unit,
+    prepared: BTreeMap<String, Rc<Prepared>>,
+}
+
+impl<'a> Callees<'a> {
+    pub fn new(unit: &'a Unit) -> Self {
+        Self { unit, prepared: BTreeMap::new() }
+    }
+
+    fn get(&mut self, name: &str, options: &Options) -> Option<Rc<Prepared>> {
+        if !self.prepared.contains_key(name) {
+            let prepared = Prepared::new(function_named(self.unit, name)?, options, self)?;
+            self.prepared.insert(name.to_owned(), prepared.into());
+        }
+        self.prepared.get(name).cloned()
+    }
+}
+
+pub fn calls(draft: &mut Draft, callees: &mut Callees) -> Result<(), Obstacle> {
+    let Draft { options, span, symbols, body, .. } = draft;
+    let mut inliner = Inliner { options, symbols, callees, declared_at: span.start + 1, at: *span };
+    *body = inliner.block(body.clone())?;
+    Ok(())
+}
+
+struct Inliner<'i, 'a> {
+    options: &'i Options,
+    symbols: &'i mut Symbols,
+    callees: &'i mut Callees<'a>,
+    declared_at: u32,
+    /// The statement whose calls are being inlined.
+    at: Span,
+}
+
+impl Inliner<'_, '_> {
+    fn block(&mut self, block: Block) -> Result<Block, Obstacle> {
+        let mut out = Block::new();
+        for mut stmt in block {
+            for inner in stmt.blocks_mut() {
+                *inner = self.block(std::mem::take(inner))?;
+            }
+            self.at = stmt.span;
+            self.check_order(&stmt.exprs(), Company::Alone)?;
+            let mut before = Block::new();
+            for expr in stmt.exprs_mut() {
+                self.expr(expr, &mut before)?;
+            }
+            match &mut stmt.kind {
+                StmtKind::Loop(it) => it.head.append(&mut before),
+                _ => out.append(&mut before),
+            }
+            match stmt.kind {
+                StmtKind::Evaluate(value) if value.ty == Type::VOID => {}
+                StmtKind::Evaluate(value) => {
+                    let unused = self.symbols.temporary("unused", value.ty);
+                    out.push(Stmt::assign(unused, value).at(stmt.span));
+                }
+                _ => out.push(stmt),
+            }
+        }
+        Ok(out)
+    }
+
+    /// C leaves the order of operands to the back-end compiler. So a callee that writes memory
+    /// must have no load or call beside it, only inside and around it.
+    fn check_order(&mut self, operands: &[&Expr], company: Company) -> Result<(), Obstacle> {
+        let touches_memory = |expr: &Expr| {
+            matches!(expr.kind, ExprKind::Load(_) | ExprKind::Call(Callee::Function(_), _))
+        };
+        let several = operands.iter().filter(|it| it.any_expr(touches_memory)).count() > 1;
+        let company = if several { Company::Unordered } else { company };
+        for operand in operands {
+            if let ExprKind::Call(Callee::Function(name), _) = &operand.kind
+                && company == Company::Unordered
+                && self.callees.get(name, self.options).is_none_or(|it| it.writes_memory)
+            {
+                return Err(self.refusal(name));
+            }
+            self.check_order(&operand.operands(), company)?;
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, callee: &str) -> Obstacle {
+        Obstacle::Call { callee: callee.to_owned(), line: self.at.line }
+    }
+
+    fn expr(&mut self, expr: &mut Expr, out: &mut Block) -> Result<(), Obstacle> {
+        let mut sides = [Block::new(), Block::new()];
+        let (condition, values) = match &mut expr.kind {
+            ExprKind::Select { condition, then, otherwise } => {
+                self.expr(condition, out)?;
+                self.expr(then, &mut sides[0])?;
+                self.expr(otherwise, &mut sides[1])?;
+                ((**condition).clone(), [(**then).clone(), (**otherwise).clone()])
+            }
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
+                self.expr(left, out)?;
+                self.expr(right, &mut sides[0])?;
+                if sides[0].is_empty() {
+                    return Ok(());
+                }
+                let (left, decided) = ((**left).clone(), *op == BinaryOp::Or);
+                (if decided { !left } else { left }, [(**right).clone(), Expr::truth(decided)])
+            }
+            _ => {
+                for operand in expr.operands_mut() {
+                    self.expr(operand, out)?;
+                }
+                if let ExprKind::Call(Callee::Function(name), arguments) = &expr.kind {
+                    let value = self.call(name, arguments, expr.ty, out);
+                    *expr = value.ok_or_else(|| self.refusal(name))?;
+                }
+                return Ok(());
+            }
+        };
+        if sides.iter().all(Block::is_empty) {
+            return Ok(());
+        }
+        if expr.ty != Type::VOID {
+            let choice = self.symbols.temporary("choice", expr.ty);
+            for (side, value) in sides.iter_mut().zip(values) {
+                side.push(Stmt::assign(choice, value).at(self.at));
+            }
+            *expr = self.symbols.read(choice);
+        }
+        let [then, otherwise] = sides;
+        out.push(Stmt::branch(condition, then, otherwise).at(self.at));
+        Ok(())
+    }
+
+    /// Adds the work of the call to `out`, and gives its value.
+    fn call(&mut self, name: &str, arguments: &[Expr], ty: Type, out: &mut Block) -> Option<Expr> {
+        let callee = self.callees.get(name, self.options)?;
+        let Template { parameters, result, body } =
+            callee.instantiate(self.symbols, self.declared_at)?;
+        let types = parameters.iter().map(|var| self.symbols[*var].ty);
+        let result_fits = ty == Type::VOID || result.is_some_and(|var| self.symbols[var].ty == ty);
+        if !types.eq(arguments.iter().map(|it| it.ty)) || !result_fits {
+            return None;
+        }
+        let formula = result.filter(|_| ty != Type::VOID).and_then(|var| sole_value(&body, var));
+        let mut value = formula.cloned();
+        for (parameter, argument) in parameters.into_iter().zip(arguments) {
+            let mut uses = 0;
+            body.each_expr(&mut |expr| uses += usize::from(expr.as_var() == Some(parameter)));
+            let is_cheap = uses <= 1 || argument.operands().is_empty();
+            match &mut value {
+                Some(value) if is_cheap && !is_observable(argument, self.options) => {
+                    value.substitute(parameter, argument);
+                }
+                _ => out.push(Stmt::assign(parameter, argument.clone()).at(self.at)),
+            }
+        }
+        if value.is_none() {
+            out.extend(body);
+        }
+        value.or(match result {
+            Some(result) if ty != Type::VOID => Some(self.symbols.read(result)),
+            _ => Some(Expr::new(Type::VOID, ExprKind::Int(0))),
+        })
+    }
+}
+
+/// Whether anything that touches memory may run either before or after an expression.
+#[derive(Clone, Copy, PartialEq)]
+enum Company {
+    Alone,
+    Unordered,
+}

@@ -1,0 +1,31 @@
+//! What is this loop, underneath? Calls are inlined, scalars leave memory, loops get counters, and
+//! subscripts become expressions of those counters. Nothing here makes anything parallel.
+//!
+//! `pipeline` lists the rewrites, one a file.
+
+mod address;
+mod callee;
+mod counted;
+mod dead;
+mod def_use;
+mod draft;
+mod effects;
+mod entry;
+mod extract;
+mod fuse;
+mod induction;
+mod inline;
+mod jumps;
+mod pipeline;
+mod promote;
+mod propagate;
+mod ranges;
+mod recurrence;
+mod screen;
+mod simplify;
+mod stable;
+mod trip_count;
+mod variation;
+mod webs;
+
+pub use extract::Extractor;
