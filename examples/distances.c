@@ -21,7 +21,7 @@ static void measure(int n, float points[n][DIMENSIONS], float table[n][n])
 
 int main(int argc, char **argv)
 {
-    int n = argc > 1 ? atoi(argv[1]) : 2200;
+    int n = argc > 1 ? atoi(argv[1]) : 2800;
     if (n < 2) {
         fprintf(stderr, "there must be at least 2 points\n");
         return 1;

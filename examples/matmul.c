@@ -16,7 +16,7 @@ static void multiply(int n, const double *a, const double *b, double *c)
 
 int main(int argc, char **argv)
 {
-    int n = argc > 1 ? atoi(argv[1]) : 1000;
+    int n = argc > 1 ? atoi(argv[1]) : 1200;
     double *a = calloc((size_t)n * n, sizeof *a);
     double *b = calloc((size_t)n * n, sizeof *b);
     double *c = calloc((size_t)n * n, sizeof *c);

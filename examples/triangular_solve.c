@@ -36,7 +36,7 @@ static void free_matrix(double **rows)
 
 int main(int argc, char **argv)
 {
-    int n = argc > 1 ? atoi(argv[1]) : 1200;
+    int n = argc > 1 ? atoi(argv[1]) : 1400;
     double **l = new_matrix(n), **b = new_matrix(n);
     for (int i = 0; i < n; i++) {
         for (int j = 0; j <= i; j++)

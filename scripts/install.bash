@@ -8,13 +8,10 @@ fail() {
     exit 1
 }
 
-# Any version of LLVM from 14 on will do, under whichever name the system has it.
 is_installed() {
     local name=$1
-    case $1 in
-        libclang-dev) name='libclang-(1[4-9]|[2-9][0-9])-dev' ;;
-        clang) name='clang(-[0-9]+)?' ;;
-    esac
+    # Any libclang from version 14 on will do.
+    [[ $name != libclang-dev ]] || name='libclang-(1[4-9]|[2-9][0-9])-dev'
     dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
         grep --extended-regexp --line-regexp "installed $name" >/dev/null
 }

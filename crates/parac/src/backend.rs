@@ -8,6 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -71,12 +72,20 @@ pub struct BackEnd {
     pub scratch: Scratch,
     /// A copy of standard input, when that is a source: several steps read it.
     stdin: Option<PathBuf>,
+    /// The time that every step sees as `__TIME__`, in seconds since 1970.
+    epoch: Option<u64>,
     names: AtomicUsize,
 }
 
 impl BackEnd {
     pub fn new(compiler: Compiler) -> Result<Self> {
-        Ok(Self { compiler, scratch: Scratch::new()?, stdin: None, names: AtomicUsize::new(0) })
+        Ok(Self {
+            compiler,
+            scratch: Scratch::new()?,
+            stdin: None,
+            epoch: None,
+            names: AtomicUsize::new(0),
+        })
     }
 
     pub fn keep_stdin(&mut self) -> Result<()> {
@@ -84,6 +93,11 @@ impl BackEnd {
         io::copy(&mut io::stdin(), &mut File::create(&path)?).context("standard input")?;
         self.stdin = Some(path);
         Ok(())
+    }
+
+    pub fn stop_the_clock(&mut self) {
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        self.epoch = env::var_os("SOURCE_DATE_EPOCH").is_none().then_some(now);
     }
 
     pub fn stdin(&self) -> Option<&Path> {
@@ -120,6 +134,7 @@ impl BackEnd {
         if let Some(path) = &self.stdin {
             command.stdin(File::open(path)?);
         }
+        command.envs(self.epoch.map(|epoch| ("SOURCE_DATE_EPOCH", epoch.to_string())));
         command.env("TMPDIR", self.scratch.path());
         Ok(command)
     }

@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow};
 use crate::backend::{replay, words};
 use crate::cleanup::write_atomically;
 use crate::concurrently;
-use crate::flags::{Argument, Role, table};
+use crate::flags::{Argument, Input, Role, table};
 use crate::session::Session;
 use crate::source::Source;
 
@@ -87,7 +87,9 @@ fn link_twice(session: &Session, sources: &[&Source]) -> Result<ExitStatus> {
 fn link_as_typed(session: &Session) -> Result<ExitStatus> {
     let typed = &session.line.words;
     let runtime = runtime(session)?;
-    if runtime.is_empty() {
+    // A link that fails is tried again without the runtime, but a named pipe gives its text once.
+    let is_pipe = |input: &Input| !input.is_stdin() && !input.path.is_file();
+    if runtime.is_empty() || session.line.inputs().any(is_pipe) {
         return session.back_end.show(typed);
     }
     let attempt = session.back_end.record(&words![..typed, ..runtime])?;

@@ -33,13 +33,17 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(compiler: Compiler, line: CommandLine) -> Result<Self> {
+    pub fn new(compiler: Compiler, mut line: CommandLine) -> Result<Self> {
         let mut back_end = BackEnd::new(compiler)?;
         if line.inputs().any(Input::is_stdin) {
             back_end.keep_stdin()?;
         }
         let source = |(position, input)| Source::of(input, position, back_end.stdin());
-        let sources = line.inputs().enumerate().filter_map(source).collect();
+        let sources: Vec<Source> = line.inputs().enumerate().filter_map(source).collect();
+        // Warnings about parac's own text help nobody, and would fail under `-Werror`.
+        if !sources.is_empty() && sources.iter().all(|source| source.author == Author::Parac) {
+            line.append(words!["-w"])?;
+        }
         Ok(Self { line, back_end, sources, target: OnceLock::new() })
     }
 

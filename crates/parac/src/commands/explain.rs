@@ -35,9 +35,7 @@ pub fn explain(typed: &[OsString], format: Format) -> Result<u8> {
     }
     let mut sites = Vec::new();
     for (source, found) in sources.iter().zip(found) {
-        // With no list of loops there is nothing to explain, whatever a build would do.
-        let name = source.input.path.display();
-        sites.extend(found.map_err(|error| error.context(format!("{name} stays serial")))?);
+        sites.extend(super::warn_of_failure(&session, source, found)?.unwrap_or_default());
     }
     let mut out = BufWriter::new(io::stdout().lock());
     match format {

@@ -9,12 +9,12 @@ pub mod verify;
 use std::ffi::OsString;
 use std::process::ExitStatus;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::backend::{Compiler, words};
 use crate::flags::{CommandLine, Goal, Role};
 use crate::session::Session;
-use crate::source::Language;
+use crate::source::{Language, Source};
 
 /// Reads the files and flags of any command but `cc`, which all share the same defaults.
 fn open(typed: &[OsString]) -> Result<Session> {
@@ -50,6 +50,18 @@ fn check_sources(session: &Session) -> Result<ExitStatus> {
     let flags = session.line.words_for(&[Role::Preprocess, Role::Compile]);
     let files = sources().flat_map(|source| source.input.words());
     session.back_end.show(&words![..flags, "-fsyntax-only", ..files])
+}
+
+/// A build passes over a failure of parac's in silence, but a report on the file must tell of it.
+fn warn_of_failure<T>(session: &Session, source: &Source, result: Result<T>) -> Result<Option<T>> {
+    let name = source.input.path.display();
+    match result {
+        Err(error) if !session.line.force => {
+            eprintln!("parac: warning: all loops of {name} stay serial: {error:#}");
+            Ok(None)
+        }
+        result => result.map(Some).with_context(|| name.to_string()),
+    }
 }
 
 /// What a program sees as its `argv[0]`.

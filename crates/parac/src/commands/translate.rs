@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::Role;
@@ -43,7 +43,8 @@ fn translation(session: &Session, source: &Source) -> Result<Vec<u8>> {
     let obstacle = session.obstacle()?;
     let rewritten = match obstacle {
         Some(_) => None,
-        None => session.analyze(&preprocessed).with_context(|| name.to_string())?.c,
+        None => super::warn_of_failure(session, source, session.analyze(&preprocessed))?
+            .and_then(|compiled| compiled.c),
     };
     if rewritten.is_none() {
         let reason = obstacle.as_deref().unwrap_or("`parac explain` says why");

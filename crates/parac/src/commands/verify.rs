@@ -24,6 +24,7 @@ pub fn verify(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
     let mut typed = response::expand(typed.to_vec())?;
     typed.retain(|word| !table::listed("-static --static -static-pie", &word.to_string_lossy()));
     let mut session = super::open_program(&typed)?;
+    session.back_end.stop_the_clock();
     let loose = session.line.has(table::LOOSE_MATH);
     let exact = ["-fno-fast-math", "-fno-unsafe-math-optimizations"];
     session.line.append(words![..exact.into_iter().filter(|_| loose), "-ffp-contract=off"])?;

@@ -56,7 +56,7 @@ const LINK: &str = "
     -nostartfiles -nostdlib -pie -rdynamic -rpath -shared* -static* --ld-path=* --shared --static";
 
 const ORIGINAL: &str = "
-    -C -CC -H -M* -P -Q -R* -v -dD -dI -dM -dN -dU -Wa,-a* -aux-info* -dumpbase* -dumpdir -fanalyzer
+    -C -CC -H -M* -P -Q -Rpass* -v -dD -dI -dM -dN -dU -Wa,-a* -aux-info* -dumpbase* -dumpdir -fanalyzer
     -fauto-profile* -fbranch-probabilities -fcallgraph-info* -fdiagnostics-format=*
     -fdirectives-only -fdump-* -fopt-info* -fpch-preprocess -fprofile-instr-use* -fprofile-sample-use*
     -fprofile-use* -fsave-optimization-record* -fstack-usage -ftime-report -ftime-trace*

@@ -58,7 +58,8 @@ static int is_under(const char *path, const char *folder)
 
 static int is_exempt(const char *path)
 {
-    return is_under(path, "/dev") || is_under(path, "/proc") || is_under(path, shadow());
+    int is_device = is_under(path, "/dev") && path[4] && !is_under(path, "/dev/shm");
+    return is_device || is_under(path, "/proc") || is_under(path, shadow());
 }
 
 /* The mode of a file, or 0 if there is none. */

@@ -11,7 +11,7 @@ fn says_and_returns_what_the_back_end_would() {
         ("scale.h", "#define SCALE 3\n"),
         ("uses.c", "#include \"scale.h\"\nint scale = SCALE;\n"),
     ]);
-    for compiler in ["gcc", "$CLANG"] {
+    for compiler in ["gcc", "clang-19"] {
         for arguments in [
             "--version",
             "-dumpmachine",
@@ -52,6 +52,11 @@ fn an_undefined_symbol_is_reported_once() {
 }
 
 #[test]
+fn an_error_in_a_source_that_can_be_read_only_once_is_reported() {
+    Project::with(&[("a.c", BROKEN)]).fails("parac cc -O2 -x c <(cat a.c)", "missing");
+}
+
+#[test]
 fn every_way_to_build_gives_the_serial_result() {
     let project = Project::with(&[
         ("Makefile", "program: matmul.o\n\t$(CC) $^ -o $@\n"),
@@ -74,7 +79,7 @@ fn every_way_to_build_gives_the_serial_result() {
         "parac cc $F -shared -fPIC matmul.c -o libm1.so; gcc ./libm1.so -o program",
         "parac cc $F -fsanitize=address,undefined matmul.c -o program",
         "parac cc $F -gsplit-dwarf -g -MD matmul.c -o program",
-        "PARAC_CC=\"$CLANG -Werror\" parac cc $F -g matmul.c -o program",
+        "PARAC_CC=\"clang-19 -Werror\" parac cc $F -g matmul.c -o program",
     ] {
         let script = format!("F='-O2 -fparac-force'; rm -f program *.o; {build}; ./program 50");
         assert_eq!(project.succeeds(&script), expected, "{build}");
@@ -109,7 +114,7 @@ fn a_file_with_nothing_to_gain_is_the_back_ends_own() {
 
 #[test]
 fn the_same_input_gives_the_same_object() {
-    for compiler in ["gcc", "$CLANG"] {
+    for compiler in ["gcc", "clang-19"] {
         Project::with(&[]).succeeds(&format!(
             "export PARAC_CC={compiler}
              parac translate matmul.c --to c -o translated.c

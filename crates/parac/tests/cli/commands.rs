@@ -83,9 +83,9 @@ fn flags_that_parac_does_not_model_keep_a_file_serial_with_a_reason() {
 fn a_translation_compiles_as_it_is_and_carries_the_runtime() {
     let project = Project::with(&[]);
     let expected = project.serial_product();
-    for compiler in ["gcc", "$CLANG"] {
+    for compiler in ["gcc", "clang-19"] {
         for build in [
-            "parac cc -O2 -fparac-force out.c",
+            "parac cc -O2 -fparac-force -Wall -pedantic -Werror out.c",
             "parac cc -c out.c; gcc out.o",
             "parac cc -O2 -S out.c; parac cc -c out.s; gcc out.o",
         ] {

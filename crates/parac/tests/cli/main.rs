@@ -45,15 +45,12 @@ impl Project {
     }
 
     /// Runs a script that stops at its first failure, and checks that no temporary file is left.
-    /// In it, `$CLANG` is the name under which clang is installed.
     #[track_caller]
     fn shell(&self, script: &str) -> Outcome {
         let built = Path::new(env!("CARGO_BIN_EXE_parac")).parent().unwrap();
         let temporary = self.root.path().join("tmp");
-        let find_clang = "CLANG=$(compgen -c clang | grep -m1 -Ex 'clang(-[0-9]+)?')";
-        let setup = if script.contains("$CLANG") { find_clang } else { "" };
         let output = Command::new("timeout")
-            .args(["300", "bash", "-ec", &format!("{setup}\n{script}")])
+            .args(["300", "bash", "-ec", script])
             .current_dir(self.path(""))
             .env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()))
             .env("PARAC_CC", "gcc")

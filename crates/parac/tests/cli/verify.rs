@@ -86,6 +86,14 @@ fn a_coarse_timing_that_the_serial_runs_share_is_excused() {
 }
 
 #[test]
+fn both_builds_are_made_at_the_same_time_of_day() {
+    let slow = "gcc \"$@\" && case \"$*\" in *serial) sleep 1; esac";
+    let project = program("puts(__TIME__);");
+    std::fs::write(project.path("slow"), slow).unwrap();
+    assert_has(&project.succeeds("PARAC_CC='sh slow' parac verify a.c"), "same output");
+}
+
+#[test]
 fn runs_see_their_own_writes_and_change_no_file() {
     let project = program(
         r#"struct stat about;
