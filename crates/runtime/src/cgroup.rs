@@ -1,12 +1,7 @@
 //! The limit that control groups put on processor time, as in a container started with `--cpus`.
 
 use crate::environment::number;
-use arrayvec::ArrayVec;
-use core::ffi::CStr;
-use rustix::fs::{Mode, OFlags};
-
-const LONGEST: usize = 2048;
-type Text = ArrayVec<u8, LONGEST>;
+use crate::report::{Text, read};
 
 /// The tightest quota of this process's groups and their ancestors, in whole cores.
 pub fn cores() -> Option<i64> {
@@ -50,21 +45,6 @@ fn ancestors(group: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn ratio(quota: &[u8], period: &[u8]) -> Option<i64> {
     let (quota, period) = (number(quota)?, number(period)?);
     (quota > 0 && period > 0).then(|| (quota - 1) / period + 1)
-}
-
-/// The start of the file whose path is these pieces.
-fn read(pieces: &[&[u8]]) -> Option<Text> {
-    let mut path = Text::new();
-    for piece in pieces {
-        path.try_extend_from_slice(piece).ok()?;
-    }
-    path.try_push(0).ok()?;
-    let path = CStr::from_bytes_with_nul(&path).ok()?;
-    let file = rustix::fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok()?;
-    let mut text = Text::from([0; LONGEST]);
-    let length = rustix::io::read(file, &mut text[..]).ok()?;
-    text.truncate(length);
-    Some(text)
 }
 
 #[cfg(test)]

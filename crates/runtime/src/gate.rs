@@ -25,11 +25,12 @@
 
 use crate::float;
 use crate::machine::MOST_THREADS;
+use core::cell::UnsafeCell;
 use core::hint::spin_loop;
+use core::mem::MaybeUninit;
 use core::ops::Deref;
-use core::ptr;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
+use core::sync::atomic::{AtomicU32, AtomicU64};
 use rustix::thread::{futex, sched_yield};
 
 const IDLE: u32 = 0;
@@ -97,20 +98,26 @@ impl Gate {
 struct Job<'a> {
     work: &'a (dyn Fn(usize) + Sync),
     environment: float::Environment,
-    /// Floating-point flags that workers raised.
+}
+
+/// One cache line, so that the news of a job brings the job with it.
+struct Board {
+    gate: AtomicU64,
+    job: UnsafeCell<MaybeUninit<Job<'static>>>,
+    /// Floating-point flags that workers raised. Their seats order it.
     raised: AtomicU32,
 }
 
-/// The gate orders the job, and the seats order what workers write to it.
-struct Board {
-    gate: AtomicU64,
-    job: AtomicPtr<()>,
-}
+// SAFETY: the job is written before the gate opens, and read only by workers that have joined.
+unsafe impl Sync for Board {}
 
 // `used` keeps the compiler from breaking it into fields, which would lose the padding.
 #[used]
-static BOARD: Padded<Board> =
-    Padded(Board { gate: AtomicU64::new(0), job: AtomicPtr::new(ptr::null_mut()) });
+static BOARD: Padded<Board> = Padded(Board {
+    gate: AtomicU64::new(0),
+    job: UnsafeCell::new(MaybeUninit::uninit()),
+    raised: AtomicU32::new(0),
+});
 static SEATS: [Padded<AtomicU32>; MOST_THREADS] =
     [const { Padded(AtomicU32::new(IDLE)) }; MOST_THREADS];
 
@@ -120,16 +127,18 @@ static SEATS: [Padded<AtomicU32>; MOST_THREADS] =
 /// # Safety
 /// Only one thread at a time may call this function, `dismiss` or `reset`.
 pub unsafe fn run(participants: usize, work: &(dyn Fn(usize) + Sync), recruit: impl FnOnce()) {
-    let job = Job { work, environment: float::Environment::current(), raised: AtomicU32::new(0) };
+    let job = Job { work, environment: float::Environment::current() };
     let closed = Gate::read().next().with(participants as u64 * Gate::PARTICIPANT);
-    BOARD.job.store((&raw const job).cast_mut().cast(), Relaxed);
+    // SAFETY: every worker has left the last job.
+    unsafe { BOARD.job.get().cast::<Job>().write(job) };
+    BOARD.raised.store(0, Relaxed);
     closed.with(Gate::OPEN).write();
     wake_below(0, participants);
     recruit();
     work(0);
     closed.write();
     SEATS[1..participants].iter().for_each(|seat| wait_until_left(seat));
-    match job.raised.load(Relaxed) {
+    match BOARD.raised.load(Relaxed) {
         0 => {}
         flags => float::raise(flags),
     }
@@ -177,13 +186,13 @@ fn join(worker: usize, gate: Gate) {
     let seat = &SEATS[worker];
     seat.store(WORKING, SeqCst);
     if Gate::read() == gate {
-        // SAFETY: the caller stays in `run`, where the job lives, until this seat is left.
-        let job = unsafe { &*BOARD.job.load(Relaxed).cast::<Job>() };
+        // SAFETY: the caller stays in `run`, which borrows the work, until this seat is left.
+        let job = unsafe { &*BOARD.job.get().cast::<Job>() };
         job.environment.install();
         (job.work)(worker);
         let new_flags = float::flags() & !job.environment.flags();
         if new_flags != 0 {
-            job.raised.fetch_or(new_flags, Relaxed);
+            BOARD.raised.fetch_or(new_flags, Relaxed);
         }
     }
     if seat.swap(IDLE, SeqCst) == AWAITED {

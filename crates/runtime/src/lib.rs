@@ -19,6 +19,7 @@ mod errno;
 mod float;
 mod gate;
 mod machine;
+mod report;
 mod scratch;
 mod split;
 mod stats;

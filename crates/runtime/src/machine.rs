@@ -1,7 +1,7 @@
 //! Facts about the machine. Each is found when it is first needed, and then never changes.
 
 use crate::environment::{number, setting};
-use crate::{cgroup, errno};
+use crate::{cgroup, errno, report};
 use core::ffi::c_int;
 use core::sync::atomic::AtomicI64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -40,18 +40,21 @@ impl Fact {
             Self::VectorBytes => vector_bytes(),
             Self::Level1 => cache_bytes(libc::_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
             Self::Level2 => cache_bytes(libc::_SC_LEVEL2_CACHE_SIZE, 512 << 10),
-            Self::Level3 => cache_bytes(libc::_SC_LEVEL3_CACHE_SIZE, 8 << 20),
+            Self::Level3 => nearest_level3()
+                .unwrap_or_else(|| cache_bytes(libc::_SC_LEVEL3_CACHE_SIZE, 8 << 20)),
         }
     }
 }
 
 fn threads() -> i64 {
-    let expected = format_args!("a number of threads from 1 to {MOST_THREADS}");
     let count = |text: &[u8]| number(text).filter(|n| (1..=MOST_THREADS as i64).contains(n));
     // OpenMP's variable may list a count for each level of nesting.
     let outermost = |text: &[u8]| count(text.split(|&byte| byte == b',').next()?);
-    setting(c"PARAC_THREADS", expected, count)
-        .or_else(|| setting(c"OMP_NUM_THREADS", expected, outermost))
+    let threads_in = |name, parse: &dyn Fn(&[u8]) -> Option<i64>| {
+        setting(name, format_args!("a number of threads from 1 to {MOST_THREADS}"), parse)
+    };
+    threads_in(c"PARAC_THREADS", &count)
+        .or_else(|| threads_in(c"OMP_NUM_THREADS", &outermost))
         .unwrap_or_else(cores)
 }
 
@@ -103,4 +106,10 @@ fn cache_bytes(level: c_int, usual: i64) -> i64 {
     // SAFETY: `sysconf` has no preconditions.
     let reported = errno::preserving(|| unsafe { libc::sysconf(level) });
     if reported >= usual / 8 { reported } else { usual }
+}
+
+/// For a processor made of several dies, `sysconf` adds up caches of which a core can use only one.
+fn nearest_level3() -> Option<i64> {
+    let size = report::read(&[b"/sys/devices/system/cpu/cpu0/cache/index3/size"])?;
+    number(size.strip_suffix(b"K\n")?)?.checked_mul(1024).filter(|&bytes| bytes > 0)
 }
