@@ -149,8 +149,12 @@ impl Function<'_, '_> {
             _ => to.scalar,
         };
         let step = Type { scalar: step, ..to };
-        let code =
-            Code::call("__builtin_convertvector", [lanes.to_string(), self.value_type(step)]);
+        let code = match self.vectors().widening(from, step) {
+            Some(function) => Code::call(&function, [lanes]),
+            None => {
+                Code::call("__builtin_convertvector", [lanes.to_string(), self.value_type(step)])
+            }
+        };
         if step == to { code } else { self.convert(code, step, to) }
     }
 

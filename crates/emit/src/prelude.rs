@@ -69,7 +69,7 @@ impl Prelude {
 
     /// A type that reaches a value however the user declared it, aligned like one lane.
     pub fn aliasing_type(&mut self, ty: Type) -> String {
-        self.define(format!("__parac_any_{}", tag(ty)), |prelude, name| {
+        self.define(format!("__parac_{}_in_memory", tag(ty)), |prelude, name| {
             let (declared, bytes) = (declare(&prelude.value_type(ty), name), ty.scalar.bytes());
             format!("typedef {declared} __attribute__((__aligned__({bytes}), __may_alias__));")
         })

@@ -155,6 +155,34 @@ impl Vectors<'_> {
         Some(self.operation(name, (ty, &[ty, ty]), |it| format!("return ({}){call};", it.ty(ty))))
     }
 
+    /// The one instruction that doubles the size of lanes, for which gcc would use four.
+    pub fn widening(&mut self, from: Type, to: Type) -> Option<String> {
+        let is_doubling = to.bytes() == 2 * from.bytes() && to.bytes() >= 32;
+        if !IS_X86 || !self.target.is_gcc() || !is_doubling || self.is_too_wide(to) {
+            return None;
+        }
+        let (instruction, operand, result) = match (from.scalar, to.scalar) {
+            (Scalar::F32, Scalar::F64) => ("cvtps2pd".to_owned(), self.ty(from), self.ty(to)),
+            (Scalar::I32, Scalar::F64) => ("cvtdq2pd".to_owned(), self.ty(from), self.ty(to)),
+            (narrow, wide) if narrow.is_integer() && wide.is_integer() => {
+                let fill = if narrow.is_signed() { 's' } else { 'z' };
+                let (operand, narrow) = self.builtin_integers(from);
+                let (result, wide) = self.builtin_integers(to);
+                (format!("pmov{fill}x{narrow}{wide}"), operand, result)
+            }
+            _ => return None,
+        };
+        let all_lanes = format!("({operand}){A}, ({result}){{ 0 }}, -1");
+        let call = match (to.bytes(), from.scalar) {
+            (32, _) => format!("{instruction}256(({operand}){A})"),
+            (_, Scalar::F32) => format!("{instruction}512_mask({all_lanes}, {CURRENT_ROUNDING})"),
+            _ => format!("{instruction}512_mask({all_lanes})"),
+        };
+        Some(self.operation(&format!("{}_from", tag(to)), (to, &[from]), |it| {
+            format!("return ({})__builtin_ia32_{call};", it.ty(to))
+        }))
+    }
+
     /// The type that x86 builtins take for integer lanes of this size, and their letter for it.
     fn builtin_integers(&mut self, ty: Type) -> (String, char) {
         let (element, letter) = match ty.scalar.bytes() {

@@ -10,7 +10,7 @@ mod containment;
 mod flags;
 mod link;
 pub mod pipeline;
-mod runtime;
+pub mod runtime;
 mod session;
 mod source;
 mod target;
