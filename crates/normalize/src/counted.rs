@@ -133,7 +133,7 @@ impl Counting<'_> {
             return None;
         }
         let mut out = Block::new();
-        let start = match affine_start(var, before, &self.variation) {
+        let start = match self.settled_start(var, before) {
             Some(start) => start,
             None => {
                 let saved = namesake(self.symbols, var);
@@ -148,6 +148,14 @@ impl Counting<'_> {
         let count = counter.count(&tests)?;
         self.build(shape, var, count, span, &mut out);
         Some(out)
+    }
+
+    /// The variable's value after these statements, if it can stand in a bound.
+    fn settled_start(&self, var: VarId, before: &[Stmt]) -> Option<Expr> {
+        let last = before.iter().rfind(|stmt| stmt.vars_assigned().contains(&var))?;
+        let StmtKind::Assign(_, mut value) = last.kind.clone() else { return None };
+        self.stores.mark_unreached(&mut value);
+        self.variation.is_settled(&value).then_some(value)
     }
 
     fn build(&mut self, shape: Shape, var: VarId, count: Count, span: Span, out: &mut Block) {
@@ -179,13 +187,5 @@ impl Counting<'_> {
         out.extend(assumptions.into_iter().map(|it| Stmt { span, kind: StmtKind::Assume(it) }));
         out.push(Stmt { span, kind: StmtKind::For(it.into()) });
         out.extend(last_test);
-    }
-}
-
-/// The variable's value after these statements, if it is affine.
-fn affine_start(var: VarId, before: &[Stmt], variation: &Variation) -> Option<Expr> {
-    match &before.iter().rfind(|stmt| stmt.vars_assigned().contains(&var))?.kind {
-        StmtKind::Assign(_, value) if variation.is_affine(value) => Some(value.clone()),
-        _ => None,
     }
 }

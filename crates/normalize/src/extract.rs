@@ -4,7 +4,8 @@ use crate::draft::Draft;
 use crate::inline::Callees;
 use crate::{pipeline, screen};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
-use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Unit, Walk};
+use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
+use parac_ir::{VarId, Walk};
 use std::collections::BTreeMap;
 
 /// Makes regions of the loops of one function.
@@ -42,15 +43,23 @@ impl<'a> Extractor<'a> {
         let symbols = self.function.symbols.clone();
         let mut draft = Draft::new(self.options, span, symbols, vec![source_loop.clone()]);
         draft.live_out.clone_from(&self.live_out[&span]);
+        if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
+            return Err(unmodelled("a value that has no name outside the loop"));
+        }
         pipeline::normalize(&mut draft, &mut Callees::new(self.unit))?;
+        // A `For` does not show that it runs at least once, as the `do` loop did.
+        let mut unset = draft.live_in();
+        unset.retain(|var| is_temporary(&draft.symbols, *var));
+        draft.initialize(|var| unset.contains(&var));
 
         let Draft { symbols, body, live_out, .. } = draft;
         let outputs = &body.vars_assigned() & &live_out;
         let inputs = live_before(&body, &outputs);
-        if inputs.union(&outputs).any(|var| symbols[*var].origin == Origin::Temporary) {
-            return Err(unmodelled("a value that has no name outside the loop"));
-        }
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
         Ok(Region { span, symbols, inputs, outputs, worthwhile: Expr::truth(true), body })
     }
+}
+
+fn is_temporary(symbols: &Symbols, var: VarId) -> bool {
+    symbols[var].origin == Origin::Temporary
 }

@@ -18,6 +18,7 @@ pub fn normalize(draft: &mut Draft, callees: &mut Callees) -> Result<(), Obstacl
         draft.run(induction::close_forms);
         substitute(draft);
     }
+    tidy(draft);
     draft.run(|draft| entry::rejoin(draft, &twins));
     draft.run(fuse::single_uses);
     Ok(())

@@ -290,8 +290,16 @@ impl Solver<'_> {
                 let (operand, op, amount) = split_offset(value, |it| !it.reads(*var))?;
                 let (amount, inverse) = (self.wide(amount)?, if op == Add { Sub } else { Add });
                 let inner_limit = limit.clone().binary(inverse, amount.clone());
+                let may_wrap = wraps(scalar, options);
+                if may_wrap {
+                    self.assume_no_overflow(&inner_limit)?;
+                }
                 let (first, counter_limit) = self.solve(operand, inner_limit)?;
-                (first.binary(op, amount), counter_limit, wraps(scalar, options))
+                let first = first.binary(op, amount);
+                if may_wrap {
+                    self.assume_no_overflow(&first)?;
+                }
+                (first, counter_limit, may_wrap)
             }
         };
         if may_wrap {
@@ -302,6 +310,16 @@ impl Solver<'_> {
             self.assume_room(scalar, &limit)?;
         }
         Some((first, counter_limit))
+    }
+
+    fn assume_no_overflow(&mut self, sum: &Expr) -> Option<()> {
+        if !self.counter.ranges.of_bound(sum).lies_in(Range::of(Scalar::I64)) {
+            for term in sum.operands() {
+                self.assume_ordered(Expr::long(1 - ENDLESS), term.clone())?;
+                self.assume_ordered(term.clone(), Expr::long(ENDLESS - 1))?;
+            }
+        }
+        Some(())
     }
 
     /// The value that fails the test must fit the type.

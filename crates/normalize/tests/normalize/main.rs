@@ -1,0 +1,7 @@
+//! The normalizer, from C source.
+
+mod cases;
+mod equivalence;
+mod machine;
+mod programs;
+mod source;
