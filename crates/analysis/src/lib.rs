@@ -1,3 +1,15 @@
 //! What is true of a program? Nothing here changes it.
+//!
+//! A region is first turned into a [`Model`]: statements with their sets of instances and the
+//! elements that each instance touches. The other modules ask questions of the model.
 
+pub mod band;
+pub mod cost;
+pub mod dependence;
 pub mod liveness;
+pub mod model;
+pub mod poly;
+pub mod product;
+pub mod varying;
+
+pub use model::Model;

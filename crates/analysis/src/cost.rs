@@ -1,0 +1,162 @@
+//! The cost model: roughly how many cycles code takes on one core, alone or in vector lanes.
+//!
+//! The figures are reciprocal throughputs of a recent out-of-order core. They only have to rank
+//! choices, and to tell work that pays for a thread from work that does not.
+
+use crate::liveness::{Live, live_before};
+use crate::model::Level;
+use crate::poly::Poly;
+use crate::varying::{Layout, Varying, is_lane_by_lane};
+use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, Walk};
+
+/// What a loop of unknown length is taken to run.
+const USUAL_TRIPS: f64 = 256.0;
+/// The same for a loop that is not counted.
+const USUAL_ROUNDS: f64 = 32.0;
+/// A constant loop of at most this many iterations is only a way to write a few statements.
+pub const SHORT_LOOP: i64 = 8;
+/// The vector size by which choices are made that must hold for every width.
+const USUAL_VECTOR_BYTES: i64 = 32;
+
+/// Fewer cycles than this do not pay for a guard and a call.
+pub const SMALLEST_WORK: f64 = 256.0;
+
+const SIMPLE: f64 = 0.3;
+const LOAD: f64 = 0.4;
+const STORE: f64 = 0.6;
+const DIVIDE: f64 = 4.5;
+const CALL: f64 = 20.0;
+const BRANCH: f64 = 1.0;
+/// Moving one lane into or out of a vector.
+const LANE_MOVE: f64 = 0.4;
+/// The latency of one link in a chain of floating-point operations.
+pub const CHAIN: f64 = 3.0;
+
+pub fn instances(levels: &[Level]) -> f64 {
+    levels.iter().map(|level| level.trips.map_or(USUAL_TRIPS, |trips| trips as f64)).product()
+}
+
+fn trips(stmt: &Stmt) -> f64 {
+    let StmtKind::For(it) = &stmt.kind else { return USUAL_ROUNDS };
+    let extent = (&Poly::of(&it.to) - &Poly::of(&it.from)).as_constant();
+    let affine =
+        !stmt.exprs().iter().any(|it| it.any_expr(|part| matches!(part.kind, ExprKind::Load(_))));
+    let unknown = if affine { USUAL_TRIPS } else { USUAL_ROUNDS };
+    extent.map_or(unknown, |extent| (extent.max(0) as f64 / it.step as f64).ceil())
+}
+
+pub fn is_long_loop(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::For(_)) && trips(stmt) > SHORT_LOOP as f64
+}
+
+/// Whether leaving an expression out could be seen.
+pub fn has_effects(expr: &Expr, options: &Options) -> bool {
+    expr.any_expr(|part| match &part.kind {
+        ExprKind::Call(Callee::Math(math), _) if math.errno == Errno::MaySet => true,
+        _ => options.exact_float_flags && part.ty.scalar.is_float(),
+    })
+}
+
+/// Whether a loop hands a floating-point value from each iteration to the next.
+pub fn has_chain(stmt: &Stmt) -> bool {
+    let iteration: Vec<_> = stmt.blocks().into_iter().flatten().cloned().collect();
+    let carried = live_before(&iteration, &Live::new());
+    stmt.is_loop()
+        && iteration.any_stmt(|it| {
+            matches!(&it.kind, StmtKind::Assign(var, value) if carried.contains(var) && value.ty.scalar.is_float())
+        })
+}
+
+pub fn scalar_cycles(block: &[Stmt]) -> f64 {
+    Price { varying: None, lanes: 1.0 }.block(block)
+}
+
+/// The cycles for one iteration, when iterations run side by side.
+pub fn lane_cycles(block: &[Stmt], varying: &Varying) -> f64 {
+    let lanes = (USUAL_VECTOR_BYTES / varying.widest(block)) as f64;
+    Price { varying: Some(varying), lanes }.block(block) / lanes
+}
+
+struct Price<'a> {
+    varying: Option<&'a Varying>,
+    lanes: f64,
+}
+
+impl Price<'_> {
+    fn block(&self, block: &[Stmt]) -> f64 {
+        block.iter().map(|stmt| self.stmt(stmt)).sum()
+    }
+
+    fn stmt(&self, stmt: &Stmt) -> f64 {
+        if let StmtKind::Store { address, value } = &stmt.kind {
+            return self.expr(value) + self.access(address, value, STORE);
+        }
+        let own: f64 = stmt.exprs().into_iter().map(|expr| self.expr(expr)).sum();
+        let inner: f64 = stmt.blocks().into_iter().map(|block| self.block(block)).sum();
+        let diverges = self.varying.is_some_and(|varying| varying.diverges(stmt));
+        match &stmt.kind {
+            // Lanes take both ways.
+            StmtKind::If { .. } if diverges => own + BRANCH + inner,
+            StmtKind::If { .. } => own + BRANCH + inner / 2.0,
+            StmtKind::For(it) if self.varying.is_some_and(|varying| varying.is_ragged(it)) => {
+                trips(stmt) * 1.1 * (inner + SIMPLE)
+            }
+            // Lanes wait for the slowest.
+            _ if diverges => trips(stmt) * 1.5 * (own + inner + BRANCH),
+            // Several vectors are in flight, which hides a chain's latency.
+            _ if has_chain(stmt) && self.varying.is_none() => {
+                trips(stmt) * (own + inner).max(CHAIN)
+            }
+            _ if stmt.is_loop() => trips(stmt) * (own + inner + SIMPLE),
+            _ => own,
+        }
+    }
+
+    fn access(&self, address: &Expr, value: &Expr, cycles: f64) -> f64 {
+        let (base, offset) = Poly::of_address(address);
+        // Compilers turn sums of products into running pointers; only the rest costs anything.
+        let atoms = offset.terms().flat_map(|(monomial, _)| monomial).chain([base]);
+        let scalar = Price { varying: None, lanes: 1.0 };
+        let moving = atoms.filter(|atom| self.varying.is_none_or(|varying| varying.differs(atom)));
+        let computed: f64 = moving.map(|atom| scalar.expr(atom)).sum();
+        match self.varying.map(|varying| varying.layout(address, value.ty.bytes())) {
+            Some(Layout::Scattered) => self.lanes * (cycles + computed + LANE_MOVE),
+            Some(Layout::Backward) => cycles + SIMPLE,
+            _ => cycles + computed,
+        }
+    }
+
+    fn expr(&self, expr: &Expr) -> f64 {
+        let own = match &expr.kind {
+            ExprKind::Load(address) | ExprKind::StableLoad(address) => {
+                return self.access(address, expr, LOAD);
+            }
+            ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Var(_) | ExprKind::Address(_) => {
+                return 0.0;
+            }
+            ExprKind::Cast(inner)
+                if inner.ty.scalar.is_integer() && expr.ty.scalar.is_integer() =>
+            {
+                0.05
+            }
+            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, by) if by.as_int().is_some() => {
+                4.0 * SIMPLE
+            }
+            ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => DIVIDE,
+            ExprKind::Call(Callee::Math(math) | Callee::StampedMath(math), _) => {
+                match math.family {
+                    "sqrt" => 1.5 * DIVIDE,
+                    _ if is_lane_by_lane(expr) => CALL,
+                    _ => SIMPLE,
+                }
+            }
+            _ => SIMPLE,
+        };
+        let Some(varying) = self.varying.filter(|varying| varying.differs(expr)) else {
+            return own + expr.operands().into_iter().map(|it| self.expr(it)).sum::<f64>();
+        };
+        let operands: f64 = varying.vector_operands(expr).into_iter().map(|it| self.expr(it)).sum();
+        operands
+            + if is_lane_by_lane(expr) { self.lanes * (own + 2.0 * LANE_MOVE) } else { 1.3 * own }
+    }
+}

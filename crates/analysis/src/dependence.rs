@@ -1,0 +1,116 @@
+//! Pairs of instances that touch the same element, one of them to write it.
+
+use crate::model::{Access, Model, StmtId, lexicographic_cases};
+use parac_ir::{Obstacle, VarId};
+use parac_isl::{Dim, Set};
+use std::collections::BTreeSet;
+
+#[derive(Clone)]
+pub struct Dependence {
+    pub from: StmtId,
+    pub to: StmtId,
+    /// The two accesses, as indexes into the model's.
+    pub accesses: [usize; 2],
+    /// The loop in whose different iterations the instances lie, if there is one.
+    pub carrier: Option<VarId>,
+    /// The instance that runs second has `Dim::Later` counters.
+    pub pairs: Set,
+}
+
+/// For accesses a and b to one array:
+///
+/// ```text
+/// { (x, y) : exists e: a touches e at x, b touches e at y, and x runs before y }
+/// ```
+pub fn dependences(model: &Model) -> Vec<Dependence> {
+    let mut found = Vec::new();
+    for array in model.array_ids().filter(|&array| model.is_written(array)) {
+        let users: Vec<_> = (model.accesses.iter().enumerate())
+            .filter(|(_, access)| access.array == array)
+            .filter_map(|(at, access)| Some((at, access.statement?, by_instance(model, access)?)))
+            .collect();
+        for (first, from, touches) in &users {
+            for (second, to, later) in &users {
+                let accesses = [*first, *second];
+                if !accesses.iter().any(|&at| model.accesses[at].is_write()) {
+                    continue;
+                }
+                let (from, to) = (*from, *to);
+                let both = touches.and(&model[to].nest.later(later));
+                let same = both.exists(|dim| matches!(dim, Dim::Free(_)));
+                if same.is_empty() {
+                    continue;
+                }
+                let shared = model[from].nest.shared_with(&model[to].nest);
+                let (carried, equal) = lexicographic_cases(&shared);
+                let cases = shared
+                    .into_iter()
+                    .map(Some)
+                    .zip(carried)
+                    .chain((from < to).then_some((None, equal)));
+                for (carrier, order) in cases {
+                    let pairs = same.and(&order);
+                    if !pairs.is_empty() {
+                        found.push(Dependence {
+                            from,
+                            to,
+                            accesses,
+                            carrier,
+                            pairs: pairs.simplified(),
+                        });
+                    }
+                }
+            }
+        }
+    }
+    found
+}
+
+/// What each instance of the access's statement touches, over all of its own loops.
+fn by_instance(model: &Model, access: &Access) -> Option<Set> {
+    let outer = &model[access.statement?].nest;
+    let inner = |dim| matches!(dim, Dim::Var(var) if access.nest.has(var) && !outer.has(var));
+    Some(access.touches.exists(inner))
+}
+
+impl Dependence {
+    pub fn obstacle(&self, model: &Model) -> Obstacle {
+        let [first, second] = self.accesses.map(|at| &model.accesses[at]);
+        let name = model[first.array].name.clone();
+        Obstacle::Dependence { name, first: first.site, second: second.site }
+    }
+
+    /// The part of it that lies in a set, if any does.
+    pub fn restricted(&self, set: &Set) -> Option<Self> {
+        let pairs = self.pairs.and(set);
+        (!pairs.is_empty()).then_some(Self { pairs, ..*self })
+    }
+}
+
+/// The dependences that begin and end in a group.
+pub fn among(group: &[StmtId], dependences: &[Dependence]) -> Vec<Dependence> {
+    let inside = |it: &&Dependence| group.contains(&it.from) && group.contains(&it.to);
+    dependences.iter().filter(inside).cloned().collect()
+}
+
+/// The strongly connected components, in an order that respects the edges and else the text.
+pub fn components(group: &[StmtId], edges: &BTreeSet<(StmtId, StmtId)>) -> Vec<Vec<StmtId>> {
+    let reach = |start: StmtId| {
+        let (mut seen, mut open) = (BTreeSet::from([start]), vec![start]);
+        while let Some(at) = open.pop() {
+            let out = edges.range((at, StmtId(0))..=(at, StmtId(usize::MAX)));
+            open.extend(out.map(|edge| edge.1).filter(|&next| seen.insert(next)));
+        }
+        seen
+    };
+    let mut left: Vec<_> = group.iter().map(|&id| (id, reach(id))).collect();
+    let mut ordered = Vec::new();
+    loop {
+        let is_source = |(id, after): &&(StmtId, BTreeSet<StmtId>)| {
+            left.iter().all(|(other, reached)| !reached.contains(id) || after.contains(other))
+        };
+        let Some(&(source, _)) = left.iter().find(is_source) else { return ordered };
+        let component = left.extract_if(.., |(_, reached)| reached.contains(&source));
+        ordered.push(component.map(|(id, _)| id).collect());
+    }
+}

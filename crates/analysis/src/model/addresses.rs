@@ -1,0 +1,292 @@
+//! Finds the accesses in expressions, and the array that each belongs to.
+
+use super::scalars::declared_inside;
+use super::statements::{Builder, Place};
+use super::{Access, Array, ArrayId, Root, Scratch, term};
+use crate::poly::Poly;
+use parac_ir::{AccessKind, AccessSite, BinaryOp, Expr, ExprKind, Type, VarId, Walk};
+
+/// An access whose array has no shape yet.
+pub(super) struct Pending {
+    pub access: Access,
+    /// The subscripts that choose its row.
+    pub row: Vec<Poly>,
+    /// Bytes from the start of the array or row, if they are a polynomial.
+    pub offset: Option<Poly>,
+    /// The strides that its types spell out.
+    pub hints: Vec<Poly>,
+}
+
+/// The part of an address that names an array.
+struct Origin {
+    base: Expr,
+    root: Root,
+    row: Vec<Poly>,
+}
+
+const POINTER_BYTES: i64 = 8;
+
+impl Builder<'_> {
+    /// Rewrites an expression for a statement's body, and notes what it reads.
+    pub(super) fn value(&mut self, expr: &Expr, place: &Place) -> Expr {
+        let reads_memory = |this: &Self, part: &Expr| {
+            part.any_expr(|it| match it.kind {
+                ExprKind::Var(var) => this.expanded.contains_key(&var),
+                _ => matches!(it.kind, ExprKind::Load(_) | ExprKind::StableLoad(_)),
+            })
+        };
+        match &expr.kind {
+            ExprKind::Var(var) if self.expanded.contains_key(var) => self
+                .scratch_access(self.expanded[var], expr.ty, AccessKind::Read, place)
+                .load(expr.ty),
+            ExprKind::Load(address) => {
+                self.access(address, expr.ty, AccessKind::Read, place).load(expr.ty)
+            }
+            ExprKind::StableLoad(address) => self.stable_load(address, expr.ty, place).0,
+            ExprKind::Select { condition, then, otherwise } if reads_memory(self, expr) => {
+                let (condition, yes, no) = self.fork(condition, place);
+                condition.select(self.value(then, &yes), self.value(otherwise, &no))
+            }
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) if reads_memory(self, expr) => {
+                self.fork(expr, place).0
+            }
+            _ => {
+                let mut copy = expr.clone();
+                copy.operands_mut().into_iter().for_each(|it| *it = self.value(it, place));
+                copy
+            }
+        }
+    }
+
+    /// A condition, and the places where it is true and where it is false.
+    pub(super) fn fork(&mut self, condition: &Expr, place: &Place) -> (Expr, Place, Place) {
+        if let Some((condition, holds)) = self.attempt(|this| this.condition(condition, place)) {
+            return (condition, place.inside(&holds), place.outside(&holds));
+        }
+        match &condition.kind {
+            ExprKind::Binary(BinaryOp::And, left, right) => {
+                let (left, yes, _) = self.fork(left, place);
+                let (right, yes, _) = self.fork(right, &yes);
+                (left.and(right), yes, place.perhaps())
+            }
+            ExprKind::Binary(BinaryOp::Or, left, right) => {
+                let (left, _, no) = self.fork(left, place);
+                let (right, _, no) = self.fork(right, &no);
+                (left.or(right), place.perhaps(), no)
+            }
+            _ => (self.value(condition, place), place.perhaps(), place.perhaps()),
+        }
+    }
+
+    /// Also gives the index of its pending access, if it has one.
+    fn stable_load(&mut self, address: &Expr, ty: Type, place: &Place) -> (Expr, Option<usize>) {
+        let (address, at) = self.locate(address, ty, AccessKind::Read, place);
+        match at {
+            Some(at) => self.pending[at].access.statement = None,
+            None => self.give_up("a bound or pointer in an array of the loop's own", place),
+        }
+        (Expr::new(ty, ExprKind::StableLoad(address.into())), at)
+    }
+
+    /// Notes an access, and gives its address in the model's form.
+    pub(super) fn access(
+        &mut self,
+        address: &Expr,
+        ty: Type,
+        kind: AccessKind,
+        place: &Place,
+    ) -> Expr {
+        self.locate(address, ty, kind, place).0
+    }
+
+    fn locate(
+        &mut self,
+        address: &Expr,
+        ty: Type,
+        kind: AccessKind,
+        place: &Place,
+    ) -> (Expr, Option<usize>) {
+        let (base, steps) = steps(address);
+        let polys: Option<Vec<_>> = self.attempt(|this| {
+            let mut poly = |expr| Some(Poly::of(&this.widen(expr, place)?.value));
+            steps.iter().map(|(index, stride)| Some((poly(index)?, poly(stride)?))).collect()
+        });
+        let offset = polys.as_ref().map(|polys| {
+            polys.iter().fold(Poly::default(), |sum, (index, stride)| &sum + &(index * stride))
+        });
+        let origin = self.origin(base, &steps, place);
+        let base = origin.as_ref().map_or(base, |it| &it.base).clone();
+        let address = match &offset {
+            Some(offset) => base.offset(offset.to_expr()),
+            None => steps.iter().fold(base, |address, (index, stride)| {
+                address.element(self.value(index, place), self.value(stride, place))
+            }),
+        };
+        let Some(Origin { base, root, row }) = origin else { return (address, None) };
+        let known = self.model.arrays.iter().position(|array| array.root == root);
+        let array = known.map(ArrayId).unwrap_or_else(|| self.add_array(self.name_of(&base), root));
+        let hints = polys.into_iter().flatten().map(|(_, stride)| stride).collect();
+        let access = self.describe(array, address.clone(), ty, kind, place);
+        self.pending.push(Pending { access, row, offset, hints });
+        (address, Some(self.pending.len() - 1))
+    }
+
+    /// None for an array of the region's own, or after giving up.
+    fn origin(&mut self, base: &Expr, steps: &[(&Expr, &Expr)], place: &Place) -> Option<Origin> {
+        let field = match steps {
+            [(index, stride), ..] if stride.as_int() == Some(1) => index.as_int().unwrap_or(0),
+            _ => 0,
+        };
+        let fixed =
+            |base: Expr| Origin { root: Root::Base(base.clone(), field), base, row: Vec::new() };
+        let origin = match &base.kind {
+            ExprKind::Address(object)
+                if declared_inside(&self.model.symbols, *object, self.region.span) =>
+            {
+                return None;
+            }
+            ExprKind::Address(_) | ExprKind::Var(_) if self.is_invariant(base) => {
+                Some(fixed(base.clone()))
+            }
+            ExprKind::StableLoad(entry) if self.is_table(entry) => self.row(entry, place),
+            _ => self.parameter(base, place).map(fixed),
+        };
+        if origin.is_none() {
+            let what =
+                format!("an access through `{}` that parac cannot follow", self.name_of(base));
+            self.give_up(&what, place);
+        }
+        origin
+    }
+
+    /// Whether the region reads other pointers than this one from the same array.
+    fn is_table(&self, entry: &Expr) -> bool {
+        fn start(address: &Expr) -> (&Expr, Option<i64>) {
+            let (base, steps) = steps(address);
+            let field = steps.first().filter(|(_, stride)| stride.as_int() == Some(1));
+            (base, field.and_then(|(offset, _)| offset.as_int()))
+        }
+        self.region.body.any_expr(|expr| match &expr.kind {
+            ExprKind::StableLoad(other) if expr.ty == Type::PTR => {
+                !self.is_invariant(other) && start(other) == start(entry)
+            }
+            _ => false,
+        })
+    }
+
+    fn row(&mut self, entry: &Expr, place: &Place) -> Option<Origin> {
+        let (base, at) = self.stable_load(entry, Type::PTR, place);
+        let Pending { access, row, offset, .. } = &self.pending[at?];
+        let (table, mut row) = (access.array, row.clone());
+        let offset = offset.clone().filter(|it| it.content() % POINTER_BYTES == 0)?;
+        row.push(self.linearize(&offset.over(POINTER_BYTES)));
+        term(row.last()?)?;
+        Some(Origin { base, root: Root::Rows(table), row })
+    }
+
+    pub(super) fn name_of(&self, expr: &Expr) -> String {
+        match &expr.kind {
+            ExprKind::Var(var) => self.model.symbols[*var].name.clone(),
+            ExprKind::Address(object) => self.model.symbols[*object].name.clone(),
+            _ => expr.operands().first().map_or("a constant address".into(), |it| self.name_of(it)),
+        }
+    }
+
+    fn add_array(&mut self, name: String, root: Root) -> ArrayId {
+        self.model.arrays.push(Array { name, root, strides: Vec::new() });
+        ArrayId(self.model.arrays.len() - 1)
+    }
+
+    fn describe(
+        &self,
+        array: ArrayId,
+        address: Expr,
+        ty: Type,
+        kind: AccessKind,
+        place: &Place,
+    ) -> Access {
+        Access {
+            statement: Some(self.current_statement()),
+            array,
+            site: AccessSite { kind, line: place.line },
+            address,
+            bytes: ty.bytes(),
+            nest: place.nest.clone(),
+            certain: place.certain,
+            subscripts: None,
+            touches: place.nest.domain.clone(),
+        }
+    }
+
+    /// A scratch array with a copy of a variable for each value of some counters.
+    pub(super) fn scratch_for(&mut self, var: VarId, copies: Vec<VarId>) -> ArrayId {
+        let (name, bytes) =
+            (self.model.symbols[var].name.clone(), self.model.symbols[var].ty.bytes());
+        let single = |vars: &[VarId]| (copies.is_empty() && vars.contains(&var)).then_some(var);
+        let (input, output) = (single(&self.region.inputs), single(&self.region.outputs));
+        let scratch = Scratch::new(&mut self.model.symbols, &name, copies.len(), copies);
+        let strides = scratch.byte_strides(bytes);
+        let array = self.add_array(name, Root::Scratch(Scratch { input, output, ..scratch }));
+        self.model.arrays[array.0].strides = strides;
+        array
+    }
+
+    pub(super) fn is_single(&self, array: ArrayId) -> bool {
+        matches!(&self.model[array].root, Root::Scratch(scratch) if scratch.copies.is_empty())
+    }
+
+    pub(super) fn scratch_access(
+        &mut self,
+        array: ArrayId,
+        ty: Type,
+        kind: AccessKind,
+        place: &Place,
+    ) -> Expr {
+        let Root::Scratch(scratch) = &self.model[array].root else { unreachable!("not scratch") };
+        let mut subscripts: Vec<_> = scratch.copies.iter().copied().map(Poly::var).collect();
+        if subscripts.is_empty() {
+            subscripts.push(Poly::default());
+        }
+        let address = scratch.address(&subscripts, ty.bytes());
+        let mut access = self.describe(array, address.clone(), ty, kind, place);
+        access.place_at(subscripts, 1);
+        self.model.accesses.push(access);
+        address
+    }
+}
+
+impl Scratch {
+    pub(super) fn new(
+        symbols: &mut parac_ir::Symbols,
+        name: &str,
+        subscripts: usize,
+        copies: Vec<VarId>,
+    ) -> Self {
+        let base = symbols.temporary(name, Type::PTR);
+        let strides = (1..subscripts).map(|_| symbols.temporary("stride", Type::I64)).collect();
+        Self { base, strides, copies, input: None, output: None }
+    }
+
+    pub(super) fn byte_strides(&self, element: i64) -> Vec<Poly> {
+        self.strides.iter().copied().map(Poly::var).chain([Poly::constant(element)]).collect()
+    }
+
+    pub(super) fn address(&self, subscripts: &[Poly], element: i64) -> Expr {
+        Expr::var(self.base, Type::PTR)
+            .offset(dot(subscripts, &self.byte_strides(element)).to_expr())
+    }
+}
+
+pub(super) fn dot(subscripts: &[Poly], strides: &[Poly]) -> Poly {
+    subscripts.iter().zip(strides).fold(Poly::default(), |sum, (a, b)| &sum + &(a * b))
+}
+
+/// An address as a base and the (index, stride) pairs that lead from it, first to last.
+fn steps(address: &Expr) -> (&Expr, Vec<(&Expr, &Expr)>) {
+    let ExprKind::Element { base, index, stride } = &address.kind else {
+        return (address, Vec::new());
+    };
+    let (root, mut steps) = steps(base);
+    steps.push((index, stride));
+    (root, steps)
+}

@@ -1,0 +1,307 @@
+//! Cuts a region into statements: affine loops and branches become their domains, and whatever
+//! else there is becomes their bodies.
+
+use super::addresses::Pending;
+use super::integers::Assumed;
+use super::scalars::{self, Expansion, Local};
+use super::{ArrayId, Level, Model, Nest, Statement, StmtId, lexicographic_cases};
+use crate::cost;
+use crate::poly::Poly;
+use parac_ir::{AccessKind, Block, Expr, For, Loop, Obstacle, Options, Region, Span, Stmt};
+use parac_ir::{StmtKind, VarId, Walk};
+use parac_isl::{Dim, Set, Term};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The original code keeps its own copy of a local array on the caller's stack.
+const LARGEST_LOCAL: i64 = 256 << 10;
+
+/// A point of the text.
+#[derive(Clone)]
+pub(super) struct Place {
+    pub nest: Nest,
+    /// Whether it is reached at every point of the domain.
+    pub certain: bool,
+    pub line: u32,
+}
+
+impl Place {
+    fn with_domain(&self, domain: Set) -> Self {
+        Self { nest: Nest { domain, levels: self.nest.levels.clone() }, ..*self }
+    }
+
+    pub fn inside(&self, set: &Set) -> Self {
+        self.with_domain(self.nest.domain.and(set).simplified())
+    }
+
+    pub fn outside(&self, set: &Set) -> Self {
+        self.with_domain(self.nest.domain.minus(set).simplified())
+    }
+
+    pub fn perhaps(&self) -> Self {
+        Self { certain: false, ..self.clone() }
+    }
+
+    fn at(&self, span: Span) -> Self {
+        Self { line: span.line, ..self.clone() }
+    }
+
+    /// The last of its instances: those for which there is no later one.
+    fn last(&self) -> Set {
+        let domain = &self.nest.domain;
+        let order: Set = lexicographic_cases(&self.nest.counters()).0.into_iter().collect();
+        let followed = domain.and(&self.nest.later(domain)).and(&order);
+        domain.minus(&followed.exists(|dim| matches!(dim, Dim::Later(_)))).simplified()
+    }
+}
+
+pub(super) struct Builder<'a> {
+    pub region: &'a Region,
+    pub options: &'a Options,
+    expansion: Expansion,
+    pub model: Model,
+    /// Counters included.
+    pub assigned: BTreeSet<VarId>,
+    read: BTreeSet<VarId>,
+    pub assumed: Assumed,
+    pub parameter_of: BTreeMap<Expr, usize>,
+    /// The scratch array that holds each expanded variable.
+    pub expanded: BTreeMap<VarId, ArrayId>,
+    /// The one that receives the final value of each output that lives somewhere else.
+    pub finals: BTreeMap<VarId, ArrayId>,
+    pub pending: Vec<Pending>,
+    /// The busiest affine nest so far in the statement being built.
+    busiest: Option<Nest>,
+    pub obstacle: Option<Obstacle>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(region: &'a Region, expansion: Expansion, options: &'a Options) -> Self {
+        let model = Model {
+            symbols: region.symbols.clone(),
+            parameters: Vec::new(),
+            statements: Vec::new(),
+            arrays: Vec::new(),
+            accesses: Vec::new(),
+            known: Set::all(),
+            violations: Vec::new(),
+            range_checks: Vec::new(),
+        };
+        Self {
+            region,
+            options,
+            expansion,
+            model,
+            assigned: region.body.vars_assigned(),
+            read: region.body.vars_read(),
+            assumed: Assumed::default(),
+            parameter_of: BTreeMap::new(),
+            expanded: BTreeMap::new(),
+            finals: BTreeMap::new(),
+            pending: Vec::new(),
+            busiest: None,
+            obstacle: None,
+        }
+    }
+
+    pub fn region(&mut self) -> Result<(), Obstacle> {
+        let region = self.region;
+        let mut locals = scalars::mentions(&region.body[..]);
+        locals.retain(|&local| match local {
+            Local::Var(var) => {
+                self.read.contains(&var)
+                    && region
+                        .body
+                        .any_stmt(|it| matches!(it.kind, StmtKind::Assign(to, _) if to == var))
+            }
+            Local::Object(object) => scalars::declared_inside(&region.symbols, object, region.span),
+        });
+        let nest = Nest { levels: Vec::new(), domain: Set::all() };
+        let place = Place { nest, certain: true, line: region.span.line };
+        let is_large = |object: parac_ir::ObjectId| {
+            region.symbols[object].size.is_none_or(|it| it > LARGEST_LOCAL)
+        };
+        if locals.iter().any(|local| matches!(*local, Local::Object(object) if is_large(object))) {
+            self.give_up("a local array too large to have twice on the stack", &place);
+        }
+        self.block(&region.body, &place, &locals);
+        self.obstacle.take().map_or(Ok(()), Err)
+    }
+
+    pub fn give_up(&mut self, what: &str, place: &Place) {
+        self.obstacle.get_or_insert(Obstacle::Unmodelled { what: what.into(), line: place.line });
+    }
+
+    pub fn current_statement(&self) -> StmtId {
+        StmtId(self.model.statements.len())
+    }
+
+    fn block(&mut self, block: &Block, place: &Place, homeless: &BTreeSet<Local>) {
+        let depth = place.nest.levels.len();
+        let homes =
+            scalars::find_homes(&self.model.symbols, block, homeless, depth, self.expansion);
+        for &var in &homes.expanded {
+            let array = self.scratch_for(var, place.nest.counters());
+            self.expanded.insert(var, array);
+        }
+        for (piece, whole) in homes.pieces.into_iter().zip(homes.whole) {
+            let piece = &block[piece];
+            let place = place.at(piece[0].span);
+            if self.obstacle.is_none() && (whole || !self.enter(&piece[0], &place, &homes.deeper)) {
+                self.statement(piece, place);
+            }
+        }
+    }
+
+    /// Goes into an affine loop or branch.
+    fn enter(&mut self, stmt: &Stmt, place: &Place, homeless: &BTreeSet<Local>) -> bool {
+        match &stmt.kind {
+            StmtKind::For(counted) if !leaves_early(&counted.body) => {
+                let inside = self.counted(counted, stmt.span, place);
+                inside.map(|(_, inside)| self.block(&counted.body, &inside, homeless)).is_some()
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                let Some((_, holds)) = self.attempt(|it| it.condition(condition, place)) else {
+                    return false;
+                };
+                self.block(then, &place.inside(&holds), homeless);
+                self.block(otherwise, &place.outside(&holds), homeless);
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// The bounds of an affine loop, and the place inside it.
+    fn counted(&mut self, it: &For, span: Span, place: &Place) -> Option<([Expr; 2], Place)> {
+        let ((from, low), (to, high)) = self
+            .attempt(|this| Some((this.affine(&it.from, place)?, this.affine(&it.to, place)?)))?;
+        let counter = Term::var(it.counter);
+        let steps = counter.minus(&low);
+        let on_stride = steps.floor_div(it.step).times(it.step).equals(&steps);
+        let mut inside = place.inside(&counter.within(&low, &high).and(&on_stride));
+        let extent = (&Poly::of(&to) - &Poly::of(&from)).as_constant();
+        inside.nest.levels.push(Level {
+            counter: it.counter,
+            step: it.step,
+            span,
+            trips: extent.map(|extent| (extent.max(0) + it.step - 1) / it.step),
+            first: self.current_statement(),
+        });
+        Some(([from, to], inside))
+    }
+
+    fn statement(&mut self, piece: &[Stmt], mut place: Place) {
+        if place.nest.domain.is_empty() {
+            return;
+        }
+        if let [Stmt { kind: StmtKind::Assign(var, value), .. }] = piece
+            && !self.read.contains(var)
+            && !cost::has_effects(value, self.options)
+        {
+            place = place.inside(&place.last());
+        }
+        let body = self.body(piece, &place);
+        let busiest = self.busiest.take().unwrap_or_else(|| place.nest.clone());
+        if !body.is_empty() {
+            self.model.statements.push(Statement { nest: place.nest, busiest, body });
+        }
+    }
+
+    fn body(&mut self, block: &[Stmt], place: &Place) -> Block {
+        let mut body = Vec::new();
+        let mut place = place.clone();
+        for stmt in block {
+            place = place.at(stmt.span);
+            body.extend(self.part(stmt, &place).into_iter().map(|it| it.at(stmt.span)));
+            place.certain &= !leaves_early(std::slice::from_ref(stmt));
+        }
+        body
+    }
+
+    fn part(&mut self, stmt: &Stmt, place: &Place) -> Block {
+        vec![match &stmt.kind {
+            StmtKind::Assign(var, value) => return self.assignment(*var, value, place),
+            StmtKind::Store { address, value } => {
+                let value = self.value(value, place);
+                Stmt::store(self.access(address, value.ty, AccessKind::Write, place), value)
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                let (condition, yes, no) = self.fork(condition, place);
+                Stmt::branch(condition, self.body(then, &yes), self.body(otherwise, &no))
+            }
+            StmtKind::For(it) => {
+                let ([from, to], mut inside) =
+                    self.counted(it, stmt.span, place).unwrap_or_else(|| {
+                        ([self.value(&it.from, place), self.value(&it.to, place)], place.perhaps())
+                    });
+                inside.certain &= !leaves_early(&it.body);
+                let busiest = self.busiest.as_ref().unwrap_or(&place.nest);
+                if cost::instances(&inside.nest.levels) > cost::instances(&busiest.levels) {
+                    self.busiest = Some(inside.nest.clone());
+                }
+                Stmt::counted(it.counter, from, to, it.step, self.body(&it.body, &inside))
+            }
+            StmtKind::Loop(it) => {
+                let inside = place.perhaps();
+                StmtKind::Loop(Box::new(Loop {
+                    init: self.body(&it.init, place),
+                    head: self.body(&it.head, &inside),
+                    condition: self.value(&it.condition, &inside),
+                    body: self.body(&it.body, &inside),
+                    step: self.body(&it.step, &inside),
+                }))
+                .into()
+            }
+            StmtKind::Assume(condition) => {
+                match self.attempt(|this| this.condition(condition, place)) {
+                    Some((_, holds)) => {
+                        self.model
+                            .violations
+                            .push(place.nest.hide(&place.nest.domain.minus(&holds)));
+                    }
+                    None => self.give_up("a counter that may wrap around", place),
+                }
+                return Vec::new();
+            }
+            _ => stmt.clone(),
+        }]
+    }
+
+    fn assignment(&mut self, var: VarId, value: &Expr, place: &Place) -> Block {
+        let value = self.value(value, place);
+        let home = self.expanded.get(&var).copied();
+        let mut block = vec![match home {
+            Some(array) => {
+                Stmt::store(self.scratch_access(array, value.ty, AccessKind::Write, place), value)
+            }
+            None => Stmt::assign(var, value),
+        }];
+        // An output that has copies leaves its last value in a place of its own.
+        if self.region.outputs.contains(&var) && !home.is_some_and(|it| self.is_single(it)) {
+            let array = match self.finals.get(&var) {
+                Some(&array) => array,
+                None => self.scratch_for(var, Vec::new()),
+            };
+            self.finals.insert(var, array);
+            let last = if place.certain { place.last() } else { Set::all() };
+            let there = place.inside(&last);
+            let value = self.value(&self.model.symbols.read(var), &there);
+            let address = self.scratch_access(array, value.ty, AccessKind::Write, &there);
+            let condition = last.given(&place.nest.domain).to_expr();
+            block.push(Stmt::when(
+                condition,
+                vec![Stmt::store(address, value).at(self.region.span)],
+            ));
+        }
+        block
+    }
+}
+
+/// Whether a `Break` or `Continue` in the block leaves it.
+fn leaves_early(block: &[Stmt]) -> bool {
+    block.iter().any(|stmt| match &stmt.kind {
+        StmtKind::Break | StmtKind::Continue => true,
+        StmtKind::If { then, otherwise, .. } => leaves_early(then) || leaves_early(otherwise),
+        _ => false,
+    })
+}
