@@ -1,0 +1,81 @@
+//! Chooses the counter along which a group's heaviest statement gets vector lanes.
+
+use crate::groups::Group;
+use crate::planner::Planner;
+use parac_analysis::band::Row;
+use parac_analysis::model::{Level, StmtId};
+use parac_analysis::product::stored_addresses;
+use parac_analysis::varying::{Layout, Varying, fits_lanes};
+use parac_analysis::{Model, cost};
+use parac_ir::VarId;
+
+/// Lanes must promise at least this share of the scalar time.
+const WORTH_LANES: f64 = 0.85;
+
+pub(crate) struct Choice {
+    pub counter: VarId,
+    pub placement: Placement,
+    /// Whether its stores run down through memory as the counter grows.
+    pub descends: bool,
+    /// The size of the widest value in a lane.
+    pub bytes: i64,
+    cycles: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Placement {
+    /// The lanes stream through memory, inside every other loop.
+    Innermost,
+    /// Each lane runs its own recurrence along its own row, so those loops go inside.
+    AroundRecurrences,
+}
+
+impl Planner<'_> {
+    pub fn choose_lanes(&self, group: &Group) -> Option<Choice> {
+        let (model, main) = (group.model, group.heaviest());
+        (!group.statements.iter().any(|&id| has_own_arrays(model, id))).then_some(())?;
+        let alone = group.only(vec![main]);
+        let free = alone.free_counters(main);
+        let independent = |counter: VarId| {
+            let others = free.iter().filter(|&&other| other != counter);
+            let innermost = others
+                .fold(alone.clone(), |it, &other| it.inside(&Row::of_counter(&[main], other)));
+            innermost.is_parallel(&Row::of_counter(&[main], counter))
+        };
+        let mut scalar = cost::scalar_cycles(&model[main].body);
+        if !independent(*free.last()?) {
+            scalar = scalar.max(cost::CHAIN);
+        }
+        let levels = model[main].nest.levels.iter().rev().filter(|it| free.contains(&it.counter));
+        let mut choices: Vec<_> =
+            levels.filter_map(|level| self.price(model, main, level)).collect();
+        choices.retain(|it| self.options.force || it.cycles < WORTH_LANES * scalar);
+        choices.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
+        choices.into_iter().find(|it| independent(it.counter))
+    }
+
+    fn price(&self, model: &Model, id: StmtId, level: &Level) -> Option<Choice> {
+        let body = &model[id].body;
+        let varying = Varying::new(body, level.counter, level.step, Default::default());
+        let long = level.trips.is_none_or(|trips| trips >= cost::SHORT_LOOP);
+        (long && fits_lanes(body, &varying, self.options)).then_some(())?;
+        let layout = |it: &parac_analysis::model::Access| varying.layout(&it.address, it.bytes);
+        let streams = model.accesses_by(id).all(|it| layout(it) != Layout::Scattered);
+        Some(Choice {
+            counter: level.counter,
+            placement: if streams { Placement::Innermost } else { Placement::AroundRecurrences },
+            descends: model
+                .accesses_by(id)
+                .any(|it| it.is_write() && layout(it) == Layout::Backward),
+            bytes: varying.widest(body),
+            cycles: cost::lane_cycles(body, &varying),
+        })
+    }
+}
+
+/// Whether a statement stores to an array declared inside it, of which lanes would share one copy.
+pub(crate) fn has_own_arrays(model: &Model, id: StmtId) -> bool {
+    let listed =
+        |address: &_| model.accesses_by(id).any(|it| it.is_write() && it.address == *address);
+    !stored_addresses(&model[id].body).iter().all(|(address, _)| listed(address))
+}

@@ -1,0 +1,71 @@
+//! Applies the rules from the outside in.
+
+use crate::Plan;
+use crate::groups::Group;
+use parac_analysis::band::{Row, scheduled_rows, source_rows};
+use parac_analysis::dependence::Dependence;
+use parac_analysis::{Model, cost};
+use parac_ir::{Options, Symbols};
+
+pub(crate) struct Planner<'a> {
+    pub options: &'a Options,
+    /// The model's, and those that the plan adds.
+    pub symbols: Symbols,
+    /// Whether the group being planned is in a task, and so has one thread.
+    pub in_task: bool,
+}
+
+pub(crate) fn plan(
+    model: &Model,
+    dependences: &[Dependence],
+    options: &Options,
+) -> (Plan, Symbols) {
+    let mut planner = Planner { options, symbols: model.symbols.clone(), in_task: false };
+    let all = Group {
+        model,
+        statements: model.ids(),
+        dependences: dependences.to_vec(),
+        fixed: Vec::new(),
+    };
+    (planner.group(&all), planner.symbols)
+}
+
+impl Planner<'_> {
+    pub fn group(&mut self, group: &Group) -> Plan {
+        let parts = group.parts(&self.ties(group));
+        Plan::sequence(parts.iter().map(|part| self.part(part)).collect())
+    }
+
+    fn part(&mut self, group: &Group) -> Plan {
+        let tiny = group.work(group.heaviest()) < cost::SMALLEST_WORK / 16.0;
+        if tiny && !self.options.force {
+            return self.points(group, &[]);
+        }
+        if let Some(plan) = self.chunks(group) {
+            return plan;
+        }
+        let band = self.band(group);
+        let tiled = self.products(group, &band).or_else(|| self.tiles(group, &band));
+        tiled.unwrap_or_else(|| match band.into_iter().next() {
+            Some(row) if !group.is_parallel(&row) => {
+                let body = self.group(&group.inside(&row));
+                Plan::one_by_one(row, body)
+            }
+            _ => self.points(group, &[]),
+        })
+    }
+
+    /// The source's own loops if they will do, and else more from the scheduler.
+    fn band(&self, group: &Group) -> Vec<Row> {
+        let Group { model, statements, dependences, .. } = group;
+        let own = group.band(source_rows(model, statements));
+        let heaviest = group.heaviest();
+        let complete = own.len() >= group.free_counters(heaviest).len();
+        let enough =
+            own.iter().any(|row| group.is_parallel(row)) && !group.may_be_product(heaviest);
+        if complete || enough {
+            return own;
+        }
+        group.band(own.into_iter().chain(scheduled_rows(model, statements, dependences)))
+    }
+}

@@ -1,0 +1,56 @@
+//! What a plan costs, in the cost model's cycles, for loops of usual length.
+
+use crate::{Order, Pace, Plan};
+use parac_analysis::band::Row;
+use parac_analysis::model::StmtId;
+use parac_analysis::varying::Varying;
+use parac_analysis::{Model, cost};
+
+/// What threads are taken to gain, on a machine that is not known yet.
+const THREADS: f64 = 4.0;
+const WAVEFRONT: f64 = 3.0;
+/// What the register-tiled kernel gains over scalar code that waits for each sum.
+const KERNEL: f64 = 24.0;
+
+pub(crate) fn serial(model: &Model) -> f64 {
+    let cycles =
+        |id: StmtId| cost::instances(&model[id].nest.levels) * cost::scalar_cycles(&model[id].body);
+    model.ids().into_iter().map(cycles).sum()
+}
+
+pub(crate) fn planned(model: &Model, plan: &Plan) -> f64 {
+    let cycles = |id: StmtId| {
+        let tiles = plan.all().into_iter().filter_map(|it| match it {
+            Plan::Tiles(tiles) if it.statements().contains(&id) => Some(&tiles.axes),
+            _ => None,
+        });
+        let gains = tiles.flatten().map(|axis| match axis.order {
+            Order::Parallel => THREADS,
+            Order::Wavefront => WAVEFRONT,
+            Order::InOrder => 1.0,
+        });
+        cost::instances(&model[id].nest.levels) * cycles_per_instance(model, plan, id)
+            / gains.fold(1.0, f64::max)
+    };
+    model.ids().into_iter().map(cycles).sum()
+}
+
+/// The cycles that one instance of a statement takes of one thread under a plan.
+pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
+    let body = &model[id].body;
+    if plan.products().contains(&id) {
+        return cost::scalar_cycles(body) / KERNEL;
+    }
+    let lanes = plan.all().into_iter().find_map(|it| match it {
+        Plan::Loop { row, pace: Pace::Lanes, .. } if it.statements().contains(&id) => Some(row),
+        _ => None,
+    });
+    let counter = lanes.and_then(|row: &Row| row.counter(model, id));
+    match model[id].nest.levels.iter().find(|level| Some(level.counter) == counter) {
+        Some(level) => cost::lane_cycles(
+            body,
+            &Varying::new(body, level.counter, level.step, Default::default()),
+        ),
+        None => cost::scalar_cycles(body),
+    }
+}

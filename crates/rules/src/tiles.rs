@@ -1,0 +1,96 @@
+//! Shares a band out among threads: by its parallel rows if it has any, and else as a wavefront.
+
+use crate::groups::Group;
+use crate::lanes::{Choice, Placement};
+use crate::planner::Planner;
+use crate::{Axis, Grain, Order, Plan};
+use parac_analysis::band::Row;
+use parac_analysis::varying::{Layout, Varying};
+use parac_ir::{Stmt, Walk};
+
+/// More axes than this add nothing but arithmetic.
+const MOST_AXES: usize = 3;
+
+impl Planner<'_> {
+    pub fn order(&self, group: &Group, row: &Row) -> Order {
+        if !self.in_task && group.is_parallel(row) { Order::Parallel } else { Order::InOrder }
+    }
+
+    pub fn tiles(&mut self, group: &Group, band: &[Row]) -> Option<Plan> {
+        (!self.in_task).then_some(())?;
+        let lanes = self.choose_lanes(group);
+        let parallel: Vec<_> = band.iter().filter(|row| group.is_parallel(row)).collect();
+        let axes = match (parallel.len(), band.len()) {
+            (0, 0 | 1) => return None,
+            (0, _) => wavefront_axes(group, band, lanes.as_ref()),
+            _ => parallel_axes(group, &parallel, lanes.as_ref()),
+        };
+        Some(Plan::tiles(axes, self.points(group, band)))
+    }
+}
+
+fn parallel_axes(group: &Group, rows: &[&Row], lanes: Option<&Choice>) -> Vec<Axis> {
+    let (model, main) = (group.model, group.heaviest());
+    let is_lanes = |row: &Row| lanes.is_some_and(|it| row.counter(model, main) == Some(it.counter));
+    let mut rows = rows.to_vec();
+    // The lanes are cut last, so that they stay long.
+    rows.sort_by_key(|row| is_lanes(row));
+    let comes_back = group.free_counters(main).len() > rows.len();
+    let crosswise = rows.len() > 1 && !comes_back && is_crosswise(group, &rows[rows.len() - 2..]);
+    let axis = |(at, row): (usize, &&Row)| {
+        let grain = match lanes.filter(|_| is_lanes(row)) {
+            _ if crosswise && at + 2 >= rows.len() => Grain::Block,
+            None if at >= MOST_AXES => return None,
+            None => Grain::Any,
+            Some(it) if model[main].body.any_stmt(Stmt::is_loop) && comes_back => {
+                Grain::Strip(it.bytes)
+            }
+            Some(it) if comes_back && it.placement == Placement::Innermost => {
+                Grain::Stream(it.bytes)
+            }
+            Some(it) => Grain::Lanes(it.bytes),
+        };
+        Some(Axis { row: (*row).clone(), order: Order::Parallel, grain })
+    };
+    rows.iter().enumerate().filter_map(axis).collect()
+}
+
+/// Whether the heaviest statement walks a matrix along each of two rows, as a transposition does.
+fn is_crosswise(group: &Group, rows: &[&Row]) -> bool {
+    let (model, main) = (group.model, group.heaviest());
+    let Some(counters) =
+        rows.iter().map(|row| row.counter(model, main)).collect::<Option<Vec<_>>>()
+    else {
+        return false;
+    };
+    counters.iter().all(|&counter| {
+        let along = Varying::new(&[], counter, 1, Default::default());
+        model.accesses_by(main).any(|it| {
+            counters.iter().all(|&counter| it.address.reads(counter))
+                && matches!(along.layout(&it.address, it.bytes), Layout::Forward | Layout::Backward)
+        })
+    })
+}
+
+fn wavefront_axes(group: &Group, band: &[Row], lanes: Option<&Choice>) -> Vec<Axis> {
+    let (model, main) = (group.model, group.heaviest());
+    // Of the rows that move along the lanes, only the last is not a skew by it.
+    let lanes_at = lanes
+        .and_then(|it| Some((band.iter().rposition(|row| row.0[&main].reads(it.counter))?, it)));
+    let axis = |(at, row): (usize, &Row)| {
+        let reuses = |counter| model.accesses_by(main).all(|it| !it.address.reads(counter));
+        let grain = match lanes_at {
+            Some((along, it)) if along == at && it.placement == Placement::Innermost => {
+                Grain::Stream(it.bytes)
+            }
+            _ if row.counter(model, main).is_some_and(reuses) => Grain::Time,
+            _ => Grain::Space,
+        };
+        Axis {
+            row: row.clone(),
+            order: if at < 2 { Order::Wavefront } else { Order::InOrder },
+            grain,
+        }
+    };
+    band.iter().enumerate().map(axis).collect()
+}
