@@ -1,0 +1,91 @@
+//! The ranges of things, as expressions.
+
+use crate::lowering::{Lowering, Scope};
+use parac_analysis::band::Row;
+use parac_analysis::model::StmtId;
+use parac_ir::{Expr, VarId};
+use parac_isl::{Dim, Set, Term};
+
+/// The values that one unknown of a set takes.
+pub(crate) struct Range {
+    /// Whether it takes any. If not, the bounds mean nothing.
+    pub inhabited: Expr,
+    pub least: Expr,
+    pub greatest: Expr,
+}
+
+impl Range {
+    /// Over all the values of the `hidden` unknowns.
+    pub fn of(set: &Set, dim: Dim, hidden: impl Fn(Dim) -> bool) -> Self {
+        let values = set.exists(|it| it != dim && hidden(it)).simplified();
+        if values.is_empty() {
+            return Self {
+                inhabited: Expr::truth(false),
+                least: Expr::long(0),
+                greatest: Expr::long(-1),
+            };
+        }
+        let (least, greatest) = values.extremes(dim);
+        let inhabited = values.exists(|it| it == dim).to_expr();
+        Self { inhabited, least: least.to_expr(), greatest: greatest.to_expr() }
+    }
+
+    pub fn of_counter(set: &Set, counter: VarId, hidden: &[VarId]) -> Self {
+        Self::of(
+            set,
+            Dim::Var(counter),
+            |dim| matches!(dim, Dim::Var(var) if hidden.contains(&var)),
+        )
+    }
+
+    pub fn of_subscript(footprint: &Set, at: usize, first_hidden: usize) -> Self {
+        let hidden = |dim| matches!(dim, Dim::Free(other) if other as usize >= first_hidden);
+        Self::of(footprint, Dim::Free(at as u32), hidden)
+    }
+
+    pub fn end(&self) -> Expr {
+        self.greatest.clone() + Expr::long(1)
+    }
+
+    /// From and to, which are equal if there is no value.
+    pub fn half_open(&self) -> (Expr, Expr) {
+        let or_zero = |bound: Expr| match bound.as_int() {
+            Some(0) => bound,
+            _ => self.inhabited.clone().select(bound, Expr::long(0)),
+        };
+        (or_zero(self.least.clone()), or_zero(self.end()))
+    }
+
+    pub fn extent(&self) -> Expr {
+        self.inhabited.clone().select(self.end() - self.least.clone(), Expr::long(0))
+    }
+}
+
+impl Lowering<'_> {
+    /// The half-open range of a row's values over some statements.
+    pub fn row_range(&self, row: &Row, statements: &[StmtId], scope: &Scope) -> (Expr, Expr) {
+        let value = Dim::Free(0);
+        let of = |&id: &StmtId| {
+            self.model[id]
+                .nest
+                .hide(&scope.domains[id.0].and(&Term::dim(value).equals(&row.term(id))))
+        };
+        // One statement at a time, since the extremes of a union have many more cases.
+        let mut sets: Vec<Set> = Vec::new();
+        for values in statements.iter().map(of) {
+            if !sets.iter().any(|known| values.implies(known)) {
+                sets.retain(|known| !known.implies(&values));
+                sets.push(values);
+            }
+        }
+        let ranges: Vec<_> = sets.iter().map(|set| Range::of(set, value, |_| false)).collect();
+        if let [only] = &ranges[..] {
+            return only.half_open();
+        }
+        let far = Expr::long(parac_ir::BinaryOp::SATURATED);
+        let froms =
+            ranges.iter().map(|it| it.inhabited.clone().select(it.least.clone(), far.clone()));
+        let tos = ranges.iter().map(|it| it.inhabited.clone().select(it.end(), -far.clone()));
+        (froms.fold(far.clone(), Expr::least), tos.fold(-far.clone(), Expr::greatest))
+    }
+}

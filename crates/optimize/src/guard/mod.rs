@@ -1,0 +1,91 @@
+//! The guard: it computes the parameters and tests every assumption of the model. It neither
+//! overflows nor loads anything that the program would not.
+
+mod overlap;
+
+use crate::bounds::Range;
+use crate::lowering::Lowering;
+use parac_analysis::model::{Parameter, RangeCheck};
+use parac_ir::{BinaryOp, Block, Expr, Obstacle, Region, Stmt, StmtKind, Walk};
+
+pub(crate) fn value_of(parameter: &Parameter) -> Expr {
+    let value = parameter.value.clone();
+    match &parameter.when {
+        Some(when) => when.to_expr().select(value.clone(), Expr::zero(value.ty)),
+        None => value,
+    }
+}
+
+pub(crate) fn require(condition: Expr) -> Stmt {
+    StmtKind::Require(condition).into()
+}
+
+impl Lowering<'_> {
+    pub fn guard(&mut self, region: &Region) -> Result<Block, Obstacle> {
+        let model = self.model;
+        let mut block = Vec::new();
+        for parameter in &model.parameters {
+            block.push(Stmt::assign(parameter.var, value_of(parameter)));
+            if let Some((least, greatest)) = parameter.limits {
+                let value = Expr::index(parameter.var);
+                block.push(require(
+                    Expr::long(least)
+                        .at_most(value.clone())
+                        .and(value.at_most(Expr::long(greatest))),
+                ));
+            }
+        }
+        let mut allowed = model.known.clone();
+        for violation in &model.violations {
+            if violation.meets(&allowed) {
+                block.push(require(!violation.given(&model.known).to_expr()));
+                let rest = allowed.minus(violation).simplified();
+                if rest.is_empty() {
+                    let what =
+                        "a subscript that leaves its row, or a counter that wraps around".into();
+                    return Err(Obstacle::Unmodelled { what, line: region.span.line });
+                }
+                if rest.is_convex() {
+                    allowed = rest;
+                }
+            }
+        }
+        for check in &model.range_checks {
+            let test = self.range_check(check);
+            if !block.contains(&test) {
+                block.push(test);
+            }
+        }
+        block.extend(self.overlap_test(region));
+        Ok(block)
+    }
+
+    /// Interval arithmetic over the bounding box of the counters.
+    fn range_check(&mut self, check: &RangeCheck) -> Stmt {
+        let mut inhabited = Expr::truth(true);
+        let (mut least, mut greatest) = (Expr::long(0), Expr::long(0));
+        for (monomial, coefficient) in check.value.terms() {
+            let mut corners = vec![Expr::long(coefficient)];
+            for atom in monomial {
+                let ends = match check.counters.iter().find(|&&counter| atom.reads(counter)) {
+                    Some(&counter) => {
+                        let range = Range::of_counter(&check.domain, counter, &check.counters);
+                        inhabited = range.inhabited;
+                        vec![range.least, range.greatest]
+                    }
+                    None => vec![atom.clone()],
+                };
+                let products = corners
+                    .iter()
+                    .flat_map(|it| ends.iter().map(|end| it.clone().saturating_mul(end.clone())));
+                corners = products.collect();
+            }
+            least = least + corners.iter().cloned().reduce(Expr::least).expect("a corner");
+            greatest = greatest + corners.into_iter().reduce(Expr::greatest).expect("a corner");
+        }
+        let limit = i128::from(BinaryOp::SATURATED / 2);
+        let [low, high] = <[_; 2]>::from(check.scalar.range())
+            .map(|it| Expr::long(it.clamp(-limit, limit) as i64));
+        require((!inhabited).or(low.at_most(least).and(greatest.at_most(high))))
+    }
+}

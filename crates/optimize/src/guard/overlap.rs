@@ -1,0 +1,157 @@
+//! The test that no written array shares a byte with another, or a row with another row.
+
+use super::require;
+use crate::bounds::Range;
+use crate::lowering::Lowering;
+use parac_analysis::model::{Access, ArrayId, Root};
+use parac_ir::{
+    AccessKind, Block, Expr, ExprKind, Origin, Region, Stmt, StmtKind, Technique, Type, VarId,
+};
+use parac_isl::{Dim, Scanned, Set, Term, scan};
+
+/// The cycles of work that pay for testing one row.
+const WORK_PER_ROW: i64 = 60;
+
+impl Lowering<'_> {
+    pub fn overlap_test(&mut self, region: &Region) -> Block {
+        let model = self.model;
+        let mut held: Vec<_> = region.inputs.iter().chain(&region.outputs).copied().collect();
+        held.sort();
+        held.dedup();
+        held.retain(|&var| matches!(self.symbols[var].origin, Origin::Promoted { .. }));
+        let reachable = |var: VarId, array: ArrayId| {
+            let own = matches!(self.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
+            own && !matches!(model[array].root, Root::Scratch(_))
+                && (model.is_written(array) || region.outputs.contains(&var))
+        };
+        let clashes = |array: &ArrayId| {
+            let written = |other| model.is_written(*array) || model.is_written(other);
+            model.array_ids().any(|other| written(other) && model.may_overlap(*array, other))
+                || held.iter().any(|&var| reachable(var, *array))
+        };
+        let arrays: Vec<_> = model.array_ids().filter(clashes).collect();
+        held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
+        if arrays.is_empty() {
+            return Vec::new();
+        }
+        self.note(&model.ids(), Technique::OverlapGuard);
+
+        let mut body: Block = held.iter().map(|&var| self.touch_held(var, region)).collect();
+        let mut count = Expr::long((held.len() + arrays.len()) as i64);
+        for array in arrays {
+            if model.indirections(array) == 0 {
+                let kind =
+                    if model.is_written(array) { AccessKind::Write } else { AccessKind::Read };
+                body.push(self.touch(array, &[], kind));
+            } else {
+                let rows = model.rows(array, |_| true);
+                let extents = (0..model.indirections(array))
+                    .map(|at| Range::of_subscript(&rows, at, 0).extent());
+                count = count + extents.fold(Expr::long(1), Expr::saturating_mul);
+                body.extend(self.touch_rows(array, &rows));
+            }
+        }
+        let mut block = Vec::new();
+        let count = self.bind(&mut block, "spans", count);
+        if count.as_int().is_none() && !self.options.force {
+            block.push(require(
+                count.clone().at_most(self.serial_cycles().floor_div(Expr::long(WORK_PER_ROW))),
+            ));
+        }
+        block.push(StmtKind::RequireDisjoint { count, body }.into());
+        block
+    }
+
+    /// The bytes of an object that a variable holds while the region runs.
+    fn touch_held(&self, var: VarId, region: &Region) -> Stmt {
+        let Origin::Promoted { object, offset } = self.symbols[var].origin else {
+            unreachable!("not promoted")
+        };
+        let start = Expr::address(object).offset(Expr::long(offset));
+        let end = start.clone().offset(Expr::long(self.symbols[var].ty.bytes()));
+        let access =
+            if region.outputs.contains(&var) { AccessKind::Write } else { AccessKind::Read };
+        StmtKind::Touch { start, end, access }.into()
+    }
+
+    fn touch_rows(&mut self, array: ArrayId, rows: &Set) -> Block {
+        let depth = self.model.indirections(array);
+        let [counters, iterators]: [Vec<_>; 2] =
+            [(); 2].map(|()| (0..depth).map(|_| self.counter("row")).collect());
+        let written = self.model.rows(array, Access::is_write);
+        let kinds = [(AccessKind::Read, rows.minus(&written)), (AccessKind::Write, written)];
+        let mut block = Vec::new();
+        for (kind, rows) in kinds.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+            let touch = self.touch(array, &counters, kind);
+            let time = counters.iter().copied().map(Term::var).collect();
+            let points = Scanned {
+                statement: 0,
+                counters: counters.clone(),
+                domain: name_row(&rows, &counters),
+                time,
+            };
+            block.extend(crate::points::plain_loops(
+                &scan(&[points], &iterators),
+                &counters,
+                &touch,
+            ));
+        }
+        block
+    }
+
+    /// The bounding box of what the region touches of an array, or of the row at `row`.
+    fn touch(&self, array: ArrayId, row: &[VarId], access: AccessKind) -> Stmt {
+        let model = self.model;
+        let base = self.base_of(array, row);
+        if model.accesses_to(array).any(|it| it.subscripts.is_none()) {
+            let size = model.object_of(array).and_then(|object| self.symbols[object].size);
+            return match size {
+                Some(size) => StmtKind::Touch {
+                    end: base.clone().offset(Expr::long(size)),
+                    start: base,
+                    access,
+                }
+                .into(),
+                None => require(Expr::truth(false)),
+            };
+        }
+        let footprint = name_row(&model.accesses_to(array).map(Access::footprint).collect(), row);
+        let strides = &model[array].strides;
+        let unit = strides.last().expect("an array has a stride").to_expr();
+        let (mut inhabited, mut start, mut end) = (Expr::truth(true), Expr::long(0), unit);
+        for (at, stride) in (row.len()..).zip(strides) {
+            let range = Range::of_subscript(&footprint, at, row.len());
+            start = start + range.least.saturating_mul(stride.to_saturating_expr());
+            end = end + range.greatest.saturating_mul(stride.to_saturating_expr());
+            inhabited = range.inhabited;
+        }
+        // A box around accesses that never happen may reach below address 0.
+        let address = |offset| {
+            (base.clone().cast(Type::I64) + offset).greatest(Expr::long(0)).cast(Type::PTR)
+        };
+        Stmt::when(
+            inhabited,
+            vec![StmtKind::Touch { start: address(start), end: address(end), access }.into()],
+        )
+    }
+
+    fn base_of(&self, array: ArrayId, row: &[VarId]) -> Expr {
+        match (&self.model[array].root, row) {
+            (Root::Base(base, _), _) => base.clone(),
+            (Root::Rows(table), [outer @ .., last]) => {
+                let entry = self
+                    .base_of(*table, outer)
+                    .element(Expr::index(*last), Expr::long(Type::PTR.bytes()));
+                Expr::new(Type::PTR, ExprKind::StableLoad(entry.into()))
+            }
+            _ => unreachable!("scratch arrays overlap nothing"),
+        }
+    }
+}
+
+fn name_row(set: &Set, row: &[VarId]) -> Set {
+    set.rename(|dim| match dim {
+        Dim::Free(at) => row.get(at as usize).map_or(dim, |&var| Dim::Var(var)),
+        _ => dim,
+    })
+}

@@ -1,0 +1,49 @@
+//! How does it run fast? Turns a plan into IR: the guard, tiles and tasks, packed and
+//! register-tiled products, and loops with vector lanes.
+
+mod bounds;
+mod guard;
+mod hoist;
+mod kernel;
+mod lanes;
+mod lowering;
+mod packing;
+mod points;
+mod scratch;
+mod split;
+mod tile_sizes;
+mod tiles;
+mod verdicts;
+mod work;
+
+use lowering::{Lowering, Scope};
+use parac_ir::{Obstacle, Options, Region, Span, Stmt, StmtKind, Verdict};
+use parac_rules::Schedule;
+
+pub struct Optimized {
+    pub region: Region,
+    /// What became of each loop in it.
+    pub loops: Vec<(Span, Verdict)>,
+}
+
+pub fn optimize(
+    region: &Region,
+    schedule: &Schedule,
+    options: &Options,
+) -> Result<Optimized, Obstacle> {
+    let mut lowering = Lowering::new(&schedule.model, options);
+    let worthwhile = lowering.worthwhile(&schedule.plan)?;
+    let mut body = lowering.guard(region)?;
+    body.extend(lowering.lay_out_scratch(&schedule.plan));
+    let mut work = lowering.plan(&schedule.plan, &Scope::whole(&schedule.model));
+    if let Some(record) = lowering.errno_record {
+        work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
+    }
+    body.extend(lowering.reserve_arena());
+    body.extend(work);
+    body.extend(lowering.results());
+    hoist::stable_loads(&mut body, &mut lowering.symbols);
+    let loops = verdicts::of_loops(schedule, &lowering.techniques);
+    let region = Region { symbols: lowering.symbols, worthwhile, body, ..region.clone() };
+    Ok(Optimized { region, loops })
+}

@@ -1,0 +1,193 @@
+//! Plain loops over the instances of a plan that has no tiles in it.
+
+use crate::lanes;
+use crate::lowering::{Lowering, Scope};
+use parac_analysis::model::StmtId;
+use parac_analysis::product::{always_evaluated, hold, stored_addresses};
+use parac_ir::{Block, Expr, Stmt, StmtKind, Technique, VarId, Walk};
+use parac_isl::{Node, Scanned, Term, scan};
+use parac_rules::{Pace, Plan};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What turning isl's loops into IR needs to know, and finds out.
+struct Loops {
+    /// For each statement under lanes, the iterator of that loop.
+    lanes_of: BTreeMap<StmtId, VarId>,
+    /// The counters of the generated loops that get lanes, with their statements.
+    marked: BTreeMap<VarId, Vec<StmtId>>,
+}
+
+impl Lowering<'_> {
+    pub fn points(&mut self, plan: &Plan, scope: &Scope) -> Block {
+        let mut scanned = Vec::new();
+        let mut lane_levels = BTreeMap::new();
+        for id in plan.statements() {
+            let (time, lanes) = time_of(plan, id);
+            lane_levels.extend(lanes.map(|level| (id, level)));
+            let (counters, domain) = (self.model[id].nest.counters(), scope.domains[id.0].clone());
+            scanned.push(Scanned { statement: id.0, counters, domain, time });
+        }
+        let levels = scanned.iter().map(|it| it.time.len()).max().unwrap_or(0);
+        let iterators: Vec<_> = (0..levels).map(|_| self.counter("c")).collect();
+        let lanes_of = lane_levels.into_iter().map(|(id, level)| (id, iterators[level])).collect();
+        let mut loops = Loops { lanes_of, marked: BTreeMap::new() };
+        let block = self.nodes(&scan(&scanned, &iterators), &mut loops);
+        if loops.marked.is_empty() {
+            return block;
+        }
+        vec![self.by_width(|this, width| {
+            let mut form = block.clone();
+            let marked = |counter| loops.marked.contains_key(&counter);
+            for counter in
+                lanes::vectorize(&mut form, &marked, width, &mut this.symbols, this.options)
+            {
+                this.note(&loops.marked[&counter], Technique::Lanes);
+            }
+            form
+        })]
+    }
+
+    fn nodes(&mut self, nodes: &[Node], loops: &mut Loops) -> Block {
+        nodes.iter().flat_map(|node| self.node(node, loops)).collect()
+    }
+
+    fn node(&mut self, node: &Node, loops: &mut Loops) -> Block {
+        match node {
+            Node::If { condition, then, otherwise } => {
+                vec![Stmt::branch(
+                    condition.clone(),
+                    self.nodes(then, loops),
+                    self.nodes(otherwise, loops),
+                )]
+            }
+            Node::Instance { statement, counters } => {
+                let id = StmtId(*statement);
+                let mut body = self.model[id].body.clone();
+                self.release(id, &mut body[..]);
+                set_counters(&mut body[..], &self.model[id].nest.counters(), counters);
+                body
+            }
+            Node::For { iterator, from, to, step, body: inner } => {
+                // isl names iterators by depth, but each loop is marked on its own.
+                let counter = self.counter("i");
+                let mut body = self.nodes(inner, loops);
+                body.substitute(*iterator, &Expr::index(counter));
+                let statements = instances(inner);
+                if statements.iter().all(|id| loops.lanes_of.get(id) == Some(iterator)) {
+                    loops.marked.insert(counter, statements);
+                }
+                let counted = Stmt::counted(counter, from.clone(), to.clone(), *step, body);
+                match &inner[..] {
+                    [Node::Instance { statement, counters }] => {
+                        let mut counters = counters.clone();
+                        counters.substitute(*iterator, &Expr::index(counter));
+                        self.keep_in_registers(counted, StmtId(*statement), &counters)
+                    }
+                    _ => vec![counted],
+                }
+            }
+        }
+    }
+
+    /// Holds each place that the loop updates in every iteration in a variable instead.
+    fn keep_in_registers(&mut self, mut counted: Stmt, id: StmtId, counters: &[Expr]) -> Block {
+        let StmtKind::For(it) = &mut counted.kind else { unreachable!("a counted loop") };
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        let own = self.model[id].nest.counters();
+        let moving: Vec<_> = own
+            .iter()
+            .zip(counters)
+            .filter(|(_, value)| value.reads(it.counter))
+            .map(|it| *it.0)
+            .collect();
+        for (original, ty) in stored_addresses(&self.model[id].body) {
+            let mut address = original.clone();
+            set_counters(&mut address, &own, counters);
+            let always_stored = it.body.iter().any(
+                |stmt| matches!(&stmt.kind, StmtKind::Store { address: to, .. } if *to == address),
+            );
+            let is_scratch = self
+                .model
+                .accesses_by(id)
+                .any(|it| it.address == original && self.model.is_scratch(it.array));
+            let loaded = always_evaluated(&it.body).contains(&&address.clone().load(ty));
+            let fixed = !address.reads(it.counter)
+                && address.vars_read().is_disjoint(&it.body.vars_assigned());
+            if fixed
+                && loaded
+                && (always_stored || is_scratch)
+                && self.model.is_alone_at(id, &original, &moving)
+            {
+                let var = self.symbols.temporary("held", ty);
+                hold(&mut it.body, &address, &self.symbols.read(var));
+                before.push(Stmt::assign(var, address.clone().load(ty)));
+                after.push(Stmt::store(address, self.symbols.read(var)));
+            }
+        }
+        if before.is_empty() {
+            return vec![counted];
+        }
+        let runs = it.from.clone().below(it.to.clone());
+        vec![Stmt::when(runs, [before, vec![counted], after].concat())]
+    }
+}
+
+/// When a statement runs in a plan, and which level of that time has lanes.
+fn time_of(mut plan: &Plan, id: StmtId) -> (Vec<Term>, Option<usize>) {
+    let (mut time, mut lanes) = (Vec::new(), None);
+    loop {
+        match plan {
+            Plan::Loop { row, pace, body } => {
+                lanes = lanes.or((*pace == Pace::Lanes).then_some(time.len()));
+                time.push(row.term(id));
+                plan = body;
+            }
+            Plan::Sequence(parts) => {
+                let at = parts
+                    .iter()
+                    .position(|part| part.statements().contains(&id))
+                    .expect("a part has it");
+                time.push(Term::constant(at as i64));
+                plan = &parts[at];
+            }
+            _ => return (time, lanes),
+        }
+    }
+}
+
+fn instances(nodes: &[Node]) -> Vec<StmtId> {
+    let all: BTreeSet<_> = nodes
+        .iter()
+        .flat_map(|node| match node {
+            Node::For { body, .. } => instances(body),
+            Node::If { then, otherwise, .. } => [instances(then), instances(otherwise)].concat(),
+            Node::Instance { statement, .. } => vec![StmtId(*statement)],
+        })
+        .collect();
+    all.into_iter().collect()
+}
+
+fn set_counters<T: Walk + ?Sized>(code: &mut T, counters: &[VarId], values: &[Expr]) {
+    code.replace(&mut |expr| {
+        Some(values[counters.iter().position(|&it| Some(it) == expr.as_var())?].clone())
+    });
+}
+
+/// isl's loops around one statement, as they are.
+pub(crate) fn plain_loops(nodes: &[Node], counters: &[VarId], body: &Stmt) -> Block {
+    let inner = |nodes| plain_loops(nodes, counters, body);
+    let stmts = nodes.iter().map(|node| match node {
+        Node::For { iterator, from, to, step, body } => {
+            Stmt::counted(*iterator, from.clone(), to.clone(), *step, inner(body))
+        }
+        Node::If { condition, then, otherwise } => {
+            Stmt::branch(condition.clone(), inner(then), inner(otherwise))
+        }
+        Node::Instance { counters: values, .. } => {
+            let mut instance = body.clone();
+            set_counters(&mut instance, counters, values);
+            instance
+        }
+    });
+    stmts.collect()
+}

@@ -1,0 +1,185 @@
+//! How long a tile is along each axis. Sizes are computed when the program runs, from its extents
+//! and from the caches and threads of the machine that it runs on.
+
+use crate::kernel::Buffers;
+use crate::lowering::Lowering;
+use parac_ir::{BinaryOp, Block, Expr, MachineFact};
+use parac_rules::{Axis, Grain, Order, Plan, Tiles};
+
+/// The cycles that make a task worth handing to another thread.
+const TASK_CYCLES: i64 = 6000;
+/// Tasks for each thread, so that uneven ones can be balanced.
+const MOST_TASKS_EACH: i64 = 16;
+/// A product repeats its packing in each tile, so it gets fewer.
+const PRODUCT_TASKS_EACH: i64 = 2;
+/// The bytes of a stream that hardware prefetching runs well on, and that stay in the first cache.
+const STREAM_BYTES: i64 = 8192;
+const BLOCK: i64 = 64;
+const TIME_STEPS: i64 = 32;
+/// Forced builds cut small, so that small tests cross the edges of tiles.
+const FORCED_SIZE: i64 = 24;
+
+/// What an axis asks of the length of its pieces.
+struct Limits {
+    least: Expr,
+    most: Expr,
+    multiple: Expr,
+}
+
+impl Lowering<'_> {
+    /// How many threads some work is worth. It may be more than there are.
+    pub fn threads_for(&self, cycles: Expr) -> Expr {
+        match self.options.force {
+            true => Expr::machine(MachineFact::Threads).greatest(Expr::long(2)),
+            false => cycles.floor_div(Expr::long(TASK_CYCLES)).greatest(Expr::long(1)),
+        }
+    }
+
+    /// The length of the pieces of each axis, for these extents and this many threads' work.
+    pub fn tile_sizes(
+        &mut self,
+        block: &mut Block,
+        tiles: &Tiles,
+        extents: &[Expr],
+        worth: &Expr,
+    ) -> Vec<Expr> {
+        let threads =
+            self.bind(block, "threads", worth.clone().least(Expr::machine(MachineFact::Threads)));
+        let one = Expr::long(1);
+        let mut limits = Vec::new();
+        let mut counts = Vec::new();
+        for (axis, extent) in tiles.axes.iter().zip(extents) {
+            let mut it = self.limits(tiles, axis, extents);
+            if axis.order == Order::Wavefront {
+                // A wavefront needs several tiles for each thread along both of its axes.
+                let share = extent
+                    .clone()
+                    .floor_div(threads.clone() * Expr::long(4))
+                    .greatest(it.least.clone());
+                it.most = one
+                    .clone()
+                    .below(threads.clone())
+                    .select(it.most.clone().least(share), it.most);
+            }
+            let most = it.most.clone().floor_div(it.multiple.clone()).greatest(one.clone())
+                * it.multiple.clone();
+            counts.push(self.bind(block, "tiles", extent.clone().ceil_div(most)));
+            limits.push(it);
+        }
+
+        let most_each =
+            if tiles.body.kernels().is_empty() { MOST_TASKS_EACH } else { PRODUCT_TASKS_EACH };
+        let each = worth
+            .clone()
+            .floor_div(threads.clone() * Expr::long(2))
+            .least(Expr::long(most_each))
+            .greatest(one.clone());
+        let mut missing = one.clone().below(threads.clone()).select(threads * each, one.clone());
+        let parallel: Vec<_> =
+            (0..counts.len()).filter(|&at| tiles.axes[at].order == Order::Parallel).collect();
+        for &at in &parallel {
+            let others =
+                parallel.iter().filter(|&&other| other != at).map(|&other| counts[other].clone());
+            missing = self.bind(block, "wanted", missing);
+            let needed = missing.clone().ceil_div(others.fold(one.clone(), Expr::saturating_mul));
+            let possible = extents[at].clone().floor_div(limits[at].least.clone());
+            counts[at] =
+                self.bind(block, "tiles", needed.least(possible).greatest(counts[at].clone()));
+        }
+        let sizes = extents.iter().zip(counts).zip(limits);
+        let sizes =
+            sizes.map(|((extent, count), it)| extent.clone().ceil_div(count).round_up(it.multiple));
+        sizes.map(|size| self.bind(block, "size", size)).collect()
+    }
+
+    fn limits(&self, tiles: &Tiles, axis: &Axis, extents: &[Expr]) -> Limits {
+        let long = Expr::long;
+        let unlimited = long(BinaryOp::SATURATED);
+        let lanes = |bytes| Expr::machine(MachineFact::VectorBytes).floor_div(long(bytes));
+        let buffers = || tiles.body.kernels().into_iter().map(|it| Buffers::of(self, it));
+        let (least, most, multiple) = match axis.grain {
+            Grain::Any => (long(1), unlimited, long(1)),
+            Grain::Lanes(bytes) => (lanes(bytes) * long(4), unlimited, lanes(bytes) * long(4)),
+            Grain::Stream(bytes) => {
+                (long(512 / bytes), long(STREAM_BYTES / bytes), long(64 / bytes))
+            }
+            Grain::Strip(bytes) => {
+                (lanes(bytes) * long(4), lanes(bytes) * long(4), lanes(bytes) * long(4))
+            }
+            Grain::Block => (long(16), long(BLOCK), long(16)),
+            Grain::Time => (long(4), long(TIME_STEPS), long(1)),
+            Grain::Space => (long(8), self.space_size(tiles, extents), long(1)),
+            Grain::ProductRows => {
+                let most = if axis.order == Order::Parallel {
+                    Buffers::MOST_ROWS
+                } else {
+                    Buffers::MOST_ROWS / 4
+                };
+                (long(48), long(most), long(Buffers::ROW_MULTIPLE))
+            }
+            Grain::ProductColumns => {
+                let multiple = buffers()
+                    .map(|it| it.column_multiple())
+                    .reduce(Expr::greatest)
+                    .expect("a product");
+                let most =
+                    buffers().map(|it| it.most_columns()).reduce(Expr::least).expect("a product");
+                (multiple.clone(), most, multiple)
+            }
+            Grain::Private => {
+                let chunks = tiles.private.iter().filter_map(|array| self.chunks.get(array));
+                (
+                    long(1),
+                    chunks.map(|it| it.iterations.clone()).fold(unlimited, Expr::least),
+                    long(1),
+                )
+            }
+        };
+        match self.options.force && axis.order != Order::Parallel {
+            true => Limits { least: long(1), most: most.least(long(FORCED_SIZE)), multiple },
+            false => Limits { least, most, multiple },
+        }
+    }
+
+    /// The side of a box of a skewed band whose data fills half of the second cache.
+    fn space_size(&self, tiles: &Tiles, extents: &[Expr]) -> Expr {
+        let mut room = Expr::machine(MachineFact::Level2)
+            .floor_div(Expr::long(2 * self.bytes_per_point(&tiles.body)));
+        let mut sides = 0;
+        for (axis, extent) in tiles.axes.iter().zip(extents) {
+            match axis.grain {
+                Grain::Stream(bytes) => {
+                    room = room.floor_div(extent.clone().least(Expr::long(STREAM_BYTES / bytes)))
+                }
+                Grain::Space => sides += 1,
+                _ => {}
+            }
+        }
+        // The root, to the nearest of a few sizes.
+        let sizes = [12, 16, 24, 32, 48, 64, 96, 128, 256, 1024i64].into_iter();
+        sizes.fold(Expr::long(8), |smaller, size| {
+            Expr::long(size.saturating_pow(sides))
+                .at_most(room.clone())
+                .select(Expr::long(size), smaller)
+        })
+    }
+
+    fn bytes_per_point(&self, plan: &Plan) -> i64 {
+        let (model, statements) = (self.model, plan.statements());
+        let own = |array| {
+            model
+                .accesses_to(array)
+                .find(|it| it.statement.is_some_and(|id| statements.contains(&id)))
+        };
+        let deepest =
+            |it: &&parac_analysis::model::Access| it.subscripts.as_ref().map_or(0, Vec::len);
+        let accesses: Vec<_> = model.array_ids().filter_map(own).collect();
+        let most = accesses.iter().map(deepest).max();
+        accesses
+            .iter()
+            .filter(|it| Some(deepest(it)) == most)
+            .map(|it| it.bytes)
+            .sum::<i64>()
+            .max(1)
+    }
+}

@@ -1,0 +1,155 @@
+//! The loops over tiles, and their tasks.
+//!
+//! ```text
+//! for i in 0..n:                 parallel_for task in 0..ceil(n / size):
+//!   S(i)                  =>       low = task * size;  high = low + size
+//!                                  S(i) for the i between low and high
+//! ```
+//!
+//! The body is generated for a box whose bounds are variables, so sizes can wait until run time.
+
+use crate::lowering::{Lowering, Scope};
+use parac_analysis::model::StmtId;
+use parac_ir::{BinaryOp, Block, Expr, Interval, Stmt, StmtKind, Tasks, Technique, Wavefront};
+use parac_rules::{Axis, Grain, Order, Tiles};
+
+/// An axis, with the numbers that cut it.
+struct Cut<'a> {
+    axis: &'a Axis,
+    from: Expr,
+    size: Expr,
+    count: Expr,
+    side: Interval,
+}
+
+impl Cut<'_> {
+    fn enter(&self, from: Expr, index: Expr) -> [Stmt; 2] {
+        let Interval { low, high } = self.side;
+        [
+            Stmt::assign(low, from + index * self.size.clone()),
+            Stmt::assign(high, Expr::index(low) + self.size.clone()),
+        ]
+    }
+}
+
+impl Lowering<'_> {
+    pub fn tiles(&mut self, tiles: &Tiles, scope: &Scope) -> Block {
+        let statements = tiles.body.statements();
+        let mut outer = Vec::new();
+        let mut ranges = Vec::new();
+        for axis in &tiles.axes {
+            let (from, to) = self.row_range(&axis.row, &statements, scope);
+            let from = self.bind(&mut outer, "from", from);
+            ranges.push((self.bind(&mut outer, "extent", to - from.clone()), from));
+        }
+        let extents: Vec<_> = ranges.iter().map(|it| it.0.clone()).collect();
+        let inhabited = extents
+            .iter()
+            .map(|it| Expr::long(0).below(it.clone()))
+            .fold(Expr::truth(true), Expr::and);
+
+        let mut block = Vec::new();
+        let worth = match tiles.is_threaded() {
+            true => self.threads_for(self.planned_cycles(&tiles.body, scope)),
+            false => Expr::long(1),
+        };
+        let worth = self.bind(&mut block, "worth", worth);
+        let sizes = self.tile_sizes(&mut block, tiles, &extents, &worth);
+        let mut cuts = Vec::new();
+        for ((axis, (extent, from)), size) in tiles.axes.iter().zip(ranges).zip(sizes) {
+            let count = self.bind(&mut block, "count", extent.ceil_div(size.clone()));
+            cuts.push(Cut { axis, from, size, count, side: self.interval() });
+        }
+        if tiles.axes.iter().any(|it| !matches!(it.grain, Grain::Any | Grain::Lanes(_))) {
+            self.note(&statements, Technique::CacheTiles);
+        }
+        let (in_order, shared): (Vec<_>, Vec<_>) =
+            cuts.iter().partition(|it| it.axis.order == Order::InOrder);
+        if shared.is_empty() {
+            block.extend(self.tile_loops(tiles, &in_order, &statements, scope));
+        } else {
+            block.push(self.share_out(tiles, &shared, &in_order, worth, scope));
+        }
+        outer.push(Stmt::when(inhabited, block));
+        outer
+    }
+
+    fn share_out(
+        &mut self,
+        tiles: &Tiles,
+        shared: &[&Cut],
+        in_order: &[&Cut],
+        threads: Expr,
+        scope: &Scope,
+    ) -> Stmt {
+        let statements = tiles.body.statements();
+        let (first, second, worker) =
+            (self.counter("task"), self.counter("task"), self.counter("worker"));
+        let is_wavefront = shared[0].axis.order == Order::Wavefront;
+        let mut inside = Scope { worker: Expr::index(worker), ..scope.clone() };
+        let mut body = Vec::new();
+        let mut rest = Expr::index(first);
+        for (at, cut) in shared.iter().enumerate().rev() {
+            let index = match at {
+                0 => rest.clone(),
+                _ if is_wavefront => Expr::index(second),
+                _ => {
+                    let index = rest.clone().binary(BinaryOp::Rem, cut.count.clone());
+                    rest = rest.binary(BinaryOp::Div, cut.count.clone());
+                    index
+                }
+            };
+            body.extend(cut.enter(cut.from.clone(), index));
+            inside = inside.within(&cut.axis.row, cut.side);
+        }
+        let chunks = tiles.private.iter().filter_map(|array| self.chunks.get(array));
+        body.extend(
+            chunks.map(|it| it.enter(Expr::index(worker), Expr::index(shared[0].side.low))),
+        );
+        body.extend(self.tile_loops(tiles, in_order, &statements, &inside));
+
+        let count = |at: usize| shared[at].count.clone();
+        if is_wavefront {
+            self.note(&statements, Technique::Wavefront);
+            let (row, column, rows, columns) = (first, second, count(0), count(1));
+            StmtKind::Wavefront(
+                Wavefront { row, column, worker, rows, columns, threads, body }.into(),
+            )
+            .into()
+        } else {
+            self.note(&statements, Technique::Threads);
+            let count = (0..shared.len()).map(count).fold(Expr::long(1), |all, it| all * it);
+            StmtKind::Tasks(Tasks { index: first, worker, count, threads, body }.into()).into()
+        }
+    }
+
+    /// The loops over the axes that run in order, each over the range that the box so far leaves.
+    fn tile_loops(
+        &mut self,
+        tiles: &Tiles,
+        cuts: &[&Cut],
+        statements: &[StmtId],
+        scope: &Scope,
+    ) -> Block {
+        let [cut, rest @ ..] = cuts else { return self.plan(&tiles.body, scope) };
+        let (from, to) = self.row_range(&cut.axis.row, statements, scope);
+        let mut block = Vec::new();
+        let from = self.bind(&mut block, "from", from);
+        let tile = self.counter("tile");
+        let mut body = Vec::from(cut.enter(from.clone(), Expr::index(tile)));
+        body.extend(self.tile_loops(
+            tiles,
+            rest,
+            statements,
+            &scope.within(&cut.axis.row, cut.side),
+        ));
+        block.push(Stmt::counted(
+            tile,
+            Expr::long(0),
+            (to - from).ceil_div(cut.size.clone()),
+            1,
+            body,
+        ));
+        block
+    }
+}

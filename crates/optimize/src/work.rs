@@ -1,0 +1,98 @@
+//! The amount of work, as an expression, and whether it is enough.
+
+use crate::bounds::Range;
+use crate::lowering::{Lowering, Scope};
+use parac_analysis::cost;
+use parac_analysis::model::StmtId;
+use parac_ir::{Expr, Obstacle, VarId, Walk};
+use parac_isl::Set;
+use parac_rules::{Pace, Plan, cycles_per_instance};
+
+/// Below this many cycles of the original code, entering tiles costs more than it gains.
+const LEAST_PER_ENTRY: i64 = 2000;
+/// Fractions of a cycle are counted in these parts.
+const PARTS: f64 = 16.0;
+
+impl Lowering<'_> {
+    /// About how many cycles a plan takes of one thread.
+    pub fn planned_cycles(&self, plan: &Plan, scope: &Scope) -> Expr {
+        let cycles = |id: StmtId| {
+            self.cycles(id, &scope.domains[id.0], &[], cycles_per_instance(self.model, plan, id))
+        };
+        self.dominant(plan.statements())
+            .into_iter()
+            .map(cycles)
+            .fold(Expr::long(0), |sum, it| sum + it)
+    }
+
+    /// The same for the original code of the whole region.
+    pub fn serial_cycles(&self) -> Expr {
+        let cycles = |id: StmtId| {
+            self.cycles(id, &Set::all(), &[], cost::scalar_cycles(&self.model[id].body))
+        };
+        self.dominant(self.model.ids())
+            .into_iter()
+            .map(cycles)
+            .fold(Expr::long(0), |sum, it| sum + it)
+    }
+
+    /// The few statements that usually have the most instances.
+    fn dominant(&self, mut statements: Vec<StmtId>) -> Vec<StmtId> {
+        let weight = |id: StmtId| {
+            cost::instances(&self.model[id].nest.levels) * cost::scalar_cycles(&self.model[id].body)
+        };
+        statements.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
+        let most = statements.first().map_or(0.0, |&id| weight(id));
+        statements.retain(|&id| weight(id) * 16.0 >= most);
+        statements.truncate(4);
+        statements
+    }
+
+    /// The volume of the statement's bounding box, less the `outer` counters, times its cycles.
+    fn cycles(&self, id: StmtId, domain: &Set, outer: &[VarId], per_instance: f64) -> Expr {
+        let statement = &self.model[id];
+        let (nest, counters) = (&statement.busiest, statement.busiest.counters());
+        let per_point =
+            per_instance / cost::instances(&nest.levels[statement.nest.levels.len()..]).max(1.0);
+        let domain = nest.domain.and(domain);
+        let extents = nest.levels.iter().filter(|it| !outer.contains(&it.counter)).map(|level| {
+            let range = Range::of_counter(&domain, level.counter, &counters);
+            (range.end() - range.least).greatest(Expr::long(0)).ceil_div(Expr::long(level.step))
+        });
+        let parts =
+            extents.fold(Expr::long((per_point * PARTS).ceil() as i64), Expr::saturating_mul);
+        parts.floor_div(Expr::long(PARTS as i64))
+    }
+
+    /// The test at the call site, on the region's inputs.
+    pub fn worthwhile(&self, plan: &Plan) -> Result<Expr, Obstacle> {
+        if self.options.force {
+            return Ok(Expr::truth(true));
+        }
+        let per_entry = self.dominant(self.model.ids()).into_iter().map(|id| {
+            let cycles = cost::scalar_cycles(&self.model[id].body);
+            self.cycles(id, &Set::all(), &self.counters_around_tiles(plan, id), cycles)
+        });
+        let mut test =
+            Expr::long(LEAST_PER_ENTRY).at_most(per_entry.fold(Expr::long(0), |sum, it| sum + it));
+        for parameter in self.model.parameters.iter().rev() {
+            let mut value = crate::guard::value_of(parameter);
+            if let Some((least, greatest)) = parameter.limits {
+                value = value.greatest(Expr::long(least)).least(Expr::long(greatest));
+            }
+            test.substitute(parameter.var, &value);
+        }
+        if test.as_int() == Some(0) { Err(Obstacle::TooLittleWork) } else { Ok(test) }
+    }
+
+    fn counters_around_tiles(&self, plan: &Plan, id: StmtId) -> Vec<VarId> {
+        let has_tiles = |plan: &&Plan| {
+            plan.any(&|it| matches!(it, Plan::Tiles(_)) && it.statements().contains(&id))
+        };
+        let around = plan.all().into_iter().filter(has_tiles).filter_map(|it| match it {
+            Plan::Loop { row, pace: Pace::OneByOne, .. } => row.counter(self.model, id),
+            _ => None,
+        });
+        around.collect()
+    }
+}
