@@ -23,16 +23,18 @@ pub fn contain<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Res
             _ => report(panic),
         }));
     });
-    let caught = || {
-        panic::catch_unwind(panic::AssertUnwindSafe(work))
-            .unwrap_or_else(|_| Err(Failure::Internal(LAST_PANIC.take())))
-    };
+    let caught = || catch_panic(work).unwrap_or_else(|message| Err(Failure::Internal(message)));
     thread::scope(|scope| {
         let builder = thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES);
         let thread = builder.spawn_scoped(scope, caught);
         let thread = thread.map_err(|error| Failure::Internal(format!("no thread: {error}")))?;
         thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     })
+}
+
+/// Within [`contain`], gives a panic's place and message.
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    panic::catch_unwind(panic::AssertUnwindSafe(work)).map_err(|_| LAST_PANIC.take())
 }
 
 #[cfg(test)]

@@ -1,7 +1,14 @@
 //! The compiler proper: preprocessed C in, rewritten C and a verdict for each loop out.
 
+use crate::containment::catch_panic;
+use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
-use parac_ir::{Options, Site};
+use parac_ir::{Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk};
+use parac_normalize::Extractor;
+use parac_optimize::Optimized;
+
+/// The operations that isl may spend on one nest: a few seconds' worth.
+const ISL_QUOTA: u64 = 20_000_000;
 
 pub struct Compiled {
     /// `None` when there is nothing to gain.
@@ -18,9 +25,88 @@ pub enum Failure {
 }
 
 pub fn compile(
-    _preprocessed: &[u8],
-    _dialect: &Dialect,
-    _options: &Options,
+    preprocessed: &[u8],
+    dialect: &Dialect,
+    options: &Options,
+    compiler: Compiler,
 ) -> Result<Compiled, Failure> {
-    Ok(Compiled { c: None, sites: Vec::new() })
+    let unit = parac_front::parse(preprocessed, dialect)?;
+    let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
+    let options = &Options { exact_float_flags, ..options.clone() };
+    let (mut regions, mut sites) = (Vec::new(), Vec::new());
+    for function in unit.functions.iter().filter(|it| it.body.any_stmt(Stmt::is_loop)) {
+        let extractor = Extractor::new(&unit, function, options);
+        let (regions, sites) = (&mut regions, &mut sites);
+        Search { unit: &unit, function, extractor, options, regions, sites }.block(&function.body);
+    }
+    let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
+    Ok(Compiled { c: (!regions.is_empty()).then(rewrite), sites })
+}
+
+/// The road of one loop nest.
+fn rewrite_nest(
+    extractor: &Extractor,
+    nest: &Stmt,
+    options: &Options,
+) -> Result<Optimized, Obstacle> {
+    let region = extractor.region(nest)?;
+    let planned = parac_isl::with_quota(ISL_QUOTA, || {
+        let schedule = parac_rules::schedule(&region, options)?;
+        parac_optimize::optimize(&region, &schedule, options)
+    });
+    let optimized = planned.map_err(|failure| match failure {
+        parac_isl::Failure::OverQuota => Obstacle::OverBudget,
+        parac_isl::Failure::Refused(message) => Obstacle::Internal(format!("isl: {message}")),
+    })??;
+    parac_ir::verify(&optimized.region.symbols, &optimized.region.body)
+        .map_err(|violation| Obstacle::Internal(violation.to_string()))?;
+    Ok(optimized)
+}
+
+/// Looks for the outermost loops of a function that can be rewritten.
+struct Search<'a> {
+    unit: &'a Unit,
+    function: &'a Function,
+    extractor: Extractor<'a>,
+    options: &'a Options,
+    regions: &'a mut Vec<Region>,
+    sites: &'a mut Vec<Site>,
+}
+
+impl Search<'_> {
+    fn block(&mut self, block: &[Stmt]) {
+        for stmt in block {
+            if let StmtKind::Loop(_) = stmt.kind {
+                let attempt = catch_panic(|| rewrite_nest(&self.extractor, stmt, self.options));
+                match attempt.unwrap_or_else(|message| Err(Obstacle::Internal(message))) {
+                    Ok(optimized) => {
+                        self.accept(stmt, optimized);
+                        continue;
+                    }
+                    Err(obstacle) => self.report(stmt, Verdict::Serial(obstacle)),
+                }
+            }
+            stmt.blocks().into_iter().for_each(|inner| self.block(inner));
+        }
+    }
+
+    fn accept(&mut self, nest: &Stmt, Optimized { region, loops }: Optimized) {
+        nest.each_stmt(&mut |stmt| {
+            if stmt.is_loop() {
+                let own = loops.iter().find(|(span, _)| *span == stmt.span);
+                let idle = Verdict::Serial(Obstacle::TooLittleWork);
+                self.report(stmt, own.map_or(idle, |(_, verdict)| verdict.clone()));
+            }
+        });
+        self.regions.push(region);
+    }
+
+    fn report(&mut self, source_loop: &Stmt, verdict: Verdict) {
+        self.sites.push(Site {
+            file: self.unit.files[source_loop.span.file.0 as usize].clone(),
+            line: source_loop.span.line,
+            function: self.function.name.clone(),
+            verdict,
+        });
+    }
 }

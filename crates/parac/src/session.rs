@@ -77,7 +77,8 @@ impl Session {
     pub fn analyze(&self, preprocessed: &[u8]) -> Result<Compiled> {
         let target = self.target()?;
         let (dialect, options) = (target.dialect(&self.line), target.options(&self.line));
-        let mut compiled = contain(|| pipeline::compile(preprocessed, &dialect, &options))?;
+        let mut compiled =
+            contain(|| pipeline::compile(preprocessed, &dialect, &options, target.compiler()))?;
         for site in compiled.sites.iter().filter(|_| self.line.force) {
             if let Verdict::Serial(Obstacle::Internal(fault))
             | Verdict::InOrder(Obstacle::Internal(fault), _) = &site.verdict

@@ -1,9 +1,10 @@
 //! What the back end and the user's flags mean for the compiler proper.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::env::consts::ARCH;
 
 use anyhow::Result;
+use parac_emit::Compiler;
 use parac_front::{Dialect, Preprocessor};
 use parac_ir::{Options, Width};
 
@@ -12,7 +13,7 @@ use crate::flags::{CommandLine, Role, table};
 
 /// The macros that the back end predefines under the user's flags.
 pub struct Target {
-    macros: BTreeSet<String>,
+    macros: BTreeMap<String, String>,
 }
 
 /// The header names the C library. A system may lack its parts for a 32-bit target.
@@ -27,16 +28,22 @@ impl Target {
         let text =
             back_end.ask(&words![..flags, "-idirafter", folder, "-w", "-E", "-dM", probe])?;
         let text = String::from_utf8_lossy(&text);
-        let names = text.lines().filter_map(|line| line.split(' ').nth(1));
-        Ok(Self { macros: names.map(str::to_owned).collect() })
+        let macros = text.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' '));
+        Ok(Self { macros: macros.map(|(name, value)| (name.into(), value.into())).collect() })
     }
 
     fn defines(&self, names: &[&str]) -> bool {
-        names.iter().all(|&name| self.macros.contains(name))
+        names.iter().all(|&name| self.macros.contains_key(name))
     }
 
     pub fn is_clang(&self) -> bool {
         self.defines(&["__clang__"])
+    }
+
+    pub fn compiler(&self) -> Compiler {
+        let version = |name| self.macros.get(name).and_then(|it| it.parse().ok());
+        let gcc = Compiler::Gcc(version("__GNUC__").unwrap_or(0));
+        version("__clang_major__").map_or(gcc, Compiler::Clang)
     }
 
     /// Whether the runtime that parac carries can be linked into this target's programs.
