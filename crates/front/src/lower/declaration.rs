@@ -52,7 +52,18 @@ impl<'t> Lowering<'_, 't> {
                     self.bind_local(node.cursor, CType::Unmodelled(what));
                     self.opaque(node, &[], what);
                 }
-                Kind::Variable if !node.cursor.has_linkage() => self.local(node),
+                Kind::Variable => {
+                    let class = node.cursor.storage_class();
+                    // Its name would not be in scope before the loop, where a region is called.
+                    if self.loop_depth > 0
+                        && matches!(class, StorageClass::Static | StorageClass::Extern)
+                    {
+                        self.opaque(node, &[], Unmodelled("a static or extern declaration"));
+                    }
+                    if !node.cursor.has_linkage() {
+                        self.local(node);
+                    }
+                }
                 Kind::Typedef if has_unknown_extent(&CType::of(node.cursor.ty())) => {
                     self.opaque(node, &[], Unmodelled("a typedef of a variable-length array"));
                 }

@@ -17,3 +17,11 @@ int objects(int taken, int plain) {
 }
 
 void decayed(int a[4]) { __typeof__(a) b = a; __auto_type c = a; b[1] = c[1] + (*&a)[1]; }
+
+void declared_in_a_loop(int *out) {
+    for (int i = 0; i < 4; i++) {
+        static int table[4] = {1, 2, 3, 4};
+        extern int shared[];
+        out[i] = table[i] + shared[i];
+    }
+}
