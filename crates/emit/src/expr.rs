@@ -160,7 +160,12 @@ impl Function<'_, '_> {
 
     fn select(&mut self, condition: &Expr, then: &Expr, otherwise: &Expr) -> Code {
         if !condition.ty.is_vector() {
-            return self.expr(condition).choose(self.expr(then), self.expr(otherwise));
+            let [then, otherwise] = [then, otherwise].map(|side| match side.ty.is_vector() {
+                // To gcc, a vector in memory has another type than one in a register.
+                true => self.expr(side).cast(&self.value_type(side.ty)),
+                false => self.expr(side),
+            });
+            return self.expr(condition).choose(then, otherwise);
         }
         let extreme = as_extreme(condition, then, otherwise);
         match extreme.and_then(|extreme| self.vectors().extreme(extreme, then.ty)) {

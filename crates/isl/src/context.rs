@@ -42,10 +42,22 @@ pub fn with_quota<T>(operations: u64, work: impl FnOnce() -> T) -> Result<T, Fai
         isl_ctx_reset_operations(context());
         isl_ctx_set_max_operations(context(), operations);
     }
+    catch(work)
+}
+
+fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| match payload.downcast() {
         Ok(failure) => *failure,
         Err(other) => panic::resume_unwind(other),
     })
+}
+
+/// For a search that isl is allowed to give up.
+pub(crate) fn unless_refused<T>(search: impl FnOnce() -> T) -> Option<T> {
+    match catch(search) {
+        Err(Failure::OverQuota) => panic::resume_unwind(Box::new(Failure::OverQuota)),
+        result => result.ok(),
+    }
 }
 
 pub(crate) fn fail() -> ! {

@@ -1,6 +1,6 @@
 //! isl's scheduler, asked for one band at a time.
 
-use crate::context::{Owned, ask, context, give, size};
+use crate::context::{Owned, ask, context, give, size, unless_refused};
 use crate::dim::tagged_id;
 use crate::ffi::*;
 use crate::{Dim, Set};
@@ -21,7 +21,7 @@ pub struct Edge<'a> {
 }
 
 /// The rows of the outermost band of a schedule: for each, one affine expression a statement.
-/// Empty when the schedule does not begin with a band.
+/// Empty when isl finds no schedule, or one that does not begin with a band.
 pub fn outer_band(statements: &[Instances], edges: &[Edge]) -> Vec<Vec<Expr>> {
     let dims = |at: usize, name: fn(VarId) -> Dim| -> Vec<Dim> {
         statements[at].counters.iter().copied().map(name).collect()
@@ -48,11 +48,13 @@ pub fn outer_band(statements: &[Instances], edges: &[Edge]) -> Vec<Vec<Expr>> {
             )
         ));
     }
-    let schedule =
+    let schedule = unless_refused(|| {
         give!(isl_schedule_constraints_compute_schedule(isl_schedule_constraints_set_validity(
             isl_schedule_constraints_on_domain(all.take()),
             isl_union_map_coalesce(order.take())
-        )));
+        )))
+    });
+    let Some(schedule) = schedule else { return Vec::new() };
     let node = give!(isl_schedule_node_child(isl_schedule_get_root(schedule.keep()), 0));
     if ask!(isl_schedule_node_get_type(node.keep())) != isl_schedule_node_band {
         return Vec::new();
