@@ -11,6 +11,7 @@
 //! The result is preprocessed C for any `-std` from `c89` on. It must be compiled with `-w` and
 //! `-ffp-contract=off`, for the processor family that parac itself runs on.
 
+mod checks;
 mod code;
 mod entry;
 mod expr;
@@ -25,5 +26,6 @@ mod stmt;
 mod target;
 mod vector;
 
+pub use checks::insert_checks;
 pub use splice::rewrite;
 pub use target::Compiler;

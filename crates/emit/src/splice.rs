@@ -66,7 +66,7 @@ pub fn rewrite(
 
 /// Where declarations can go, and the marker that takes up the user's text after them. The first
 /// marker names the source file, and under gcc a second one may name the working directory.
-fn top(text: &[u8]) -> (usize, &[u8]) {
+pub fn top(text: &[u8]) -> (usize, &[u8]) {
     let mut lines = text.split_inclusive(|&byte| byte == b'\n');
     let Some(first) = lines.next().filter(|line| marked_line(line).is_some()) else {
         return (0, b"# 1\n");

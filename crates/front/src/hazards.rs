@@ -80,7 +80,7 @@ fn returns_twice(file: &File, node: &Node) -> Option<String> {
 
 /// Whether the tree differs from the text here. libclang drops, with no further error, code that
 /// uses a declaration that it has rejected.
-fn is_misread(tokens: &Tokens, node: &Node) -> bool {
+pub fn is_misread(tokens: &Tokens, node: &Node) -> bool {
     match node.kind {
         Kind::Compound => {
             let ends = node.children.iter().map(|it| it.statement_end(tokens));

@@ -2,6 +2,7 @@
 //! is lowered once to the IR. What the IR does not model becomes an `Opaque` statement, and a
 //! function that cannot be trusted at all is marked untouchable.
 
+mod checks;
 mod clang;
 mod ctype;
 mod dialect;
@@ -14,6 +15,7 @@ mod syntax;
 mod tokens;
 mod unit;
 
+pub use checks::{Findings, Unchecked, find_checks};
 pub use clang::load_libclang;
 pub use dialect::{Dialect, Preprocessor};
 pub use error::FrontError;

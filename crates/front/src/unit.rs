@@ -8,7 +8,7 @@ use crate::{Dialect, FrontError};
 use parac_ir::Unit;
 use std::collections::HashSet;
 
-const MAX_BYTES: usize = 1 << 30;
+pub const MAX_BYTES: usize = 1 << 30;
 
 const FLOAT_FLAG_OBSERVERS: &str = "fetestexcept fetestexceptflag fegetexceptflag fegetenv \
     feholdexcept feupdateenv feenableexcept _mm_getcsr _mm_setcsr __builtin_ia32_stmxcsr \

@@ -2,6 +2,7 @@
 //! verifier. Every other compiler crate speaks in these types; this one knows no parser.
 
 mod build;
+pub mod check;
 mod expr;
 mod libm;
 mod program;

@@ -76,6 +76,14 @@ impl<'t> ClangType<'t> {
         }
     }
 
+    pub fn is_long_double(self) -> bool {
+        self.canonical().0.kind == CXType_LongDouble
+    }
+
+    pub fn is_128_bit_integer(self) -> bool {
+        matches!(self.canonical().0.kind, CXType_Int128 | CXType_UInt128)
+    }
+
     pub fn is_volatile(self) -> bool {
         self.canonical().ask(clang_isVolatileQualifiedType) != 0
     }
