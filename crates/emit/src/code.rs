@@ -95,15 +95,19 @@ pub fn declare(ty: &str, name: &str) -> String {
 
 /// Says that the next line of text is this line of this file.
 pub fn line_marker(line: u32, file: &str) -> String {
-    let mut marker = format!("# {line} \"");
-    for byte in file.bytes() {
-        if byte == b' ' || (byte.is_ascii_graphic() && !b"\"\\".contains(&byte)) {
-            marker.push(byte.into());
+    format!("# {line} {}\n", string_literal(file))
+}
+
+pub fn string_literal(text: &str) -> String {
+    let mut literal = String::from('"');
+    for byte in text.bytes() {
+        if byte == b' ' || (byte.is_ascii_graphic() && !b"\"\\?".contains(&byte)) {
+            literal.push(byte.into());
         } else {
-            let _ = write!(marker, "\\{byte:03o}");
+            let _ = write!(literal, "\\{byte:03o}");
         }
     }
-    marker + "\"\n"
+    literal + "\""
 }
 
 /// The lines between a function's braces.

@@ -33,9 +33,14 @@ pub enum Subject {
     /// An argument of the innermost such call, which may be infinite or a NaN.
     Argument(usize),
     /// A function's body, which keeps the sizes of this many blocks of memory.
-    Body { blocks: usize },
+    Body {
+        blocks: usize,
+    },
     /// An allocator's argument. Times `scale`, it is the new size of the block.
-    Size { block: usize, scale: i64 },
+    Size {
+        block: usize,
+        scale: i64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,7 +49,10 @@ pub enum Extent {
     /// That of an array type. The C expression has the type, and evaluating it touches no memory.
     OfType(String),
     /// As many elements as fit in the block, to whose start the variable points.
-    Block { block: usize, pointer: String },
+    Block {
+        block: usize,
+        pointer: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,6 +12,7 @@ use crate::commands::{cc, explain, run, translate, verify};
 const SETTINGS: &str = "\
 Flags of parac's own, among the compiler's:
   -fno-parac-auto  Parallelize nothing by itself
+  -fparac-check    Check subscripts, arithmetic and messages at run time
   -fparac-force    For tests: take every safe transformation, and make parac's failures errors
 
 Environment:

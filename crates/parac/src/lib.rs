@@ -2,6 +2,7 @@
 //! about a loop.
 
 mod backend;
+mod checks;
 mod cleanup;
 mod cli;
 mod commands;

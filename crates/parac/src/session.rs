@@ -19,7 +19,7 @@ use crate::flags::{CommandLine, Goal, Input, Role, table};
 use crate::pipeline::{self, Compiled, Failure};
 use crate::source::{Author, Language, SIGNATURE, Source};
 use crate::target::{Target, flag_obstacle};
-use crate::{concurrently, runtime};
+use crate::{checks, concurrently, runtime};
 
 /// Under `-ffast-math` glibc puts this on `sin` and its like. Their vector forms round differently,
 /// so a result would depend on where a loop is cut.
@@ -59,7 +59,7 @@ impl Session {
 
     /// The sources that [`Self::improve`] may make something of.
     pub fn candidates(&self) -> Vec<&Source> {
-        let transforms = flag_obstacle(&self.line).is_none();
+        let transforms = self.line.check || flag_obstacle(&self.line).is_none();
         self.sources.iter().filter(|source| transforms || source.author == Author::Parac).collect()
     }
 
@@ -97,7 +97,10 @@ impl Session {
         let file = self.back_end.fresh_file("rewritten.i", c)?;
         let mut flags = self.line.words_for(&[Role::Compile]);
         flags.retain(|flag| flag != "-pedantic-errors");
-        let exact = self.target()?.exact_math(&self.line);
+        let mut exact = self.target()?.exact_math(&self.line);
+        if self.line.check {
+            exact.extend(checks::flags(self.target()?));
+        }
         let words = words![..flags, ..exact, "-w", "-fno-lto", ..step, "-x", "cpp-output", file];
         self.back_end.ask(&words).context("the back end rejects the rewritten text").map(drop)
     }
@@ -107,6 +110,7 @@ impl Session {
         let text = self.preprocess(source)?;
         let text = match source.author {
             Author::Parac => text,
+            Author::User if self.line.check => checks::insert(self, &text)?,
             Author::User if self.obstacle()?.is_some() => return Ok(None),
             Author::User => match self.analyze(&text)?.c {
                 Some(rewritten) => rewritten,
@@ -145,12 +149,15 @@ impl Session {
         self.back_end.fresh_file("parac-runtime.o", runtime::OBJECT)
     }
 
-    /// A failure of parac's costs speed, not the build, except under `-fparac-force`.
+    /// A failure of parac's costs speed, not the build, except under `-fparac-force` or
+    /// `-fparac-check`.
     pub fn tolerate<T>(&self, place: &Path, result: Result<T>) -> Result<Option<T>> {
         static WARNED: Once = Once::new();
         match result {
             Ok(value) => Ok(Some(value)),
-            Err(error) if self.line.force => Err(error.context(place.display().to_string())),
+            Err(error) if self.line.force || self.line.check => {
+                Err(error.context(place.display().to_string()))
+            }
             Err(error) => {
                 if let Some(Failure::Front(LibclangMissing(_) | LibclangTooOld(_))) =
                     error.downcast_ref()

@@ -9,6 +9,7 @@ use parac_front::{Dialect, Preprocessor};
 use parac_ir::{Options, Width};
 
 use crate::backend::{BackEnd, words};
+use crate::checks;
 use crate::flags::{CommandLine, Role, table};
 
 /// The macros that the back end predefines under the user's flags.
@@ -121,6 +122,9 @@ impl Target {
 
 /// Why the flags alone keep all loops serial, if they do.
 pub fn flag_obstacle(line: &CommandLine) -> Option<String> {
+    if line.check {
+        return Some(checks::KEEPS_SERIAL.into());
+    }
     if line.manual {
         return Some("`-fno-parac-auto` turns automatic parallelization off".into());
     }

@@ -84,13 +84,16 @@ pub fn conversion(place: &str, conversion: Conversion) -> String {
     let above = 1i128 << bits;
     let least = if to.is_signed() { -above } else { 0 };
     // Where `least - 1` is not a value of the type, nothing lies between it and `least`.
-    let (comparison, bound) =
-        if least == 0 || bits < digits { ("isgreater", least - 1) } else { ("isgreaterequal", least) };
+    let (comparison, bound) = if least == 0 || bits < digits {
+        ("isgreater", least - 1)
+    } else {
+        ("isgreaterequal", least)
+    };
     let outside = format!(
         "!(__builtin_{comparison}(__parac_v, {bound}.0{suffix}) \
          && __builtin_isless(__parac_v, {above}.0{suffix}))"
     );
-    rarely(&outside, &format!("{{ __parac_bad_truncation({place}); __parac_v = 0; }}"))
+    rarely(&outside, &format!("__parac_bad_truncation({place});"))
 }
 
 pub fn arguments(types: &[Float]) -> String {

@@ -1,3 +1,7 @@
+/* The program may have other uses for these names, or no declarations of them. */
+int __parac_print(int, const char *, ...) __asm__("dprintf");
+void __parac_exit(int) __asm__("exit");
+
 static void __parac_start_checks(void) __attribute__((__constructor__));
 static void __parac_start_checks(void) { __parac_checks_on_1(); }
 
@@ -6,8 +10,11 @@ static long __parac_bad_index(const char *__parac_file, int __parac_line, const 
                               long __parac_index, long __parac_extent, int __parac_end) {
     __parac_check_failed_1(__parac_out_of_bounds, __parac_error, __parac_file, __parac_line,
                            __parac_what, __parac_index, __parac_extent);
-    /* An empty array has no element to fall back on. */
-    if (__parac_extent + __parac_end <= 0) __builtin_abort();
+    if (__parac_extent + __parac_end <= 0) {
+        __parac_print(2, "%s:%d: out of bounds: `%s` has no element to go on with\n", __parac_file,
+                      __parac_line, __parac_what);
+        __parac_exit(1);
+    }
     return __parac_index < 0 ? 0 : __parac_extent - 1 + __parac_end;
 }
 

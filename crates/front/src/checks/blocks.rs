@@ -65,8 +65,9 @@ pub fn writes<'n, 't>(
     file: &'n File<'t>,
     body: &'n Node<'t>,
 ) -> impl Iterator<Item = (Cursor<'t>, Option<&'n Node<'t>>)> {
-    let may_write =
-        |it: &&Node| it.converted().is_none() && !matches!(it.kind, Kind::Parentheses | Kind::Measure);
+    let may_write = |it: &&Node| {
+        it.converted().is_none() && !matches!(it.kind, Kind::Parentheses | Kind::Measure)
+    };
     body.descendants().filter(may_write).flat_map(|node| {
         let assigned = node.children.get(1).filter(|_| node.operator(&file.tokens) == "=");
         let named = node.children.iter().filter_map(|it| without_parentheses(it).named());

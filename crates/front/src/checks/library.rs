@@ -4,7 +4,8 @@ use super::arithmetic::float;
 use crate::clang::{Constant, Kind, Shape};
 use crate::file::File;
 use crate::syntax::Node;
-use parac_ir::check::{Pole, Subject};
+use parac_ir::Scalar;
+use parac_ir::check::{Conversion, Pole, Subject};
 
 const FAMILIES: [(Pole, &str); 3] = [
     (
@@ -16,12 +17,12 @@ const FAMILIES: [(Pole, &str); 3] = [
     (Pole::AtZero, "pow tgamma"),
 ];
 
+const ROUNDING: &str = "llrint llround lrint lround";
+
 /// What to check of a call, and the arguments that the check needs to see.
 pub fn call<'n, 't>(file: &File, node: &'n Node<'t>) -> Option<(Subject, Vec<&'n Node<'t>>)> {
     let name = library_function(file, node)?;
-    let names = [Some(&*name), name.strip_suffix('f'), name.strip_suffix('l')];
-    let is_listed = |list: &str| list.split(' ').any(|it| names.contains(&Some(it)));
-    let &(mut pole, _) = FAMILIES.iter().find(|(_, list)| is_listed(list))?;
+    let &(mut pole, _) = FAMILIES.iter().find(|(_, list)| is_listed(list, &name))?;
     float(node.ty())?;
     let (mut types, mut arguments) = (Vec::new(), Vec::new());
     for (position, argument) in node.children[1..].iter().enumerate() {
@@ -41,6 +42,19 @@ pub fn call<'n, 't>(file: &File, node: &'n Node<'t>) -> Option<(Subject, Vec<&'n
         }
     }
     (types.len() <= 3).then_some((Subject::MathCall(types, pole), arguments))
+}
+
+/// The argument of a function that rounds to a `long`, and the conversion that it undergoes.
+pub fn rounding<'n, 't>(file: &File, node: &'n Node<'t>) -> Option<(&'n Node<'t>, Conversion)> {
+    let (Kind::Call, [_, argument]) = (node.kind, &node.children[..]) else { return None };
+    let conversion = Conversion::Truncate(float(argument.ty())?, Scalar::I64);
+    is_listed(ROUNDING, &library_function(file, node)?).then_some((argument, conversion))
+}
+
+/// Whether a list has the function, or the `double` form of it.
+fn is_listed(list: &str, name: &str) -> bool {
+    let names = [Some(name), name.strip_suffix('f'), name.strip_suffix('l')];
+    list.split(' ').any(|it| names.contains(&Some(it)))
 }
 
 /// The name of the standard function that a call reaches, without `__builtin_`.

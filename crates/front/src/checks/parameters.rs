@@ -37,7 +37,8 @@ pub fn extents<'t>(file: &File<'t>, tree: &'t Tree, functions: &[Node<'t>]) -> E
         else {
             continue;
         };
-        let written: HashSet<_> = writes(file, function).map(|it| it.0.location().offset()).collect();
+        let written: HashSet<_> =
+            writes(file, function).map(|it| it.0.location().offset()).collect();
         for (position, parameter) in function.cursor.parameters().into_iter().enumerate() {
             let declaration = parameter.location().offset();
             let passed = calls.iter().map(|it| passed_extent(parameter, it.get(position)?));

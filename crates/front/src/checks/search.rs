@@ -71,7 +71,9 @@ impl<'t> Search<'_, 't> {
         if let Some(size) = self.pointers.blocks.size_argument(node) {
             self.add(node, node, size);
         }
-        if let Some((operand, conversion)) = arithmetic::conversion(node) {
+        let conversion =
+            arithmetic::conversion(node).or_else(|| library::rounding(self.file, node));
+        if let Some((operand, conversion)) = conversion {
             self.test(operand, node, Subject::Converted(conversion));
         }
         match (node.kind, &node.children[..]) {
@@ -150,10 +152,9 @@ impl<'t> Search<'_, 't> {
     }
 
     fn call(&mut self, node: &Node<'t>) {
-        let tested = match library::call(self.file, node) {
-            Some((subject, tested)) if self.test(node, node, subject) => tested,
-            _ => Vec::new(),
-        };
+        let tested = library::call(self.file, node)
+            .and_then(|(subject, tested)| self.test(node, node, subject).then_some(tested))
+            .unwrap_or_default();
         for child in &node.children {
             if let Some(position) = tested.iter().position(|it| it.start == child.start) {
                 self.add(child, child, Subject::Argument(position));

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::checks;
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::Role;
 use crate::session::Session;
@@ -40,6 +41,9 @@ pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
 fn translation(session: &Session, source: &Source) -> Result<Vec<u8>> {
     let name = source.input.path.display();
     let preprocessed = session.preprocess(source)?;
+    if session.line.check {
+        return Ok([note(session).into_bytes(), checks::insert(session, &preprocessed)?].concat());
+    }
     let obstacle = session.obstacle()?;
     let rewritten = match obstacle {
         Some(_) => None,

@@ -56,6 +56,8 @@ pub struct CommandLine {
     pub force: bool,
     /// `-fno-parac-auto`
     pub manual: bool,
+    /// `-fparac-check`.
+    pub check: bool,
 }
 
 impl CommandLine {
@@ -106,10 +108,14 @@ impl CommandLine {
             "-fno-parac-force" => self.force = false,
             "-fparac-auto" => self.manual = false,
             "-fno-parac-auto" => self.manual = true,
-            "-fparac-check" | "-fparac-mpi" | "-fparac-trust-openmp" => {
+            "-fparac-check" => self.check = true,
+            "-fno-parac-check" => self.check = false,
+            "-fparac-mpi" | "-fparac-trust-openmp" => {
                 bail!("`{name}` is not available in this version of parac")
             }
-            _ => bail!("unknown flag `{name}`; parac has `-fparac-force` and `-fno-parac-auto`"),
+            _ => bail!(
+                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force` and `-fno-parac-auto`"
+            ),
         }
         Ok(())
     }
