@@ -48,11 +48,7 @@ pub fn find_checks(preprocessed: &[u8], dialect: &Dialect) -> Result<Findings, F
     let parameters = parameters::extents(&file, &tree, &functions);
     let mut findings = Findings::default();
     for function in &functions {
-        let cause = if is_readable(&file, function) {
-            search::function(&file, &parameters, function, &mut findings.checks).err()
-        } else {
-            Some("code that parac cannot parse")
-        };
+        let cause = search::function(&file, &parameters, function, &mut findings.checks).err();
         findings.unchecked.extend(cause.map(|cause| {
             let (file, line) = function.cursor.location().file_and_line();
             Unchecked { file, line, function: function.cursor.name(), cause }
@@ -62,9 +58,10 @@ pub fn find_checks(preprocessed: &[u8], dialect: &Dialect) -> Result<Findings, F
     Ok(findings)
 }
 
-fn is_readable(file: &File, function: &Node) -> bool {
-    let first_error = file.errors.partition_point(|&it| it < function.start);
-    !function.truncated
-        && file.errors.get(first_error).is_none_or(|&it| it >= function.end)
-        && !function.descendants().any(|node| is_misread(&file.tokens, node))
+/// Whether libclang's tree says all that the text does.
+fn is_readable(file: &File, node: &Node) -> bool {
+    let first_error = file.errors.partition_point(|&it| it < node.start);
+    !node.truncated
+        && file.errors.get(first_error).is_none_or(|&it| it >= node.end)
+        && !node.descendants().any(|it| is_misread(&file.tokens, it))
 }

@@ -3,6 +3,7 @@
 
 use super::blocks::writes;
 use super::extent::decayed_array;
+use super::is_readable;
 use crate::clang::{ClangType, Cursor, Kind, Shape, Tree};
 use crate::file::File;
 use crate::syntax::Node;
@@ -30,7 +31,8 @@ pub fn extents<'t>(file: &File<'t>, tree: &'t Tree, functions: &[Node<'t>]) -> E
     }
 
     let mut extents = Extents::new();
-    for function in functions.iter().filter(|it| !it.cursor.has_external_linkage()) {
+    let statics = functions.iter().filter(|it| !it.cursor.has_external_linkage());
+    for function in statics.filter(|it| is_readable(file, it)) {
         let name = function.cursor.name();
         // Any other mention may take the function's address.
         let Some(calls) = calls.get(&name).filter(|it| mentions.get(&*name) == Some(&it.len()))

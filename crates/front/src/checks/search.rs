@@ -3,7 +3,7 @@
 use super::blocks::Blocks;
 use super::extent::{self, Pointers};
 use super::parameters::Extents;
-use super::{arithmetic, library};
+use super::{arithmetic, is_readable, library};
 use crate::clang::{Kind, Shape, StorageClass};
 use crate::file::File;
 use crate::syntax::Node;
@@ -12,6 +12,7 @@ use parac_ir::check::{Check, Reach, Subject};
 /// Each check nests the back end's parser deeper, and its stack is small.
 const MAX_DEPTH: usize = 256;
 const TOO_DEEP: &str = "an expression with more than 256 levels of operators";
+const UNREADABLE: &str = "a statement that parac cannot parse";
 const MAX_QUOTATION: usize = 60;
 
 /// Builtins that look at the form of their operands.
@@ -43,9 +44,11 @@ pub fn function<'t>(
     checks: &mut Vec<Check>,
 ) -> Result<(), &'static str> {
     let Some(body) = function.children.last() else { return Ok(()) };
-    let blocks = Blocks::of(file, body);
+    let is_whole = is_readable(file, function);
+    let blocks = if is_whole { Blocks::of(file, body) } else { Blocks::default() };
     let pointers = Pointers { blocks: &blocks, parameters };
-    let mut search = Search { file, pointers, checks, open: Vec::new(), outcome: Ok(()) };
+    let outcome = if is_whole { Ok(()) } else { Err(UNREADABLE) };
+    let mut search = Search { file, pointers, is_whole, checks, open: Vec::new(), outcome };
     if blocks.count() > 0 {
         search.add(body, body, Subject::Body { blocks: blocks.count() });
     }
@@ -56,6 +59,8 @@ pub fn function<'t>(
 struct Search<'a, 't> {
     file: &'a File<'t>,
     pointers: Pointers<'a>,
+    /// Whether libclang has read all of the function.
+    is_whole: bool,
     checks: &'a mut Vec<Check>,
     /// The ends of the checks around the current node.
     open: Vec<u32>,
@@ -65,7 +70,7 @@ struct Search<'a, 't> {
 impl<'t> Search<'_, 't> {
     fn visit(&mut self, node: &Node<'t>, usage: Use) {
         let tokens = &self.file.tokens;
-        if self.is_atomic_construct(node) {
+        if self.is_atomic_construct(node) || self.is_damaged(node) {
             return;
         }
         if let Some(size) = self.pointers.blocks.size_argument(node) {
@@ -174,6 +179,11 @@ impl<'t> Search<'_, 't> {
         } else {
             self.visit_all(node.initializer());
         }
+    }
+
+    fn is_damaged(&self, node: &Node) -> bool {
+        let is_simple = node.cursor.is_expression() || node.kind == Kind::Declarations;
+        !self.is_whole && is_simple && !is_readable(self.file, node)
     }
 
     /// The statement after `#pragma omp atomic` must keep its form.
