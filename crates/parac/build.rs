@@ -6,7 +6,7 @@
 
 use object::write::{self, Comdat, SymbolSection};
 use object::{ComdatKind, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags};
-use object::{SectionKind, SymbolFlags, SymbolKind, elf};
+use object::{SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf};
 use std::collections::HashMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -80,9 +80,8 @@ fn as_one_group(compiled: &[u8]) -> Result<Vec<u8>> {
             None => continue,
         };
         let name = symbol.name()?;
-        if symbol.is_global() && !symbol.is_undefined() && !name.starts_with("__parac_") {
-            return Err(format!("the runtime would define `{name}` in users' programs").into());
-        }
+        // A library's assembly code may define global names, which must not reach users' programs.
+        let is_interface = symbol.is_undefined() || name.starts_with("__parac_");
         let copy = write::Symbol {
             name: name.into(),
             value: symbol.address(),
@@ -91,8 +90,8 @@ fn as_one_group(compiled: &[u8]) -> Result<Vec<u8>> {
                 SymbolKind::Unknown if !symbol.is_undefined() => SymbolKind::Label,
                 kind => kind,
             },
-            scope: symbol.scope(),
-            weak: symbol.is_weak(),
+            scope: if is_interface { symbol.scope() } else { SymbolScope::Compilation },
+            weak: is_interface && symbol.is_weak(),
             section,
             flags: SymbolFlags::None,
         };

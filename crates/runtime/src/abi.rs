@@ -6,11 +6,13 @@
 use crate::disjoint::{self, Span};
 use crate::errno::Record;
 use crate::machine::Fact;
+use crate::pool::roster;
+use crate::pool::team::Team;
+use crate::process::message;
 use crate::scratch::{self, Reserved};
 use crate::split::{Block, Split};
 use crate::stats::{self, Event};
-use crate::team::Team;
-use crate::{float, tasks, wavefront};
+use crate::{check, float, tasks, wavefront};
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::{ptr, slice};
@@ -138,8 +140,14 @@ extern "C" fn load() {
 /// Runs at `exit`, and at `dlclose`, after which no worker may still be in this code.
 extern "C" fn unload() {
     stats::write();
+    check::conclude(message::abandon_at_exit);
+    // An `exit` from inside a `parallel` must not wait for the other processes.
+    if roster::may_have_processes() {
+        return;
+    }
     if let Some(team) = Team::try_take() {
         team.disband();
     }
+    roster::retire();
     scratch::empty_cache();
 }

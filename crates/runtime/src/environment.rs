@@ -40,8 +40,9 @@ pub fn number(text: &[u8]) -> Option<i64> {
 
 /// Writes a line to standard error, past the program's buffers.
 pub fn complain(message: fmt::Arguments) {
-    let mut line = ArrayString::<512>::new();
-    let _ = writeln!(line, "parac: {message}");
+    // Room for the three paths that a report may name.
+    let mut line = ArrayString::<{ 4 * libc::PATH_MAX as usize }>::new();
+    let _ = crate::sanitizer::unseen(|| writeln!(line, "parac: {message}"));
     // SAFETY: the descriptor is borrowed for one write, which fails if it is closed.
     let _ = rustix::io::write(unsafe { rustix::fd::BorrowedFd::borrow_raw(2) }, line.as_bytes());
 }

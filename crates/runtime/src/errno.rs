@@ -13,7 +13,7 @@ fn get() -> c_int {
     unsafe { *libc::__errno_location() }
 }
 
-fn set(value: c_int) {
+pub fn set(value: c_int) {
     // SAFETY: as in `get`.
     unsafe { *libc::__errno_location() = value }
 }

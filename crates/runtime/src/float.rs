@@ -23,6 +23,12 @@ mod processor {
             Self { mxcsr: mxcsr(), x87_control }
         }
 
+        /// All that `install` needs to put the thread back as it is now.
+        pub fn with_all_flags() -> Self {
+            let current = Self::current();
+            Self { mxcsr: current.mxcsr | x87_flags(), ..current }
+        }
+
         pub fn traps(self) -> bool {
             (self.mxcsr >> 7) & u32::from(self.x87_control) & EXCEPTIONS != EXCEPTIONS
         }
@@ -92,6 +98,10 @@ mod processor {
             // SAFETY: only reads registers.
             unsafe { asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) control, out(reg) status) };
             Self { control, status }
+        }
+
+        pub fn with_all_flags() -> Self {
+            Self::current()
         }
 
         pub fn traps(self) -> bool {

@@ -1,6 +1,7 @@
 //! Who runs what, when? The code that parac links into the programs it builds.
 //!
-//! `abi.h` declares the interface, and `abi.rs` defines it. The runtime is a guest in the user's
+//! `abi.h` declares the interface for automatic loops, and `abi.rs` defines it. `parac.h` and
+//! `processes.h` declare PARAC's, and `process/abi.rs` defines it. The runtime is a guest in the user's
 //! process: it has no `std`, never calls `malloc` itself, and makes its system calls directly, so
 //! that `errno` stays as it is and a program may have its own `open` or `write`.
 
@@ -13,19 +14,24 @@ extern crate std;
 
 mod abi;
 mod cgroup;
+mod check;
 mod disjoint;
 mod environment;
 mod errno;
+mod failure;
 mod float;
-mod gate;
+mod heap;
 mod machine;
+mod pool;
+mod process;
+mod protocol;
 mod report;
+mod sanitizer;
 mod scratch;
 mod split;
 mod stats;
+mod sync;
 mod tasks;
-mod team;
-mod thread;
 mod wavefront;
 
 #[cfg(panic = "abort")]

@@ -1,6 +1,7 @@
 //! Memory that a region reserves. It is mapped, so pages cost nothing until they are touched, and
 //! cached afterwards, so a region in a time loop touches each page for the first time only once.
 
+use crate::sanitizer;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use core::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -37,6 +38,7 @@ impl Reserved {
             _ => needed.checked_next_multiple_of(HUGE_PAGE)?,
         };
         let mut mapping = take_cached(bytes).or_else(|| Mapping::new(bytes, needed))?;
+        sanitizer::acquire(mapping.0.as_ptr());
         mapping.header().next = self.latest.take();
         Some(self.latest.insert(mapping).0.as_ptr().wrapping_add(1).cast())
     }
@@ -44,6 +46,7 @@ impl Reserved {
     pub fn release(&mut self) {
         while let Some(mut mapping) = self.latest.take() {
             self.latest = mapping.header().next.take();
+            sanitizer::release(mapping.0.as_ptr());
             if mapping.header().bytes <= LARGEST_CACHED {
                 cache(mapping);
             } else {
@@ -70,6 +73,7 @@ impl Mapping {
                 let _ = mm::munmap(start.byte_add(bytes), slack - before);
                 let _ = mm::madvise(start, bytes, Advice::LinuxHugepage);
             }
+            sanitizer::forget(start.cast(), bytes);
             let header = NonNull::new(start.cast::<Header>())?;
             header.write(Header { bytes, next: None });
             Some(Self(header))

@@ -17,13 +17,16 @@ pub enum Event {
     ParallelRegion,
     GuardPassed,
     GuardFailed,
+    Suspension,
+    Message,
+    Byte,
 }
 
 /// No ordering is needed: a count is only a count, and the rest is set before the program starts.
 struct Stats {
     /// The process that writes the file, which its forked children do not. 0 if none is wanted.
     process: AtomicI32,
-    counts: [AtomicU64; 3],
+    counts: [AtomicU64; 6],
     /// Absolute, since the program may change its directory, and ended by a zero.
     path: UnsafeCell<ArrayVec<u8, PATH_MAX>>,
 }
@@ -35,7 +38,7 @@ unsafe impl Sync for Stats {}
 #[unsafe(export_name = "__parac_stats_1")]
 static STATS: Stats = Stats {
     process: AtomicI32::new(0),
-    counts: [const { AtomicU64::new(0) }; 3],
+    counts: [const { AtomicU64::new(0) }; 6],
     path: UnsafeCell::new(ArrayVec::new_const()),
 };
 
@@ -49,7 +52,7 @@ pub fn start() {
     };
     // SAFETY: the loader runs constructors one at a time, and nothing has read the path yet.
     unsafe { *STATS.path.get() = path };
-    STATS.process.store(crate::thread::process_id(), Relaxed);
+    STATS.process.store(crate::pool::thread::process_id(), Relaxed);
 }
 
 fn absolute(name: &[u8]) -> Option<ArrayVec<u8, PATH_MAX>> {
@@ -69,14 +72,18 @@ fn absolute(name: &[u8]) -> Option<ArrayVec<u8, PATH_MAX>> {
 }
 
 pub fn count(event: Event) {
+    add(event, 1);
+}
+
+pub fn add(event: Event, times: u64) {
     if STATS.process.load(Relaxed) != 0 {
-        STATS.counts[event as usize].fetch_add(1, Relaxed);
+        STATS.counts[event as usize].fetch_add(times, Relaxed);
     }
 }
 
 pub fn write() {
     let process = STATS.process.load(Relaxed);
-    if process == 0 || process != crate::thread::process_id() {
+    if process == 0 || process != crate::pool::thread::process_id() {
         return;
     }
     // SAFETY: `start` has finished with it.
@@ -106,9 +113,9 @@ fn json() -> ArrayString<512> {
         ("guards_failed", counted(Event::GuardFailed)),
         ("goals", 0),
         ("dispatched", 0),
-        ("suspensions", 0),
-        ("messages", 0),
-        ("bytes", 0),
+        ("suspensions", counted(Event::Suspension)),
+        ("messages", counted(Event::Message)),
+        ("bytes", counted(Event::Byte)),
     ];
     let mut text = ArrayString::new();
     for (key, value) in entries {

@@ -4,7 +4,7 @@
 //! that a loop inside a time loop finds its data in the same caches. A participant that has emptied
 //! its own share takes from the others', which also covers those of workers that never came.
 
-use crate::team::Team;
+use crate::pool::team::Team;
 
 /// A claim takes this fraction of what is left of a share: few claims, and a fine-grained end.
 const CLAIM_DIVISOR: u64 = 32;

@@ -8,8 +8,8 @@
 //! ring of that many counters is enough: when a row reuses a counter, its last user has finished,
 //! and the larger numbers still tell that user's reader the truth.
 
-use crate::gate::Padded;
-use crate::team::{Counters, Team};
+use crate::pool::team::{Counters, Team};
+use crate::protocol::spin::Padded;
 use core::hint::spin_loop;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::AcqRel;

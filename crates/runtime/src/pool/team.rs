@@ -6,10 +6,11 @@
 //! Workers start when a job first wants them. They stop when the last thread that has used them
 //! exits, since they would otherwise keep the process alive, and when the runtime is unloaded.
 
-use crate::errno;
-use crate::gate::{self, Padded};
+use super::thread::{Thread, process_id};
+use super::{gate, roster};
 use crate::machine::MOST_THREADS;
-use crate::thread::{Thread, process_id};
+use crate::protocol::spin::Padded;
+use crate::{errno, sanitizer};
 use arrayvec::ArrayVec;
 use core::cell::UnsafeCell;
 use core::ffi::c_void;
@@ -53,6 +54,35 @@ static POOL: Padded<Pool> = Padded(Pool {
 
 static COUNTERS: [Padded<AtomicU64>; MOST_THREADS] =
     [const { Padded(AtomicU64::new(0)) }; MOST_THREADS];
+
+/// How many workers there are, and the most that there have been.
+static WORKERS: AtomicUsize = AtomicUsize::new(0);
+static MOST_WORKERS: AtomicUsize = AtomicUsize::new(0);
+
+pub fn workers() -> usize {
+    WORKERS.load(SeqCst)
+}
+
+pub fn most_workers() -> usize {
+    MOST_WORKERS.load(Relaxed)
+}
+
+/// Starts up to this many workers. Returns whether those that exist will outlast the caller.
+#[cold]
+pub fn enlist(workers: usize) -> bool {
+    /// Long enough for another thread to finish enlisting, but not to finish a loop.
+    const ATTEMPTS: u32 = 1 << 14;
+    let attempt = |spins| {
+        crate::sync::relax(spins);
+        Team::try_take()
+    };
+    let Some(mut team) = (1..ATTEMPTS).find_map(attempt) else { return false };
+    let is_enrolled = team.state().enroll_caller();
+    if is_enrolled {
+        team.state().recruit(workers);
+    }
+    is_enrolled
+}
 
 /// The right to give the workers a job.
 pub struct Team(());
@@ -103,6 +133,7 @@ impl Team {
         if workers > 0 && state.process == process_id() {
             // SAFETY: the team is held.
             unsafe { gate::dismiss(workers) };
+            WORKERS.store(0, SeqCst);
             errno::preserving(|| state.workers.drain(..).for_each(Thread::join));
             // SAFETY: the team is held.
             unsafe { gate::reset(workers) };
@@ -117,9 +148,11 @@ impl Drop for Team {
 }
 
 impl State {
-    /// Whether the runtime will hear of this thread's exit.
+    /// Whether the runtime will hear of the exit of this thread, or for a worker, of its host.
     fn enroll_caller(&mut self) -> bool {
-        self.knows_caller() || errno::preserving(|| self.watch_caller())
+        self.knows_caller()
+            || roster::current().is_some_and(|scheduler| !scheduler.is_host())
+            || errno::preserving(|| self.watch_caller())
     }
 
     fn knows_caller(&self) -> bool {
@@ -147,16 +180,18 @@ impl State {
 
     fn recruit(&mut self, wanted: usize) {
         while self.workers.len() < wanted && !self.refused {
+            MOST_WORKERS.fetch_max(self.workers.len() + 1, Relaxed);
             match errno::preserving(|| Thread::spawn(serve, self.workers.len() + 1)) {
                 Some(thread) => self.workers.push(thread),
                 None => self.refused = true,
             }
+            WORKERS.store(self.workers.len(), SeqCst);
         }
     }
 }
 
 extern "C" fn serve(worker: *mut c_void) -> *mut c_void {
-    gate::serve(worker.addr());
+    roster::numbered(worker.addr()).run();
     ptr::null_mut()
 }
 
@@ -164,6 +199,8 @@ extern "C" fn serve(worker: *mut c_void) -> *mut c_void {
 extern "C" fn exited(_: *mut c_void) {
     if POOL.callers.fetch_sub(1, SeqCst) == 1
         && let Some(mut team) = Team::try_take()
+        && POOL.callers.load(SeqCst) == 0
+        && !roster::may_have_processes()
     {
         team.stop_workers();
     }
@@ -176,6 +213,7 @@ extern "C" fn forked() {
     // SAFETY: no other thread exists. One more worker may have been starting.
     unsafe { gate::reset((state.workers.len() + 1).min(MOST_THREADS - 1)) };
     state.workers.clear();
+    WORKERS.store(0, SeqCst);
     state.process = process_id();
     state.refused = false;
     POOL.callers.store(state.knows_caller().into(), SeqCst);
@@ -191,10 +229,13 @@ pub struct Counters {
 impl Counters {
     /// Also acquires the stores that came before the `set` of this value.
     pub fn get(self, counter: usize) -> u64 {
-        COUNTERS[counter].load(Acquire).saturating_sub(self.zero)
+        let value = COUNTERS[counter].load(Acquire);
+        sanitizer::acquire(&COUNTERS[counter]);
+        value.saturating_sub(self.zero)
     }
 
     pub fn set(self, counter: usize, value: u64) {
+        sanitizer::release(&COUNTERS[counter]);
         COUNTERS[counter].store(self.zero + value, Release);
     }
 

@@ -48,9 +48,12 @@ impl Thread {
     }
 }
 
+pub fn main_stack_bytes() -> usize {
+    getrlimit(Resource::Stack).current.unwrap_or(UNLIMITED_STACK) as usize
+}
+
 fn stack_bytes() -> usize {
-    let main = getrlimit(Resource::Stack).current.unwrap_or(UNLIMITED_STACK);
-    (main as usize).saturating_add(STACK_MARGIN + thread_local_bytes())
+    main_stack_bytes().saturating_add(STACK_MARGIN + thread_local_bytes())
 }
 
 /// The C library takes a new thread's thread-local variables out of its stack.

@@ -1,0 +1,11 @@
+//! The threads, and what each does with its time: processes first, else a share of a loop.
+
+mod deadlock;
+pub mod gate;
+mod idle;
+pub mod roster;
+pub mod scheduler;
+mod stack;
+pub mod task;
+pub mod team;
+pub mod thread;

@@ -1,0 +1,52 @@
+//! `parac_barrier`. A processor's first call belongs to the first round and its second to the
+//! second, even when two of its processes make them.
+
+use super::interrupt;
+use crate::pool::task::{Reason, Task};
+use crate::protocol::identity::Site;
+use crate::protocol::list::lend;
+use crate::sanitizer;
+use core::ptr;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+/// Of one processor.
+#[derive(Default)]
+pub struct Rounds {
+    entered: AtomicU64,
+    /// At least this many are over, which it can thus know without looking at the shared count.
+    passed: AtomicU64,
+}
+
+pub fn pass(site: Site) {
+    let task = Task::current();
+    let place = task.place.get();
+    let (barrier, size) = (&place.region.barrier.0, place.region.size);
+    if place.region.join().is_none() || size == 0 {
+        return interrupt::poll(task);
+    }
+    let wait_for = |goal: u64| {
+        while !task.linger(|| barrier.arrivals() >= goal) {
+            let waiter = task.waiter();
+            // SAFETY: if it is kept, it is waited for.
+            if barrier.enlist(goal, unsafe { lend(&waiter) }) {
+                task.wait(&waiter, Reason::Barrier { barrier, goal, of: size }, site);
+            }
+        }
+    };
+    let rounds = &place.region.station(place.processor, &task.scheduler.heap).rounds;
+    let round = rounds.entered.fetch_add(1, Relaxed);
+    if rounds.passed.load(Acquire) < round {
+        wait_for(round * u64::from(size));
+    }
+    // One who is late to leave a round must not seem to follow those who have entered the next.
+    let key = ptr::from_ref(barrier).cast::<u64>().wrapping_add(round as usize % 2);
+    let goal = (round + 1) * u64::from(size);
+    sanitizer::release(key);
+    if !barrier.arrive(goal) {
+        wait_for(goal);
+    }
+    sanitizer::acquire(key);
+    rounds.passed.store(round + 1, Release);
+    interrupt::poll(task);
+}

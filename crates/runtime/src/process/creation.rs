@@ -1,0 +1,212 @@
+//! `processor(k) { … }`: a process from its creation to its end.
+//!
+//! A processor with no processes belongs to no thread. Its first process is offered to a thread, and
+//! whichever starts it gets the processor's later processes too, in order, until none is left. A
+//! thread runs one task at a time, so nothing more is needed to keep them apart.
+
+use super::join::Join;
+use super::parallel_for::Iterations;
+use super::region::{Place, Region, Role, Station};
+use crate::failure::fail;
+use crate::pool::scheduler::{Scheduler, Yield};
+use crate::pool::task::Task;
+use crate::protocol::identity::{Site, Who};
+use crate::protocol::list::{Link, List, linked};
+use crate::protocol::locks::Owner;
+use crate::protocol::spin::Spin;
+use crate::{errno, float, heap, sanitizer};
+use core::alloc::Layout;
+use core::ptr;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// After this many processes a creator lets its thread run some, so that they do not pile up.
+const BATCH: u32 = 1024;
+/// A process counts as one more for each time that it has this many bytes.
+const BYTES_PER_COUNT: usize = 16 << 10;
+
+pub type Body = extern "C" fn(*mut u8);
+
+/// All zeros when new.
+pub struct Processor {
+    line: Spin<Line>,
+    pub station: AtomicPtr<Station>,
+}
+
+struct Line {
+    unfinished: usize,
+    thread: Option<&'static Scheduler>,
+    /// Those that came after the first, while it was still on offer.
+    behind: List<Process>,
+}
+
+impl Processor {
+    pub fn thread(&self) -> Option<&'static Scheduler> {
+        self.line.lock().thread
+    }
+}
+
+pub struct Process {
+    link: Link,
+    pub site: Site,
+    float: float::Environment,
+    work: Work,
+}
+linked!(Process);
+
+enum Work {
+    /// The copied variables follow the process in its block.
+    Body {
+        region: &'static Region,
+        processor: u32,
+        body: Body,
+        variables: *mut u8,
+    },
+    Iterations(Iterations),
+}
+
+/// # Safety
+/// `variables` must have the layout's size, and `body` must accept a copy of them.
+pub unsafe fn create(number: i64, body: Body, variables: *const u8, layout: Layout, site: Site) {
+    let task = Task::current();
+    let region = task.place.get().region;
+    let Some(join) = region.join() else {
+        fail(format_args!("{site}: processor({number}) is outside any parallel"));
+    };
+    let processor = region.checked(number, "creates a process on", task, site);
+    let offset = size_of::<Process>().next_multiple_of(layout.align());
+    let alignment = layout.align().max(align_of::<Process>());
+    let block = task.scheduler.heap.allocate(offset + layout.size(), alignment);
+    let work = Work::Body { region, processor, body, variables: block.wrapping_add(offset) };
+    let float = float::Environment::with_all_flags();
+    // SAFETY: the block has room for both, and lasts until `finish`.
+    let process = unsafe {
+        if layout.size() > 0 {
+            ptr::copy_nonoverlapping(variables, block.add(offset), layout.size());
+        }
+        block.cast::<Process>().write(Process { link: Link::default(), site, float, work });
+        &*block.cast::<Process>()
+    };
+    join.add();
+    sanitizer::release(process);
+    submit(process, region, processor);
+    pace(task, layout.size());
+}
+
+fn submit(process: &'static Process, region: &Region, processor: u32) {
+    let mut line = region.processor(processor).line.lock();
+    line.unfinished += 1;
+    match line.thread {
+        Some(thread) => pin(process, thread),
+        None if line.unfinished > 1 => line.behind.push(process),
+        None => {
+            drop(line);
+            region.home_of(processor).offer(process);
+        }
+    }
+}
+
+fn pin(process: &'static Process, thread: &Scheduler) {
+    if thread.pinned.push(process) {
+        thread.inbox.bell.ring();
+    }
+}
+
+fn pace(creator: &'static Task, bytes: usize) {
+    let count =
+        creator.created.get() + 1 + (bytes / BYTES_PER_COUNT).min(BATCH as usize / 64) as u32;
+    creator.created.set(if count < BATCH { count } else { 0 });
+    if count >= BATCH {
+        creator.as_bystander(|| creator.let_others_run(Yield::Pausing));
+    }
+}
+
+impl Process {
+    pub(super) fn offer_iterations(iterations: Iterations, creator: &Task, to: &Scheduler) {
+        let (site, float) = (iterations.of.site, iterations.of.float);
+        let process =
+            Self { link: Link::default(), site, float, work: Work::Iterations(iterations) };
+        let process = creator.scheduler.heap.keep(process);
+        process.join().inspect(|join| join.add());
+        to.offer(process);
+    }
+
+    pub fn place(&self) -> Place {
+        match self.work {
+            Work::Body { region, processor, .. } => {
+                Place { region, processor, role: Role::Process }
+            }
+            Work::Iterations(iterations) => iterations.of.place,
+        }
+    }
+
+    pub fn owner(&self) -> Owner {
+        let (processor, site) = (self.place().processor, self.site);
+        match self.work {
+            Work::Body { .. } => {
+                Owner { who: Who::Process { processor, created: site }, principal: None }
+            }
+            Work::Iterations(iterations) => Owner {
+                who: Who::Iteration { processor, of: site },
+                principal: Some(iterations.of.caller),
+            },
+        }
+    }
+
+    /// The one that it occupies. Iterations occupy none.
+    pub fn processor(&self) -> Option<&'static Processor> {
+        match self.work {
+            Work::Body { region, processor, .. } => Some(region.processor(processor)),
+            Work::Iterations(_) => None,
+        }
+    }
+
+    fn join(&self) -> Option<&'static Join> {
+        match self.work {
+            Work::Body { region, .. } => region.join(),
+            Work::Iterations(iterations) => Some(&iterations.of.join),
+        }
+    }
+
+    pub fn may_run_on(&self, thread: &Scheduler) -> bool {
+        let host = self.place().region.host;
+        host.is(thread) || !thread.is_host() && host.host.has_workers.load(Relaxed)
+    }
+
+    /// Gives the processor of an offered process to the thread that is about to start it.
+    pub fn bind(&self, thread: &'static Scheduler) {
+        if let Some(processor) = self.processor() {
+            let mut line = processor.line.lock();
+            line.thread = Some(thread);
+            line.behind.take().drain().for_each(|process| pin(process, thread));
+        }
+    }
+
+    pub fn run(&self, task: &'static Task) {
+        self.float.install();
+        errno::set(0);
+        match self.work {
+            Work::Body { body, variables, .. } => {
+                sanitizer::acquire(self);
+                body(variables);
+            }
+            Work::Iterations(iterations) => iterations.run(task),
+        }
+        self.join().inspect(|join| join.hand_back(self.float));
+    }
+
+    /// For its thread, once nothing is on its stack. The join comes last: it may free the region.
+    pub fn finish(process: &'static Self) {
+        let join = process.join();
+        if let Some(processor) = process.processor() {
+            let mut line = processor.line.lock();
+            line.unfinished -= 1;
+            if line.unfinished == 0 {
+                line.thread = None;
+            }
+        }
+        // SAFETY: it came from a heap, and its task is gone.
+        unsafe { heap::discard(process) };
+        join.inspect(|join| join.finish());
+    }
+}

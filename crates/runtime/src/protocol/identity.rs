@@ -1,0 +1,70 @@
+//! How reports name a place in the source, and whoever was there.
+
+use core::ffi::{CStr, c_char, c_int};
+use core::fmt::{self, Display, Formatter, Write};
+
+/// Text that the program keeps for as long as it runs, or null.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+// SAFETY: the text never changes.
+unsafe impl Send for Text {}
+
+impl Text {
+    pub const NONE: Self = Self(core::ptr::null());
+
+    pub fn bytes(self) -> Option<&'static [u8]> {
+        // SAFETY: only the program makes one that is not null, and the headers ask for a C string.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
+    }
+}
+
+impl Display for Text {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        self.bytes().unwrap_or_default().utf8_chunks().try_for_each(|chunk| {
+            out.write_str(chunk.valid())?;
+            chunk.invalid().escape_ascii().try_for_each(|byte| out.write_char(byte.into()))
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub struct Site {
+    pub file: Text,
+    pub line: c_int,
+}
+
+impl Site {
+    /// Of a call through a pointer.
+    pub const UNKNOWN: Self = Self { file: Text::NONE, line: 0 };
+}
+
+impl Display for Site {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let Self { file, line } = *self;
+        if line == 0 { out.write_str("(indirect call)") } else { write!(out, "{file}:{line}") }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Who {
+    Main,
+    Process { processor: u32, created: Site },
+    Iteration { processor: u32, of: Site },
+}
+
+impl Display for Who {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Main => out.write_str("the main process"),
+            Self::Process { processor, created } => {
+                write!(out, "the process on processor {processor} (created at {created})")
+            }
+            Self::Iteration { processor, of } => {
+                write!(out, "an iteration of the parallel_for at {of} on processor {processor}")
+            }
+        }
+    }
+}
