@@ -57,12 +57,13 @@ fn is_listed(list: &str, name: &str) -> bool {
     list.split(' ').any(|it| names.contains(&Some(it)))
 }
 
-/// The name of the standard function that a call reaches, without `__builtin_`.
+/// The name of the standard function that a call reaches, without the prefix of a builtin or of
+/// clang's `<tgmath.h>`.
 pub fn library_function(file: &File, call: &Node) -> Option<String> {
     let callee = call.children.first().filter(|_| call.kind == Kind::Call)?;
     let function = callee.bare().named().filter(|it| it.kind() == Kind::Function)?;
     let name = function.name();
-    match name.strip_prefix("__builtin_") {
+    match name.strip_prefix("__builtin_").or(name.strip_prefix("__tg_")) {
         Some(name) => Some(name.to_owned()),
         None => (file.dialect.is_builtin(&name) && !file.user_defines(&name)).then_some(name),
     }

@@ -92,6 +92,7 @@ impl<'t> Search<'_, 't> {
             }
             (Kind::Member, [pointer]) => self.pointer(pointer, node, usage),
             (Kind::Unary, [operand]) => match node.operator(tokens) {
+                "&" if self.is_atomic_operand(node) => self.visit(operand, Use::Plain),
                 "&" => self.visit(operand, Use::Address),
                 "*" => self.pointer(operand, node, usage),
                 _ => self.visit(operand, Use::Plain),
@@ -184,6 +185,14 @@ impl<'t> Search<'_, 't> {
     fn is_damaged(&self, node: &Node) -> bool {
         let is_simple = node.cursor.is_expression() || node.kind == Kind::Declarations;
         !self.is_whole && is_simple && !is_readable(self.file, node)
+    }
+
+    /// Whether an address is that of the object which an atomic builtin reads or writes.
+    fn is_atomic_operand(&self, address: &Node) -> bool {
+        let tokens = &self.file.tokens;
+        let callee = tokens.before(address.start).find(|it| it.0 != "(").map_or("", |it| it.0);
+        ["__atomic_", "__c11_atomic_", "__sync_"].iter().any(|it| callee.starts_with(it))
+            && tokens.after(address.end).find(|it| it.0 != ")").is_some_and(|it| it.0 == ",")
     }
 
     /// The statement after `#pragma omp atomic` must keep its form.

@@ -27,6 +27,7 @@ int main(int argc, char **argv)
     printf("%d\n", four[table]);       /* report: out of bounds; index 4 */
     table[far] = 14;                   /* report: out of bounds; index 1000000000 */
     printf("%d\n", table[3]);
+    __atomic_store_n(&table[four], 14, __ATOMIC_RELAXED); /* report: out of bounds; index 4 */
     printf("%d\n", grid[four][0]);     /* report: out of bounds; index 4; 4 */
     printf("%d\n", grid[0][three]);    /* report: out of bounds; grid[0]; index 3; 3 */
     printf("%d\n", *grid[four]);       /* report: out of bounds; index 4; 4 */
