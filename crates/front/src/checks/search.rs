@@ -9,9 +9,9 @@ use crate::file::File;
 use crate::syntax::Node;
 use parac_ir::check::{Check, Reach, Subject};
 
-/// Each check nests the back end's parser deeper, and its stack is small.
-const MAX_DEPTH: usize = 256;
-const TOO_DEEP: &str = "an expression with more than 256 levels of operators";
+/// Each check nests the back end's parser deeper. clang runs out of stack after about 200.
+const MAX_DEPTH: usize = 128;
+const TOO_DEEP: &str = "an expression with more than 128 levels of operators";
 const UNREADABLE: &str = "a statement that parac cannot parse";
 const MAX_QUOTATION: usize = 60;
 
