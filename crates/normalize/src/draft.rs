@@ -2,7 +2,8 @@
 
 use crate::ranges::Ranges;
 use parac_analysis::liveness::{Live, live_before};
-use parac_ir::{Block, Expr, Options, Span, Stmt, Symbols, VarId, verify};
+use parac_ir::{Block, Expr, For, Options, Span, Stmt, StmtKind, Symbols, VarId, Walk, verify};
+use std::collections::BTreeMap;
 
 /// A region, or the body of a callee, on its way to normal form.
 pub struct Draft<'a> {
@@ -13,11 +14,14 @@ pub struct Draft<'a> {
     /// The variables whose values matter afterwards.
     pub live_out: Live,
     pub ranges: Ranges,
+    /// The constants that variables probably hold on entry. A rewrite may assume one.
+    pub likely_inputs: BTreeMap<VarId, Expr>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(options: &'a Options, span: Span, symbols: Symbols, body: Block) -> Self {
-        Self { options, span, symbols, body, live_out: Live::new(), ranges: Ranges::default() }
+        let (live_out, ranges, likely_inputs) = Default::default();
+        Self { options, span, symbols, body, live_out, ranges, likely_inputs }
     }
 
     pub fn run<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> T {
@@ -53,6 +57,21 @@ pub fn each_stmt_mut(block: &mut [Stmt], visit: &mut dyn FnMut(&mut Stmt)) {
         visit(stmt);
         stmt.blocks_mut().into_iter().for_each(|inner| each_stmt_mut(inner, visit));
     }
+}
+
+/// The body of a loop for one value of its counter. The loops inside get counters of their own.
+pub fn copy_of_trip(draft: &mut Draft, it: &For, position: &Expr) -> Block {
+    let mut body = it.body.clone();
+    body.substitute(it.counter, position);
+    each_stmt_mut(&mut body, &mut |stmt| {
+        if let StmtKind::For(inner) = &mut stmt.kind {
+            let counter = namesake(&mut draft.symbols, inner.counter);
+            draft.ranges.insert(counter, draft.ranges.of(&Expr::index(inner.counter)));
+            inner.body.substitute(inner.counter, &Expr::index(counter));
+            inner.counter = counter;
+        }
+    });
+    body
 }
 
 /// A new variable with the name and type of another.

@@ -36,8 +36,12 @@ pub fn may_trap(expr: &Expr) -> bool {
     })
 }
 
-/// The operands that are evaluated whenever the expression is.
-pub fn strict_operands(expr: &Expr) -> Vec<&Expr> {
+/// Whether the part is evaluated whenever the expression is.
+pub fn always_computes(expr: &Expr, part: &Expr) -> bool {
+    expr == part || strict_operands(expr).into_iter().any(|it| always_computes(it, part))
+}
+
+fn strict_operands(expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
         ExprKind::Select { condition: first, .. }
         | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => vec![first],

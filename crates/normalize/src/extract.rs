@@ -2,10 +2,11 @@
 
 use crate::draft::Draft;
 use crate::inline::Callees;
-use crate::{pipeline, screen};
+use crate::pipeline;
+use crate::screen::{self, Screened};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
-use parac_ir::{VarId, Walk};
+use parac_ir::{StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
 
 /// Makes regions of the loops of one function.
@@ -38,15 +39,16 @@ impl<'a> Extractor<'a> {
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        screen::check(self.unit, source_loop)?;
+        let Screened { source_loop, callees, cuts } = screen::check(self.unit, source_loop)?;
 
         let symbols = self.function.symbols.clone();
-        let mut draft = Draft::new(self.options, span, symbols, vec![source_loop.clone()]);
+        let mut draft = Draft::new(self.options, span, symbols, vec![source_loop]);
+        draft.likely_inputs = self.constants_before(span);
         draft.live_out.clone_from(&self.live_out[&span]);
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }
-        pipeline::normalize(&mut draft, &mut Callees::new(self.unit))?;
+        pipeline::normalize(&mut draft, &mut Callees::new(callees), &cuts)?;
         // A `For` does not show that it runs at least once, as the `do` loop did.
         let mut unset = draft.live_in();
         unset.retain(|var| is_temporary(&draft.symbols, *var));
@@ -57,6 +59,22 @@ impl<'a> Extractor<'a> {
         let inputs = live_before(&body, &outputs);
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
         Ok(Region { span, symbols, inputs, outputs, worthwhile: Expr::truth(true), body })
+    }
+
+    /// The integers whose last assignment in the text before a loop is of a constant.
+    fn constants_before(&self, span: Span) -> BTreeMap<VarId, Expr> {
+        let mut constants = BTreeMap::new();
+        self.function.body.each_stmt(&mut |stmt| {
+            if let StmtKind::Assign(var, value) = &stmt.kind
+                && stmt.span.end <= span.start
+            {
+                match value.as_int() {
+                    Some(_) if value.ty != Type::PTR => constants.insert(*var, value.clone()),
+                    _ => constants.remove(var),
+                };
+            }
+        });
+        constants
     }
 }
 

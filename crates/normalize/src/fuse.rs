@@ -6,7 +6,7 @@
 //! ```
 
 use crate::draft::{Draft, rewrite};
-use crate::effects::{may_set_errno, size, strict_operands};
+use crate::effects::{always_computes, may_set_errno, size};
 use parac_ir::{Expr, Stmt, StmtKind, VarId, Walk};
 use std::collections::BTreeMap;
 
@@ -37,10 +37,6 @@ fn can_take(stmt: &Stmt, var: VarId, value: &Expr) -> bool {
     let exprs = stmt.exprs();
     let reorders_errno = may_set_errno(value) && exprs.iter().any(|expr| may_set_errno(expr));
     matches!(stmt.kind, StmtKind::Assign(..) | StmtKind::Store { .. } | StmtKind::If { .. })
-        && exprs.iter().any(|expr| always_reads(expr, var))
+        && exprs.iter().any(|expr| always_computes(expr, &Expr::var(var, value.ty)))
         && !reorders_errno
-}
-
-fn always_reads(expr: &Expr, var: VarId) -> bool {
-    expr.as_var() == Some(var) || strict_operands(expr).into_iter().any(|it| always_reads(it, var))
 }

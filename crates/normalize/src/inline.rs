@@ -11,26 +11,25 @@
 use crate::callee::{Prepared, Template, sole_value};
 use crate::draft::Draft;
 use crate::effects::is_observable;
-use crate::screen::function_named;
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Obstacle, Options, Span, Stmt, StmtKind};
-use parac_ir::{Symbols, Type, Unit, Walk};
+use parac_ir::{Function, Symbols, Type, Walk};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The functions that have been prepared so far. The screen has ruled out recursion.
-pub struct Callees<'a> {
-    unit: &'a Unit,
+pub struct Callees {
+    screened: BTreeMap<String, Function>,
     prepared: BTreeMap<String, Rc<Prepared>>,
 }
 
-impl<'a> Callees<'a> {
-    pub fn new(unit: &'a Unit) -> Self {
-        Self { unit, prepared: BTreeMap::new() }
+impl Callees {
+    pub fn new(screened: BTreeMap<String, Function>) -> Self {
+        Self { screened, prepared: BTreeMap::new() }
     }
 
     fn get(&mut self, name: &str, options: &Options) -> Option<Rc<Prepared>> {
         if !self.prepared.contains_key(name) {
-            let prepared = Prepared::new(function_named(self.unit, name)?, options, self)?;
+            let prepared = Prepared::new(&self.screened.remove(name)?, options, self)?;
             self.prepared.insert(name.to_owned(), prepared.into());
         }
         self.prepared.get(name).cloned()
@@ -44,16 +43,16 @@ pub fn calls(draft: &mut Draft, callees: &mut Callees) -> Result<(), Obstacle> {
     Ok(())
 }
 
-struct Inliner<'i, 'a> {
+struct Inliner<'i> {
     options: &'i Options,
     symbols: &'i mut Symbols,
-    callees: &'i mut Callees<'a>,
+    callees: &'i mut Callees,
     declared_at: u32,
     /// The statement whose calls are being inlined.
     at: Span,
 }
 
-impl Inliner<'_, '_> {
+impl Inliner<'_> {
     fn block(&mut self, block: Block) -> Result<Block, Obstacle> {
         let mut out = Block::new();
         for mut stmt in block {

@@ -5,26 +5,34 @@
 
 mod address;
 mod callee;
+mod contest;
 mod counted;
 mod dead;
 mod def_use;
 mod draft;
 mod effects;
 mod entry;
+mod error_paths;
 mod extract;
 mod fuse;
 mod induction;
 mod inline;
 mod jumps;
+mod partials;
 mod pipeline;
 mod promote;
 mod propagate;
 mod ranges;
 mod recurrence;
+mod rotate;
 mod screen;
+mod selects;
 mod simplify;
+mod sink;
 mod stable;
 mod trip_count;
+mod unroll;
+mod updates;
 mod variation;
 mod webs;
 

@@ -1,27 +1,64 @@
 //! The order of the rewrites.
 
 use crate::draft::Draft;
+use crate::error_paths::{self, Cuts};
 use crate::inline::Callees;
 use crate::promote::Scope;
 use crate::{
-    counted, dead, entry, fuse, induction, inline, jumps, promote, propagate, stable, webs,
+    contest, counted, dead, entry, fuse, induction, inline, jumps, partials, promote, propagate,
+    rotate, selects, sink, stable, unroll, updates, webs,
 };
 use parac_ir::Obstacle;
 
-pub fn normalize(draft: &mut Draft, callees: &mut Callees) -> Result<(), Obstacle> {
+/// How deep a nest of branches becomes one value.
+const DEEPEST_CHOICE: usize = 6;
+
+pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Result<(), Obstacle> {
     flatten(draft, callees)?;
     lift_scalars(draft, Scope::All);
     let twins = draft.run(entry::separate);
     substitute(draft);
-    // Each round counts one more level of loops, whose bounds the round before has made plain.
+    count_loops(draft);
+    if draft.run(unroll::short_loops) {
+        lift_scalars(draft, Scope::All);
+        substitute(draft);
+        count_loops(draft);
+    }
+    tidy(draft);
+    draft.run(|draft| error_paths::assume_untaken(draft, cuts))?;
+    choose_values(draft);
+    draft.run(|draft| entry::rejoin(draft, &twins));
+    draft.run(fuse::single_uses);
+    draft.run(updates::spell_out);
+    Ok(())
+}
+
+/// Each round counts one more level of loops, whose bounds the round before has made plain.
+fn count_loops(draft: &mut Draft) {
     while draft.run(counted::count_outer_loops) {
         draft.run(induction::close_forms);
         substitute(draft);
+        if draft.run(rotate::unroll_periods) {
+            substitute(draft);
+        }
+    }
+}
+
+/// Each round turns one more level of branches into values.
+fn choose_values(draft: &mut Draft) {
+    draft.run(fuse::single_uses);
+    draft.run(contest::isolate);
+    draft.run(partials::split_searches);
+    for _ in 0..DEEPEST_CHOICE {
+        tidy(draft);
+        draft.run(fuse::single_uses);
+        draft.run(updates::spell_out);
+        let sunk = draft.run(sink::accumulations);
+        if !draft.run(selects::from_branches) && !sunk {
+            break;
+        }
     }
     tidy(draft);
-    draft.run(|draft| entry::rejoin(draft, &twins));
-    draft.run(fuse::single_uses);
-    Ok(())
 }
 
 /// Leaves no call to a function, no `Continue` and no `init` block.

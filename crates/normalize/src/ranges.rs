@@ -1,6 +1,7 @@
 //! The values that an integer expression can take.
 
-use parac_ir::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp, VarId};
+use crate::recurrence::wraps;
+use parac_ir::{BinaryOp, Expr, ExprKind, Options, Scalar, UnaryOp, VarId};
 use std::collections::BTreeMap;
 
 /// Both ends are included.
@@ -53,6 +54,31 @@ impl Ranges {
             ExprKind::Cast(_) => self.of(bound),
             _ => self.unwrapped(bound, Self::of_bound).unwrap_or(whole),
         }
+    }
+
+    /// Reads an integer as the very sum of another, if it is not a constant, and a constant.
+    pub fn base_and_offset<'e>(
+        &self,
+        expr: &'e Expr,
+        options: &Options,
+    ) -> (Option<&'e Expr>, i128) {
+        let whole = Range::of(expr.ty.scalar);
+        let fits = || self.unwrapped(expr, Self::of).is_some_and(|range| range.lies_in(whole));
+        let (rest, amount) = match &expr.kind {
+            ExprKind::Int(value) if fits() => return (None, (*value).into()),
+            ExprKind::Cast(operand) if fits() => (operand, 0),
+            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right)
+                if !wraps(expr.ty.scalar, options) || fits() =>
+            {
+                let (None, amount) = self.base_and_offset(right, options) else {
+                    return (Some(expr), 0);
+                };
+                (left, if *op == BinaryOp::Add { amount } else { -amount })
+            }
+            _ => return (Some(expr), 0),
+        };
+        let (base, offset) = self.base_and_offset(rest, options);
+        (base, offset + amount)
     }
 
     /// The range that the outermost operation would give if it did not wrap.

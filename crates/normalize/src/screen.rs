@@ -1,18 +1,56 @@
-//! Refuses a loop that holds what no rewrite removes, before anything is copied.
+//! Refuses a loop that holds what no rewrite removes, before anything is inlined. Where that lies
+//! on one side of a branch, it cuts the side off, for `error_paths` to decide.
 
-use parac_ir::{Callee, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage, Unit, Walk};
+use crate::error_paths::{Cut, Cuts, marker};
+use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
+use parac_ir::{Unit, Walk};
+use std::collections::BTreeMap;
 
 /// The most statements in a region, with those of its callees.
 const MOST_STATEMENTS: usize = 2000;
 /// The longest chain of calls that is inlined.
 const DEEPEST_CALL: usize = 32;
 
-pub fn check(unit: &Unit, source_loop: &Stmt) -> Result<(), Obstacle> {
-    Screen { unit, callers: Vec::new(), statements: 0 }.stmt(source_loop, Place::Outside)
+/// The library's functions that never return.
+const ENDINGS: [&str; 10] = [
+    "exit",
+    "_exit",
+    "_Exit",
+    "quick_exit",
+    "abort",
+    "__assert_fail",
+    "err",
+    "errx",
+    "longjmp",
+    "siglongjmp",
+];
+
+/// A loop and the functions that it calls, without the sides that were cut off.
+pub struct Screened {
+    pub source_loop: Stmt,
+    pub callees: BTreeMap<String, Function>,
+    pub cuts: Cuts,
 }
 
-pub fn function_named<'a>(unit: &'a Unit, name: &str) -> Option<&'a Function> {
+pub fn check(unit: &Unit, source_loop: &Stmt) -> Result<Screened, Obstacle> {
+    let (callers, callees, cuts) = Default::default();
+    let mut screen = Screen { unit, callers, statements: 0, callees, cuts };
+    let mut out = Block::new();
+    screen.stmt(source_loop.clone(), Place::Outside, &mut out)?;
+    Ok(Screened { source_loop: out.remove(0), callees: screen.callees, cuts: screen.cuts })
+}
+
+fn function_named<'a>(unit: &'a Unit, name: &str) -> Option<&'a Function> {
     unit.functions.iter().find(|function| function.name == name)
+}
+
+fn called_by(stmt: &Stmt) -> Option<&str> {
+    match &stmt.kind {
+        StmtKind::Evaluate(Expr { kind: ExprKind::Call(Callee::Function(name), _), .. }) => {
+            Some(name)
+        }
+        _ => None,
+    }
 }
 
 /// Where a statement lies in the innermost loop that belongs to the region.
@@ -27,32 +65,31 @@ struct Screen<'a> {
     unit: &'a Unit,
     callers: Vec<&'a str>,
     statements: usize,
+    callees: BTreeMap<String, Function>,
+    cuts: Cuts,
 }
 
 impl Screen<'_> {
-    fn block(&mut self, block: &[Stmt], place: Place) -> Result<(), Obstacle> {
-        block.iter().try_for_each(|stmt| self.stmt(stmt, place))
+    fn block(&mut self, block: &mut Block, place: Place) -> Result<(), Obstacle> {
+        std::mem::take(block).into_iter().try_for_each(|stmt| self.stmt(stmt, place, block))
     }
 
-    fn stmt(&mut self, stmt: &Stmt, place: Place) -> Result<(), Obstacle> {
+    fn stmt(&mut self, mut stmt: Stmt, place: Place, out: &mut Block) -> Result<(), Obstacle> {
         self.statements += 1;
         if self.statements > MOST_STATEMENTS {
             return Err(Obstacle::OverBudget);
         }
-        self.calls(stmt)?;
+        self.calls(&stmt)?;
         let line = stmt.span.line;
         let unmodelled = |what: &str| Err(Obstacle::Unmodelled { what: what.into(), line });
-        match &stmt.kind {
+        match &mut stmt.kind {
             StmtKind::Assign(..) | StmtKind::Store { .. } | StmtKind::Evaluate(_) => Ok(()),
-            StmtKind::If { then, otherwise, .. } => {
-                self.block(then, place)?;
-                self.block(otherwise, place)
-            }
+            StmtKind::If { .. } => return self.branch(stmt, place, out),
             StmtKind::Loop(it) => {
-                self.block(&it.init, place)?;
-                self.block(&it.head, Place::Header)?;
-                self.block(&it.body, Place::Body)?;
-                self.block(&it.step, Place::Header)
+                self.block(&mut it.init, place)?;
+                self.block(&mut it.head, Place::Header)?;
+                self.block(&mut it.body, Place::Body)?;
+                self.block(&mut it.step, Place::Header)
             }
             StmtKind::Break if place != Place::Outside => Ok(()),
             StmtKind::Continue if place == Place::Body => Ok(()),
@@ -64,7 +101,64 @@ impl Screen<'_> {
             StmtKind::Switch { .. } => unmodelled("a switch"),
             StmtKind::Label => unmodelled("a label"),
             _ => unmodelled("code that is already rewritten"),
+        }?;
+        out.push(stmt);
+        Ok(())
+    }
+
+    fn branch(&mut self, mut stmt: Stmt, place: Place, out: &mut Block) -> Result<(), Obstacle> {
+        let span = stmt.span;
+        let StmtKind::If { condition, then, otherwise } = &mut stmt.kind else {
+            unreachable!("not a branch")
+        };
+        let cuts = (self.side(then, place)?, self.side(otherwise, place)?);
+        let (taken, cut, other) = match cuts {
+            (None, None) => {
+                out.push(stmt);
+                return Ok(());
+            }
+            (Some(cut), None) => (condition.clone(), cut, otherwise),
+            (None, Some(mut cut)) => {
+                // `assert` expands to a branch with nothing on its first side.
+                cut.is_final |= then.is_empty();
+                (!condition.clone(), cut, then)
+            }
+            (Some(cut), Some(_)) => return Err(cut.obstacle),
+        };
+        self.cuts.insert(span, cut);
+        out.push(Stmt::when(taken, vec![marker(span)]).at(span));
+        out.append(other);
+        Ok(())
+    }
+
+    /// Tells if the side must be cut off, and fails if it cannot be.
+    fn side(&mut self, side: &mut Block, place: Place) -> Result<Option<Cut>, Obstacle> {
+        let may_be_entered = side.any_stmt(|stmt| match &stmt.kind {
+            StmtKind::Opaque(opaque) => opaque.jumps,
+            kind => *kind == StmtKind::Label,
+        });
+        let ending = side.iter().find_map(|stmt| self.ending(stmt));
+        match self.block(side, place) {
+            Ok(()) => Ok(None),
+            Err(obstacle) if may_be_entered || self.statements > MOST_STATEMENTS => Err(obstacle),
+            Err(obstacle) => {
+                Ok(Some(Cut { is_final: ending.is_some(), obstacle: ending.unwrap_or(obstacle) }))
+            }
         }
+    }
+
+    /// The obstacle that a statement is, if the loop never goes on after it.
+    fn ending(&self, stmt: &Stmt) -> Option<Obstacle> {
+        let line = stmt.span.line;
+        if let StmtKind::Return(_) | StmtKind::Goto = stmt.kind {
+            return self.callers.is_empty().then_some(Obstacle::EarlyExit { line });
+        }
+        let last_call = |name: &&str| called_by(function_named(self.unit, name)?.body.last()?);
+        let callee = called_by(stmt)?;
+        let mut chain = std::iter::successors(Some(callee), last_call).take(DEEPEST_CALL);
+        chain
+            .any(|name| ENDINGS.contains(&name))
+            .then(|| Obstacle::Call { callee: callee.into(), line })
     }
 
     fn calls(&mut self, stmt: &Stmt) -> Result<(), Obstacle> {
@@ -94,8 +188,13 @@ impl Screen<'_> {
         }
         self.statements += 1;
         self.callers.push(&callee.name);
-        let passes = self.block(&callee.body, Place::Outside).is_ok();
+        let mut callee = callee.clone();
+        let passes = self.block(&mut callee.body, Place::Outside).is_ok();
         self.callers.pop();
+        // The first copy calls only functions that passed before it, so there is no cycle.
+        if passes {
+            self.callees.entry(name.to_owned()).or_insert(callee);
+        }
         passes
     }
 }

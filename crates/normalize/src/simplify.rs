@@ -52,6 +52,10 @@ fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
             elements(bytes, size).map(|count| count + slack.clone().floor_div(right.clone()))
         }
         (BinaryOp::FloorDiv, _, Some(size)) => elements(&left, size),
+        (BinaryOp::Sub, ExprKind::Int(_), _) => match &right.kind {
+            ExprKind::Binary(BinaryOp::Sub, same, rest) if **same == left => Some((**rest).clone()),
+            _ => None,
+        },
         _ => None,
     };
     simpler.unwrap_or_else(|| left.binary(op, right))

@@ -31,6 +31,36 @@ impl Variation {
         is_repeatable(expr) && !expr.any_expr(|part| part.as_var().is_some_and(varies))
     }
 
+    /// Whether the iterations in which a condition holds are known before the region runs.
+    pub fn is_decidable(&self, condition: &Expr) -> bool {
+        let operands = condition.operands();
+        match &condition.kind {
+            _ if self.is_invariant(condition) => true,
+            ExprKind::Unary(UnaryOp::Not, _)
+            | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) => {
+                operands.into_iter().all(|it| self.is_decidable(it))
+            }
+            ExprKind::Binary(..) => operands.into_iter().all(|it| self.is_quasi_affine(it)),
+            _ => false,
+        }
+    }
+
+    /// Affine, but for divisions by constants.
+    fn is_quasi_affine(&self, expr: &Expr) -> bool {
+        use BinaryOp::{BitAnd, Div, Rem, Shr};
+        match &expr.kind {
+            _ if !expr.ty.scalar.is_integer() => false,
+            ExprKind::Binary(op @ (Div | Rem | Shr | BitAnd), left, right)
+                if right.as_int().is_some_and(|it| {
+                    it > 0 && (*op != BitAnd || it & it.wrapping_add(1) == 0)
+                }) =>
+            {
+                self.is_quasi_affine(left)
+            }
+            _ => self.is_affine(expr),
+        }
+    }
+
     /// Whether a guard can decide facts about the value for all iterations at once.
     pub fn is_affine(&self, expr: &Expr) -> bool {
         use BinaryOp::{Add, Max, Min, Mul, Sub};

@@ -132,3 +132,100 @@ long test_do_assigns(long a, long b, int *p) {
     }
     return 0;
 }
+
+long test_three_buffers(long a, long b, int *p) {
+    int *x = p, *y = p + 8, *z = p + 16, *old;
+    for (long t = b; t < a; t += 2) {
+        for (int i = 0; i < (b & 3); i++) z[i] = x[i] + 2 * y[i] + t;
+        old = x, x = y, y = z, z = old;
+        z[7] += t;
+    }
+    return (x - p) * 10000 + (y - p) * 100 + (z - p);
+}
+
+long test_pair_and_triple(long a, long b, int *p) {
+    int *x = p, *y = p + 8, *old, level = 2, side = b;
+    for (long t = a; t > 0; t--) {
+        old = x, x = y, y = old;
+        for (int i = 0; i < b; i++) x[i] += y[level] + side + t;
+        level = (level + 1) % 3;
+        side = 1 - side;
+    }
+    return (x - p) * 1000 + level * 100 + side;
+}
+
+long test_flip_from_another_start(long a, long b, int *p) {
+    int cur = 1;
+    if (b > 1) cur = 0;
+    for (int t = 0; t < a; t++, cur = !cur)
+        for (int i = 0; i < b; i++) p[8 * cur + i] += t + 1;
+    return cur;
+}
+
+long test_table_of_buffers(long a, long b, int *p) {
+    int *grids[3] = { p, p + 8, p + 16 };
+    for (int t = 1; t <= a; t++)
+        for (int i = 0; i < b; i++) grids[t % 3][i] = grids[(t - 1) % 3][i] + t;
+    return 0;
+}
+
+long test_branches_as_values(long a, long b, int *p) {
+    int count = 0, least = 9, x = 1, y = 2;
+    unsigned product = 1, mask = -1;
+    short best = -9;
+    for (int i = 0; i < 8; i++) {
+        p[i] = (a * i + b) % 7;
+        short value = p[i];
+        if (value > 0) {
+            if (value & 1) count++;
+            else count -= value, product *= value;
+            least = least < value ? least : value;
+        } else
+            mask &= ~(1u << i);
+        if (value != 3 && value > best) best = value;
+        if (value & 2) {
+            int t = x;
+            x = y + i, y = t;
+            p[8 + i] = x;
+        } else {
+            y = x - y;
+            p[8 + i] = y;
+        }
+        count = value + count + i;
+    }
+    p[20] = count, p[21] = least, p[22] = product, p[23] = mask, p[24] = best;
+    return x * 100 + y;
+}
+
+long test_short_loops(long a, long b, int *p) {
+    int k = -1;
+    for (int i = 0; i < a; i++) {
+        int d[3];
+        for (k = 0; k < 3; k++) d[k] = p[i + k] + k * b;
+        for (int j = i + 2; j >= i - 1; j -= 2)
+            for (int m = 0; m < 2; m++) p[j + 1] += d[m] * j + d[2];
+        for (int none = 3; none < 3; none++) p[0] = 0;
+    }
+    return k;
+}
+
+long test_best_with_position(long a, long b, int *p) {
+    int most = b, first = -1, least = 2 - b, last = -1, share = -1;
+    for (int i = 0; i < 64; i += 9) p[i] = i % 5;
+    for (int i = 0; i < a; i++)
+        for (int j = 0; j < i; j++) {
+            int x = (p[j] + i * j + b) % 4;
+            if (x > most) most = x, first = i * 8 + j;
+            if (j != 1 && least >= x) last = i * 8 + j, least = x, share = 100 / (x + 9);
+        }
+    p[0] = most, p[1] = first, p[2] = least, p[3] = last;
+    return share;
+}
+
+long test_error_path(long a, long b, int *p) {
+    for (int i = 0; i < a; i++) {
+        if (i > b) return -1;
+        else p[i] = i + 1;
+    }
+    return 0;
+}

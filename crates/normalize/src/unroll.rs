@@ -1,0 +1,79 @@
+//! Writes out the trips of a short loop that lies inside another, so that its subscripts become
+//! constants.
+//!
+//! ```text
+//! for k in 0..2:        =>    *&d[0 : 8] = 0.0
+//!   *&d[k : 8] = 0.0          *&d[1 : 8] = 0.0
+//! ```
+
+use crate::draft::{Draft, copy_of_trip};
+use crate::jumps::holds;
+use crate::variation::Variation;
+use parac_ir::{Block, Expr, For, Stmt, StmtKind, Walk};
+
+const MOST_TRIPS: i128 = 5;
+/// The most copies of one statement, in a nest of short loops.
+const MOST_COPIES: usize = 32;
+/// The most nodes that one nest may grow to.
+const LARGEST_NEST: usize = 4096;
+
+/// Tells whether it unrolled any.
+pub fn short_loops(draft: &mut Draft) -> bool {
+    let variation = Variation::of(&draft.body);
+    let mut body = std::mem::take(&mut draft.body);
+    let mut pass = Unrolling { draft, variation, changed: false };
+    pass.block(&mut body, 0);
+    pass.draft.body = body;
+    pass.changed
+}
+
+struct Unrolling<'d, 'a> {
+    draft: &'d mut Draft<'a>,
+    variation: Variation,
+    changed: bool,
+}
+
+impl Unrolling<'_, '_> {
+    /// Takes a block inside `depth` loops, and gives the most copies made of any statement in it.
+    fn block(&mut self, block: &mut Block, depth: usize) -> usize {
+        let mut most = 1;
+        for mut stmt in std::mem::take(block) {
+            let inside = depth + usize::from(stmt.is_loop());
+            let inner = stmt.blocks_mut().into_iter().map(|it| self.block(it, inside));
+            let mut copies = inner.max().unwrap_or(1);
+            if let StmtKind::For(it) = &stmt.kind
+                && depth > 0
+                && let Some(trips) = self.few_trips(it)
+                && copies * trips <= MOST_COPIES
+                && nodes(&it.body) * trips <= LARGEST_NEST
+            {
+                for trip in 0..trips as i64 {
+                    let position = it.from.clone() + Expr::long(trip * it.step);
+                    block.extend(copy_of_trip(self.draft, it, &position));
+                }
+                copies *= trips;
+                self.changed = true;
+            } else {
+                block.push(stmt);
+            }
+            most = most.max(copies);
+        }
+        most
+    }
+
+    fn few_trips(&self, it: &For) -> Option<usize> {
+        let [(low, from), (high, to)] = [&it.from, &it.to]
+            .map(|bound| self.draft.ranges.base_and_offset(bound, self.draft.options));
+        let step = i128::from(it.step);
+        let trips = ((to - from).max(0) + step - 1) / step;
+        let is_plain = !it.body.any_stmt(Stmt::is_loop) && !holds(&it.body, &StmtKind::Break);
+        (low == high && trips <= MOST_TRIPS && is_plain && self.variation.is_settled(&it.from))
+            .then_some(trips as usize)
+    }
+}
+
+fn nodes(block: &[Stmt]) -> usize {
+    let mut nodes = 0;
+    block.each_expr(&mut |_| nodes += 1);
+    nodes
+}
