@@ -9,6 +9,7 @@ pub mod dependence;
 pub mod liveness;
 pub mod model;
 pub mod poly;
+pub mod processes;
 pub mod product;
 pub mod varying;
 

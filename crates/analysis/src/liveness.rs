@@ -172,8 +172,18 @@ mod tests {
 
     fn repeat(body: Block) -> Stmt {
         let condition = Expr::index(VarId(9)).below(Expr::long(1));
-        StmtKind::Loop(Loop { init: vec![], head: vec![], condition, body, step: vec![] }.into())
-            .into()
+        StmtKind::Loop(
+            Loop {
+                init: vec![],
+                head: vec![],
+                condition,
+                body,
+                step: vec![],
+                iterations: parac_ir::Iterations::InOrder,
+            }
+            .into(),
+        )
+        .into()
     }
 
     #[test]

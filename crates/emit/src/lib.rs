@@ -17,6 +17,7 @@ mod entry;
 mod expr;
 mod function;
 mod guard;
+pub mod language;
 mod math;
 mod outline;
 mod prelude;

@@ -64,7 +64,10 @@ impl Function<'_, '_> {
             StmtKind::Wavefront(it) => self.wavefront(it),
             StmtKind::Split(it) => self.split(it),
             StmtKind::ByWidth(forms) => self.by_width(forms),
-            StmtKind::Switch { .. }
+            StmtKind::Parallel { .. }
+            | StmtKind::Processor { .. }
+            | StmtKind::Lock { .. }
+            | StmtKind::Switch { .. }
             | StmtKind::Return(_)
             | StmtKind::Goto
             | StmtKind::Label

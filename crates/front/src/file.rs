@@ -3,6 +3,7 @@
 use crate::clang::{Cursor, Kind, Tree};
 use crate::tokens::{Bytes, Tokens};
 use crate::{Dialect, pragmas};
+use parac_ir::markup::ConstructKind;
 use std::collections::{HashMap, HashSet};
 
 pub struct File<'t> {
@@ -17,6 +18,8 @@ pub struct File<'t> {
     pub changed_arithmetic: Vec<Bytes>,
     /// Whether some struct has gcc's reversed byte order, which libclang ignores.
     pub reverses_bytes: bool,
+    /// PARAC's, by their offsets.
+    pub constructs: HashMap<u32, ConstructKind>,
     /// For each function and variable, the attributes of all its declarations.
     attributes: HashMap<String, Vec<&'t str>>,
     user_functions: HashSet<String>,
@@ -76,6 +79,7 @@ impl<'t> File<'t> {
             error_at_file_scope,
             changed_arithmetic,
             reverses_bytes,
+            constructs: HashMap::new(),
             attributes,
             user_functions,
         }

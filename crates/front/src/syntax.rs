@@ -108,6 +108,28 @@ impl<'t> Node<'t> {
         })
     }
 
+    /// What the commas in a pair of parentheses separate.
+    pub fn comma_operands(&self, tokens: &Tokens<'t>) -> Vec<&Self> {
+        let (mut operands, mut rest) = (Vec::new(), self.children.first().unwrap_or(self));
+        loop {
+            rest = rest.converted().unwrap_or(rest);
+            match (rest.kind, rest.operator(tokens), &rest.children[..]) {
+                (Kind::Parentheses, _, [inner]) if rest.start == self.start => rest = inner,
+                (_, ",", [left, right]) => {
+                    operands.push(right);
+                    rest = left;
+                }
+                _ => return [rest].into_iter().chain(operands.into_iter().rev()).collect(),
+            }
+        }
+    }
+
+    /// A pragma must stay next to its loop, and nothing can share its line.
+    pub fn start_with_pragmas(&self, tokens: &Tokens) -> u32 {
+        let previous = tokens.before(self.start).next().map_or(0, |it| it.1.end);
+        if tokens.pragmas_in(previous..self.start).is_empty() { self.start } else { previous }
+    }
+
     /// The end of a statement, with the `;` that libclang leaves out.
     pub fn statement_end(&self, tokens: &Tokens) -> u32 {
         use Kind::{

@@ -1,10 +1,7 @@
 //! The preprocessed text as tokens, for what libclang's tree leaves out: operators, semicolons,
 //! pragmas, and attributes that only gcc knows. Each punctuation character is a token.
 
-use std::ops::Range;
-
-/// Bytes of the preprocessed text.
-pub type Bytes = Range<u32>;
+pub use parac_ir::markup::Bytes;
 
 pub struct Tokens<'t> {
     text: &'t [u8],
@@ -76,6 +73,16 @@ impl<'t> Tokens<'t> {
         }
     }
 
+    /// The end of the parentheses that open at or after an offset.
+    pub fn group_end(&self, offset: u32) -> u32 {
+        let mut depth = 0;
+        let closing = self.after(offset).find(|(word, _)| {
+            depth += i32::from(*word == "(") - i32::from(*word == ")");
+            depth == 0
+        });
+        closing.map_or(self.text.len() as u32, |it| it.1.end)
+    }
+
     pub fn pragmas_in(&self, bytes: Bytes) -> &[Pragma<'t>] {
         let index = |offset| self.pragmas.partition_point(|it| it.offset < offset);
         self.pragmas.get(index(bytes.start)..index(bytes.end)).unwrap_or_default()
@@ -112,6 +119,11 @@ impl<'t> Pragma<'t> {
         let mut words = words.map(|word| str::from_utf8(word).unwrap_or_default());
         (words.next()? == "pragma").then(|| Self { offset, words: words.collect() })
     }
+}
+
+/// Or a keyword.
+pub fn is_identifier(word: &str) -> bool {
+    word.bytes().next().is_some_and(|first| is_word_byte(first) && !first.is_ascii_digit())
 }
 
 fn is_word_byte(byte: u8) -> bool {

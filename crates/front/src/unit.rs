@@ -4,8 +4,9 @@ use crate::clang::{Cursor, Tree};
 use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
-use crate::{Dialect, FrontError};
-use parac_ir::Unit;
+use crate::{Dialect, FrontError, Masked, markup};
+use parac_ir::markup::Markup;
+use parac_ir::{Diagnostic, Unit};
 use std::collections::HashSet;
 
 pub const MAX_BYTES: usize = 1 << 30;
@@ -16,17 +17,41 @@ const FLOAT_FLAG_OBSERVERS: &str = "fetestexcept fetestexceptflag fegetexceptfla
 
 /// Lowers the functions of a file that `cc -E` wrote. Deep nesting needs a stack of 256 MB.
 pub fn parse(preprocessed: &[u8], dialect: &Dialect) -> Result<Unit, FrontError> {
-    if preprocessed.len() > MAX_BYTES {
+    let tree = tree_of(preprocessed, dialect)?;
+    Ok(lower_functions(&File::new(preprocessed, &tree, dialect)))
+}
+
+/// A PARAC file.
+pub struct Marked {
+    pub unit: Unit,
+    pub markup: Markup,
+    /// If there are any, the markup is incomplete.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// The same as [`parse`], with PARAC's constructs.
+pub fn parse_marked(masked: &Masked, dialect: &Dialect) -> Result<Marked, FrontError> {
+    let tree = tree_of(&masked.text, dialect)?;
+    let mut file = File::new(&masked.text, &tree, dialect);
+    file.constructs = masked.constructs.iter().map(|(&at, header)| (at, header.kind)).collect();
+    let (markup, errors) = markup::read(&file, tree.root(), masked);
+    Ok(Marked { unit: lower_functions(&file), markup, errors })
+}
+
+fn tree_of(text: &[u8], dialect: &Dialect) -> Result<Tree, FrontError> {
+    if text.len() > MAX_BYTES {
         return Err(FrontError::TooLarge);
     }
-    let tree = Tree::parse(preprocessed, &dialect.libclang_arguments())?;
-    let file = File::new(preprocessed, &tree, dialect);
+    Tree::parse(text, &dialect.libclang_arguments())
+}
+
+fn lower_functions(file: &File) -> Unit {
     let mut progress = Progress::default();
-    let (bodies, named) = bodies_in_use(&file);
-    let lower = |body| lower::function(&file, &mut progress, &Node::read(body));
+    let (bodies, named) = bodies_in_use(file);
+    let lower = |body| lower::function(file, &mut progress, &Node::read(body));
     let functions = bodies.into_iter().map(lower).collect();
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
-    Ok(Unit { files: progress.files, functions, observes_float_flags })
+    Unit { files: progress.files, functions, observes_float_flags }
 }
 
 /// The user's functions and the static ones of system headers that they call, in the order of

@@ -3,9 +3,13 @@
 
 mod build;
 pub mod check;
+mod diagnostic;
 mod expr;
 mod libm;
+mod lines;
+pub mod markup;
 mod program;
+pub mod sharing;
 mod span;
 mod stmt;
 mod symbols;
@@ -15,11 +19,15 @@ mod verdict;
 mod verify;
 mod walk;
 
+pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
 pub use libm::{Errno, MathFunction};
+pub use lines::{Line, Lines};
 pub use program::{Function, Options, Region, Unit, Width};
 pub use span::{FileId, Span};
-pub use stmt::{Block, For, Interval, Loop, Opaque, Split, Stmt, StmtKind, Tasks, Wavefront};
+pub use stmt::{
+    Block, For, Interval, Iterations, Loop, Opaque, Split, Stmt, StmtKind, Tasks, Wavefront,
+};
 pub use symbols::{Object, ObjectId, Origin, Storage, Symbols, Var, VarId};
 pub use text::Text;
 pub use types::{Scalar, Type};

@@ -39,6 +39,21 @@ pub enum StmtKind {
     /// Control may arrive here from a `Goto` or a `Switch`.
     Label,
     Opaque(Opaque),
+    /// PARAC's `parallel`. It ends when the processes that its body creates have.
+    Parallel {
+        processors: Expr,
+        body: Block,
+    },
+    /// PARAC's `processor`. The body runs later, on copies of the variables that are not common.
+    Processor {
+        number: Expr,
+        body: Block,
+    },
+    /// PARAC's `lock`, on these addresses.
+    Lock {
+        places: Vec<Expr>,
+        body: Block,
+    },
     /// A condition that a rewrite relied on. It becomes a term of the guard.
     Assume(Expr),
 
@@ -86,6 +101,14 @@ pub struct Loop {
     pub condition: Expr,
     pub body: Block,
     pub step: Block,
+    pub iterations: Iterations,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Iterations {
+    InOrder,
+    /// On the word of a `parallel_for`.
+    Independent,
 }
 
 /// `for (counter = from; counter < to; counter += step)` on `I64`s, with `step` positive and the

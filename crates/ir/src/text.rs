@@ -1,6 +1,8 @@
 //! The text form of the IR, for snapshots and for people.
 
-use crate::{BinaryOp, Callee, Expr, ExprKind, Stmt, StmtKind, Symbols, Type, UnaryOp, VarId};
+use crate::{
+    BinaryOp, Callee, Expr, ExprKind, Iterations, Stmt, StmtKind, Symbols, Type, UnaryOp, VarId,
+};
 use std::fmt::{self, Display, Formatter};
 
 /// Displays a block or an expression with the names of its symbols.
@@ -119,8 +121,10 @@ fn headings(symbols: &Symbols, stmt: &Stmt) -> Vec<String> {
     let (exprs, vars) = (e.join(", "), v.join(", "));
     vec![match &stmt.kind {
         StmtKind::If { .. } => return vec![format!("if {exprs}"), "else".into()],
-        StmtKind::Loop(_) => {
-            return vec!["init".into(), "head".into(), format!("while {exprs}"), "step".into()];
+        StmtKind::Loop(it) => {
+            let word =
+                if it.iterations == Iterations::InOrder { "while" } else { "parallel_for while" };
+            return vec!["init".into(), "head".into(), format!("{word} {exprs}"), "step".into()];
         }
         StmtKind::Split(_) => return vec![format!("split {exprs}"), "rest".into()],
         StmtKind::ByWidth(forms) => {
@@ -138,6 +142,9 @@ fn headings(symbols: &Symbols, stmt: &Stmt) -> Vec<String> {
         StmtKind::Goto => "goto".into(),
         StmtKind::Label => "label".into(),
         StmtKind::Opaque(it) => format!("opaque {:?} [{vars}]", it.what),
+        StmtKind::Parallel { .. } => format!("parallel {exprs}"),
+        StmtKind::Processor { .. } => format!("processor {exprs}"),
+        StmtKind::Lock { .. } => format!("lock {exprs}"),
         StmtKind::Assume(_) => format!("assume {exprs}"),
         StmtKind::Require(_) => format!("require {exprs}"),
         StmtKind::Reserve { .. } => format!("{vars} = reserve {exprs}"),

@@ -5,7 +5,7 @@
 //! - a variable is read and assigned at its declared type;
 //! - conditions are `Bool`s, addresses are `Ptr`s, and counters and bounds are `I64`s;
 //! - only its loop assigns a counter;
-//! - `Break` and `Continue` have a loop or a switch to leave.
+//! - `Break` and `Continue` have a loop or a switch to leave, in their own process.
 
 use crate::{BinaryOp, Expr, ExprKind, Scalar, Stmt, StmtKind, Symbols, Text, Type, UnaryOp, Walk};
 use std::fmt::{self, Display, Formatter};
@@ -22,6 +22,14 @@ impl Display for Violation {
 
 pub fn verify(symbols: &Symbols, block: &[Stmt]) -> Result<(), Violation> {
     let mut broken = stray_jump(block).map(|_| "a jump with nothing to leave".to_owned());
+    block.each_stmt(&mut |stmt| {
+        if let StmtKind::Processor { body, .. } = &stmt.kind
+            && (stray_jump(body).is_some()
+                || body.any_stmt(|it| matches!(it.kind, StmtKind::Return(_))))
+        {
+            broken = Some("a jump out of a process".to_owned());
+        }
+    });
     block.each_expr(&mut |expr| {
         if broken.is_none() && !expr_is_sound(symbols, expr) {
             broken = Some(format!("{} of type {}", Text(symbols, expr), expr.ty));
@@ -58,10 +66,12 @@ fn stmt_is_sound(symbols: &Symbols, stmt: &Stmt) -> bool {
                 && !it.body.any_stmt(|inner| inner.defines().contains(&it.counter))
         }
         StmtKind::Tasks(_)
+        | StmtKind::Parallel { .. }
+        | StmtKind::Processor { .. }
         | StmtKind::Wavefront(_)
         | StmtKind::Reserve { .. }
         | StmtKind::RequireDisjoint { .. } => all(Type::I64),
-        StmtKind::Touch { .. } | StmtKind::Prefetch(_) => all(Type::PTR),
+        StmtKind::Lock { .. } | StmtKind::Touch { .. } | StmtKind::Prefetch(_) => all(Type::PTR),
         _ => true,
     }
 }

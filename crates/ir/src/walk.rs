@@ -38,6 +38,8 @@ macro_rules! parts {
                     | StmtKind::If { condition: a, .. }
                     | StmtKind::Switch { value: a, .. }
                     | StmtKind::Return(Some(a))
+                    | StmtKind::Parallel { processors: a, .. }
+                    | StmtKind::Processor { number: a, .. }
                     | StmtKind::Assume(a)
                     | StmtKind::Require(a)
                     | StmtKind::Reserve { bytes: a, .. }
@@ -45,6 +47,7 @@ macro_rules! parts {
                     | StmtKind::Prefetch(a) => vec![a],
                     StmtKind::Store { address: a, value: b }
                     | StmtKind::Touch { start: a, end: b, .. } => vec![a, b],
+                    StmtKind::Lock { places, .. } => places.into_iter().collect(),
                     StmtKind::Loop(it) => vec![&$($mut)? it.condition],
                     StmtKind::For(it) => vec![&$($mut)? it.from, &$($mut)? it.to],
                     StmtKind::Tasks(it) => vec![&$($mut)? it.count, &$($mut)? it.threads],
@@ -77,6 +80,9 @@ macro_rules! parts {
                     ],
                     StmtKind::For(it) => vec![&$($mut)? it.body],
                     StmtKind::Switch { body, .. }
+                    | StmtKind::Parallel { body, .. }
+                    | StmtKind::Processor { body, .. }
+                    | StmtKind::Lock { body, .. }
                     | StmtKind::RequireDisjoint { body, .. }
                     | StmtKind::KeepErrno { body, .. } => vec![body],
                     StmtKind::Tasks(it) => vec![&$($mut)? it.body],

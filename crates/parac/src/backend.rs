@@ -14,6 +14,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::cleanup::{self, Scratch};
 use crate::flags::response;
+use crate::{installed, runtime};
 
 /// Set for the back end, so that parac notices when the back end turns out to be parac.
 const NESTED: &str = "PARAC_IS_CALLING_CC";
@@ -26,6 +27,8 @@ const LONGEST_COMMAND: usize = 100_000;
 pub struct Compiler {
     command: Vec<OsString>,
     pub flags: Vec<OsString>,
+    /// Where `<parac.h>` is.
+    include_folder: Option<PathBuf>,
 }
 
 impl Compiler {
@@ -46,12 +49,19 @@ impl Compiler {
         if command.is_empty() {
             command.push("cc".into());
         }
-        Ok(Self { command, flags })
+        Ok(Self { command, flags, include_folder: installed::include_folder().ok() })
     }
 
     fn command(&self) -> Command {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]).env(NESTED, "1");
+        // A flag would draw a warning from each step that has no use for it.
+        for variable in ["C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"] {
+            let users = env::var_os(variable).filter(|it| !it.is_empty());
+            let folders =
+                users.iter().flat_map(env::split_paths).chain(self.include_folder.clone());
+            command.envs(env::join_paths(folders).map(|folders| (variable, folders)));
+        }
         command
     }
 
@@ -78,14 +88,18 @@ pub struct BackEnd {
 }
 
 impl BackEnd {
-    pub fn new(compiler: Compiler) -> Result<Self> {
-        Ok(Self {
-            compiler,
-            scratch: Scratch::new()?,
-            stdin: None,
-            epoch: None,
-            names: AtomicUsize::new(0),
-        })
+    pub fn new(mut compiler: Compiler) -> Result<Self> {
+        let scratch = Scratch::new()?;
+        if compiler.include_folder.is_none() {
+            let folder = compiler.include_folder.insert(scratch.path().join("include"));
+            std::fs::create_dir(&folder)?;
+            std::fs::write(folder.join(installed::HEADER_NAME), runtime::HEADER)?;
+        }
+        Ok(Self { compiler, scratch, stdin: None, epoch: None, names: AtomicUsize::new(0) })
+    }
+
+    pub fn header(&self) -> PathBuf {
+        self.compiler.include_folder.clone().unwrap_or_default().join(installed::HEADER_NAME)
     }
 
     pub fn keep_stdin(&mut self) -> Result<()> {

@@ -1,6 +1,7 @@
 //! The commands and their help.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -8,6 +9,7 @@ use clap::{Args, CommandFactory, Parser, ValueEnum};
 
 use crate::commands::explain::Format;
 use crate::commands::{cc, explain, run, translate, verify};
+use crate::installed;
 
 const SETTINGS: &str = "\
 Flags of parac's own, among the compiler's:
@@ -82,11 +84,24 @@ enum Cli {
         #[arg(short, value_name = "OUT")]
         output: Option<PathBuf>,
     },
+
+    /// Print where <parac.h> or the runtime is, for other compilers
+    ///
+    /// For example `c++ -I"$(parac path include)" main.cpp "$(parac path runtime)"`.
+    Path { what: Installed },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Installed {
+    /// The folder that holds parac.h
+    Include,
+    /// The object file to link with
+    Runtime,
 }
 
 #[derive(Args)]
 struct Build {
-    /// C files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
+    /// C or PARAC files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
     /// -ffp-contract=off and before -lm
     #[arg(value_name = "FILE|FLAG", required = true)]
     words: Vec<OsString>,
@@ -115,6 +130,14 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
             bail!("`-n` and `--simulate` are not available in this version of parac")
         }
         Cli::Run { build, ranks: None } => run::run(build.split().0, build.split().1),
+        Cli::Path { what } => {
+            let path = match what {
+                Installed::Include => installed::include_folder()?,
+                Installed::Runtime => installed::runtime_object()?,
+            };
+            io::stdout().write_all(&[path.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
+            Ok(0)
+        }
         Cli::Cc { words } => cc::cc(words),
         Cli::Explain { build, json } => {
             explain::explain(build.split().0, if json { Format::Json } else { Format::Text })

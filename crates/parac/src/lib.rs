@@ -9,6 +9,8 @@ mod commands;
 mod concurrently;
 mod containment;
 mod flags;
+mod installed;
+mod language;
 mod link;
 pub mod pipeline;
 pub mod runtime;
@@ -27,7 +29,9 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
         Ok(code) => code.into(),
         Err(error) => {
             // A reader such as `head` that has seen enough is no cause for a message.
-            if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
+            if let Some(language::Rejected(messages)) = error.downcast_ref() {
+                eprint!("{messages}");
+            } else if error.downcast_ref().map(io::Error::kind) != Some(io::ErrorKind::BrokenPipe) {
                 eprintln!("parac: error: {error:#}");
             }
             ExitCode::FAILURE

@@ -120,7 +120,7 @@ fn improve(session: &Session, sources: &[&Source]) -> Result<Objects> {
     let improved = concurrently::map(sources, |source| session.improve(source));
     let mut objects = Objects::new();
     for (source, object) in sources.iter().zip(improved) {
-        let object = session.tolerate(&source.input.path, object)?.flatten();
+        let object = session.tolerate(source.name(), object)?.flatten();
         objects.extend(object.map(|object| (source.position, object)));
     }
     Ok(objects)

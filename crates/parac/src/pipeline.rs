@@ -8,7 +8,7 @@ use parac_normalize::Extractor;
 use parac_optimize::Optimized;
 
 /// The operations that isl may spend on one nest: a few seconds' worth.
-const ISL_QUOTA: u64 = 20_000_000;
+pub(crate) const ISL_QUOTA: u64 = 20_000_000;
 
 pub struct Compiled {
     /// `None` when there is nothing to gain.
@@ -31,16 +31,49 @@ pub fn compile(
     compiler: Compiler,
 ) -> Result<Compiled, Failure> {
     let unit = parac_front::parse(preprocessed, dialect)?;
-    let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
-    let options = &Options { exact_float_flags, ..options.clone() };
-    let (mut regions, mut sites) = (Vec::new(), Vec::new());
-    for function in unit.functions.iter().filter(|it| it.body.any_stmt(Stmt::is_loop)) {
-        let extractor = Extractor::new(&unit, function, options);
-        let (regions, sites) = (&mut regions, &mut sites);
-        Search { unit: &unit, function, extractor, options, regions, sites }.block(&function.body);
+    let options = &options_for(&unit, options);
+    let mut found = Found::default();
+    for function in &unit.functions {
+        found.extend(search(&unit, function, options, &function.body));
     }
+    let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
     Ok(Compiled { c: (!regions.is_empty()).then(rewrite), sites })
+}
+
+pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {
+    let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
+    Options { exact_float_flags, ..options.clone() }
+}
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub regions: Vec<Region>,
+    /// Outer loops first.
+    pub sites: Vec<Site>,
+}
+
+impl Found {
+    pub fn extend(&mut self, other: Self) {
+        self.regions.extend(other.regions);
+        self.sites.extend(other.sites);
+    }
+}
+
+/// Rewrites what it can in some of a function's statements.
+pub(crate) fn search(unit: &Unit, function: &Function, options: &Options, block: &[Stmt]) -> Found {
+    let mut found = Found::default();
+    if block.any_stmt(Stmt::is_loop) {
+        let extractor = Extractor::new(unit, function, options);
+        let Found { regions, sites } = &mut found;
+        Search { unit, function, extractor, options, regions, sites }.block(block);
+    }
+    found
+}
+
+pub(crate) fn site(unit: &Unit, function: &Function, source_loop: &Stmt, verdict: Verdict) -> Site {
+    let file = unit.files[source_loop.span.file.0 as usize].clone();
+    Site { file, line: source_loop.span.line, function: function.name.clone(), verdict }
 }
 
 /// The road of one loop nest.
@@ -102,11 +135,6 @@ impl Search<'_> {
     }
 
     fn report(&mut self, source_loop: &Stmt, verdict: Verdict) {
-        self.sites.push(Site {
-            file: self.unit.files[source_loop.span.file.0 as usize].clone(),
-            line: source_loop.span.line,
-            function: self.function.name.clone(),
-            verdict,
-        });
+        self.sites.push(site(self.unit, self.function, source_loop, verdict));
     }
 }

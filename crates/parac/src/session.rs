@@ -18,8 +18,8 @@ use crate::containment::contain;
 use crate::flags::{CommandLine, Goal, Input, Role, table};
 use crate::pipeline::{self, Compiled, Failure};
 use crate::source::{Author, Language, SIGNATURE, Source};
-use crate::target::{Target, flag_obstacle};
-use crate::{checks, concurrently, runtime};
+use crate::target::{MANUAL, Reach, Target, flag_obstacle, rewriting_obstacle};
+use crate::{checks, concurrently, language, runtime};
 
 /// Under `-ffast-math` glibc puts this on `sin` and its like. Their vector forms round differently,
 /// so a result would depend on where a loop is cut.
@@ -29,6 +29,8 @@ pub struct Session {
     pub line: CommandLine,
     pub back_end: BackEnd,
     pub sources: Vec<Source>,
+    /// Whether PARAC is only lowered, and no loop is transformed.
+    pub is_reference: bool,
     target: OnceLock<Result<Target>>,
 }
 
@@ -41,10 +43,27 @@ impl Session {
         let source = |(position, input)| Source::of(input, position, back_end.stdin());
         let sources: Vec<Source> = line.inputs().enumerate().filter_map(source).collect();
         // Warnings about parac's own text help nobody, and would fail under `-Werror`.
-        if !sources.is_empty() && sources.iter().all(|source| source.author == Author::Parac) {
+        let only_translations = !sources.is_empty() && !line.inputs().any(language::is_parac);
+        if only_translations && sources.iter().all(|source| source.author == Author::Parac) {
             line.append(words!["-w"])?;
         }
-        Ok(Self { line, back_end, sources, target: OnceLock::new() })
+        let mut session =
+            Self { line, back_end, sources, is_reference: false, target: OnceLock::new() };
+        language::substitute(&mut session)?;
+        Ok(session)
+    }
+
+    pub fn has_parac(&self) -> bool {
+        self.sources.iter().any(|source| source.language == Language::Parac)
+    }
+
+    pub fn reach(&self) -> Result<Reach> {
+        let reference = self.is_reference.then(|| "this is the build to compare with".to_owned());
+        Ok(match reference.or(rewriting_obstacle(&self.line)).or(self.target()?.obstacle()) {
+            Some(why) => Reach::Nowhere(why),
+            None if self.line.manual => Reach::Marked(MANUAL.into()),
+            None => Reach::Everywhere,
+        })
     }
 
     pub fn target(&self) -> Result<&Target> {
@@ -59,8 +78,11 @@ impl Session {
 
     /// The sources that [`Self::improve`] may make something of.
     pub fn candidates(&self) -> Vec<&Source> {
-        let transforms = self.line.check || flag_obstacle(&self.line).is_none();
-        self.sources.iter().filter(|source| transforms || source.author == Author::Parac).collect()
+        let transforms =
+            self.line.check || (flag_obstacle(&self.line).is_none() && !self.is_reference);
+        let needs_parac =
+            |it: &Source| it.author == Author::Parac || it.language == Language::Parac;
+        self.sources.iter().filter(|source| transforms || needs_parac(source)).collect()
     }
 
     pub fn preprocess(&self, source: &Source) -> Result<Vec<u8>> {
@@ -77,8 +99,13 @@ impl Session {
     pub fn analyze(&self, preprocessed: &[u8]) -> Result<Compiled> {
         let target = self.target()?;
         let (dialect, options) = (target.dialect(&self.line), target.options(&self.line));
-        let mut compiled =
-            contain(|| pipeline::compile(preprocessed, &dialect, &options, target.compiler()))?;
+        self.settle(contain(|| {
+            pipeline::compile(preprocessed, &dialect, &options, target.compiler())
+        })?)
+    }
+
+    /// What the user's flags ask of any result of the compiler proper.
+    pub fn settle(&self, mut compiled: Compiled) -> Result<Compiled> {
         for site in compiled.sites.iter().filter(|_| self.line.force) {
             if let Verdict::Serial(Obstacle::Internal(fault))
             | Verdict::InOrder(Obstacle::Internal(fault), _) = &site.verdict
@@ -105,18 +132,22 @@ impl Session {
         self.back_end.ask(&words).context("the back end rejects the rewritten text").map(drop)
     }
 
+    fn rewritten(&self, source: &Source) -> Result<Option<Vec<u8>>> {
+        if let Some(program) = &source.program {
+            return Ok(language::compile(self, program)?.c);
+        }
+        let text = self.preprocess(source)?;
+        Ok(match source.author {
+            Author::Parac => Some(text),
+            Author::User if self.line.check => Some(checks::insert(self, &text)?),
+            Author::User if self.obstacle()?.is_some() => None,
+            Author::User => self.analyze(&text)?.c,
+        })
+    }
+
     /// An object or assembly file to use in place of the back end's own, if there is a better one.
     pub fn improve(&self, source: &Source) -> Result<Option<PathBuf>> {
-        let text = self.preprocess(source)?;
-        let text = match source.author {
-            Author::Parac => text,
-            Author::User if self.line.check => checks::insert(self, &text)?,
-            Author::User if self.obstacle()?.is_some() => return Ok(None),
-            Author::User => match self.analyze(&text)?.c {
-                Some(rewritten) => rewritten,
-                None => return Ok(None),
-            },
-        };
+        let Some(text) = self.rewritten(source)? else { return Ok(None) };
         let code = self.back_end.fresh_path("rewritten.o")?;
         match (source.language, self.line.goal) {
             (Language::Assembly, Goal::Assembly) => return Ok(None),
@@ -150,12 +181,14 @@ impl Session {
     }
 
     /// A failure of parac's costs speed, not the build, except under `-fparac-force` or
-    /// `-fparac-check`.
+    /// `-fparac-check`, or where PARAC is involved, which has no serial build.
     pub fn tolerate<T>(&self, place: &Path, result: Result<T>) -> Result<Option<T>> {
         static WARNED: Once = Once::new();
+        let is_c = |it: &Source| it.language != Language::Parac && it.name() == place;
+        let needs_parac = self.has_parac() && !self.sources.iter().any(is_c);
         match result {
             Ok(value) => Ok(Some(value)),
-            Err(error) if self.line.force || self.line.check => {
+            Err(error) if self.line.force || self.line.check || needs_parac => {
                 Err(error.context(place.display().to_string()))
             }
             Err(error) => {

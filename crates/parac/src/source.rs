@@ -3,8 +3,10 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::flags::Input;
+use crate::language::Program;
 
 /// How the C and the assembly that parac writes begin.
 pub const SIGNATURE: &str = "/* Written by parac.";
@@ -13,6 +15,7 @@ pub const SIGNATURE: &str = "/* Written by parac.";
 pub enum Language {
     C,
     PreprocessedC,
+    Parac,
     Assembly,
 }
 
@@ -23,8 +26,9 @@ pub enum Author {
     Parac,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Source {
+    /// For a `.parac` file, its stand-in.
     pub input: Input,
     /// Its place among all the inputs.
     pub position: usize,
@@ -32,6 +36,7 @@ pub struct Source {
     pub file: PathBuf,
     pub language: Language,
     pub author: Author,
+    pub program: Option<Arc<Program>>,
 }
 
 impl Source {
@@ -58,7 +63,13 @@ impl Source {
             file: file.into(),
             language,
             author,
+            program: None,
         })
+    }
+
+    /// As the user typed it.
+    pub fn name(&self) -> &Path {
+        if self.language == Language::Parac { &self.file } else { &self.input.path }
     }
 
     /// The file that the back end writes for it when no `-o` is given.

@@ -120,13 +120,25 @@ impl Target {
     }
 }
 
-/// Why the flags alone keep all loops serial, if they do.
+/// Which loops of a `.parac` file may be transformed, and why the others may not.
+pub enum Reach {
+    Everywhere,
+    /// Those in a process or a `parallel_for`.
+    Marked(String),
+    Nowhere(String),
+}
+
+pub const MANUAL: &str = "`-fno-parac-auto` turns automatic parallelization off";
+
+/// Why the flags alone keep all automatic loops serial, if they do.
 pub fn flag_obstacle(line: &CommandLine) -> Option<String> {
+    rewriting_obstacle(line).or(line.manual.then(|| MANUAL.into()))
+}
+
+/// Why they rule out tiles and lanes as well.
+pub fn rewriting_obstacle(line: &CommandLine) -> Option<String> {
     if line.check {
         return Some(checks::KEEPS_SERIAL.into());
-    }
-    if line.manual {
-        return Some("`-fno-parac-auto` turns automatic parallelization off".into());
     }
     let mut long_flags = line.matching("--*");
     if let Some(flag) = long_flags.find(|flag| !table::listed(table::KNOWN_LONG, &flag.name)) {
@@ -145,7 +157,8 @@ mod tests {
 
     fn options(macros: &str, flags: &str) -> Options {
         let line = CommandLine::parse(flags.split(' ').map(Into::into).collect()).unwrap();
-        Target { macros: macros.split(' ').map(str::to_owned).collect() }.options(&line)
+        Target { macros: macros.split(' ').map(|name| (name.into(), "1".into())).collect() }
+            .options(&line)
     }
 
     #[test]

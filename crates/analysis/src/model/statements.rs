@@ -249,6 +249,7 @@ impl<'a> Builder<'a> {
                     condition: self.value(&it.condition, &inside),
                     body: self.body(&it.body, &inside),
                     step: self.body(&it.step, &inside),
+                    iterations: it.iterations,
                 }))
                 .into()
             }

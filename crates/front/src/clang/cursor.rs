@@ -198,6 +198,15 @@ impl<'t> Cursor<'t> {
         self.related(clang_getCursorReferenced)
     }
 
+    /// The first declaration of the same thing.
+    pub fn canonical(self) -> Self {
+        Self::new(self.ask(clang_getCanonicalCursor))
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        self.ask(clang_getCursorTLSKind) != CXTLS_None
+    }
+
     pub fn initializer(self) -> Option<Self> {
         self.related(clang_Cursor_getVarDeclInitializer)
     }

@@ -5,18 +5,24 @@ use super::{Lowering, UNUSUAL};
 use crate::clang::Kind;
 use crate::ctype::{CType, Unmodelled};
 use crate::syntax::Node;
-use parac_ir::{Block, Expr, Loop, Stmt, StmtKind, Type};
+use parac_ir::markup::ConstructKind;
+use parac_ir::{Block, Expr, Iterations, Loop, Stmt, StmtKind, Type};
 use std::mem;
 
 impl<'t> Lowering<'_, 't> {
     pub(super) fn statement(&mut self, node: &Node<'t>) {
         let mut span = self.span_of(node, node.statement_end(&self.file.tokens));
         if node.is_loop() {
-            span.start = self.start_with_pragmas(node);
+            span.start = node.start_with_pragmas(&self.file.tokens);
         }
         let outer = mem::replace(&mut self.span, span);
         match (node.kind, &node.children[..]) {
             (Kind::Empty, _) => {}
+            (Kind::Compound, [header, body @ ..])
+                if self.file.constructs.contains_key(&node.start) =>
+            {
+                self.construct(self.file.constructs[&node.start], header, body);
+            }
             (Kind::Compound, inner) => inner.iter().for_each(|it| self.statement(it)),
             (Kind::Attributed, [inner]) => self.statement(inner),
             (Kind::Declarations, _) => self.declarations(node),
@@ -32,10 +38,14 @@ impl<'t> Lowering<'_, 't> {
                 self.emit(StmtKind::Switch { value, body });
             }
             (Kind::For, [.., body]) => {
-                self.pretested_loop(node.for_clauses(&self.file.tokens).unwrap_or_default(), body);
+                self.pretested_loop(
+                    node,
+                    node.for_clauses(&self.file.tokens).unwrap_or_default(),
+                    body,
+                );
             }
             (Kind::While, [condition, body]) => {
-                self.pretested_loop([None, Some(condition), None], body);
+                self.pretested_loop(node, [None, Some(condition), None], body);
             }
             (Kind::Do, [body, condition]) => self.do_loop(body, condition),
             (Kind::Label | Kind::Case, [.., inner]) => {
@@ -60,11 +70,25 @@ impl<'t> Lowering<'_, 't> {
         self.span = outer;
     }
 
-    /// A pragma must stay next to its loop, and nothing can share its line.
-    fn start_with_pragmas(&self, node: &Node) -> u32 {
-        let tokens = &self.file.tokens;
-        let previous = tokens.before(node.start).next().map_or(0, |it| it.1.end);
-        if tokens.pragmas_in(previous..node.start).is_empty() { node.start } else { previous }
+    fn construct(&mut self, kind: ConstructKind, header: &Node<'t>, body: &[Node<'t>]) {
+        let number = |it: &mut Self| {
+            it.or_opaque_value(header, Type::I64, |it| it.value_as(header, Type::I64))
+        };
+        let stmt = match kind {
+            ConstructKind::Parallel => {
+                StmtKind::Parallel { processors: number(self), body: self.block_of(body) }
+            }
+            ConstructKind::Processor => {
+                StmtKind::Processor { number: number(self), body: self.block_of(body) }
+            }
+            _ => {
+                let places = header.comma_operands(&self.file.tokens).into_iter().map(|place| {
+                    self.or_opaque_value(place, Type::PTR, |it| it.place(place.bare())?.address())
+                });
+                StmtKind::Lock { places: places.collect(), body: self.block_of(body) }
+            }
+        };
+        self.emit(stmt);
     }
 
     fn block_of<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> Block
@@ -74,14 +98,21 @@ impl<'t> Lowering<'_, 't> {
         self.apart(|it| nodes.into_iter().for_each(|node| it.statement(node))).0
     }
 
-    fn pretested_loop(&mut self, [init, test, step]: [Option<&Node<'t>>; 3], body: &Node<'t>) {
+    fn pretested_loop(
+        &mut self,
+        node: &Node,
+        [init, test, step]: [Option<&Node<'t>>; 3],
+        body: &Node<'t>,
+    ) {
         self.loop_depth += 1;
         let init = self.block_of(init);
         let (head, condition) = self.apart(|it| test.map(|test| it.condition(test)));
         let condition = condition.unwrap_or(Expr::truth(true));
         let (body, step) = (self.block_of([body]), self.block_of(step));
         self.loop_depth -= 1;
-        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step }.into()));
+        let is_marked = self.file.constructs.contains_key(&node.start);
+        let iterations = if is_marked { Iterations::Independent } else { Iterations::InOrder };
+        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step, iterations }.into()));
     }
 
     fn do_loop(&mut self, body: &Node<'t>, test: &Node<'t>) {
@@ -96,7 +127,8 @@ impl<'t> Lowering<'_, 't> {
         let leave = vec![Stmt::from(StmtKind::Break).at(self.span)];
         step.push(Stmt::when(!goes_on, leave).at(self.span));
         let (init, head, condition) = (Block::new(), Block::new(), Expr::truth(true));
-        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step }.into()));
+        let iterations = Iterations::InOrder;
+        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step, iterations }.into()));
     }
 
     fn returned(&mut self, node: &Node<'t>) -> Option<Expr> {

@@ -3,7 +3,9 @@
 use super::{Lanes, Mask};
 use parac_analysis::product::always_evaluated;
 use parac_analysis::varying::breaks;
-use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Loop, Stmt, StmtKind, Type, VarId, Walk};
+use parac_ir::{
+    BinaryOp, Block, Expr, ExprKind, For, Iterations, Loop, Stmt, StmtKind, Type, VarId, Walk,
+};
 
 impl Mask {
     pub(super) fn part(&self, part: usize) -> Option<&Expr> {
@@ -168,7 +170,15 @@ impl Lanes<'_> {
         self.running.pop();
         out.push(
             StmtKind::Loop(
-                Loop { init: Vec::new(), head, condition: any(&running), body, step }.into(),
+                Loop {
+                    init: Vec::new(),
+                    head,
+                    condition: any(&running),
+                    body,
+                    step,
+                    iterations: Iterations::InOrder,
+                }
+                .into(),
             )
             .into(),
         );
@@ -184,6 +194,7 @@ impl Lanes<'_> {
             condition: counter.clone().below(Expr::index(to)),
             body: it.body.clone(),
             step: vec![Stmt::assign(it.counter, counter + Expr::long(it.step))],
+            iterations: Iterations::InOrder,
         }
     }
 

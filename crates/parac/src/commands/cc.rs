@@ -9,24 +9,37 @@ use anyhow::Result;
 
 use crate::backend::{BackEnd, Compiler, replay, words};
 use crate::cleanup::{exit_code, write_atomically};
-use crate::concurrently;
 use crate::flags::{CommandLine, Goal};
 use crate::link::{discard, link};
 use crate::session::Session;
 use crate::source::Source;
+use crate::{concurrently, language};
 
 pub fn cc(typed: Vec<OsString>) -> Result<u8> {
     let compiler = Compiler::from_environment()?;
     let line = CommandLine::parse(words![..&compiler.flags, ..typed])?;
+    let only_checks = line.words.iter().any(|word| word == "-fsyntax-only");
     let status = match line.goal {
-        Goal::NoCode if BackEnd::fits_in_a_command(&line.words) => {
-            return Err(compiler.exec(&line.words));
+        Goal::NoCode if only_checks && line.inputs().any(language::is_parac) => {
+            check_syntax(&Session::new(compiler, line)?)?
         }
-        Goal::NoCode => BackEnd::new(compiler)?.show(&line.words)?,
+        Goal::NoCode if BackEnd::fits_in_a_command(&line.words) => {
+            return Err(compiler.exec(&language::preprocessor_words(&line)));
+        }
+        Goal::NoCode => BackEnd::new(compiler)?.show(&language::preprocessor_words(&line))?,
         Goal::Assembly | Goal::Object => compile(&Session::new(compiler, line)?)?,
         Goal::Link => link(&Session::new(compiler, line)?)?,
     };
     Ok(exit_code(status))
+}
+
+fn check_syntax(session: &Session) -> Result<ExitStatus> {
+    let status = session.back_end.show(&session.line.words)?;
+    let programs = session.sources.iter().filter_map(|source| source.program.as_ref());
+    for program in programs.filter(|_| status.success()) {
+        language::compile(session, program)?;
+    }
+    Ok(status)
 }
 
 /// Runs the command as typed, and then replaces the outputs that parac has improved meanwhile.
@@ -41,7 +54,7 @@ fn compile(session: &Session) -> Result<ExitStatus> {
             concurrently::both(|| back_end.record(&line.words), || session.improve(source));
         let mut serial = serial?;
         if serial.status.success()
-            && let Some(file) = session.tolerate(&source.input.path, improved)?.flatten()
+            && let Some(file) = session.tolerate(source.name(), improved)?.flatten()
         {
             serial.stdout = fs::read(file)?;
         }
@@ -50,17 +63,22 @@ fn compile(session: &Session) -> Result<ExitStatus> {
 
     let (status, improved) = concurrently::both(|| back_end.show(&line.words), improve);
     let status = status?;
-    for (source, file) in sources.iter().zip(improved).filter(|_| status.success()) {
+    let mut outcome = Ok(status);
+    for (source, file) in sources.iter().zip(improved) {
         let output = output_path(line, source);
+        if !status.success() {
+            // The object of a stand-in must not pass for that of the program.
+            source.program.iter().for_each(|_| discard(&output));
+            continue;
+        }
         let replace = |file: Option<PathBuf>| match file {
             Some(file) if output.is_file() => write_atomically(&output, &fs::read(file)?),
             _ => Ok(()),
         };
-        session
-            .tolerate(&source.input.path, file.and_then(replace))
-            .inspect_err(|_| discard(&output))?;
+        let replaced = session.tolerate(source.name(), file.and_then(replace));
+        outcome = outcome.and(replaced.inspect_err(|_| discard(&output)).map(|_| status));
     }
-    Ok(status)
+    outcome
 }
 
 fn output_path(line: &CommandLine, source: &Source) -> PathBuf {

@@ -11,9 +11,9 @@ use serde_json::json;
 
 use crate::backend::words;
 use crate::cleanup::exit_code;
-use crate::concurrently;
 use crate::session::Session;
 use crate::source::{Author, Language, Source};
+use crate::{concurrently, language};
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -47,6 +47,9 @@ pub fn explain(typed: &[OsString], format: Format) -> Result<u8> {
 }
 
 fn sites_of(session: &Session, source: &Source) -> Result<Vec<Site>> {
+    if let Some(program) = &source.program {
+        return Ok(language::compile(session, program)?.sites);
+    }
     let mut compiled = session.analyze(&session.preprocess(source)?)?;
     let reason = match source.author {
         Author::User => session.obstacle()?,
@@ -60,7 +63,7 @@ fn sites_of(session: &Session, source: &Source) -> Result<Vec<Site>> {
         && let Err(error) = session.compile_rewritten(c, &words!["-fsyntax-only"])
     {
         let fault = Obstacle::Internal(error.to_string());
-        session.tolerate::<()>(&source.input.path, Err(error))?;
+        session.tolerate::<()>(source.name(), Err(error))?;
         for site in &mut compiled.sites {
             if !matches!(site.verdict, Verdict::Serial(_)) {
                 site.verdict = Verdict::Serial(fault.clone());

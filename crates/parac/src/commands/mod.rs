@@ -46,7 +46,10 @@ fn open_program(typed: &[OsString]) -> Result<Session> {
 /// For the commands that read sources and link nothing. The back end judges the sources first.
 fn check_sources(session: &Session) -> Result<ExitStatus> {
     let sources = || session.sources.iter().filter(|source| source.language != Language::Assembly);
-    ensure!(sources().next().is_some(), "no C file among the inputs; its name must end in `.c`");
+    ensure!(
+        sources().next().is_some(),
+        "no C file among the inputs; its name must end in `.c` or `.parac`"
+    );
     let flags = session.line.words_for(&[Role::Preprocess, Role::Compile]);
     let files = sources().flat_map(|source| source.input.words());
     session.back_end.show(&words![..flags, "-fsyntax-only", ..files])
@@ -54,9 +57,9 @@ fn check_sources(session: &Session) -> Result<ExitStatus> {
 
 /// A build passes over a failure of parac's in silence, but a report on the file must tell of it.
 fn warn_of_failure<T>(session: &Session, source: &Source, result: Result<T>) -> Result<Option<T>> {
-    let name = source.input.path.display();
+    let name = source.name().display();
     match result {
-        Err(error) if !session.line.force => {
+        Err(error) if !session.line.force && source.program.is_none() => {
             eprintln!("parac: warning: all loops of {name} stay serial: {error:#}");
             Ok(None)
         }

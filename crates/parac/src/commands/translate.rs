@@ -8,11 +8,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::checks;
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::Role;
 use crate::session::Session;
 use crate::source::{Author, SIGNATURE, Source};
+use crate::{checks, language};
 
 pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
     let session = super::open(typed)?;
@@ -25,7 +25,7 @@ pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
     let output = output.or(session.line.output.as_deref()).filter(|&path| path != Path::new("-"));
     let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
     if output.and_then(identity) == identity(&source.file) {
-        bail!("{}: the output would overwrite the input", source.input.path.display());
+        bail!("{}: the output would overwrite the input", source.name().display());
     }
     let text = match source.author {
         Author::User => translation(&session, source)?,
@@ -39,7 +39,11 @@ pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
 }
 
 fn translation(session: &Session, source: &Source) -> Result<Vec<u8>> {
-    let name = source.input.path.display();
+    if let Some(program) = &source.program {
+        let c = language::compile(session, program)?.c.unwrap_or_default();
+        return Ok([note(session).into_bytes(), c].concat());
+    }
+    let name = source.name().display();
     let preprocessed = session.preprocess(source)?;
     if session.line.check {
         return Ok([note(session).into_bytes(), checks::insert(session, &preprocessed)?].concat());

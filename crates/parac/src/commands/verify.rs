@@ -33,7 +33,17 @@ pub fn verify(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
 
     let serial = session.back_end.fresh_path("serial")?;
     let parallel = session.back_end.fresh_path("parallel")?;
-    let mut status = session.back_end.show(&words![..&session.line.words, "-o", &serial])?;
+    let mut status = if session.has_parac() {
+        writeln!(out, "The serial build runs all processes on one thread.")?;
+        let typed = session.line.clone();
+        session.line.append(words!["-o", &serial])?;
+        session.is_reference = true;
+        let status = link(&session)?;
+        (session.line, session.is_reference) = (typed, false);
+        status
+    } else {
+        session.back_end.show(&words![..&session.line.words, "-o", &serial])?
+    };
     if status.success() {
         session.line.append(words!["-w", "-o", &parallel])?;
         status = link(&session)?;
@@ -43,10 +53,11 @@ pub fn verify(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
     }
     ensure!(session.target()?.runs_runtime(), "verify runs only programs for this machine's ABI");
     if let Some(reason) = session.obstacle()? {
-        writeln!(out, "All loops stay serial: {reason}.")?;
+        writeln!(out, "All automatic loops stay serial: {reason}.")?;
     }
 
     let mut sandbox = Sandbox::new(&session.back_end, super::program_name(&session), arguments)?;
+    sandbox.on_one_thread = session.has_parac().then(|| serial.clone());
     let mut run = |label: &str, program: &Path| -> Result<Run> {
         write!(out, "\n{label:<14}")?;
         out.flush()?;

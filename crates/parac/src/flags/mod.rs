@@ -36,6 +36,8 @@ pub struct Input {
     pub path: PathBuf,
     /// The `-x` in force.
     pub language: Option<String>,
+    /// Its index in [`CommandLine::words`].
+    pub word: usize,
 }
 
 /// A link depends on the order of flags and inputs, so they share one list.
@@ -81,7 +83,8 @@ impl CommandLine {
             }
             self.words.push(word.clone());
             if name == "-" || !name.starts_with('-') {
-                let input = Input { path: word.into(), language: language.clone() };
+                let (path, language) = (word.into(), language.clone());
+                let input = Input { path, language, word: self.words.len() - 1 };
                 self.arguments.push(Argument::Input(input));
                 continue;
             }
@@ -139,6 +142,18 @@ impl CommandLine {
             Argument::Input(input) => Some(input),
             Argument::Flag(_) => None,
         })
+    }
+
+    /// Gives the input as it is now.
+    pub fn replace_input(&mut self, position: usize, path: PathBuf) -> Input {
+        let mut inputs = self.arguments.iter_mut().filter_map(|argument| match argument {
+            Argument::Input(input) => Some(input),
+            Argument::Flag(_) => None,
+        });
+        let input = inputs.nth(position).expect("the position is that of an input");
+        self.words[input.word] = path.clone().into();
+        input.path = path;
+        input.clone()
     }
 
     pub fn flags(&self) -> impl Iterator<Item = &Flag> {

@@ -60,6 +60,8 @@ pub struct Sandbox<'a> {
     arguments: &'a [OsString],
     shadow_library: PathBuf,
     input: SharedInput,
+    /// A program that must run with `PARAC_THREADS=1`.
+    pub on_one_thread: Option<PathBuf>,
 }
 
 impl<'a> Sandbox<'a> {
@@ -70,7 +72,7 @@ impl<'a> Sandbox<'a> {
         );
         let shadow_library = build_library(back_end, include_str!("shadow.c"))?;
         let input = SharedInput::new(&back_end.fresh_path("input")?).context("standard input")?;
-        Ok(Self { back_end, name, arguments, shadow_library, input })
+        Ok(Self { back_end, name, arguments, shadow_library, input, on_one_thread: None })
     }
 
     pub fn run(&mut self, program: &Path, clock: Clock) -> Result<Run> {
@@ -81,6 +83,9 @@ impl<'a> Sandbox<'a> {
         fs::hard_link(program, stage.join("program"))
             .or_else(|_| fs::copy(program, stage.join("program")).map(drop))?;
         let mut command = self.command(&stage, clock)?;
+        if self.on_one_thread.as_deref() == Some(program) {
+            command.env("PARAC_THREADS", "1");
+        }
 
         // Landlock binds the calling thread and its children for good.
         let confined = || -> Result<_> {

@@ -2,6 +2,7 @@
 
 mod cc;
 mod commands;
+mod language;
 mod verify;
 
 use std::fs;

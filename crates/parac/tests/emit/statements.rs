@@ -156,6 +156,7 @@ fn each_task_has_its_own_objects_and_copies() {
             init: vec![Stmt::assign(counter, long(0))],
             head: Vec::new(),
             condition: Expr::truth(true),
+            iterations: parac_ir::Iterations::InOrder,
             body: vec![
                 Stmt::store(at(&history, &j), i.clone() + j.clone()),
                 Stmt::when(is_skipped, vec![StmtKind::Continue.into()]),

@@ -17,6 +17,15 @@ pub struct Directives {
     pub small: Option<Vec<String>>,
     pub loops: Vec<LoopExpectation>,
     pub stats: Vec<StatExpectation>,
+    pub prints: String,
+    pub messages: Vec<Message>,
+}
+
+/// An error or a warning of parac's own.
+pub struct Message {
+    pub severity: String,
+    pub line: usize,
+    pub text: String,
 }
 
 pub struct LoopExpectation {
@@ -56,6 +65,10 @@ impl Directives {
             "small" => self.small = Some(shell_words::split(value)?),
             "expect" => self.loops.push(expect(Build::Normal)?),
             "expect forced" => self.loops.push(expect(Build::Forced)?),
+            "prints" => self.prints += &format!("{value}\n"),
+            "error" | "warning" => {
+                self.messages.push(Message { severity: key.into(), line, text: value.into() })
+            }
             "stats" => {
                 for text in value.split(',') {
                     self.stats.push(StatExpectation::parse(text.trim())?);

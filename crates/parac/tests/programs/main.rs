@@ -2,6 +2,7 @@
 //! the serial build does, and what its comments expect. See docs/testing.md.
 
 mod directives;
+mod language;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -34,6 +35,8 @@ fn main() -> Result<ExitCode> {
             let file = entry?.path().strip_prefix(ROOT)?.to_string_lossy().into_owned();
             if file.ends_with(".c") {
                 trials.push(trial(file.clone(), Box::new(|| Program::open(file)?.test())));
+            } else if file.ends_with(".parac") {
+                trials.push(trial(file.clone(), Box::new(|| Program::open(file)?.test_language())));
             }
         }
     }

@@ -1,0 +1,36 @@
+//! What PARAC's constructs mean for the variables and loops of a file, and what is wrong in it.
+
+mod captures;
+mod carried;
+mod effects;
+mod errors;
+mod races;
+mod waiting;
+
+pub use carried::proved_dependence;
+
+use effects::Effects;
+use parac_ir::Diagnostic;
+use parac_ir::markup::Markup;
+use parac_ir::sharing::Sharing;
+
+/// Whether the back end will build with ThreadSanitizer, which must see each publishing store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Publishing {
+    AtEachStore,
+    AtEndsOfCountedLoops,
+}
+
+/// The sharing means nothing if one of the diagnostics is an error.
+pub fn analyze(markup: &Markup, text: &[u8], publishing: Publishing) -> (Sharing, Vec<Diagnostic>) {
+    let effects = Effects::new(markup, text);
+    let mut diagnostics = errors::misplaced(&effects);
+    if !diagnostics.is_empty() {
+        return (Sharing::default(), diagnostics);
+    }
+    let mut sharing = waiting::decide(&effects, publishing);
+    sharing.bodies = captures::decide(&effects, &sharing);
+    diagnostics.extend(errors::unshared(&effects, &sharing));
+    diagnostics.extend(races::warnings(&effects, &sharing));
+    (sharing, diagnostics)
+}

@@ -1,0 +1,74 @@
+//! Lowers PARAC to plain C, as text, so that a body may hold any C.
+//!
+//! ```c
+//! processor(k) { out[k] = x; }
+//! ```
+//! becomes a call with an environment, and after the enclosing function a function of its own:
+//! ```c
+//! { union slot env[] = { k, &out, x }; __parac_processor_1(k, body, env, …); }
+//!
+//! static void body(void *env) { int k = env[0]; double (*out)[9] = env[1]; …  (*out)[k] = x; }
+//! ```
+
+mod accesses;
+mod constructs;
+mod environment;
+mod loops;
+mod writer;
+
+use crate::splice::top;
+use parac_ir::Lines;
+use parac_ir::markup::{Bytes, ConstructKind, Markup};
+use parac_ir::sharing::Sharing;
+use std::collections::BTreeMap;
+use writer::Writer;
+
+pub const PROCESSES_HEADER: &str = include_str!("../../../runtime/processes.h");
+const PRELUDE: &str = include_str!("prelude.c");
+
+/// Plain C, and where its parts came from.
+#[derive(Default)]
+pub struct Lowered {
+    pub c: Vec<u8>,
+    pub bodies: Vec<OutlinedBody>,
+    /// The user's lines on which a construct starts.
+    pub keywords: BTreeMap<u32, ConstructKind>,
+}
+
+pub struct OutlinedBody {
+    pub name: String,
+    /// The user's function that it was part of.
+    pub origin: String,
+    pub role: BodyRole,
+}
+
+pub enum BodyRole {
+    Process,
+    /// Some iterations of a `parallel_for`. They are the first loop of the function.
+    Chunk(Option<Twin>),
+}
+
+/// A `parallel_for` that never waits is written as `if (0) LOOP else { hand out chunks }`. A region
+/// made of the serial loop can then stand before the whole statement, and fall back to the chunks.
+pub struct Twin {
+    pub statement: Bytes,
+}
+
+/// `masked` is the text that the markup describes.
+pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
+    let lines = Lines::new(masked);
+    let mut writer = Writer::new(masked, &lines, markup, sharing);
+    let (start, resume) = top(masked);
+    let mut position = start as u32;
+    writer.verbatim(0..position);
+    writer.put(format!("# 1 \"<parac>\" 3\n{PROCESSES_HEADER}\n{PRELUDE}\n"));
+    writer.put(resume);
+    for routine in &markup.routines {
+        writer.verbatim(position..routine.bytes.start);
+        writer.routine(routine);
+        position = routine.bytes.end;
+    }
+    writer.verbatim(position..masked.len() as u32);
+    let keywords = markup.constructs.iter().map(|it| (lines.at(it.keyword.start).number, it.kind));
+    Lowered { keywords: keywords.collect(), ..writer.lowered }
+}

@@ -1,0 +1,208 @@
+//! Finds PARAC's keywords, and covers them with C of the same length.
+//!
+//! ```text
+//! common int n;  lock(a, b) { n++; }  parallel_for (…)
+//!        int n;  {   (a, b) ; n++; }  for          (…)
+//! ```
+//!
+//! A word is a keyword only where C would make no sense, so `q->lock` and `int common;` are C.
+
+use crate::tokens::{Bytes, Tokens, is_identifier};
+use parac_ir::Diagnostic;
+use parac_ir::markup::ConstructKind;
+use std::collections::BTreeMap;
+
+/// Preprocessed PARAC that libclang can read.
+pub struct Masked {
+    pub text: Vec<u8>,
+    /// By the offset of the keyword.
+    pub(crate) constructs: BTreeMap<u32, Header>,
+    pub(crate) commons: Vec<Bytes>,
+}
+
+pub(crate) struct Header {
+    pub kind: ConstructKind,
+    pub keyword: Bytes,
+    /// With the parentheses.
+    pub operands: Bytes,
+    /// The offset of the token after them.
+    pub next: u32,
+}
+
+const TYPE_WORDS: &str = "void char short int long float double signed unsigned _Bool struct union \
+    enum const volatile static extern";
+
+const LATER_FUNCTIONS: &str = "parac_cell parac_cell_new parac_bind parac_read parac_cell_free \
+    parac_oid parac_method parac_new parac_new_on parac_call parac_each parac_quiet parac_move \
+    parac_balance parac_delete";
+
+pub(crate) fn listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|it| it == word)
+}
+
+struct Scan<'t> {
+    tokens: Vec<(&'t str, Bytes)>,
+    masked: Masked,
+    errors: Vec<Diagnostic>,
+}
+
+impl Masked {
+    pub fn new(preprocessed: &[u8]) -> Result<Self, Vec<Diagnostic>> {
+        let tokens: Vec<_> = Tokens::new(preprocessed).after(0).collect();
+        let (text, constructs, commons) = (preprocessed.to_vec(), BTreeMap::new(), Vec::new());
+        let mut scan = Scan { tokens, masked: Self { text, constructs, commons }, errors: vec![] };
+        let (mut depth, mut typedefs, mut in_typedef) = (0, Vec::new(), None);
+        for at in 0..scan.tokens.len() {
+            let starts_statement =
+                depth > 0 && listed("{ } ; ) : ] else do", scan.word(at.wrapping_sub(1)));
+            match scan.word(at) {
+                "{" => depth += 1,
+                "}" => depth -= 1,
+                "typedef" => in_typedef = Some(depth),
+                ";" if in_typedef == Some(depth) => in_typedef = None,
+                word @ ("common" | "spawn")
+                    if in_typedef == Some(depth) && listed("; , [", scan.word(at + 1)) =>
+                {
+                    typedefs.push(word);
+                }
+                "common"
+                    if typedefs.contains(&"common") && !listed(TYPE_WORDS, scan.word(at + 1)) => {}
+                "common" => scan.common(at),
+                word if starts_statement && !typedefs.contains(&word) => scan.statement(at),
+                _ => {}
+            }
+        }
+        scan.later_functions();
+        if scan.errors.is_empty() { Ok(scan.masked) } else { Err(scan.errors) }
+    }
+
+    /// Serial C with the same lines, of which the back end has nothing to say but the user's own
+    /// errors and warnings.
+    pub fn for_diagnosis(&self) -> Vec<u8> {
+        let (mut text, mut copied) = (Vec::new(), 0);
+        let mut headers: Vec<_> = self.constructs.values().collect();
+        headers.retain(|it| it.kind != ConstructKind::ParallelFor);
+        let mut insertions = Vec::new();
+        for Header { kind, operands, .. } in headers {
+            let (open, close) = (operands.start + 1, operands.end - 1);
+            insertions.extend(match kind {
+                // In parentheses of their own, the operands would be a comma expression.
+                ConstructKind::Lock => [(open, "(void)(0&&((int(*)(int,...))1)(0,"), (close, "))")],
+                _ => [(open, "(void)(1|("), (close, "))")],
+            });
+        }
+        insertions.sort_unstable();
+        for (offset, insertion) in insertions {
+            text.extend(&self.text[copied..offset as usize]);
+            text.extend(insertion.bytes());
+            copied = offset as usize;
+        }
+        text.extend(&self.text[copied..]);
+        text
+    }
+}
+
+impl<'t> Scan<'t> {
+    fn word(&self, at: usize) -> &'t str {
+        self.tokens.get(at).map_or("", |it| it.0)
+    }
+
+    fn cover(&mut self, at: usize, with: &str) {
+        let bytes = &self.tokens[at].1;
+        let text = &mut self.masked.text[bytes.start as usize..bytes.end as usize];
+        text.fill(b' ');
+        text[..with.len()].copy_from_slice(with.as_bytes());
+    }
+
+    fn error(&mut self, at: usize, message: String, fix: impl Into<String>) {
+        self.errors.push(Diagnostic::error(&self.tokens[at].1, message, fix));
+    }
+
+    /// The `)` that closes a `(`, if that is what the token is.
+    fn closing(&self, open: usize) -> Option<usize> {
+        let mut depth = 0;
+        (self.word(open) == "(").then_some(())?;
+        (open..self.tokens.len()).find(|&at| {
+            depth += i32::from(self.word(at) == "(") - i32::from(self.word(at) == ")");
+            depth == 0
+        })
+    }
+
+    fn common(&mut self, at: usize) {
+        let (previous, next) = (self.word(at.wrapping_sub(1)), self.word(at + 1));
+        let starts_declaration = previous.is_empty() || listed("{ } ;", previous);
+        let follows_name = listed("__attribute__ __asm__ __asm asm", next) && !starts_declaration;
+        if is_identifier(next) && !follows_name && !listed("struct union enum", previous) {
+            let is_implicit_int = starts_declaration && listed(", ; = [", self.word(at + 2));
+            self.cover(at, if is_implicit_int { "int" } else { "" });
+            self.masked.commons.push(self.tokens[at].1.clone());
+        }
+    }
+
+    fn statement(&mut self, at: usize) {
+        let kind = match self.word(at) {
+            "parallel" => ConstructKind::Parallel,
+            "processor" => ConstructKind::Processor,
+            "lock" => ConstructKind::Lock,
+            "parallel_for" => ConstructKind::ParallelFor,
+            "spawn" | "join" => return self.goal(at),
+            _ => return,
+        };
+        let keyword = kind.keyword();
+        let example =
+            if kind == ConstructKind::Lock { "lock(x)" } else { &format!("{keyword}(n)") };
+        let Some(close) = self.closing(at + 1) else {
+            if self.word(at + 1) == "{" {
+                self.error(
+                    at,
+                    format!("`{keyword}` lacks its operand"),
+                    format!("write `{example} {{ … }}`"),
+                );
+            }
+            return;
+        };
+        let next = self.word(close + 1);
+        let is_loop = kind == ConstructKind::ParallelFor;
+        let has_body = next == "{" || (is_identifier(next) && next != "__attribute__");
+        if is_loop && (at..close).any(|it| self.word(it) == ";") {
+            self.cover(at, "for");
+        } else if !has_body {
+            return;
+        } else if is_loop {
+            let message = "this `parallel_for` is not a counted loop".into();
+            return self.error(at, message, "write `parallel_for (int i = a; i < b; i++)`");
+        } else if next != "{" || close == at + 2 {
+            let message = format!("`{keyword}` needs an operand, and a body in braces");
+            return self.error(at, message, format!("write `{example} {{ … }}`"));
+        } else {
+            self.cover(at, "{");
+            self.cover(close + 1, ";");
+        }
+        let keyword = self.tokens[at].1.clone();
+        let operands = self.tokens[at + 1].1.start..self.tokens[close].1.end;
+        let next = self.tokens.get(close + 1).map_or(operands.end, |it| it.1.start);
+        self.masked.constructs.insert(keyword.start, Header { kind, keyword, operands, next });
+    }
+
+    fn goal(&mut self, at: usize) {
+        let word = self.word(at);
+        let is_keyword = match word {
+            "spawn" => is_identifier(self.word(self.closing(at + 1).unwrap_or(at) + 1)),
+            _ => self.word(at + 1) == ";" && listed("{ } ;", self.word(at - 1)),
+        };
+        if is_keyword {
+            let message = format!("`{word}` is not available yet in this version of parac");
+            self.error(at, message, "use `parallel` and `processor`");
+        }
+    }
+
+    fn later_functions(&mut self) {
+        let is_later =
+            |it: &(&str, Bytes)| it.0.starts_with("parac_") && listed(LATER_FUNCTIONS, it.0);
+        if let Some(at) = self.tokens.iter().position(is_later) {
+            let message =
+                format!("`{}` is not available yet in this version of parac", self.word(at));
+            self.error(at, message, "in place of cells and objects, use sluices and messages");
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! `.parac` files. The back end never sees one. It gets a stand-in, serial C with the same lines,
+//! for its messages and side files, and the lowered text for the code.
+
+mod loops;
+mod report;
+mod stand_in;
+
+use anyhow::{Result, bail};
+use parac_analysis::processes::{self, Publishing};
+use parac_emit::language::{Lowered, lower};
+use parac_front::{Dialect, Marked, Masked};
+use parac_ir::{Diagnostic, Options, Severity};
+
+use crate::checks;
+use crate::containment::contain;
+use crate::pipeline::{Compiled, Failure};
+use crate::session::Session;
+use crate::target::Reach;
+
+pub use report::Rejected;
+pub use stand_in::{is_parac, preprocessor_words, substitute};
+
+/// A `.parac` file after the preprocessor.
+pub struct Program {
+    preprocessed: Vec<u8>,
+    masked: Masked,
+}
+
+/// Plain C for the whole file, and the verdicts on its loops. Warnings go to the user.
+pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
+    let (line, target) = (&session.line, session.target()?);
+    if !target.runs_runtime() {
+        bail!("PARAC needs parac's runtime: {}", target.obstacle().unwrap_or_default());
+    }
+    let (dialect, options) = (target.dialect(line), target.options(line));
+    let publishing = match line.has("-fsanitize=thread") {
+        true => Publishing::AtEachStore,
+        false => Publishing::AtEndsOfCountedLoops,
+    };
+    let (lowered, mut diagnostics) =
+        contain(|| to_c(&program.masked, &dialect, &options, publishing))?;
+    if line.has("-w") {
+        diagnostics.retain(Diagnostic::is_error);
+    } else if line.matching("-Werror -Wno-error").last().is_some_and(|it| it.name == "-Werror") {
+        diagnostics.iter_mut().for_each(|it| it.severity = Severity::Error);
+    }
+    report::tell(&program.preprocessed, diagnostics)?;
+
+    let reach = session.reach()?;
+    let mut compiled =
+        contain(|| loops::rewrite(&lowered, &dialect, &options, target.compiler(), &reach))?;
+    if line.check {
+        debug_assert!(matches!(reach, Reach::Nowhere(_)));
+        compiled.c = Some(checks::insert(session, &lowered.c)?);
+    }
+    session.settle(compiled)
+}
+
+/// The text is empty if one of the diagnostics is an error.
+fn to_c(
+    masked: &Masked,
+    dialect: &Dialect,
+    options: &Options,
+    publishing: Publishing,
+) -> Result<(Lowered, Vec<Diagnostic>), Failure> {
+    let Marked { unit, markup, errors } = parac_front::parse_marked(masked, dialect)?;
+    if !errors.is_empty() {
+        return Ok((Lowered::default(), errors));
+    }
+    let (sharing, mut diagnostics) = processes::analyze(&markup, &masked.text, publishing);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Ok((Lowered::default(), diagnostics));
+    }
+    for warning in loops::carried_dependences(&unit, &markup, options) {
+        if diagnostics.iter().all(|it| it.place != warning.place) {
+            diagnostics.push(warning);
+        }
+    }
+    Ok((lower(&masked.text, &markup, &sharing), diagnostics))
+}
