@@ -14,7 +14,9 @@ use rustix::mm::{self, MapFlags, ProtFlags};
 /// Blocks are this size times a power of two, so no two share a cache line.
 const SMALLEST: usize = 64;
 const CLASSES: usize = 10;
-const CHUNK: usize = 1 << 20;
+/// Only a heap that outgrows its first chunk gets chunks large enough for huge pages.
+const FIRST_CHUNK: usize = (1 << 20) - SMALLEST;
+const LATER_CHUNK: usize = (4 << 20) - SMALLEST;
 
 /// Lies just before what `allocate` returns.
 struct Header {
@@ -92,7 +94,10 @@ impl Heap {
 
     fn carve(&self, bytes: usize) -> *mut u8 {
         let (start, left) = match self.unused.get() {
-            (_, left) if left < bytes => (map(CHUNK), CHUNK),
+            (start, left) if left < bytes => {
+                let size = if start.is_null() { FIRST_CHUNK } else { LATER_CHUNK };
+                (Reserved::default().reserve(size).unwrap_or_else(|| exhausted(size)), size)
+            }
             unused => unused,
         };
         self.unused.set((start.wrapping_add(bytes), left - bytes));

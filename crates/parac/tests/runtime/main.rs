@@ -1,5 +1,7 @@
 //! The runtime as it is shipped, called from C. Each program asserts what it expects.
 
+mod processes;
+
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -33,7 +35,7 @@ impl Folder {
         let mut shell = Command::new("bash");
         shell.args(["-ec", script]).current_dir(&self.0).env("sources", SOURCES);
         shell.env("cc", "cc -O2 -D_GNU_SOURCE").env("CPATH", HEADERS);
-        for name in ["OMP_NUM_THREADS", "PARAC_VECTOR_BYTES", "PARAC_STATS"] {
+        for name in ["OMP_NUM_THREADS", "PARAC_VECTOR_BYTES", "PARAC_STATS", "PARAC_CHECK"] {
             shell.env_remove(name);
         }
         let output = shell.env("PARAC_THREADS", "3").output().unwrap();

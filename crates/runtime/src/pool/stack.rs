@@ -10,6 +10,7 @@ use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
 use corosensei::stack::StackPointer;
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
+use rustix::process::{Resource, getrlimit};
 
 /// A multiple of any page size.
 const GUARD: usize = 64 << 10;
@@ -76,13 +77,16 @@ pub fn mapped() -> usize {
     MAPPED.load(Relaxed)
 }
 
-fn most() -> usize {
+/// Leaves the program some mappings, and half of any limited address space.
+fn most(stack_bytes: usize) -> usize {
     static MOST: AtomicUsize = AtomicUsize::new(0);
     if MOST.load(Relaxed) == 0 {
         let allowed = report::read(&[b"/proc/sys/vm/max_map_count"]).and_then(|it| number(&it));
         let allowed = allowed.unwrap_or(USUAL_MAPPINGS) as usize;
         // A stack and its guard are two mappings.
-        MOST.store((allowed - allowed / SPARE_MAPPINGS_DIVISOR) / 2, Relaxed);
+        let mappable = (allowed - allowed / SPARE_MAPPINGS_DIVISOR) / 2;
+        let addresses = getrlimit(Resource::As).current.unwrap_or(u64::MAX) as usize;
+        MOST.store(mappable.min(addresses / 2 / stack_bytes).max(1), Relaxed);
     }
     MOST.load(Relaxed).min(if sanitizer::is_on() { MOST_WHEN_SANITIZED } else { usize::MAX })
 }
@@ -90,10 +94,10 @@ fn most() -> usize {
 impl Stack {
     #[cold]
     fn map() -> Option<&'static Self> {
-        if mapped() >= most() {
+        let bytes = main_stack_bytes().next_multiple_of(GUARD) + 2 * GUARD;
+        if mapped() >= most(bytes) {
             return None;
         }
-        let bytes = main_stack_bytes().next_multiple_of(GUARD) + 2 * GUARD;
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE | MapFlags::STACK;
         let access = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: every address below lies in the new mapping, which nothing else knows.
