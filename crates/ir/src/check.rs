@@ -14,8 +14,8 @@ pub struct Check {
     pub bytes: Bytes,
     pub file: String,
     pub line: u32,
-    /// A short quotation from the source, for the report.
-    pub quotation: String,
+    /// A short quotation from the source, for the report. Generated text has none.
+    pub quotation: Option<String>,
     pub subject: Subject,
 }
 

@@ -89,8 +89,10 @@ fn reports_each_fault_and_goes_on(name: &str) {
                 let parts: Vec<_> = words.split("; ").chain([&*place]).collect();
                 assert_has(&counted.stderr, &parts);
             }
-            let reports = counted.stderr.find_iter(&format!("{name}:")).count();
+            let reports = counted.stderr.lines().filter(|it| it.contains_str(name)).count();
             assert_eq!(reports, expected.len(), "{}", counted.stderr.as_bstr());
+
+            assert!(!counted.stderr.contains_str("__parac_"), "{}", counted.stderr.as_bstr());
 
             let ignored = program.run(Some("ignore"), "");
             assert_eq!((ignored.status.code(), ignored.stderr.as_bstr()), (Some(0), "".into()));
@@ -108,6 +110,23 @@ fn subscripts_out_of_bounds() {
 #[test]
 fn arithmetic_exceptions() {
     reports_each_fault_and_goes_on("arithmetic.c");
+}
+
+#[test]
+fn faults_in_processes() {
+    reports_each_fault_and_goes_on("processes.parac");
+}
+
+#[test]
+fn explicit_loops_keep_their_threads() {
+    let text =
+        "int main(void) { static int a[4096]; parallel_for (int i = 0; i < 4096; i++) a[i] = i; }";
+    let program = Program::of_text("gcc", "loop.parac", text);
+    let mut run = Command::new(program.folder.path().join("program"));
+    let stats = program.folder.path().join("stats.json");
+    assert!(run.env("PARAC_STATS", &stats).env("PARAC_THREADS", "2").status().unwrap().success());
+    let stats: serde_json::Value = serde_json::from_slice(&fs::read(stats).unwrap()).unwrap();
+    assert_eq!(stats["parallel_regions"], 1);
 }
 
 #[test]

@@ -8,8 +8,8 @@ use parac_ir::check::{
 
 /// The arguments with which every report begins.
 pub fn place(check: &Check) -> String {
-    let [file, what] = [&check.file, &check.quotation].map(|it| string_literal(it));
-    format!("{file}, {}, {what}", check.line)
+    let what = check.quotation.as_deref().map_or("0".to_owned(), string_literal);
+    format!("{}, {}, {what}", string_literal(&check.file), check.line)
 }
 
 fn rarely(condition: &str, statement: &str) -> String {

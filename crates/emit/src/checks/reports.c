@@ -11,8 +11,8 @@ static long __parac_bad_index(const char *__parac_file, int __parac_line, const 
     __parac_check_failed_1(__parac_out_of_bounds, __parac_error, __parac_file, __parac_line,
                            __parac_what, __parac_index, __parac_extent);
     if (__parac_extent + __parac_end <= 0) {
-        __parac_print(2, "%s:%d: out of bounds: `%s` has no element to go on with\n", __parac_file,
-                      __parac_line, __parac_what);
+        __parac_print(2, "parac: %s:%d: error: subscript out of bounds in an empty array, "
+                         "so the run cannot go on\n", __parac_file, __parac_line);
         __parac_exit(1);
     }
     return __parac_index < 0 ? 0 : __parac_extent - 1 + __parac_end;

@@ -14,6 +14,8 @@ const MAX_DEPTH: usize = 128;
 const TOO_DEEP: &str = "an expression with more than 128 levels of operators";
 const UNREADABLE: &str = "a statement that parac cannot parse";
 const MAX_QUOTATION: usize = 60;
+/// How the names that parac makes up begin.
+const GENERATED: &str = "__parac_";
 
 /// Builtins that look at the form of their operands.
 const UNEVALUATED: [&str; 7] = [
@@ -92,7 +94,9 @@ impl<'t> Search<'_, 't> {
             }
             (Kind::Member, [pointer]) => self.pointer(pointer, node, usage),
             (Kind::Unary, [operand]) => match node.operator(tokens) {
-                "&" if self.is_atomic_operand(node) => self.visit(operand, Use::Plain),
+                "&" if self.is_atomic_operand(node) || self.is_held_by_lowering(node) => {
+                    self.visit(operand, Use::Plain)
+                }
                 "&" => self.visit(operand, Use::Address),
                 "*" => self.pointer(operand, node, usage),
                 _ => self.visit(operand, Use::Plain),
@@ -195,6 +199,12 @@ impl<'t> Search<'_, 't> {
             && tokens.after(address.end).find(|it| it.0 != ")").is_some_and(|it| it.0 == ",")
     }
 
+    /// Lowered PARAC holds the address of a common object that it then updates or locks.
+    fn is_held_by_lowering(&self, address: &Node) -> bool {
+        let mut before = self.file.tokens.before(address.start).map(|it| it.0);
+        before.next() == Some("=") && before.next().is_some_and(|it| it.starts_with(GENERATED))
+    }
+
     /// The statement after `#pragma omp atomic` must keep its form.
     fn is_atomic_construct(&self, node: &Node) -> bool {
         let File { tokens, dialect, .. } = self.file;
@@ -223,7 +233,7 @@ impl<'t> Search<'_, 't> {
         let is_operation = matches!(subject, Subject::Operation(_));
         let place = node.children.last().filter(|_| is_operation).unwrap_or(node);
         let (file, line) = place.cursor.extent()[0].file_and_line();
-        let quotation = self.quote(quoted);
+        let quotation = Some(self.quote(quoted)).filter(|it| !it.contains(GENERATED));
         self.checks.push(Check { bytes: node.bytes(), file, line, quotation, subject });
     }
 
