@@ -23,7 +23,9 @@ pub fn insert(session: &Session, preprocessed: &[u8]) -> Result<Vec<u8>> {
     });
     let (c, unchecked) = checked.context("cannot add the checks of `-fparac-check`")?;
     for Unchecked { file, line, function, cause } in unchecked {
-        eprintln!("{file}:{line}: warning: `{function}` is not fully checked: it has {cause}");
+        let is_outlined = function.starts_with("__parac_");
+        let code = if is_outlined { "this block".to_owned() } else { format!("`{function}`") };
+        eprintln!("{file}:{line}: warning: {code} is not fully checked: it has {cause}");
     }
     Ok(c)
 }
