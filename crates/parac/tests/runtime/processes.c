@@ -50,7 +50,13 @@ static void after_the_next(void *copy) {
     handed++;
     STORE(flags[ARGUMENT(copy)], 1);
 }
+static long turn = 3;
+static void look_under_a_lock(void *copy) {
+    for (int mine = 0; !mine;) LOCK(NAME(turn)) turn -= mine = turn == ARGUMENT(copy);
+}
 static void spinning_lets_others_run(void) {
+    on_each(4, look_under_a_lock);
+    assert(turn == -1);
     PARALLEL(N) {
         for (long k = 0; k < N; k++) PROCESSOR(k / 2, after_the_next, k);
         STORE(flags[N], 1);

@@ -22,7 +22,7 @@ const ROUNDS_PER_TURN: usize = 64;
 /// Rounds between the turns of the others that have yielded, besides one for each of them.
 const ROUNDS_PER_SWEEP: usize = 4096;
 
-/// All zeros when new. The cells, and allocation from the heap, are for its own thread only.
+/// The cells, and allocation from the heap, are for its own thread only.
 #[repr(C)]
 pub struct Scheduler {
     pub inbox: Inbox,

@@ -37,6 +37,7 @@ pub struct Task {
     pub iterations: Cell<Option<Iterations>>,
     /// How many processes it has created.
     pub created: Cell<u32>,
+    pub locks_taken: Cell<u32>,
     pub(super) is_parked: Cell<bool>,
     /// None for a host, which runs on its thread's own stack.
     context: Option<Context>,
@@ -99,9 +100,20 @@ impl Task {
         place: Place,
         context: Option<Context>,
     ) -> Self {
-        let (link, iterations, created, is_parked) = Default::default();
+        let (link, iterations, created, locks_taken, is_parked) = Default::default();
         let place = Cell::new(place);
-        Self { link, scheduler, host, owner, place, iterations, created, is_parked, context }
+        Self {
+            link,
+            scheduler,
+            host,
+            owner,
+            place,
+            iterations,
+            created,
+            locks_taken,
+            is_parked,
+            context,
+        }
     }
 
     /// None on a thread that has not run PARAC, or that is helping with another's loop.

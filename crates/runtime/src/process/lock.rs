@@ -1,6 +1,7 @@
 //! `lock(a, b) { … }`.
 
 use super::interrupt;
+use crate::pool::scheduler::Yield;
 use crate::pool::task::{Reason, Task};
 use crate::protocol::identity::{Site, Who};
 use crate::protocol::list::lend;
@@ -12,6 +13,9 @@ use core::{ptr, slice};
 
 /// Most locks are held briefly, so a process tries this often, at doubling intervals, before it waits.
 const ATTEMPTS: u32 = 8;
+
+/// A process may be waiting by looking under a lock again and again, so now and then it yields.
+const LOCKS_PER_YIELD: u32 = 1 << 14;
 
 static LOCKS: Locks<64> = Locks::new();
 
@@ -37,6 +41,10 @@ const _: () = assert!(size_of::<Lock>() <= size_of::<[usize; 4]>(), "see process
 /// The lock and this many operands must stay in place until `unlock`.
 pub unsafe fn lock(lock: &mut MaybeUninit<Lock>, operands: *mut Operand, count: u32, site: Site) {
     let task = Task::current();
+    task.locks_taken.set(task.locks_taken.get().wrapping_add(1));
+    if task.locks_taken.get().is_multiple_of(LOCKS_PER_YIELD) && task.keeps_others_waiting() {
+        task.let_others_run(Yield::Working);
+    }
     interrupt::poll(task);
     let first = operands.cast::<Name>();
     // SAFETY: as above. Each name overwrites only operands that have been read.

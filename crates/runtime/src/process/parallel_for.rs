@@ -44,7 +44,7 @@ pub struct Iterations {
 
 pub fn run(count: u64, body: Body, context: *mut c_void, site: Site) {
     let task = Task::current();
-    let crew = Crew::gather(task, count.saturating_sub(1));
+    let crew = Crew::gather(task, count);
     let whole = Loop {
         count,
         threads: crew.size.into(),
