@@ -157,7 +157,7 @@ impl<'a> Writer<'a> {
 
 fn pieces(markup: &Markup, sharing: &Sharing) -> Vec<(Bytes, Piece)> {
     let mut pieces = Vec::new();
-    let mut addressed = BTreeSet::new();
+    let (mut addressed, mut atomic) = (BTreeSet::new(), BTreeSet::new());
     for (at, construct) in markup.constructs.iter().enumerate() {
         pieces.push((construct.bytes.clone(), Piece::Construct(at)));
         let captures =
@@ -173,7 +173,8 @@ fn pieces(markup: &Markup, sharing: &Sharing) -> Vec<(Bytes, Piece)> {
         }
     }
     for (at, access) in markup.accesses.iter().enumerate() {
-        if sharing.atomic.contains(&at) {
+        // One place may have two roots, as `(c ? a : b)[i]` has.
+        if sharing.atomic.contains(&at) && atomic.insert((access.place.start, access.place.end)) {
             let bytes =
                 if let Action::Write(it) = &access.action { &it.bytes } else { &access.place };
             pieces.push((bytes.clone(), Piece::Atomic(at)));
