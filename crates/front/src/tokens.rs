@@ -126,8 +126,9 @@ pub fn is_identifier(word: &str) -> bool {
     word.bytes().next().is_some_and(|first| is_word_byte(first) && !first.is_ascii_digit())
 }
 
+/// gcc writes a letter outside ASCII as `\U000000e9`.
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\' | 0x80..)
 }
 
 /// Of the token, comment, directive or blank that starts the text.

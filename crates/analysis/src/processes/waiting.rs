@@ -15,6 +15,9 @@ use parac_ir::sharing::{Duty, Sharing};
 use std::collections::BTreeSet;
 
 const EXITS: [&str; 4] = ["exit", "_exit", "_Exit", "longjmp"];
+/// A loop that calls one of these is too slow to let others run only now and then.
+const SLEEPS: [&str; 6] =
+    ["sleep", "usleep", "nanosleep", "clock_nanosleep", "thrd_sleep", "sched_yield"];
 
 pub fn decide(effects: &Effects, publishing: Publishing) -> Sharing {
     let markup = effects.markup;
@@ -173,9 +176,10 @@ impl<'a> Waits<'_, 'a> {
                     .calls_from(&it.bytes)
                     .any(|it| !matches!(it.target, CallTarget::Routine(_)))
         };
+        let sleeps = markup.calls_in(&it.bytes).iter().any(|it| SLEEPS.contains(&it.name.as_str()));
         match depends {
             false => Duty::Nothing,
-            true if works() => Duty::Share,
+            true if works() && !sleeps => Duty::Share,
             true => Duty::Spin,
         }
     }

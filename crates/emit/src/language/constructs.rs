@@ -165,9 +165,13 @@ impl<'a> Writer<'a> {
             format!("(unsigned long)(__typeof__({low} + {high}))")
         };
         let excluded = u8::from(!matches!(*comparison, "<=" | ">="));
+        // An unsigned counter may wrap around on its way to an equal value.
+        let wraps = *comparison == "!=" && !is_pointer;
+        let mask =
+            if wraps { format!(" & ~0UL >> 8 * (8 - sizeof {counter})") } else { String::new() };
         self.put(format!(
             "); long __parac_count = !({counter} {comparison} __parac_bound) ? 0 : \
-             __parac_trips({cast}{high} - {cast}{low} - {excluded}, {toward}__parac_step, "
+             __parac_trips({cast}{high} - {cast}{low} - {excluded}{mask}, {toward}__parac_step, "
         ));
         self.place_arguments(construct.keyword.start);
         self.put(";");

@@ -18,7 +18,7 @@ mod writer;
 
 use crate::splice::top;
 use parac_ir::Lines;
-use parac_ir::markup::{Bytes, ConstructKind, Markup};
+use parac_ir::markup::{Bytes, CallTarget, Markup};
 use parac_ir::sharing::Sharing;
 use std::collections::BTreeMap;
 use writer::Writer;
@@ -31,8 +31,8 @@ const PRELUDE: &str = include_str!("prelude.c");
 pub struct Lowered {
     pub c: Vec<u8>,
     pub bodies: Vec<OutlinedBody>,
-    /// The user's lines on which a construct starts.
-    pub keywords: BTreeMap<u32, ConstructKind>,
+    /// By the user's line, the construct that starts on it or the function of `<parac.h>` it calls.
+    pub keywords: BTreeMap<u32, String>,
 }
 
 pub struct OutlinedBody {
@@ -69,6 +69,10 @@ pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
         position = routine.bytes.end;
     }
     writer.verbatim(position..masked.len() as u32);
-    let keywords = markup.constructs.iter().map(|it| (lines.at(it.keyword.start).number, it.kind));
+    let calls = markup.calls.iter().filter(|it| it.target == CallTarget::Runtime);
+    let calls =
+        calls.map(|it| (it.bytes.start, it.name.trim_start_matches('_').trim_end_matches("_at_1")));
+    let constructs = markup.constructs.iter().map(|it| (it.keyword.start, it.kind.keyword()));
+    let keywords = calls.chain(constructs).map(|(at, word)| (lines.at(at).number, word.to_owned()));
     Lowered { keywords: keywords.collect(), ..writer.lowered }
 }

@@ -2,7 +2,7 @@
 
 use super::Lowered;
 use parac_ir::Lines;
-use parac_ir::markup::{Action, Bytes, Construct, Markup, Routine, VariableId, encloses};
+use parac_ir::markup::{Action, Bytes, Construct, Lifetime, Markup, Routine, VariableId, encloses};
 use parac_ir::sharing::{Capture, Duty, Sharing};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -130,13 +130,16 @@ impl<'a> Writer<'a> {
     /// An lvalue for a variable, in the function being written.
     pub fn name(&self, id: VariableId) -> String {
         let variable = &self.markup[id];
-        let is_pointer = self.inside.is_some_and(|construct| {
-            match self.sharing.bodies[&construct.keyword.start].captures.get(&id) {
-                Some(capture) => *capture != Capture::Value,
-                None => self.markup.is_local_before(id, construct.body.start),
-            }
-        });
-        if is_pointer { format!("(*{})", variable.name) } else { variable.name.clone() }
+        let Some(construct) = self.inside else { return variable.name.clone() };
+        let capture = self.sharing.bodies[&construct.keyword.start].captures.get(&id);
+        // Under its own name, the copy of a global could be hidden by an `extern` in the body.
+        let is_renamed = capture.is_some() && variable.lifetime == Lifetime::Global;
+        let name = format!("{}{}", if is_renamed { "__own_" } else { "" }, variable.name);
+        let is_pointer = match capture {
+            Some(capture) => *capture != Capture::Value,
+            None => self.markup.is_local_before(id, construct.body.start),
+        };
+        if is_pointer { format!("(*{name})") } else { name }
     }
 
     pub fn routine(&mut self, routine: &'a Routine) {

@@ -1,6 +1,6 @@
 //! Local declarations, taken apart so that another function can repeat their types.
 
-use super::{Reader, name_of};
+use super::Reader;
 use crate::clang::{ClangType, Cursor, Kind, Shape};
 use crate::keywords::listed;
 use crate::syntax::Node;
@@ -76,7 +76,8 @@ impl<'t> Reader<'_, 't> {
     /// At the initializer's `=`, the next declarator's `,`, or the end of the declaration.
     fn declarator_end(&self, node: &Node, limit: u32) -> u32 {
         let mut depth = 0;
-        let rest = self.tokens.after(name_of(node.cursor).end).take_while(|it| it.1.start < limit);
+        let rest =
+            self.tokens.after(self.name_of(node.cursor).end).take_while(|it| it.1.start < limit);
         for (word, bytes) in rest {
             match word {
                 "(" | "[" => depth += 1,
@@ -89,7 +90,7 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn declarator(&self, cursor: Cursor<'t>, variable: Option<VariableId>, end: u32) -> Declarator {
-        let name = name_of(cursor);
+        let name = self.name_of(cursor);
         let brackets = self.brackets(name.end..end);
         let first = brackets
             .first()

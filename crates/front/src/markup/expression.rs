@@ -18,6 +18,9 @@ const UNDECLARED_LIBRARY: &str = "abort abs atof atoi atol calloc cos exit exp f
     qsort rand realloc scanf sin sleep snprintf sprintf sqrt srand strcat strcmp strcpy strlen \
     time usleep";
 
+/// Like the `printf` family, these only read what their extra arguments point to.
+const PRINTERS: &str = "syslog err errx warn warnx error";
+
 /// What happens to a place, or to what a pointer value points to.
 pub struct Use {
     action: Action,
@@ -83,7 +86,7 @@ impl<'t> Reader<'_, 't> {
     }
 
     pub(super) fn initialized(&mut self, declarator: &Node, variable: Option<VariableId>) {
-        let name = super::name_of(declarator.cursor);
+        let name = self.name_of(declarator.cursor);
         let accesses = variable.map(|it| Access::bare(it, name, Action::Initialize));
         self.markup
             .accesses
@@ -274,7 +277,8 @@ impl<'t> Reader<'_, 't> {
             None => CallTarget::Unseen,
         };
         self.value(callee, INSPECT);
-        let prints = target == CallTarget::Library && name.contains("printf");
+        let prints =
+            target == CallTarget::Library && (name.contains("printf") || listed(PRINTERS, &name));
         for (position, argument) in arguments.iter().enumerate() {
             let is_const = points_to_const(argument.ty()) || (prints && position > 0);
             self.value(

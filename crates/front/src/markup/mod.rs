@@ -50,7 +50,7 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
         let node = Node::read(definition.cursor);
         if node.truncated {
             let message = format!("this function nests more than {MAX_NESTING} levels deep");
-            errors.push(Diagnostic::error(&name_of(node.cursor), message, "split it"));
+            errors.push(Diagnostic::error(&reader.name_of(node.cursor), message, "split it"));
         }
         reader.routine(&node);
         if file.errors.iter().any(|it| node.bytes().contains(it)) {
@@ -70,11 +70,6 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
     (markup, errors)
 }
 
-fn name_of(declaration: Cursor) -> Bytes {
-    let start = declaration.location().offset();
-    start..start + declaration.name().len() as u32
-}
-
 fn class_of(declaration: Cursor) -> Class {
     match declaration.ty().shape() {
         Shape::Scalar(Scalar::F32) => Class::Float,
@@ -90,6 +85,11 @@ fn class_of(declaration: Cursor) -> Class {
 }
 
 impl<'t> Reader<'_, 't> {
+    fn name_of(&self, declaration: Cursor) -> Bytes {
+        let start = declaration.location().offset();
+        start..start + self.tokens.next(start).len() as u32
+    }
+
     fn routine(&mut self, node: &Node<'t>) {
         let ends_declaration = |it: &(&str, Bytes)| matches!(it.0, ";" | "}");
         let previous = self.tokens.before(node.start).find(ends_declaration);
@@ -103,14 +103,16 @@ impl<'t> Reader<'_, 't> {
             self.statement(body);
         }
         let names = self.tokens.after(node.start).take_while(|it| it.1.start < node.end);
-        let names =
-            names.filter(|it| matches!(it.0, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__"));
-        self.markup.function_names.extend(names.map(|it| it.1));
+        self.markup.function_names.extend(names.filter_map(|(word, bytes)| match word {
+            "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => Some(bytes),
+            "__builtin_FUNCTION" => Some(bytes.start..self.tokens.group_end(bytes.end)),
+            _ => None,
+        }));
     }
 
     /// The variable of a declaration, which is new unless an earlier one had its linkage.
     fn variable(&mut self, cursor: Cursor<'t>) -> VariableId {
-        let (name, declared) = (cursor.name(), name_of(cursor));
+        let (name, declared) = (cursor.name(), self.name_of(cursor));
         let fresh = VariableId(self.markup.variables.len());
         let (id, lifetime) = match cursor.storage_class() {
             _ if cursor.has_linkage() => {
@@ -139,7 +141,7 @@ impl<'t> Reader<'_, 't> {
     fn declare(&mut self, cursor: Cursor<'t>, start: u32) -> VariableId {
         let id = self.variable(cursor);
         let blank = self.tokens.before(start).next().map_or(0, |it| it.1.end);
-        let name = name_of(cursor).start;
+        let name = self.name_of(cursor).start;
         let is_outermost = |keyword: &&Bytes| {
             let words = self.tokens.words(start..keyword.start);
             words

@@ -80,13 +80,13 @@ pub fn rewrite(
 }
 
 /// The user should not hear of the calls that the lowering put in a loop's way.
-fn reword(verdict: &mut Verdict, keywords: &BTreeMap<u32, ConstructKind>) {
+fn reword(verdict: &mut Verdict, keywords: &BTreeMap<u32, String>) {
     let Verdict::Serial(obstacle) = verdict else { return };
     let reason = match obstacle {
         Obstacle::Unmodelled { line, .. } | Obstacle::Call { line, .. }
             if keywords.contains_key(line) =>
         {
-            format!("line {line} has a `{}`", keywords[line].keyword())
+            format!("line {line} has a `{}`", keywords[line])
         }
         Obstacle::Call { callee, .. } if callee == "__parac_poll" => {
             "it runs interrupt handlers".into()

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use parac_front::Masked;
 
 use super::{Program, Rejected, report};
@@ -46,6 +46,10 @@ pub fn substitute(session: &mut Session) -> Result<()> {
         session.line.inputs().cloned().enumerate().filter(|it| is_parac(&it.1)).collect();
     for (position, input) in &inputs {
         let file = input.path.clone();
+        // The back end would refuse this too, if it saw the file.
+        let output = session.line.output.as_ref().and_then(|it| it.canonicalize().ok());
+        let overwrites = output.is_some_and(|it| file.canonicalize().is_ok_and(|file| file == it));
+        ensure!(!overwrites, "{}: the output would overwrite the input", file.display());
         let (language, author) = (Language::Parac, Author::User);
         let mut source = Source {
             input: input.clone(),

@@ -35,6 +35,13 @@ fn parac_and_c_link_together() {
 }
 
 #[test]
+fn the_output_never_replaces_the_source() {
+    let project = sum();
+    project.fails("parac cc -c sum.parac -o ./sum.parac", "would overwrite");
+    assert_eq!(project.read("sum.parac"), SUM);
+}
+
+#[test]
 fn other_compilers_get_the_header_and_the_runtime() {
     let echo = "#include <parac.h>\n#include <stdio.h>\nint main() { int x = 5, y;\n\
         parac_send(0, 1, &x, sizeof x); parac_receive(1, &y, sizeof y); printf(\"%d\\n\", y); }\n";
