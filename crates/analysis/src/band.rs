@@ -21,6 +21,10 @@ impl Row {
         Self(group.iter().map(|&id| (id, Poly::var(counter))).collect())
     }
 
+    pub fn plus(&self, other: &Self) -> Self {
+        Self(self.0.iter().filter_map(|(id, poly)| Some((*id, poly + other.0.get(id)?))).collect())
+    }
+
     pub fn reversed(&self) -> Self {
         Self(self.0.iter().map(|(&id, poly)| (id, poly.times(-1))).collect())
     }

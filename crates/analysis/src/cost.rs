@@ -6,8 +6,8 @@
 use crate::liveness::{Live, live_before};
 use crate::model::Level;
 use crate::poly::Poly;
-use crate::varying::{Layout, Varying, is_lane_by_lane};
-use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, Walk};
+use crate::varying::{Layout, Varying, is_contiguous, is_lane_by_lane};
+use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, VarId, Walk};
 
 /// What a loop of unknown length is taken to run.
 const USUAL_TRIPS: f64 = 256.0;
@@ -68,21 +68,26 @@ pub fn has_chain(stmt: &Stmt) -> bool {
 }
 
 pub fn scalar_cycles(block: &[Stmt]) -> f64 {
-    Price { varying: None, lanes: 1.0 }.block(block)
+    Price::SCALAR.block(block)
 }
 
-/// The cycles for one iteration, when iterations run side by side.
-pub fn lane_cycles(block: &[Stmt], varying: &Varying) -> f64 {
+/// The cycles for one iteration, when iterations run side by side. `along` is the counter of the
+/// loop that runs inside the lanes and around the block, if there is one.
+pub fn lane_cycles(block: &[Stmt], varying: &Varying, along: Option<VarId>) -> f64 {
     let lanes = (USUAL_VECTOR_BYTES / varying.widest(block)) as f64;
-    Price { varying: Some(varying), lanes }.block(block) / lanes
+    Price { varying: Some(varying), lanes, along }.block(block) / lanes
 }
 
 struct Price<'a> {
     varying: Option<&'a Varying>,
     lanes: f64,
+    /// The counter of the innermost loop inside the lanes.
+    along: Option<VarId>,
 }
 
 impl Price<'_> {
+    const SCALAR: Self = Self { varying: None, lanes: 1.0, along: None };
+
     fn block(&self, block: &[Stmt]) -> f64 {
         block.iter().map(|stmt| self.stmt(stmt)).sum()
     }
@@ -92,7 +97,9 @@ impl Price<'_> {
             return self.expr(value) + self.access(address, value, STORE);
         }
         let own: f64 = stmt.exprs().into_iter().map(|expr| self.expr(expr)).sum();
-        let inner: f64 = stmt.blocks().into_iter().map(|block| self.block(block)).sum();
+        let inside =
+            Self { along: stmt.defines().first().copied().filter(|_| stmt.is_loop()), ..*self };
+        let inner: f64 = stmt.blocks().into_iter().map(|block| inside.block(block)).sum();
         let diverges = self.varying.is_some_and(|varying| varying.diverges(stmt));
         match &stmt.kind {
             // Lanes take both ways.
@@ -116,10 +123,14 @@ impl Price<'_> {
         let (base, offset) = Poly::of_address(address);
         // Compilers turn sums of products into running pointers; only the rest costs anything.
         let atoms = offset.terms().flat_map(|(monomial, _)| monomial).chain([base]);
-        let scalar = Price { varying: None, lanes: 1.0 };
         let moving = atoms.filter(|atom| self.varying.is_none_or(|varying| varying.differs(atom)));
-        let computed: f64 = moving.map(|atom| scalar.expr(atom)).sum();
+        let computed: f64 = moving.map(|atom| Price::SCALAR.expr(atom)).sum();
         match self.varying.map(|varying| varying.layout(address, value.ty.bytes())) {
+            Some(Layout::Scattered)
+                if self.along.is_some_and(|it| is_contiguous(address, value.ty.bytes(), it)) =>
+            {
+                cycles + self.lanes.log2() * LANE_MOVE
+            }
             Some(Layout::Scattered) => self.lanes * (cycles + computed + LANE_MOVE),
             Some(Layout::Backward) => cycles + SIMPLE,
             _ => cycles + computed,

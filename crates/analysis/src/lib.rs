@@ -11,6 +11,7 @@ pub mod model;
 pub mod poly;
 pub mod processes;
 pub mod product;
+pub mod reduction;
 pub mod varying;
 
 pub use model::Model;

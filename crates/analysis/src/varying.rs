@@ -154,6 +154,12 @@ impl Varying {
     }
 }
 
+/// Whether an address moves by one element, up or down, as a counter grows by 1.
+pub fn is_contiguous(address: &Expr, bytes: i64, counter: VarId) -> bool {
+    let along = Varying { counter, step: 1, vars: BTreeSet::new() };
+    matches!(along.layout(address, bytes), Layout::Forward | Layout::Backward)
+}
+
 /// Whether a `Break` leaves the block.
 pub fn breaks(block: &[Stmt]) -> bool {
     block.iter().any(|stmt| match &stmt.kind {

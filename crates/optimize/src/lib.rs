@@ -9,6 +9,7 @@ mod lanes;
 mod lowering;
 mod packing;
 mod points;
+mod reductions;
 mod scratch;
 mod split;
 mod tile_sizes;
@@ -40,7 +41,7 @@ pub fn optimize(
         work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
     }
     body.extend(lowering.reserve_arena());
-    body.extend(work);
+    body.extend(lowering.with_slots(work));
     body.extend(lowering.results());
     hoist::stable_loads(&mut body, &mut lowering.symbols);
     let loops = verdicts::of_loops(schedule, &lowering.techniques);

@@ -22,6 +22,8 @@ pub(crate) struct Lowering<'a> {
     pub arena: VarId,
     pub arena_share: VarId,
     pub arena_needs: Vec<Expr>,
+    /// The base of each thread's partial results.
+    pub slots: VarId,
 }
 
 /// One point of the generated code.
@@ -74,6 +76,7 @@ impl<'a> Lowering<'a> {
             arena: symbols.temporary("arena", Type::PTR),
             arena_share: symbols.temporary("share", Type::I64),
             arena_needs: Vec::new(),
+            slots: symbols.temporary("slots", Type::PTR),
             symbols,
         }
     }

@@ -1,7 +1,6 @@
 //! The loops that move a product's values between the user's memory and the kernel's buffers.
 
 use crate::kernel::Kernel;
-use crate::lanes;
 use crate::lowering::Lowering;
 use parac_analysis::varying::{Layout, Varying};
 use parac_ir::{Block, Expr, ExprKind, Stmt, Type, VarId, Walk};
@@ -77,13 +76,7 @@ fn is_contiguous(operands: &[(VarId, Expr)], counter: VarId) -> bool {
 
 impl Lowering<'_> {
     fn with_lanes(&mut self, kernel: &Kernel, counter: VarId, mut block: Block) -> Block {
-        lanes::vectorize(
-            &mut block,
-            &|it| it == counter,
-            kernel.shape.width,
-            &mut self.symbols,
-            self.options,
-        );
+        self.vectorize(&mut block, &|it| it == counter, kernel.shape.width);
         block
     }
 

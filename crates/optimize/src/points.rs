@@ -1,6 +1,5 @@
 //! Plain loops over the instances of a plan that has no tiles in it.
 
-use crate::lanes;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::model::StmtId;
 use parac_analysis::product::{always_evaluated, hold, stored_addresses};
@@ -32,15 +31,14 @@ impl Lowering<'_> {
         let lanes_of = lane_levels.into_iter().map(|(id, level)| (id, iterators[level])).collect();
         let mut loops = Loops { lanes_of, marked: BTreeMap::new() };
         let block = self.nodes(&scan(&scanned, &iterators), &mut loops);
+        let block = self.gathering(block, scope);
         if loops.marked.is_empty() {
             return block;
         }
         vec![self.by_width(|this, width| {
             let mut form = block.clone();
             let marked = |counter| loops.marked.contains_key(&counter);
-            for counter in
-                lanes::vectorize(&mut form, &marked, width, &mut this.symbols, this.options)
-            {
+            for counter in this.vectorize(&mut form, &marked, width) {
                 this.note(&loops.marked[&counter], Technique::Lanes);
             }
             form

@@ -43,18 +43,25 @@ impl Planner<'_> {
             innermost.is_parallel(&Row::of_counter(&[main], counter))
         };
         let mut scalar = cost::scalar_cycles(&model[main].body);
-        if !independent(*free.last()?) {
+        let recurrence = Some(*free.last()?).filter(|&it| !independent(it));
+        if recurrence.is_some() {
             scalar = scalar.max(cost::CHAIN);
         }
         let levels = model[main].nest.levels.iter().rev().filter(|it| free.contains(&it.counter));
         let mut choices: Vec<_> =
-            levels.filter_map(|level| self.price(model, main, level)).collect();
+            levels.filter_map(|level| self.price(model, main, level, recurrence)).collect();
         choices.retain(|it| self.options.force || it.cycles < WORTH_LANES * scalar);
         choices.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
         choices.into_iter().find(|it| independent(it.counter))
     }
 
-    fn price(&self, model: &Model, id: StmtId, level: &Level) -> Option<Choice> {
+    fn price(
+        &self,
+        model: &Model,
+        id: StmtId,
+        level: &Level,
+        along: Option<VarId>,
+    ) -> Option<Choice> {
         let body = &model[id].body;
         let varying = Varying::new(body, level.counter, level.step, Default::default());
         let long = level.trips.is_none_or(|trips| trips >= cost::SHORT_LOOP);
@@ -68,7 +75,7 @@ impl Planner<'_> {
                 .accesses_by(id)
                 .any(|it| it.is_write() && layout(it) == Layout::Backward),
             bytes: varying.widest(body),
-            cycles: cost::lane_cycles(body, &varying),
+            cycles: cost::lane_cycles(body, &varying, along),
         })
     }
 }

@@ -15,9 +15,9 @@ pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Tiles};
 pub use price::cycles_per_instance;
 
 use parac_analysis::dependence::{Dependence, dependences};
-use parac_analysis::model::{Expansion, privatize_arrays};
+use parac_analysis::model::{View, privatize_arrays};
 use parac_analysis::{Model, cost};
-use parac_ir::{Obstacle, Options, Region, Stmt, Walk};
+use parac_ir::{Obstacle, Options, Region, Walk};
 
 /// A region's model, and the best plan for it.
 pub struct Schedule {
@@ -32,27 +32,35 @@ pub struct Schedule {
 const WORTH_IT: f64 = 0.7;
 /// Another view of the scalars or scratch arrays must gain this much, since it costs memory.
 const WORTH_MEMORY: f64 = 0.8;
+/// Each triples the statements.
+const MOST_PIVOTS: usize = 2;
 
 pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
-    let glued = Model::new(region, Expansion(0), options)?;
+    let glued = Model::new(region, &View::default(), options)?;
     let serial = price::serial(&glued);
     if serial < cost::SMALLEST_WORK && !options.force {
         return Err(Obstacle::TooLittleWork);
     }
     let mut statements = glued.statements.len();
     let deepest = glued.statements.iter().map(|it| it.busiest.levels.len()).max().unwrap_or(0);
-    let mut best = best_for(glued, serial, options);
-    for depth in 1..deepest {
-        let hides_loops = |body: &[Stmt]| body.any_stmt(cost::is_long_loop);
-        let products = best.plan.products();
-        let model = &best.model;
-        if model.ids().iter().all(|id| products.contains(id) || !hides_loops(&model[*id].body)) {
-            break;
+    let (mut view, mut best) = (View::default(), best_for(glued, serial, options));
+    let mut consider = |other: View, best: &mut Schedule, view: &mut View| {
+        let Ok(model) = Model::new(region, &other, options) else { return };
+        if std::mem::replace(&mut statements, model.statements.len()) != statements {
+            let schedule = best_for(model, serial, options);
+            if schedule.beats(best) {
+                (*view, *best) = (other, schedule);
+            }
         }
-        let Ok(expanded) = Model::new(region, Expansion(depth), options) else { break };
-        if std::mem::replace(&mut statements, expanded.statements.len()) != statements {
-            best = cheaper(best, best_for(expanded, serial, options));
+    };
+    for expansion in 1..deepest {
+        if best.hides_loops() {
+            consider(View { expansion, ..View::default() }, &mut best, &mut view);
         }
+    }
+    let pivots = best.model.pivots();
+    if (1..=MOST_PIVOTS).contains(&pivots.len()) && best.plan.kernels().is_empty() {
+        consider(View { pivots, ..view.clone() }, &mut best, &mut view);
     }
     let transforms = best.plan.any(&|plan| !plan.is_serial_step());
     if transforms && (options.force || best.cost < WORTH_IT) {
@@ -71,14 +79,24 @@ fn best_for(model: Model, serial: f64, options: &Options) -> Schedule {
         let cost = price::planned(&model, &plan) / serial;
         Schedule { model, dependences, plan, cost }
     });
-    plans.reduce(cheaper).expect("there is one model at least")
-}
-
-fn cheaper(simple: Schedule, other: Schedule) -> Schedule {
-    if other.cost < WORTH_MEMORY * simple.cost { other } else { simple }
+    plans
+        .reduce(|simple, other| if other.beats(&simple) { other } else { simple })
+        .expect("one at least")
 }
 
 impl Schedule {
+    fn beats(&self, simpler: &Self) -> bool {
+        self.cost < WORTH_MEMORY * simpler.cost
+    }
+
+    /// Whether a statement that is no product has a long loop of its own.
+    fn hides_loops(&self) -> bool {
+        let products = self.plan.products();
+        let hides =
+            |id| !products.contains(&id) && self.model[id].body.any_stmt(cost::is_long_loop);
+        self.model.ids().into_iter().any(hides)
+    }
+
     /// Why the region's outermost loop keeps its order.
     fn obstacle(&self) -> Obstacle {
         let Some(outer) = self.model.statements.iter().find_map(|it| it.nest.levels.first()) else {

@@ -68,6 +68,8 @@ pub enum Grain {
     Time,
     /// One along which it is not.
     Space,
+    /// The rows of a tile without lanes: enough for a diagonal to hide the latency of its points.
+    Diagonals,
     ProductRows,
     ProductColumns,
     /// So that the private arrays stay in the cache.

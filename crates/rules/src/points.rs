@@ -5,6 +5,8 @@ use crate::lanes::{Choice, Placement};
 use crate::planner::Planner;
 use crate::{Pace, Plan};
 use parac_analysis::band::{Row, source_rows};
+use parac_analysis::product::stored_addresses;
+use parac_ir::{Stmt, Walk};
 
 /// Whether a loop around these has lanes already.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +32,12 @@ impl Planner<'_> {
         let rows = group.band(own.iter().chain(offered).cloned());
         let choice =
             (lanes == Lanes::Free && !rows.is_empty()).then(|| self.choose_lanes(group)).flatten();
+        if let (None, [across, along]) = (&choice, &rows[..])
+            && lanes == Lanes::Free
+            && waits_along_both(group, [across, along])
+        {
+            return self.by_diagonals(group, across, along);
+        }
         // Whatever was fixed before, the first source loop that carries a dependence is legal.
         let forced =
             || own.into_iter().find(|row| !group.is_parallel(row)).map(|row| (row, Pace::OneByOne));
@@ -47,6 +55,27 @@ impl Planner<'_> {
         let body = self.nests(&group.inside(&row), offered, lanes).into();
         Plan::Loop { row, pace, body }
     }
+
+    /// The points of a diagonal are independent, so the processor overlaps their chains.
+    fn by_diagonals(&self, group: &Group, across: &Row, along: &Row) -> Plan {
+        let diagonal = across.plus(along);
+        let point = self.nests(&group.inside(&diagonal).inside(across), &[], Lanes::Taken);
+        Plan::one_by_one(diagonal, Plan::one_by_one(across.clone(), point))
+    }
+}
+
+/// Whether each point of a plane waits for floating-point results of its neighbours both ways.
+pub(crate) fn waits_along_both(group: &Group, rows: [&Row; 2]) -> bool {
+    let main = group.heaviest();
+    let body = &group.model[main].body;
+    let floats = stored_addresses(body).iter().any(|(_, ty)| ty.scalar.is_float());
+    let carries = |own: &Row, other: &Row| !group.only(vec![main]).inside(other).is_parallel(own);
+    floats
+        && !body.any_stmt(Stmt::is_loop)
+        && group.free_counters(main).len() == 2
+        && group.depth_counters(main).is_empty()
+        && carries(rows[1], rows[0])
+        && !group.is_parallel(rows[0])
 }
 
 fn next_loop(group: &Group, rows: &[Row], choice: Option<&Choice>) -> Option<(Row, Pace)> {

@@ -1,7 +1,6 @@
 //! What a plan costs, in the cost model's cycles, for loops of usual length.
 
 use crate::{Order, Pace, Plan};
-use parac_analysis::band::Row;
 use parac_analysis::model::StmtId;
 use parac_analysis::varying::Varying;
 use parac_analysis::{Model, cost};
@@ -41,15 +40,19 @@ pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
     if plan.products().contains(&id) {
         return cost::scalar_cycles(body) / KERNEL;
     }
-    let lanes = plan.all().into_iter().find_map(|it| match it {
-        Plan::Loop { row, pace: Pace::Lanes, .. } if it.statements().contains(&id) => Some(row),
+    let loops = plan.all().into_iter().filter_map(|it| match it {
+        Plan::Loop { row, pace, .. } if it.statements().contains(&id) => {
+            Some((row.counter(model, id), *pace))
+        }
         _ => None,
     });
-    let counter = lanes.and_then(|row: &Row| row.counter(model, id));
+    let mut loops = loops.skip_while(|(_, pace)| *pace != Pace::Lanes).map(|it| it.0);
+    let (counter, along) = (loops.next().flatten(), loops.last().flatten());
     match model[id].nest.levels.iter().find(|level| Some(level.counter) == counter) {
         Some(level) => cost::lane_cycles(
             body,
             &Varying::new(body, level.counter, level.step, Default::default()),
+            along,
         ),
         None => cost::scalar_cycles(body),
     }

@@ -97,7 +97,8 @@ impl Planner<'_> {
             total.is_none_or(|total| total > SHORT_LOOP)
         };
         (long(&pair[..1]) && long(&pair[1..]) && (depth.is_empty() || long(depth))).then_some(())?;
-        (nest.domain.is_convex() && !crate::lanes::has_own_arrays(model, id)).then_some(())?;
+        (nest.domain.is_convex() && !model.reduces(id) && !crate::lanes::has_own_arrays(model, id))
+            .then_some(())?;
         let product = Product::recognize(model, &mut self.symbols, id, pair, depth)?;
         // Within one instance, nothing else may see an accumulator while it is in a register.
         let body = &model[id].body;

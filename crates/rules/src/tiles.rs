@@ -5,7 +5,7 @@ use crate::lanes::{Choice, Placement};
 use crate::planner::Planner;
 use crate::{Axis, Grain, Order, Plan};
 use parac_analysis::band::Row;
-use parac_analysis::varying::{Layout, Varying};
+use parac_analysis::varying::is_contiguous;
 use parac_ir::{Stmt, Walk};
 
 /// More axes than this add nothing but arithmetic.
@@ -64,10 +64,9 @@ fn is_crosswise(group: &Group, rows: &[&Row]) -> bool {
         return false;
     };
     counters.iter().all(|&counter| {
-        let along = Varying::new(&[], counter, 1, Default::default());
         model.accesses_by(main).any(|it| {
             counters.iter().all(|&counter| it.address.reads(counter))
-                && matches!(along.layout(&it.address, it.bytes), Layout::Forward | Layout::Backward)
+                && is_contiguous(&it.address, it.bytes, counter)
         })
     })
 }
@@ -84,6 +83,8 @@ fn wavefront_axes(group: &Group, band: &[Row], lanes: Option<&Choice>) -> Vec<Ax
                 Grain::Stream(it.bytes)
             }
             _ if row.counter(model, main).is_some_and(reuses) => Grain::Time,
+            None if at + 1 == band.len() => Grain::Stream(8),
+            None if at + 2 == band.len() => Grain::Diagonals,
             _ => Grain::Space,
         };
         Axis {

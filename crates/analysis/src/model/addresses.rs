@@ -15,6 +15,7 @@ pub(super) struct Pending {
     pub offset: Option<Poly>,
     /// The strides that its types spell out.
     pub hints: Vec<Poly>,
+    pub is_for_parameter: bool,
 }
 
 /// The part of an address that names an array.
@@ -45,7 +46,11 @@ impl Builder<'_> {
             ExprKind::StableLoad(address) => self.stable_load(address, expr.ty, place).0,
             ExprKind::Select { condition, then, otherwise } if reads_memory(self, expr) => {
                 let (condition, yes, no) = self.fork(condition, place);
-                condition.select(self.value(then, &yes), self.value(otherwise, &no))
+                match condition.as_int() {
+                    Some(0) => self.value(otherwise, &no),
+                    Some(_) => self.value(then, &yes),
+                    None => condition.select(self.value(then, &yes), self.value(otherwise, &no)),
+                }
             }
             ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) if reads_memory(self, expr) => {
                 self.fork(expr, place).0
@@ -127,7 +132,7 @@ impl Builder<'_> {
         let array = known.map(ArrayId).unwrap_or_else(|| self.add_array(self.name_of(&base), root));
         let hints = polys.into_iter().flatten().map(|(_, stride)| stride).collect();
         let access = self.describe(array, address.clone(), ty, kind, place);
-        self.pending.push(Pending { access, row, offset, hints });
+        self.pending.push(Pending { access, row, offset, hints, is_for_parameter: false });
         (address, Some(self.pending.len() - 1))
     }
 

@@ -8,11 +8,15 @@
 //! Unsigned arithmetic is right modulo 2^N whatever happens on the way, so a range is assumed only
 //! where a value is widened, compared or divided. Signed overflow is undefined, and needs nothing.
 
+use super::boundaries::Undecided;
 use super::statements::{Builder, Place};
 use super::{PARAMETER_LIMIT, Parameter, RangeCheck, formula, term};
 use crate::poly::Poly;
 use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Scalar, Type, UnaryOp, Walk};
 use parac_isl::{Dim, Set, Term};
+
+/// A period this long is a grid's side, and not a parity.
+const LONG_PERIOD: i64 = 16;
 
 /// An `I64` that agrees with a source expression in the bits of that expression's type.
 pub(super) struct Wide {
@@ -60,7 +64,8 @@ impl Builder<'_> {
                 Some(left.binary(*op, this.condition(right, &rest)?.0))
             }
             ExprKind::Binary(op, left, right) if left.ty.scalar.is_integer() => {
-                Some(this.affine(left, place)?.0.binary(*op, this.affine(right, place)?.0))
+                let test = this.affine(left, place)?.0.binary(*op, this.affine(right, place)?.0);
+                this.decide(test, place)
             }
             _ => None,
         });
@@ -68,6 +73,35 @@ impl Builder<'_> {
             structural.or_else(|| Some(Expr::long(0).below(self.parameter(expr, place)?)))?;
         let holds = formula(&wide)?;
         Some((wide, holds))
+    }
+
+    /// A comparison of affine values, or the constant that the place makes of it.
+    fn decide(&mut self, test: Expr, place: &Place) -> Option<Expr> {
+        let (holds, domain) = (formula(&test)?, &place.nest.domain);
+        Some(match (domain.meets(&holds), domain.implies(&holds)) {
+            (true, false) => {
+                self.undecided.push(Undecided { nest: place.nest.clone(), holds });
+                test
+            }
+            (_, always) => Expr::truth(always),
+        })
+    }
+
+    /// `value % divisor` for a value that the divisor is added to or that runs up to it, as in a
+    /// periodic neighbour. It is assumed to be below three times the divisor.
+    fn wrapped(&mut self, value: &Expr, divisor: &Expr, place: &Place) -> Option<Expr> {
+        self.is_invariant(divisor).then_some(())?;
+        let ((value, own), (divisor, period)) =
+            (self.affine(value, place)?, self.affine(divisor, place)?);
+        let outside = place.nest.domain.minus(&own.within(&Term::constant(0), &period.times(3)));
+        (!outside.meets(&Term::constant(LONG_PERIOD).at_most(&period))).then_some(())?;
+        self.assumed.violations.push(place.nest.hide(&outside));
+        let less = |times| value.clone() - divisor.clone() * Expr::long(times);
+        let once = self.decide(less(1).below(Expr::long(0)), place)?;
+        Some(once.select(
+            less(0),
+            self.decide(less(2).below(Expr::long(0)), place)?.select(less(1), less(2)),
+        ))
     }
 
     fn exact(&mut self, expr: &Expr, place: &Place) -> Option<Expr> {
@@ -113,6 +147,9 @@ impl Builder<'_> {
             }
             ExprKind::Select { condition, then, otherwise } if scalar.is_integer() => {
                 let (condition, holds) = self.condition(condition, place)?;
+                if let Some(truth) = condition.as_int() {
+                    return self.widen(if truth == 0 { otherwise } else { then }, place);
+                }
                 let then = self.affine(then, &place.inside(&holds))?.0;
                 exactly(condition.select(then, self.affine(otherwise, &place.outside(&holds))?.0))
             }
@@ -154,6 +191,13 @@ impl Builder<'_> {
                 });
             }
             BinaryOp::Shr if constant? < 30 => self.affine(left, place)?.0.floor_div(power()?),
+            BinaryOp::Rem if constant.is_none() => self.wrapped(left, right, place)?,
+            BinaryOp::Rem
+                if constant? >= LONG_PERIOD
+                    && let Some(value) = self.wrapped(left, right, place) =>
+            {
+                value
+            }
             BinaryOp::Div | BinaryOp::Rem => {
                 let divisor = Expr::long(constant?);
                 self.affine(left, place)?.0.binary(op, divisor)
@@ -245,15 +289,11 @@ impl Builder<'_> {
             _ => false,
         });
         (place.certain || !may_fault).then_some(())?;
-        let mut value = expr.clone();
-        for operand in value.operands_mut() {
-            operand.replace(&mut |part| {
-                matches!(part.kind, ExprKind::StableLoad(_)).then(|| self.value(part, place))
-            });
-        }
-        if let ExprKind::StableLoad(_) = expr.kind {
-            value = self.value(expr, place);
-        }
+        let (mut value, first_load) = (expr.clone(), self.pending.len());
+        value.replace(&mut |part| {
+            matches!(part.kind, ExprKind::StableLoad(_)).then(|| self.value(part, place))
+        });
+        self.pending[first_load..].iter_mut().for_each(|it| it.is_for_parameter = true);
         let ty = if expr.ty == Type::PTR { Type::PTR } else { Type::I64 };
         let name = self.name_of(expr);
         let var =

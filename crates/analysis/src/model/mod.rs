@@ -8,6 +8,7 @@
 
 mod addresses;
 mod affine;
+mod boundaries;
 mod integers;
 mod overlap;
 mod private_arrays;
@@ -16,16 +17,25 @@ mod shape;
 mod statements;
 
 pub use affine::{formula, term};
+pub use boundaries::Pivot;
 pub use private_arrays::privatize_arrays;
-pub use scalars::Expansion;
 
 use crate::poly::Poly;
+use crate::reduction::Reduction;
 use parac_ir::{AccessKind, AccessSite, Block, Expr, Obstacle, Options, Region, Scalar, Span};
-use parac_ir::{Symbols, VarId};
+use parac_ir::{Symbols, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
 
 /// No parameter is larger, so that sums of small multiples cannot overflow.
 pub const PARAMETER_LIMIT: i64 = 1 << 38;
+
+/// The choices that are open in cutting a region into statements.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct View {
+    /// A variable that lives across a long loop is expanded if its home is in at most this many.
+    pub expansion: usize,
+    pub pivots: Vec<Pivot>,
+}
 
 /// Statements are numbered in the order of the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +52,8 @@ pub struct Model {
     pub statements: Vec<Statement>,
     pub arrays: Vec<Array>,
     pub accesses: Vec<Access>,
+    /// Their updates stay in the statements, and count as no access.
+    pub reductions: Vec<Reduction>,
     /// What the parameters' types say of their values.
     pub known: Set,
     /// Values of the parameters for which the model is wrong.
@@ -70,7 +82,7 @@ pub struct RangeCheck {
 }
 
 /// An affine loop.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Level {
     pub counter: VarId,
     pub step: i64,
@@ -148,8 +160,8 @@ pub struct Access {
 }
 
 impl Model {
-    pub fn new(region: &Region, expansion: Expansion, options: &Options) -> Result<Self, Obstacle> {
-        let mut builder = statements::Builder::new(region, expansion, options);
+    pub fn new(region: &Region, view: &View, options: &Options) -> Result<Self, Obstacle> {
+        let mut builder = statements::Builder::new(region, view, options);
         builder.region()?;
         let model = builder.shape_arrays()?;
         overlap::check(&model)?;
@@ -189,6 +201,10 @@ impl Model {
             Root::Scratch(scratch) => Some((id, scratch)),
             _ => None,
         })
+    }
+
+    pub fn reduces(&self, id: StmtId) -> bool {
+        self.reductions.iter().any(|it| self[id].body.reads(it.var))
     }
 
     pub fn is_scratch(&self, array: ArrayId) -> bool {

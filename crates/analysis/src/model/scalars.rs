@@ -9,15 +9,12 @@
 //!
 //! A variable whose home is outside all loops is a scratch array of one element.
 
+use super::View;
 use crate::cost;
 use crate::liveness::{Live, live_before};
 use parac_ir::{Block, ExprKind, ObjectId, Span, Stmt, StmtKind, Storage, Symbols, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-
-/// Expands the variables that live across a long loop, and whose home is in at most this many.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Expansion(pub usize);
 
 /// An assigned variable, or a small array declared inside the region.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +56,7 @@ pub(super) fn find_homes(
     block: &Block,
     homeless: &BTreeSet<Local>,
     depth: usize,
-    expansion: Expansion,
+    view: &View,
 ) -> Homes {
     let mut ranges: BTreeMap<Local, Range<usize>> = BTreeMap::new();
     for (at, stmt) in block.iter().enumerate() {
@@ -77,7 +74,7 @@ pub(super) fn find_homes(
             _ if range.len() == 1 && enclosed[range.start].contains(&local) => {
                 homes.deeper.insert(local);
             }
-            Local::Var(var) if depth == 0 || (spans_long_loop && depth <= expansion.0) => {
+            Local::Var(var) if depth == 0 || (spans_long_loop && depth <= view.expansion) => {
                 homes.expanded.push(var);
             }
             _ => {

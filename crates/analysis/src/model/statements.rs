@@ -2,11 +2,13 @@
 //! else there is becomes their bodies.
 
 use super::addresses::Pending;
+use super::boundaries::{Undecided, around_pivots, edges_and_interior};
 use super::integers::Assumed;
-use super::scalars::{self, Expansion, Local};
-use super::{ArrayId, Level, Model, Nest, Statement, StmtId, lexicographic_cases};
+use super::scalars::{self, Local};
+use super::{ArrayId, Level, Model, Nest, Statement, StmtId, View, lexicographic_cases};
 use crate::cost;
 use crate::poly::Poly;
+use crate::reduction::Reduction;
 use parac_ir::{AccessKind, Block, Expr, For, Loop, Obstacle, Options, Region, Span, Stmt};
 use parac_ir::{StmtKind, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
@@ -57,7 +59,7 @@ impl Place {
 pub(super) struct Builder<'a> {
     pub region: &'a Region,
     pub options: &'a Options,
-    expansion: Expansion,
+    view: &'a View,
     pub model: Model,
     /// Counters included.
     pub assigned: BTreeSet<VarId>,
@@ -69,19 +71,22 @@ pub(super) struct Builder<'a> {
     /// The one that receives the final value of each output that lives somewhere else.
     pub finals: BTreeMap<VarId, ArrayId>,
     pub pending: Vec<Pending>,
+    /// The affine conditions in the statement being built.
+    pub undecided: Vec<Undecided>,
     /// The busiest affine nest so far in the statement being built.
     busiest: Option<Nest>,
     pub obstacle: Option<Obstacle>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(region: &'a Region, expansion: Expansion, options: &'a Options) -> Self {
+    pub fn new(region: &'a Region, view: &'a View, options: &'a Options) -> Self {
         let model = Model {
             symbols: region.symbols.clone(),
             parameters: Vec::new(),
             statements: Vec::new(),
             arrays: Vec::new(),
             accesses: Vec::new(),
+            reductions: Reduction::all_in(region, options),
             known: Set::all(),
             violations: Vec::new(),
             range_checks: Vec::new(),
@@ -89,7 +94,8 @@ impl<'a> Builder<'a> {
         Self {
             region,
             options,
-            expansion,
+            view,
+            undecided: Vec::new(),
             model,
             assigned: region.body.vars_assigned(),
             read: region.body.vars_read(),
@@ -109,6 +115,7 @@ impl<'a> Builder<'a> {
         locals.retain(|&local| match local {
             Local::Var(var) => {
                 self.read.contains(&var)
+                    && self.reduction_of(var).is_none()
                     && region
                         .body
                         .any_stmt(|it| matches!(it.kind, StmtKind::Assign(to, _) if to == var))
@@ -131,14 +138,17 @@ impl<'a> Builder<'a> {
         self.obstacle.get_or_insert(Obstacle::Unmodelled { what: what.into(), line: place.line });
     }
 
+    fn reduction_of(&self, var: VarId) -> Option<Reduction> {
+        self.model.reductions.iter().find(|it| it.var == var).copied()
+    }
+
     pub fn current_statement(&self) -> StmtId {
         StmtId(self.model.statements.len())
     }
 
     fn block(&mut self, block: &Block, place: &Place, homeless: &BTreeSet<Local>) {
         let depth = place.nest.levels.len();
-        let homes =
-            scalars::find_homes(&self.model.symbols, block, homeless, depth, self.expansion);
+        let homes = scalars::find_homes(&self.model.symbols, block, homeless, depth, self.view);
         for &var in &homes.expanded {
             let array = self.scratch_for(var, place.nest.counters());
             self.expanded.insert(var, array);
@@ -191,14 +201,30 @@ impl<'a> Builder<'a> {
     }
 
     fn statement(&mut self, piece: &[Stmt], mut place: Place) {
-        if place.nest.domain.is_empty() {
-            return;
-        }
         if let [Stmt { kind: StmtKind::Assign(var, value), .. }] = piece
             && !self.read.contains(var)
             && !cost::has_effects(value, self.options)
         {
             place = place.inside(&place.last());
+        }
+        for nest in around_pivots(&place.nest, &self.view.pivots) {
+            let marks =
+                (self.model.statements.len(), self.model.accesses.len(), self.pending.len());
+            self.undecided.clear();
+            self.add_statement(piece, Place { nest: nest.clone(), ..place });
+            let Some(parts) = edges_and_interior(&nest, &self.undecided) else { continue };
+            self.model.statements.truncate(marks.0);
+            self.model.accesses.truncate(marks.1);
+            // What the parameters load stays, since they do.
+            let kept = self.pending.split_off(marks.2).into_iter().filter(|it| it.is_for_parameter);
+            self.pending.extend(kept);
+            parts.into_iter().for_each(|nest| self.add_statement(piece, Place { nest, ..place }));
+        }
+    }
+
+    fn add_statement(&mut self, piece: &[Stmt], place: Place) {
+        if place.nest.domain.is_empty() {
+            return;
         }
         let body = self.body(piece, &place);
         let busiest = self.busiest.take().unwrap_or_else(|| place.nest.clone());
@@ -227,7 +253,13 @@ impl<'a> Builder<'a> {
             }
             StmtKind::If { condition, then, otherwise } => {
                 let (condition, yes, no) = self.fork(condition, place);
-                Stmt::branch(condition, self.body(then, &yes), self.body(otherwise, &no))
+                match condition.as_int() {
+                    Some(0) => return self.body(otherwise, &no),
+                    Some(_) => return self.body(then, &yes),
+                    None => {
+                        Stmt::branch(condition, self.body(then, &yes), self.body(otherwise, &no))
+                    }
+                }
             }
             StmtKind::For(it) => {
                 let ([from, to], mut inside) =
@@ -269,6 +301,9 @@ impl<'a> Builder<'a> {
     }
 
     fn assignment(&mut self, var: VarId, value: &Expr, place: &Place) -> Block {
+        if let Some(reduction) = self.reduction_of(var) {
+            return vec![Stmt::assign(var, self.value(&reduction.reordered(value), place))];
+        }
         let value = self.value(value, place);
         let home = self.expanded.get(&var).copied();
         let mut block = vec![match home {

@@ -102,6 +102,12 @@ impl Lanes<'_> {
                 out.push(Stmt::counted(it.counter, it.from.clone(), it.to.clone(), it.step, body));
             }
             StmtKind::Loop(it) if diverges => self.divergent_loop(it, mask, out),
+            StmtKind::For(it)
+                if let Mask::Full = mask
+                    && let Some(loops) = self.by_squares(it) =>
+            {
+                out.extend(loops)
+            }
             StmtKind::For(_) | StmtKind::Loop(_) => {
                 let mut same = stmt.clone();
                 self.running.push(None);
@@ -222,11 +228,9 @@ impl Lanes<'_> {
             (true, all_in.clone(), first_out.clone(), &it.body),
             (self.varying.differs(&it.to), all_in.greatest(first_out), latest, &masked),
         ];
-        self.running.push(None);
         for (_, from, to, body) in ranges.into_iter().filter(|it| it.0) {
-            out.push(Stmt::counted(it.counter, from, to, 1, self.block(body, mask)));
+            self.stmt(&Stmt::counted(it.counter, from, to, 1, body.to_vec()), mask, out);
         }
-        self.running.pop();
     }
 
     fn extremes_over_lanes(&mut self, bound: &Expr, out: &mut Block) -> [Expr; 2] {

@@ -1,0 +1,122 @@
+//! Index-set splitting: cuts a statement's domain so that its bulk is simpler than the whole.
+//!
+//! ```text
+//! for i in 0..n:                         b[0] = a[0]
+//!   b[i] = a[max(i - 1, 0)]      =>      for i in 1..n: b[i] = a[i - 1]
+//! ```
+//!
+//! A condition that holds only within a few iterations of an edge (a clamp, a wrap-around, a test
+//! for the border) is cut off there. A statement that also reads the row or column that an outer
+//! counter points at is cut on both sides of it.
+
+use super::{Level, Model, Nest};
+use crate::poly::Poly;
+use parac_ir::{VarId, Walk};
+use parac_isl::{Dim, Set, Term};
+
+/// A set is thin along a counter if it has no two points this far apart along it.
+const THICK: i64 = 12;
+/// What the cost model takes as the iterations of a thin piece.
+const THIN_TRIPS: i64 = 2;
+
+/// An affine condition in a statement that its domain does not decide.
+pub(super) struct Undecided {
+    /// Where it is evaluated.
+    pub nest: Nest,
+    pub holds: Set,
+}
+
+/// An inner counter, and the outer one at whose value it is cut.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pivot {
+    inner: VarId,
+    outer: VarId,
+}
+
+fn is_thin(set: &Set, counter: VarId) -> bool {
+    let further =
+        Term::dim(Dim::Later(counter)).equals(&Term::var(counter).plus(&Term::constant(THICK)));
+    let moved = set.rename(|dim| if dim == Dim::Var(counter) { Dim::Later(counter) } else { dim });
+    !set.and(&moved).meets(&further)
+}
+
+fn thin_part(nest: &Nest, along: VarId, domain: Set) -> Nest {
+    let thin = |it: &Level| Level {
+        trips: if it.counter == along { Some(THIN_TRIPS) } else { it.trips },
+        ..*it
+    };
+    Nest { levels: nest.levels.iter().map(thin).collect(), domain: domain.simplified() }
+}
+
+/// The edges of a statement's nest and then its interior, if it has edges.
+pub(super) fn edges_and_interior(nest: &Nest, conditions: &[Undecided]) -> Option<Vec<Nest>> {
+    let sides: Vec<Set> = (conditions.iter())
+        .flat_map(|it| {
+            let own = |dim| matches!(dim, Dim::Var(var) if it.nest.has(var) && !nest.has(var));
+            [it.nest.domain.and(&it.holds), it.nest.domain.minus(&it.holds)]
+                .map(|side| side.exists(own))
+        })
+        .collect();
+    let mut pieces = Vec::new();
+    let mut interior = nest.domain.clone();
+    for counter in nest.counters().into_iter().filter(|&it| !is_thin(&nest.domain, it)) {
+        let edge: Set = sides
+            .iter()
+            .map(|side| side.and(&interior))
+            .filter(|it| is_thin(it, counter))
+            .collect();
+        // Every other iteration is thin too, but leaves no interior worth having.
+        let rest = interior.minus(&edge).simplified();
+        if !edge.is_empty() && !is_thin(&rest, counter) {
+            pieces.push(thin_part(nest, counter, edge));
+            interior = rest;
+        }
+    }
+    (!pieces.is_empty()).then(|| [pieces, vec![Nest { domain: interior, ..nest.clone() }]].concat())
+}
+
+/// The nest in parts that lie before, on and after each pivot.
+pub(super) fn around_pivots(nest: &Nest, pivots: &[Pivot]) -> Vec<Nest> {
+    let cut = |nest: &Nest, pivot: &Pivot| {
+        let (inner, outer) = (Term::var(pivot.inner), Term::var(pivot.outer));
+        let side = |set: Set| Nest { domain: nest.domain.and(&set), ..nest.clone() };
+        let on = thin_part(nest, pivot.inner, nest.domain.and(&inner.equals(&outer)));
+        [side(inner.below(&outer)), on, side(outer.below(&inner))]
+    };
+    let applying = pivots.iter().filter(|it| nest.has(it.inner) && nest.has(it.outer));
+    applying.fold(vec![nest.clone()], |parts, pivot| {
+        parts.iter().flat_map(|it| cut(it, pivot)).collect()
+    })
+}
+
+impl Model {
+    /// Where a statement writes `a[.. inner ..]` and reads `a[.. outer ..]`, and `inner` passes
+    /// `outer` on its way.
+    pub fn pivots(&self) -> Vec<Pivot> {
+        let mut pivots = Vec::new();
+        for write in self.accesses.iter().filter(|it| it.is_write()) {
+            let (Some(id), Some(written)) = (write.statement, &write.subscripts) else { continue };
+            let counters = self[id].nest.counters();
+            let level =
+                |subscript: &Poly| counters.iter().position(|&it| Poly::var(it) == *subscript);
+            let reads = self.accesses_by(id).filter(|it| it.array == write.array);
+            for (own, other) in
+                reads.filter_map(|it| it.subscripts.as_ref()).flat_map(|it| written.iter().zip(it))
+            {
+                let (Some(own), Some(other)) = (level(own), level(other)) else { continue };
+                let pivot = Pivot { inner: counters[own], outer: counters[other] };
+                let sides = around_pivots(&self[id].nest, &[pivot]);
+                let passes = !sides[1].domain.is_empty()
+                    && sides.iter().filter(|it| !it.domain.is_empty()).count() > 1;
+                if other < own
+                    && !write.address.reads(pivot.outer)
+                    && passes
+                    && !pivots.contains(&pivot)
+                {
+                    pivots.push(pivot);
+                }
+            }
+        }
+        pivots
+    }
+}

@@ -1,0 +1,179 @@
+//! Variables that only gather values, by an operation whose result does not depend on the order.
+//!
+//! That holds for integer arithmetic, and for the greatest or least of some floating-point values
+//! if no `-0.0` is among them. A floating-point sum is never one.
+
+use parac_ir::{
+    BinaryOp, Callee, Expr, ExprKind, Options, Region, Stmt, StmtKind, Type, VarId, Walk,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reduction {
+    pub var: VarId,
+    operation: Operation,
+    /// Whether it could meet both zeros, so that a result of zero might have the wrong sign.
+    pub zero_is_doubtful: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Operation {
+    Integer(BinaryOp),
+    /// Takes the new value if it compares so with the old one.
+    Best(BinaryOp),
+    /// The same, or if the old one is a NaN, as `fmin` and `fmax` do.
+    BestNumber(BinaryOp),
+}
+
+impl Reduction {
+    /// The variables that the region mentions in nothing but such updates.
+    pub fn all_in(region: &Region, options: &Options) -> Vec<Self> {
+        let stores = region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }));
+        let reduction = |&var: &VarId| {
+            let mut updates = Vec::new();
+            region.body.each_stmt(&mut |stmt| match &stmt.kind {
+                StmtKind::Assign(to, value) if *to == var => updates.push(update(var, value)),
+                _ if stmt.exprs().iter().any(|it| it.reads(var)) => updates.push(None),
+                _ => {}
+            });
+            let updates: Vec<_> = updates.into_iter().collect::<Option<_>>()?;
+            let operation =
+                updates.first().filter(|first| updates.iter().all(|it| it.0 == first.0))?.0;
+            let is_float = region.symbols[var].ty.scalar.is_float();
+            let zero_is_doubtful =
+                is_float && !updates.iter().all(|it| is_never_negative_zero(it.1, &region.body, 0));
+            // Only a region that stores nothing can still be given up when its result is known.
+            let safe = !(zero_is_doubtful && stores || is_float && options.exact_float_flags);
+            (safe && region.inputs.contains(&var)).then_some(Self {
+                var,
+                operation,
+                zero_is_doubtful,
+            })
+        };
+        region.outputs.iter().filter_map(reduction).collect()
+    }
+
+    /// What a partial result starts from, given the whole so far.
+    pub fn start(&self, whole: Expr) -> Expr {
+        match self.operation {
+            Operation::Integer(BinaryOp::Add | BinaryOp::BitXor) => Expr::zero(whole.ty),
+            Operation::Integer(BinaryOp::Mul) => Expr::int(whole.ty, 1),
+            _ => whole,
+        }
+    }
+
+    /// Brings a value, or a partial result, into the whole.
+    pub fn merge(&self, whole: Expr, part: Expr) -> Expr {
+        let better = |op| part.clone().binary(op, whole.clone());
+        match self.operation {
+            Operation::Integer(op) => {
+                // In another order, a signed sum could overflow on the way.
+                let (ty, bits) = (whole.ty, Type::of(parac_ir::Scalar::unsigned(whole.ty.bytes())));
+                whole.cast(bits).binary(op, part.cast(bits)).cast(ty)
+            }
+            Operation::Best(op) => better(op).select(part, whole),
+            Operation::BestNumber(op) => {
+                better(op).or(whole.clone().binary(BinaryOp::Ne, whole.clone())).select(part, whole)
+            }
+        }
+    }
+
+    /// An update's value in the form of [`Self::merge`], which may run in any order.
+    pub fn reordered(&self, value: &Expr) -> Expr {
+        let whole = Expr::var(self.var, value.ty);
+        match (update(self.var, value), self.operation) {
+            (Some((_, part)), Operation::Integer(_)) if subtracts(value) => {
+                let bits = Type::of(parac_ir::Scalar::unsigned(value.ty.bytes()));
+                self.merge(whole, (-part.clone().cast(bits)).cast(value.ty))
+            }
+            (Some((_, part)), _) => self.merge(whole, part.clone()),
+            _ => value.clone(),
+        }
+    }
+}
+
+/// Looks through conversions between integers of one size.
+fn bits_of(expr: &Expr) -> &Expr {
+    match &expr.kind {
+        ExprKind::Cast(inner)
+            if inner.ty.scalar.is_integer()
+                && expr.ty.scalar.is_integer()
+                && inner.ty.bytes() == expr.ty.bytes() =>
+        {
+            bits_of(inner)
+        }
+        _ => expr,
+    }
+}
+
+fn subtracts(value: &Expr) -> bool {
+    matches!(bits_of(value).kind, ExprKind::Binary(BinaryOp::Sub, ..))
+}
+
+/// The operation of `var = value`, and the value that it brings in.
+fn update(var: VarId, value: &Expr) -> Option<(Operation, &Expr)> {
+    use BinaryOp::{Add, BitAnd, BitOr, BitXor, Ge, Gt, Le, Lt, Mul, Sub};
+    let is_var = |expr: &Expr| bits_of(expr).as_var() == Some(var);
+    let other = |a, b| [(a, b), (b, a)].into_iter().find(|&(own, _)| is_var(own)).map(|it| it.1);
+    let (operation, part): (_, &Expr) = match &bits_of(value).kind {
+        ExprKind::Binary(op, a, b) if value.ty.scalar.is_integer() && value.ty.bytes() >= 4 => {
+            match op {
+                Add | Mul | BitAnd | BitOr | BitXor => (Operation::Integer(*op), other(a, b)?),
+                Sub if is_var(a) => (Operation::Integer(Add), b),
+                _ => return None,
+            }
+        }
+        ExprKind::Select { condition, then, otherwise } if bits_of(value) == value => {
+            let ExprKind::Binary(op @ (Lt | Le | Gt | Ge), left, right) = &condition.kind else {
+                return None;
+            };
+            let part = other(then, otherwise)?;
+            (other(left, right)? == part
+                && [then, otherwise, left, right].iter().all(|it| it.ty == value.ty))
+            .then_some(())?;
+            let keeps_when_true = is_var(then);
+            // With the arms this way round, a NaN would make it forget all that came before.
+            (!keeps_when_true || value.ty.scalar.is_integer()).then_some(())?;
+            let greatest = matches!(op, Gt | Ge) ^ is_var(left) ^ keeps_when_true;
+            (Operation::Best(if greatest { Gt } else { Lt }), part)
+        }
+        ExprKind::Call(Callee::Math(math), both) if ["fmax", "fmin"].contains(&math.family) => (
+            Operation::BestNumber(if math.family == "fmax" { Gt } else { Lt }),
+            other(&both[0], &both[1])?,
+        ),
+        _ => return None,
+    };
+    (!part.reads(var)).then_some((operation, part))
+}
+
+fn is_never_negative_zero(expr: &Expr, body: &[Stmt], depth: usize) -> bool {
+    let holds = |it: &Expr| is_never_negative_zero(it, body, depth);
+    match &expr.kind {
+        ExprKind::Float(bits) => f64::from_bits(*bits).is_sign_positive(),
+        ExprKind::Cast(inner) => {
+            inner.ty.scalar.is_integer() || (inner.ty.bytes() < expr.ty.bytes() && holds(inner))
+        }
+        ExprKind::Call(Callee::Math(math), all) => {
+            math.family == "fabs" || (math.family == "sqrt" && is_square_sum(&all[0]))
+        }
+        ExprKind::Select { then, otherwise, .. } => holds(then) && holds(otherwise),
+        // A temporary, which is assigned before it is read.
+        ExprKind::Var(var) if depth < 4 => {
+            let mut values = Vec::new();
+            body.each_stmt(&mut |it| match &it.kind {
+                StmtKind::Assign(to, value) if to == var => values.push(value),
+                _ => {}
+            });
+            let fresh = !crate::liveness::live_before(body, &Default::default()).contains(var);
+            fresh && values.into_iter().all(|it| is_never_negative_zero(it, body, depth + 1))
+        }
+        _ => is_square_sum(expr),
+    }
+}
+
+fn is_square_sum(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Binary(BinaryOp::Mul, a, b) => a == b,
+        ExprKind::Binary(BinaryOp::Add, a, b) => is_square_sum(a) && is_square_sum(b),
+        _ => false,
+    }
+}

@@ -1,0 +1,177 @@
+//! The loops around a vector body: its whole vectors, and what is left at the ends.
+
+use super::{Lanes, Mask, array_of};
+use crate::lowering::Lowering;
+use parac_analysis::cost::has_chain;
+use parac_analysis::product::stored_addresses;
+use parac_analysis::reduction::Reduction;
+use parac_analysis::varying::{Layout, Varying, fits_lanes};
+use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId, Walk, Width};
+
+/// One loop that gets lanes.
+struct Candidate<'a> {
+    source: &'a For,
+    reductions: Vec<Reduction>,
+    widest: i64,
+    lanes: i64,
+}
+
+impl Candidate<'_> {
+    fn varying(&self) -> Varying {
+        let For { body, counter, step, .. } = self.source;
+        Varying::new(body, *counter, *step, self.reductions.iter().map(|it| it.var).collect())
+    }
+}
+
+impl Lowering<'_> {
+    /// Gives lanes to the outermost loops whose counters are marked, and tells which got them.
+    pub fn vectorize(
+        &mut self,
+        block: &mut Block,
+        marked: &dyn Fn(VarId) -> bool,
+        width: Width,
+    ) -> Vec<VarId> {
+        let mut done = Vec::new();
+        for mut stmt in std::mem::take(block) {
+            if let StmtKind::For(it) = &stmt.kind
+                && marked(it.counter)
+                && let Some(loops) = self.vector_loops(it, width)
+            {
+                done.push(it.counter);
+                block.extend(loops);
+                continue;
+            }
+            for inner in stmt.blocks_mut() {
+                done.extend(self.vectorize(inner, marked, width));
+            }
+            block.push(stmt);
+        }
+        done
+    }
+
+    fn vector_loops(&mut self, source: &For, width: Width) -> Option<Block> {
+        let reductions = self.model.reductions.iter().filter(|it| source.body.reads(it.var));
+        let mut it =
+            Candidate { source, reductions: reductions.copied().collect(), widest: 0, lanes: 0 };
+        let varying = it.varying();
+        fits_lanes(&source.body, &varying, self.options).then_some(())?;
+        it.widest = varying.widest(&source.body);
+        it.lanes = width.bytes() / it.widest;
+
+        let mut block = Vec::new();
+        let [from, to] =
+            [&source.from, &source.to].map(|bound| self.bind(&mut block, "bound", bound.clone()));
+        let one_by_one = |from| {
+            Stmt::counted(source.counter, from, to.clone(), source.step, source.body.clone())
+        };
+        if source.step == 1 && it.reductions.is_empty() && can_repeat(&source.body) {
+            let last = to.clone() - Expr::long(it.lanes);
+            let vectors = self.overlapping_vectors(&it, from.clone(), last.clone());
+            block.push(Stmt::branch(from.clone().at_most(last), vectors, vec![one_by_one(from)]));
+            return Some(block);
+        }
+        let mut next = from;
+        let most = vectors_in_flight(&source.body, &varying, width);
+        for parts in [most].into_iter().chain((most > 1).then_some(1)) {
+            let stride = it.lanes * parts * source.step;
+            let end = to.clone() - Expr::long(stride - source.step);
+            let vectors = self.whole_vectors(&it, parts, next.clone(), end.clone());
+            block.push(Stmt::when(next.clone().below(end.clone()), vectors));
+            let done = (end - next.clone()).greatest(Expr::long(0)).round_up(Expr::long(stride));
+            next = self.bind(&mut block, "next", next + done);
+        }
+        block.push(one_by_one(next));
+        Some(block)
+    }
+
+    /// Each lane gathers a partial result of its own, and they are merged after the loop.
+    fn whole_vectors(&mut self, it: &Candidate, parts: i64, from: Expr, end: Expr) -> Block {
+        let wholes: Vec<_> =
+            it.reductions.iter().map(|reduction| self.symbols.read(reduction.var)).collect();
+        let mut form = Lanes::new(&mut self.symbols, it.varying(), it.widest, it.lanes, parts);
+        let body = form.block(&it.source.body, &Mask::Full);
+        let (mut before, mut after) = (form.zeros(), Vec::new());
+        for (reduction, whole) in it.reductions.iter().zip(wholes) {
+            for vector in form.vectors_of(reduction.var) {
+                before.push(Stmt::assign(
+                    vector,
+                    reduction.start(whole.clone()).splat(it.lanes as u8),
+                ));
+                let lanes = (0..it.lanes as u8).map(|lane| form.symbols.read(vector).lane(lane));
+                after.extend(
+                    lanes.map(|lane| {
+                        Stmt::assign(reduction.var, reduction.merge(whole.clone(), lane))
+                    }),
+                );
+            }
+        }
+        let stride = it.lanes * parts * it.source.step;
+        [before, vec![Stmt::counted(it.source.counter, from, end, stride, body)], after].concat()
+    }
+
+    /// Vectors at `from` and at `last`, and between them vectors whose first store is aligned.
+    /// Neighbours overlap, in place of scalar loops at the ends.
+    fn overlapping_vectors(&mut self, it: &Candidate, from: Expr, last: Expr) -> Block {
+        let (counter, lanes) = (it.source.counter, Expr::long(it.lanes));
+        let mut block = Vec::new();
+        let mut aligned = from.clone();
+        let mut stored = stored_addresses(&it.source.body).into_iter();
+        let varying = it.varying();
+        let is_plain = |(address, ty): &(Expr, Type)| {
+            let loads = address.any_expr(|it| matches!(it.kind, ExprKind::Load(_)));
+            let always =
+                it.source.body.iter().any(
+                    |it| matches!(&it.kind, StmtKind::Store { address: to, .. } if to == address),
+                );
+            let fixed = address.vars_read().is_disjoint(&it.source.body.vars_assigned());
+            always && fixed && !loads && varying.layout(address, ty.bytes()) == Layout::Forward
+        };
+        if let Some((mut address, ty)) = stored.find(is_plain) {
+            address.substitute(counter, &from);
+            let element = address
+                .cast(Type::I64)
+                .binary(BinaryOp::Shr, Expr::long(ty.bytes().ilog2().into()));
+            aligned =
+                from.clone() - element.binary(BinaryOp::BitAnd, lanes.clone() - Expr::long(1));
+        }
+        let second = self.bind(&mut block, "aligned", aligned + lanes);
+        // One copy of the body serves both ends.
+        let end = self.counter("end");
+        let mut form = Lanes::new(&mut self.symbols, varying, it.widest, it.lanes, 1);
+        let body = form.block(&it.source.body, &Mask::Full);
+        block.extend(form.zeros());
+        let mut at_end = body.clone();
+        let start = self.counter("start");
+        at_end.substitute(counter, &Expr::index(start));
+        let is_first = Expr::index(end).equals(Expr::long(0));
+        at_end.insert(0, Stmt::assign(start, is_first.clone().select(from, last.clone())));
+        at_end
+            .push(Stmt::when(is_first, vec![Stmt::counted(counter, second, last, it.lanes, body)]));
+        block.push(Stmt::counted(end, Expr::long(0), Expr::long(2), 1, at_end));
+        block
+    }
+}
+
+/// A loop inside the lanes waits for its own results, unless several vectors fill the time.
+fn vectors_in_flight(body: &[Stmt], varying: &Varying, width: Width) -> i64 {
+    let scattered = body.any_expr(|it| match &it.kind {
+        ExprKind::Load(address) | ExprKind::StableLoad(address) => {
+            varying.layout(address, it.ty.bytes()) == Layout::Scattered
+        }
+        _ => false,
+    });
+    match varying.vars.len() as i64 {
+        _ if scattered || !body.any_stmt(has_chain) => 1,
+        values if 4 * values <= width.registers() / 2 => 4,
+        _ => 2,
+    }
+}
+
+/// Whether running an iteration twice does no harm, since it reads no array that it writes.
+fn can_repeat(body: &[Stmt]) -> bool {
+    let stored = stored_addresses(body);
+    let is_stored = |address: &Expr| stored.iter().any(|(it, _)| array_of(it) == array_of(address));
+    let reads_back =
+        body.any_expr(|it| matches!(&it.kind, ExprKind::Load(address) if is_stored(address)));
+    !reads_back && !body.any_stmt(Stmt::is_loop)
+}

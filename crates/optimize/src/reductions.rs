@@ -1,0 +1,69 @@
+//! Each thread gathers a reduction in a slot of its own, and the slots are merged at the end.
+
+use crate::guard::require;
+use crate::lowering::{Lowering, Scope};
+use parac_analysis::reduction::Reduction;
+use parac_ir::{BinaryOp, Block, Expr, MachineFact, Stmt, StmtKind, Walk};
+
+/// Slots are this far apart, so that no two share a cache line or a pair of them.
+const SLOT_BYTES: i64 = 128;
+
+impl Lowering<'_> {
+    fn slot(&self, at: usize, worker: Expr) -> Expr {
+        let index = worker * Expr::long(self.model.reductions.len() as i64) + Expr::long(at as i64);
+        self.symbols.read(self.slots).element(index, Expr::long(SLOT_BYTES))
+    }
+
+    fn for_each_slot(&mut self, stmt: impl Fn(&Reduction, Expr, Expr) -> Stmt) -> Stmt {
+        let worker = self.counter("worker");
+        let all = self.model.reductions.iter().enumerate();
+        let body = all.map(|(at, it)| {
+            stmt(it, self.symbols.read(it.var), self.slot(at, Expr::index(worker)))
+        });
+        Stmt::counted(worker, Expr::long(0), Expr::machine(MachineFact::Threads), 1, body.collect())
+    }
+
+    /// The region's work, between the start of the slots and their merging.
+    pub fn with_slots(&mut self, work: Block) -> Block {
+        let reductions = &self.model.reductions;
+        if reductions.is_empty() {
+            return work;
+        }
+        let bytes =
+            Expr::machine(MachineFact::Threads) * Expr::long(reductions.len() as i64 * SLOT_BYTES);
+        let mut block = vec![StmtKind::Reserve { base: self.slots, bytes }.into()];
+        block.push(self.for_each_slot(|it, whole, slot| Stmt::store(slot, it.start(whole))));
+        let before: Vec<_> = reductions
+            .iter()
+            .map(|it| self.bind(&mut block, "before", self.symbols.read(it.var)))
+            .collect();
+        block.extend(work);
+        block.extend(
+            reductions.iter().zip(&before).map(|(it, value)| Stmt::assign(it.var, value.clone())),
+        );
+        block.push(self.for_each_slot(|it, whole, slot| {
+            Stmt::assign(it.var, it.merge(whole.clone(), slot.load(whole.ty)))
+        }));
+        for it in reductions.iter().filter(|it| it.zero_is_doubtful) {
+            // Which zero came first is not known, so the original code finds out.
+            let result = self.symbols.read(it.var);
+            block.push(require(result.clone().binary(BinaryOp::Ne, Expr::zero(result.ty))));
+        }
+        block
+    }
+
+    /// Has some loops update the thread's own partial results.
+    pub fn gathering(&self, loops: Block, scope: &Scope) -> Block {
+        let assigned = loops.vars_assigned();
+        let own =
+            self.model.reductions.iter().enumerate().filter(|(_, it)| assigned.contains(&it.var));
+        let (before, after): (Block, Block) = own
+            .map(|(at, it)| {
+                let (slot, value) =
+                    (self.slot(at, scope.worker.clone()), self.symbols.read(it.var));
+                (Stmt::assign(it.var, slot.clone().load(value.ty)), Stmt::store(slot, value))
+            })
+            .unzip();
+        [before, loops, after].concat()
+    }
+}
