@@ -24,6 +24,9 @@ void __parac_split_1(const long *__parac_box, long __parac_least_rows, long __pa
 struct __parac_span { char *start; char *end; long written; };
 int __parac_disjoint_1(struct __parac_span *, long __parac_count);
 
+/* Whether the bytes from the first address up to the second can be read. It reads none. */
+int __parac_readable_1(const char *, const char *);
+
 /* Between keep and settle, calls that set errno report it with their place in the serial order.
    Settle leaves errno as the last of them set it, or else as keep found it. */
 struct __parac_errno_record { long opaque[36]; };

@@ -4,8 +4,9 @@
 //! choices, and to tell work that pays for a thread from work that does not.
 
 use crate::liveness::{Live, live_before};
-use crate::model::Level;
+use crate::model::{Level, Statement};
 use crate::poly::Poly;
+use crate::product::stored_addresses;
 use crate::varying::{Layout, Varying, is_contiguous, is_lane_by_lane};
 use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, VarId, Walk};
 
@@ -65,6 +66,19 @@ pub fn has_chain(stmt: &Stmt) -> bool {
         && iteration.any_stmt(|it| {
             matches!(&it.kind, StmtKind::Assign(var, value) if carried.contains(var) && value.ty.scalar.is_float())
         })
+}
+
+/// The cycles of one instance of a statement when its loops run in their own order, in which it
+/// waits for a floating-point value that the instance before has just stored.
+pub fn statement_cycles(statement: &Statement) -> f64 {
+    let (body, innermost) = (&statement.body, statement.nest.levels.last());
+    let waits = stored_addresses(body).into_iter().any(|(address, ty)| {
+        let load = address.clone().load(ty);
+        ty.scalar.is_float()
+            && innermost.is_some_and(|it| !address.reads(it.counter))
+            && body.any_expr(|it| *it == load)
+    });
+    scalar_cycles(body).max(if waits { CHAIN } else { 0.0 })
 }
 
 pub fn scalar_cycles(block: &[Stmt]) -> f64 {

@@ -140,6 +140,12 @@ impl Poly {
     }
 }
 
+/// What tells an address's array from others: its base, or that of the table that holds its row.
+pub fn array_of(address: &Expr) -> &Expr {
+    let base = Poly::of_address(address).0;
+    if let ExprKind::StableLoad(entry) = &base.kind { array_of(entry) } else { base }
+}
+
 pub fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a.wrapping_abs() } else { gcd(b, a.wrapping_rem(b)) }
 }

@@ -48,6 +48,12 @@ impl Function<'_, '_> {
                     format!("__builtin_shufflevector({left}, {right}, {lanes})")
                 })
             }
+            ExprKind::MaskedLoad(address, mask) => {
+                Code::call(&self.vectors().masked_load(ty), self.exprs([&**address, mask]))
+            }
+            ExprKind::Readable(start, end) => {
+                Code::call("__parac_readable_1", self.exprs([&**start, end]))
+            }
             ExprKind::Machine(fact) => {
                 Code::call(&self.appendix.prelude.fact(self.target), [fact_name(*fact)])
             }

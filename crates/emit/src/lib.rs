@@ -18,6 +18,7 @@ mod expr;
 mod function;
 mod guard;
 pub mod language;
+mod masked;
 mod math;
 mod outline;
 mod prelude;

@@ -1,5 +1,6 @@
 //! Statements.
 
+use crate::code::Code;
 use crate::function::Function;
 use parac_ir::{For, Loop, Stmt, StmtKind};
 
@@ -30,6 +31,11 @@ impl Function<'_, '_> {
             StmtKind::Store { address, value } => {
                 let text = format!("{} = {};", self.place(address, value.ty), self.expr(value));
                 self.line(text);
+            }
+            StmtKind::MaskedStore { address, value, mask } => {
+                let function = self.vectors().masked_store(value.ty);
+                let call = Code::call(&function, self.exprs([address, mask, value]));
+                self.line(format!("{call};"));
             }
             StmtKind::Evaluate(call) => {
                 let call = self.expr(call);

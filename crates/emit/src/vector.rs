@@ -37,12 +37,12 @@ fn half(ty: Type) -> Type {
 }
 
 /// The ending that x86 gives an instruction on these floating-point lanes.
-fn packed(ty: Type) -> &'static str {
+pub fn packed(ty: Type) -> &'static str {
     if ty.scalar == Scalar::F32 { "ps" } else { "pd" }
 }
 
 impl Vectors<'_> {
-    fn operation(
+    pub fn operation(
         &mut self,
         name: &str,
         signature: (Type, &[Type]),
@@ -58,11 +58,11 @@ impl Vectors<'_> {
             .operation(target, &name, signature, |prelude| body(&mut Vectors { prelude, target }))
     }
 
-    fn ty(&mut self, ty: Type) -> String {
+    pub fn ty(&mut self, ty: Type) -> String {
         self.prelude.value_type(ty)
     }
 
-    fn is_too_wide(&self, ty: Type) -> bool {
+    pub fn is_too_wide(&self, ty: Type) -> bool {
         ty.bytes() > self.target.width.bytes()
     }
 
@@ -87,7 +87,7 @@ impl Vectors<'_> {
         text + "\n  return __parac_result.whole;"
     }
 
-    fn by_lanes(&mut self, ty: Type, lane: impl Fn(u8) -> String) -> String {
+    pub fn by_lanes(&mut self, ty: Type, lane: impl Fn(u8) -> String) -> String {
         format!("return ({}){{ {} }};", self.ty(ty), list((0..ty.lanes).map(lane)))
     }
 
@@ -184,7 +184,7 @@ impl Vectors<'_> {
     }
 
     /// The type that x86 builtins take for integer lanes of this size, and their letter for it.
-    fn builtin_integers(&mut self, ty: Type) -> (String, char) {
+    pub fn builtin_integers(&mut self, ty: Type) -> (String, char) {
         let (element, letter) = match ty.scalar.bytes() {
             1 => ("char", 'b'),
             2 => ("short", 'w'),

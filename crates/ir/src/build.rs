@@ -63,6 +63,10 @@ impl Expr {
         Self::new(ty, ExprKind::Load(self.into()))
     }
 
+    pub fn readable_up_to(self, end: Self) -> Self {
+        Self::new(Type::BOOL, ExprKind::Readable(self.into(), end.into()))
+    }
+
     pub fn cast(self, ty: Type) -> Self {
         match self.as_int() {
             _ if self.ty == ty => self,

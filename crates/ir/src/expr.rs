@@ -47,6 +47,11 @@ pub enum ExprKind {
     Lane(Box<Expr>, u8),
     /// The chosen lanes of two vectors laid end to end.
     Shuffle(Box<Expr>, Box<Expr>, Vec<u8>),
+    /// A vector from this address, of which only the lanes set in the mask are read. The others
+    /// are zero. The mask's lanes have the size of the vector's.
+    MaskedLoad(Box<Expr>, Box<Expr>),
+    /// Whether the bytes from one address up to another can be read. It reads none of them.
+    Readable(Box<Expr>, Box<Expr>),
     /// An `I64` that the running machine reports.
     Machine(MachineFact),
 }

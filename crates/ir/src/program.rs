@@ -81,6 +81,8 @@ pub struct Options {
     pub widths: Vec<Width>,
     /// `-fwrapv` and its like: signed overflow wraps.
     pub signed_wraps: bool,
+    /// Whether a floating-point object is never reached as an integer, as C has it.
+    pub strict_aliasing: bool,
     /// Whether the program may look at floating-point flags, so that no operation may be added.
     pub exact_float_flags: bool,
 }
@@ -91,6 +93,7 @@ impl Default for Options {
             force: false,
             widths: Width::ALL.to_vec(),
             signed_wraps: false,
+            strict_aliasing: true,
             exact_float_flags: false,
         }
     }

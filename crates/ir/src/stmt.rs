@@ -90,6 +90,12 @@ pub enum StmtKind {
     /// The same work for several vector widths. The widest that the machine has runs.
     ByWidth(Vec<(Width, Block)>),
     Prefetch(Expr),
+    /// Stores those lanes of a vector that are set in the mask, and touches no others.
+    MaskedStore {
+        address: Expr,
+        value: Expr,
+        mask: Expr,
+    },
 }
 
 /// A loop as the source has it: `init; for (;;) { head; if (!condition) break; body; step }`.

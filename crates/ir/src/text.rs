@@ -84,6 +84,8 @@ impl Display for Text<'_, Expr> {
             }
             ExprKind::Lane(_, lane) => write!(f, "{list}.{lane}"),
             ExprKind::Shuffle(_, _, lanes) => write!(f, "shuffle({list}, {lanes:?})"),
+            ExprKind::MaskedLoad(..) => write!(f, "masked.{ty}({list})"),
+            ExprKind::Readable(..) => write!(f, "readable({list})"),
             ExprKind::Machine(fact) => write!(f, "machine.{fact:?}"),
         }
     }
@@ -132,6 +134,7 @@ fn headings(symbols: &Symbols, stmt: &Stmt) -> Vec<String> {
         }
         StmtKind::Assign(..) => format!("{vars} = {exprs}"),
         StmtKind::Store { .. } => format!("*{} = {}", e[0], e[1]),
+        StmtKind::MaskedStore { .. } => format!("*{} = {} where {}", e[0], e[1], e[2]),
         StmtKind::Evaluate(_) => exprs,
         StmtKind::For(it) if it.step == 1 => format!("for {vars} in {}..{}", e[0], e[1]),
         StmtKind::For(it) => format!("for {vars} in {}..{} by {}", e[0], e[1], it.step),

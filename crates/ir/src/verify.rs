@@ -72,6 +72,9 @@ fn stmt_is_sound(symbols: &Symbols, stmt: &Stmt) -> bool {
         | StmtKind::Reserve { .. }
         | StmtKind::RequireDisjoint { .. } => all(Type::I64),
         StmtKind::Lock { .. } | StmtKind::Touch { .. } | StmtKind::Prefetch(_) => all(Type::PTR),
+        StmtKind::MaskedStore { address, value, mask } => {
+            address.ty == Type::PTR && mask.ty == value.ty.truth()
+        }
         _ => true,
     }
 }
@@ -106,6 +109,10 @@ fn expr_is_sound(symbols: &Symbols, expr: &Expr) -> bool {
         ExprKind::Lane(vector, lane) => vector.ty.with_lanes(1) == ty && *lane < vector.ty.lanes,
         ExprKind::Shuffle(left, right, lanes) => {
             left.ty == ty && right.ty == ty && lanes.len() == usize::from(ty.lanes)
+        }
+        ExprKind::MaskedLoad(address, mask) => address.ty == Type::PTR && mask.ty == ty.truth(),
+        ExprKind::Readable(start, end) => {
+            [start.ty, end.ty, ty] == [Type::PTR, Type::PTR, Type::BOOL]
         }
         ExprKind::Machine(_) => ty == Type::I64,
     }

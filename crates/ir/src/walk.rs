@@ -19,7 +19,10 @@ macro_rules! parts {
                     | ExprKind::Cast(a)
                     | ExprKind::Splat(a)
                     | ExprKind::Lane(a, _) => vec![a],
-                    ExprKind::Binary(_, a, b) | ExprKind::Shuffle(a, b, _) => vec![a, b],
+                    ExprKind::Binary(_, a, b)
+                    | ExprKind::Shuffle(a, b, _)
+                    | ExprKind::MaskedLoad(a, b)
+                    | ExprKind::Readable(a, b) => vec![a, b],
                     ExprKind::Element { base, index, stride } => vec![base, index, stride],
                     ExprKind::Select { condition, then, otherwise } => {
                         vec![condition, then, otherwise]
@@ -48,6 +51,7 @@ macro_rules! parts {
                     StmtKind::Store { address: a, value: b }
                     | StmtKind::Touch { start: a, end: b, .. } => vec![a, b],
                     StmtKind::Lock { places, .. } => places.into_iter().collect(),
+                    StmtKind::MaskedStore { address, value, mask } => vec![address, value, mask],
                     StmtKind::Loop(it) => vec![&$($mut)? it.condition],
                     StmtKind::For(it) => vec![&$($mut)? it.from, &$($mut)? it.to],
                     StmtKind::Tasks(it) => vec![&$($mut)? it.count, &$($mut)? it.threads],

@@ -22,7 +22,10 @@ pub(crate) fn stable_loads(block: &mut Block, symbols: &mut Symbols) {
             matches!(expr.kind, ExprKind::StableLoad(_))
                 && !expr.any_expr(|part| match part.kind {
                     ExprKind::Var(var) => assigned.contains(&var),
-                    _ => matches!(part.kind, ExprKind::Load(_) | ExprKind::Call(..)),
+                    _ => matches!(
+                        part.kind,
+                        ExprKind::Load(_) | ExprKind::MaskedLoad(..) | ExprKind::Call(..)
+                    ),
                 })
         };
         let fixed: Vec<Expr> =

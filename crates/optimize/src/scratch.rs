@@ -65,7 +65,7 @@ impl Lowering<'_> {
                 .push(StmtKind::Reserve { base: scratch.base, bytes: Expr::long(element) }.into());
         }
         let footprint: Set = self.model.accesses_to(array).map(Access::footprint).collect();
-        let (folded, chunked) = self.reuse_of_copies(array, scratch, plan);
+        let (folded, holders) = self.reuse_of_copies(array, scratch, plan);
         let (mut bytes, mut bias) = (Expr::long(element), Expr::long(0));
         let mut chunk = None;
         for at in (0..=scratch.strides.len()).rev() {
@@ -87,7 +87,7 @@ impl Lowering<'_> {
                 }
             }
             let range = Range::of_subscript(&footprint, at, 0);
-            let extent = if chunked && at == folded {
+            let extent = if let Some(holders) = holders.clone().filter(|_| at == folded) {
                 let fitting = Expr::machine(MachineFact::Level2)
                     .floor_div(stride.clone().greatest(Expr::long(1)) * Expr::long(4));
                 let iterations = fitting
@@ -95,7 +95,7 @@ impl Lowering<'_> {
                     .least(range.extent().greatest(Expr::long(1)));
                 let iterations = self.bind(block, "chunk", iterations);
                 chunk = Some((stride.clone(), iterations.clone()));
-                iterations * Expr::machine(MachineFact::Threads)
+                iterations * holders
             } else {
                 bias = bias + range.half_open().0.saturating_mul(stride.clone());
                 range.extent()
@@ -118,8 +118,13 @@ impl Lowering<'_> {
     }
 
     /// How many of the outer copies' loops run in order around all the users, so that one copy
-    /// serves all their iterations, and whether the next one is cut into private chunks.
-    fn reuse_of_copies(&self, array: ArrayId, scratch: &Scratch, mut plan: &Plan) -> (usize, bool) {
+    /// serves all their iterations, and how many chunks of the next are held at once if it is cut.
+    fn reuse_of_copies(
+        &self,
+        array: ArrayId,
+        scratch: &Scratch,
+        mut plan: &Plan,
+    ) -> (usize, Option<Expr>) {
         let users = self.model.users(array);
         let mut folded = 0;
         loop {
@@ -130,17 +135,24 @@ impl Lowering<'_> {
                     .is_some_and(|&it| users.iter().all(|id| row.0[id] == Poly::var(it)))
             };
             match plan {
-                Plan::Tiles(tiles) => {
-                    return (folded, tiles.private.contains(&array) && follows(&tiles.axes[0].row));
+                Plan::Tiles(tiles)
+                    if tiles.private.contains(&array) && follows(&tiles.axes[0].row) =>
+                {
+                    let holders = if tiles.is_threaded() {
+                        Expr::machine(MachineFact::Threads)
+                    } else {
+                        Expr::long(1)
+                    };
+                    return (folded, Some(holders));
                 }
                 Plan::Loop { row, pace: Pace::OneByOne, .. } if follows(row) => folded += 1,
                 Plan::Sequence(_) => {}
-                _ => return (folded, false),
+                _ => return (folded, None),
             }
             let holds_all = |part: &&Plan| users.iter().all(|id| part.statements().contains(id));
             match plan.parts().into_iter().find(holds_all) {
                 Some(part) => plan = part,
-                None => return (folded, false),
+                None => return (folded, None),
             }
         }
     }

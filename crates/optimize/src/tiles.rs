@@ -102,10 +102,7 @@ impl Lowering<'_> {
             body.extend(cut.enter(cut.from.clone(), index));
             inside = inside.within(&cut.axis.row, cut.side);
         }
-        let chunks = tiles.private.iter().filter_map(|array| self.chunks.get(array));
-        body.extend(
-            chunks.map(|it| it.enter(Expr::index(worker), Expr::index(shared[0].side.low))),
-        );
+        body.extend(self.enter_chunks(tiles, Expr::index(worker), shared[0]));
         body.extend(self.tile_loops(tiles, in_order, &statements, &inside));
 
         let count = |at: usize| shared[at].count.clone();
@@ -123,6 +120,11 @@ impl Lowering<'_> {
         }
     }
 
+    fn enter_chunks(&self, tiles: &Tiles, worker: Expr, cut: &Cut) -> Block {
+        let chunks = tiles.private.iter().filter_map(|array| self.chunks.get(array));
+        chunks.map(|it| it.enter(worker.clone(), Expr::index(cut.side.low))).collect()
+    }
+
     /// The loops over the axes that run in order, each over the range that the box so far leaves.
     fn tile_loops(
         &mut self,
@@ -137,6 +139,7 @@ impl Lowering<'_> {
         let from = self.bind(&mut block, "from", from);
         let tile = self.counter("tile");
         let mut body = Vec::from(cut.enter(from.clone(), Expr::index(tile)));
+        body.extend(self.enter_chunks(tiles, Expr::long(0), cut));
         body.extend(self.tile_loops(
             tiles,
             rest,

@@ -10,6 +10,8 @@ use parac_rules::{Pace, Plan, cycles_per_instance};
 
 /// Below this many cycles of the original code, entering tiles costs more than it gains.
 const LEAST_PER_ENTRY: i64 = 2000;
+/// What stands for a size that cannot be loaded without a probe.
+const USUAL_SIZE: i64 = 64;
 /// Fractions of a cycle are counted in these parts.
 const PARTS: f64 = 16.0;
 
@@ -27,9 +29,8 @@ impl Lowering<'_> {
 
     /// The same for the original code of the whole region.
     pub fn serial_cycles(&self) -> Expr {
-        let cycles = |id: StmtId| {
-            self.cycles(id, &Set::all(), &[], cost::scalar_cycles(&self.model[id].body))
-        };
+        let cycles =
+            |id: StmtId| self.cycles(id, &Set::all(), &[], cost::statement_cycles(&self.model[id]));
         self.dominant(self.model.ids())
             .into_iter()
             .map(cycles)
@@ -39,7 +40,7 @@ impl Lowering<'_> {
     /// The few statements that usually have the most instances.
     fn dominant(&self, mut statements: Vec<StmtId>) -> Vec<StmtId> {
         let weight = |id: StmtId| {
-            cost::instances(&self.model[id].nest.levels) * cost::scalar_cycles(&self.model[id].body)
+            cost::instances(&self.model[id].nest.levels) * cost::statement_cycles(&self.model[id])
         };
         statements.sort_by(|&a, &b| weight(b).total_cmp(&weight(a)));
         let most = statements.first().map_or(0.0, |&id| weight(id));
@@ -70,7 +71,7 @@ impl Lowering<'_> {
             return Ok(Expr::truth(true));
         }
         let per_entry = self.dominant(self.model.ids()).into_iter().map(|id| {
-            let cycles = cost::scalar_cycles(&self.model[id].body);
+            let cycles = cost::statement_cycles(&self.model[id]);
             self.cycles(id, &Set::all(), &self.counters_around_tiles(plan, id), cycles)
         });
         let mut test =
@@ -79,6 +80,11 @@ impl Lowering<'_> {
             let mut value = crate::guard::value_of(parameter);
             if let Some((least, greatest)) = parameter.limits {
                 value = value.greatest(Expr::long(least)).least(Expr::long(greatest));
+            }
+            let behind_doubt =
+                self.model.parameters.iter().any(|it| it.doubtful && parameter.value.reads(it.var));
+            if parameter.doubtful || behind_doubt {
+                value = Expr::int(value.ty, USUAL_SIZE);
             }
             test.substitute(parameter.var, &value);
         }

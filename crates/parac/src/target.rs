@@ -76,6 +76,7 @@ impl Target {
             force: line.force,
             widths: self.widths(line),
             signed_wraps: line.has("-fwrapv -fno-strict-overflow"),
+            strict_aliasing: !line.has("-fno-strict-aliasing"),
             exact_float_flags: line.has("-frounding-math -fsignaling-nans -ffp-model=strict")
                 || exceptions.is_some_and(|flag| !flag.ends_with("=ignore")),
         }

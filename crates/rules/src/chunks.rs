@@ -1,8 +1,9 @@
 //! Keeps large scratch arrays small.
 //!
 //! An expanded array has a copy for each iteration of some loops. If all its users stay inside the
-//! outermost of them, only the copies of the iterations in flight need memory: one if the loop runs
-//! in order, and a chunk's worth for each thread if it is parallel.
+//! outermost of them, only the copies of the iterations in flight need memory: a chunk's worth for
+//! each thread if the loop is parallel, one chunk's if its parts can run one after the other, and
+//! else one iteration's.
 
 use crate::groups::Group;
 use crate::planner::Planner;
@@ -25,28 +26,30 @@ impl Planner<'_> {
         let private: Vec<_> = large.iter().filter(|it| it.1 == counter).map(|it| it.0).collect();
         let row = Row::of_counter(&group.statements, counter);
         (!private.is_empty() && row.is_legal(group.model, &group.dependences)).then_some(())?;
-        if !group.is_parallel(&row) {
+        let order = self.order(group, &row);
+        if order == Order::InOrder && group.components(&[]).len() == 1 {
             let body = self.group(&group.inside(&row));
             return Some(Plan::one_by_one(row, body));
         }
-        self.in_task = true;
+        let outside = (self.in_task, self.in_chunk);
+        (self.in_task, self.in_chunk) = (order == Order::Parallel, true);
         let body = self.group(group);
-        self.in_task = false;
-        let axes = vec![Axis { row, order: Order::Parallel, grain: Grain::Private }];
+        (self.in_task, self.in_chunk) = outside;
+        let axes = vec![Axis { row, order, grain: Grain::Private }];
         Some(Plan::Tiles(Tiles { axes, private, body }.into()))
     }
 
-    /// The group's scratch arrays that are as large as its work, or that stand for an array of the
-    /// user's, each with its outermost free counter.
+    /// The group's large scratch arrays, each with its outermost free counter.
     fn large_scratch(&self, group: &Group) -> Vec<(ArrayId, VarId)> {
         let model = group.model;
         let large = model.scratch_arrays().filter_map(|(array, scratch)| {
             let users = model.users(array);
-            (!self.in_task && users.iter().all(|id| group.statements.contains(id))).then_some(())?;
+            (scratch.is_large
+                && !self.in_chunk
+                && users.iter().all(|id| group.statements.contains(id)))
+            .then_some(())?;
             let free = group.free_counters(*users.first()?);
-            let copies: Vec<_> = scratch.copies.iter().filter(|it| free.contains(it)).collect();
-            let of_array = scratch.strides.len() >= scratch.copies.len();
-            (of_array || copies.len() > 2).then_some((array, **copies.first()?))
+            Some((array, *scratch.copies.iter().find(|it| free.contains(it))?))
         });
         large.collect()
     }

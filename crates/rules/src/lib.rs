@@ -9,6 +9,7 @@ mod planner;
 mod points;
 mod price;
 mod products;
+mod serial_parts;
 mod tiles;
 
 pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Tiles};
@@ -32,6 +33,8 @@ pub struct Schedule {
 const WORTH_IT: f64 = 0.7;
 /// Another view of the scalars or scratch arrays must gain this much, since it costs memory.
 const WORTH_MEMORY: f64 = 0.8;
+/// A plan that keeps more of the serial time than this may be held back by a small serial part.
+const MOSTLY_SERIAL: f64 = 0.3;
 /// Each triples the statements.
 const MOST_PIVOTS: usize = 2;
 
@@ -61,6 +64,19 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
     let pivots = best.model.pivots();
     if (1..=MOST_PIVOTS).contains(&pivots.len()) && best.plan.kernels().is_empty() {
         consider(View { pivots, ..view.clone() }, &mut best, &mut view);
+    }
+    if best.cost > MOSTLY_SERIAL
+        && let Some((separated, streamed)) = serial_parts::separate(region, options)
+        && let Ok(model) = Model::new(
+            &separated,
+            &View { streamed, expansion: deepest, ..View::default() },
+            options,
+        )
+    {
+        let schedule = best_for(model, serial, options);
+        if schedule.beats(&best) && schedule.cost < WORTH_IT {
+            best = schedule;
+        }
     }
     let transforms = best.plan.any(&|plan| !plan.is_serial_step());
     if transforms && (options.force || best.cost < WORTH_IT) {

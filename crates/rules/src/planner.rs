@@ -13,6 +13,8 @@ pub(crate) struct Planner<'a> {
     pub symbols: Symbols,
     /// Whether the group being planned is in a task, and so has one thread.
     pub in_task: bool,
+    /// Whether it is in a chunk, which has made its scratch arrays small.
+    pub in_chunk: bool,
 }
 
 pub(crate) fn plan(
@@ -20,7 +22,8 @@ pub(crate) fn plan(
     dependences: &[Dependence],
     options: &Options,
 ) -> (Plan, Symbols) {
-    let mut planner = Planner { options, symbols: model.symbols.clone(), in_task: false };
+    let mut planner =
+        Planner { options, symbols: model.symbols.clone(), in_task: false, in_chunk: false };
     let all = Group {
         model,
         statements: model.ids(),

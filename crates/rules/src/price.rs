@@ -9,11 +9,11 @@ use parac_analysis::{Model, cost};
 const THREADS: f64 = 4.0;
 const WAVEFRONT: f64 = 3.0;
 /// What the register-tiled kernel gains over scalar code that waits for each sum.
-const KERNEL: f64 = 24.0;
+const KERNEL: f64 = 32.0;
 
 pub(crate) fn serial(model: &Model) -> f64 {
     let cycles =
-        |id: StmtId| cost::instances(&model[id].nest.levels) * cost::scalar_cycles(&model[id].body);
+        |id: StmtId| cost::instances(&model[id].nest.levels) * cost::statement_cycles(&model[id]);
     model.ids().into_iter().map(cycles).sum()
 }
 
@@ -38,7 +38,7 @@ pub(crate) fn planned(model: &Model, plan: &Plan) -> f64 {
 pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
     let body = &model[id].body;
     if plan.products().contains(&id) {
-        return cost::scalar_cycles(body) / KERNEL;
+        return cost::statement_cycles(&model[id]) / KERNEL;
     }
     let loops = plan.all().into_iter().filter_map(|it| match it {
         Plan::Loop { row, pace, .. } if it.statements().contains(&id) => {
@@ -54,6 +54,6 @@ pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
             &Varying::new(body, level.counter, level.step, Default::default()),
             along,
         ),
-        None => cost::scalar_cycles(body),
+        None => cost::statement_cycles(&model[id]),
     }
 }

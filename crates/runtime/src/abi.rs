@@ -44,6 +44,11 @@ extern "C" fn __parac_reserve_1(region: &mut Reserved, bytes: i64) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn __parac_readable_1(start: *const u8, end: *const u8) -> c_int {
+    crate::readable::holds(start.addr(), end.addr()).into()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn __parac_tasks_1(
     count: i64,
     threads: i64,

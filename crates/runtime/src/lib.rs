@@ -25,6 +25,7 @@ mod machine;
 mod pool;
 mod process;
 mod protocol;
+mod readable;
 mod report;
 mod sanitizer;
 mod scratch;

@@ -216,6 +216,7 @@ impl Builder<'_> {
             site: AccessSite { kind, line: place.line },
             address,
             bytes: ty.bytes(),
+            scalar: ty.scalar,
             nest: place.nest.clone(),
             certain: place.certain,
             subscripts: None,
@@ -229,9 +230,12 @@ impl Builder<'_> {
             (self.model.symbols[var].name.clone(), self.model.symbols[var].ty.bytes());
         let single = |vars: &[VarId]| (copies.is_empty() && vars.contains(&var)).then_some(var);
         let (input, output) = (single(&self.region.inputs), single(&self.region.outputs));
+        let is_large =
+            copies.len() > 2 || (self.view.streamed.contains(&var) && !copies.is_empty());
         let scratch = Scratch::new(&mut self.model.symbols, &name, copies.len(), copies);
         let strides = scratch.byte_strides(bytes);
-        let array = self.add_array(name, Root::Scratch(Scratch { input, output, ..scratch }));
+        let array =
+            self.add_array(name, Root::Scratch(Scratch { input, output, is_large, ..scratch }));
         self.model.arrays[array.0].strides = strides;
         array
     }
@@ -269,7 +273,7 @@ impl Scratch {
     ) -> Self {
         let base = symbols.temporary(name, Type::PTR);
         let strides = (1..subscripts).map(|_| symbols.temporary("stride", Type::I64)).collect();
-        Self { base, strides, copies, input: None, output: None }
+        Self { base, strides, copies, is_large: true, input: None, output: None }
     }
 
     pub(super) fn byte_strides(&self, element: i64) -> Vec<Poly> {

@@ -280,15 +280,18 @@ impl Builder<'_> {
             self.need_parameter(at, &needed, place.certain);
             return Some(self.model.symbols.read(self.model.parameters[at].var));
         }
-        let may_fault = expr.any_expr(|part| match &part.kind {
-            ExprKind::StableLoad(_) => true,
+        let loads = expr.any_expr(|part| matches!(part.kind, ExprKind::StableLoad(_)));
+        let may_trap = expr.any_expr(|part| match &part.kind {
             _ if part.ty.scalar.is_float() => self.options.exact_float_flags,
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, by) => {
                 by.as_int().is_none_or(|it| it <= 0)
             }
             _ => false,
         });
-        (place.certain || !may_fault).then_some(())?;
+        let may_fault = loads || may_trap;
+        // A load can be probed, if its address is at hand.
+        let probed = matches!(expr.kind, ExprKind::StableLoad(_)) && !may_trap;
+        (place.certain || !may_fault || probed).then_some(())?;
         let (mut value, first_load) = (expr.clone(), self.pending.len());
         value.replace(&mut |part| {
             matches!(part.kind, ExprKind::StableLoad(_)).then(|| self.value(part, place))
@@ -298,6 +301,7 @@ impl Builder<'_> {
         let name = self.name_of(expr);
         let var =
             self.add_parameter(&name, value.cast(ty), expr.ty.scalar, may_fault.then_some(needed));
+        self.model.parameters.last_mut()?.doubtful = may_fault && !place.certain;
         self.parameter_of.insert(expr.clone(), self.model.parameters.len() - 1);
         Some(self.model.symbols.read(var))
     }
@@ -305,6 +309,7 @@ impl Builder<'_> {
     /// Computes a parameter for one more use, or fails the guard where that is not safe.
     fn need_parameter(&mut self, at: usize, needed: &Set, certain: bool) {
         let (earlier, rest) = self.model.parameters.split_at_mut(at);
+        let certain = certain || rest[0].doubtful;
         let Some(when) = rest[0].when.as_mut().filter(|when| !needed.implies(when)) else { return };
         let ready = |dim: &Dim| earlier.iter().any(|it| Dim::Var(it.var) == *dim);
         if certain && needed.dims().iter().all(ready) {
@@ -332,7 +337,7 @@ impl Builder<'_> {
             self.model.known = self.model.known.and(&range);
             limits = (from.bytes() == 8).then_some((least, greatest));
         }
-        self.model.parameters.push(Parameter { var, value, when, limits });
+        self.model.parameters.push(Parameter { var, value, when, doubtful: false, limits });
         var
     }
 }

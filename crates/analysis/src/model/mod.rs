@@ -25,6 +25,7 @@ use crate::reduction::Reduction;
 use parac_ir::{AccessKind, AccessSite, Block, Expr, Obstacle, Options, Region, Scalar, Span};
 use parac_ir::{Symbols, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
+use std::collections::BTreeSet;
 
 /// No parameter is larger, so that sums of small multiples cannot overflow.
 pub const PARAMETER_LIMIT: i64 = 1 << 38;
@@ -35,6 +36,8 @@ pub struct View {
     /// A variable that lives across a long loop is expanded if its home is in at most this many.
     pub expansion: usize,
     pub pivots: Vec<Pivot>,
+    /// Variables to expand wherever they live.
+    pub streamed: BTreeSet<VarId>,
 }
 
 /// Statements are numbered in the order of the text.
@@ -56,6 +59,8 @@ pub struct Model {
     pub reductions: Vec<Reduction>,
     /// What the parameters' types say of their values.
     pub known: Set,
+    /// Whether arrays of different types are taken to be apart, where no test can tell.
+    pub strict_aliasing: bool,
     /// Values of the parameters for which the model is wrong.
     pub violations: Vec<Set>,
     pub range_checks: Vec<RangeCheck>,
@@ -68,6 +73,8 @@ pub struct Parameter {
     pub value: Expr,
     /// When the program computes it, if computing it otherwise could fault. Elsewhere it is 0.
     pub when: Option<Set>,
+    /// Whether the program may skip it even then, so that its loads must be probed first.
+    pub doubtful: bool,
     /// The values for which the model holds, where the type allows others.
     pub limits: Option<(i64, i64)>,
 }
@@ -136,6 +143,8 @@ pub struct Scratch {
     pub strides: Vec<VarId>,
     /// The loops that get a copy for each iteration. Their counters are the first subscripts.
     pub copies: Vec<VarId>,
+    /// Whether it has about as many elements as the region has work, so that it must be chunked.
+    pub is_large: bool,
     /// The variable whose value a scratch array of one element starts with, or ends up in.
     pub input: Option<VarId>,
     pub output: Option<VarId>,
@@ -149,6 +158,7 @@ pub struct Access {
     pub site: AccessSite,
     pub address: Expr,
     pub bytes: i64,
+    pub scalar: Scalar,
     /// All the affine loops around it, those inside its statement too.
     pub nest: Nest,
     /// Whether it happens at every point of `nest`, and not just at some.

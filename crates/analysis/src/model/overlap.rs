@@ -1,7 +1,7 @@
 //! Whether a guard can tell that the arrays are apart.
 
 use super::{Access, ArrayId, Model, Root};
-use parac_ir::{ExprKind, ObjectId, Obstacle};
+use parac_ir::{ExprKind, ObjectId, Obstacle, Scalar};
 use parac_isl::{Dim, Set};
 
 impl Model {
@@ -21,8 +21,35 @@ impl Model {
         match (&self[one].root, &self[other].root) {
             (Root::Scratch(_), _) | (_, Root::Scratch(_)) => false,
             (root, _) if one == other => matches!(root, Root::Rows(_)),
-            _ => self.object_of(one).zip(self.object_of(other)).is_none_or(|(a, b)| a == b),
+            _ => match self.object_of(one).zip(self.object_of(other)) {
+                Some((a, b)) => a == b,
+                // Types are trusted only where no test is possible.
+                None => {
+                    !((self.is_unbounded(one) || self.is_unbounded(other))
+                        && self.accesses_to(other).all(|it| self.cannot_hold(one, it.scalar)))
+                }
+            },
         }
+    }
+
+    /// Whether the guard, which reads the pointer to each row, may read one that the program does not.
+    pub fn has_doubtful_rows(&self, array: ArrayId) -> bool {
+        self.indirections(array) > 0
+            && !self.rows(array, |_| true).implies(&self.rows(array, |it| it.certain))
+    }
+
+    /// Whether some access may touch any element, and the array's size is not known.
+    pub fn is_unbounded(&self, array: ArrayId) -> bool {
+        let size = self.object_of(array).and_then(|object| self.symbols[object].size);
+        size.is_none() && self.accesses_to(array).any(|it| it.subscripts.is_none())
+    }
+
+    /// C lets no object be read as two types, but for characters and signedness.
+    pub fn cannot_hold(&self, array: ArrayId, scalar: Scalar) -> bool {
+        let kind = |it: Scalar| (it.is_float(), it == Scalar::Ptr, it.bytes());
+        let differs =
+            |it: &Access| it.bytes > 1 && scalar.bytes() > 1 && kind(it.scalar) != kind(scalar);
+        self.strict_aliasing && self.accesses_to(array).all(differs)
     }
 
     /// The values of the subscripts that choose a row, for those of the accesses that pass.
@@ -47,10 +74,9 @@ pub(super) fn check(model: &Model) -> Result<(), Obstacle> {
                 second: access.site,
             });
         }
-        let size = model.object_of(access.array).and_then(|object| model.symbols[object].size);
-        if access.subscripts.is_none() && size.is_none() {
+        if access.subscripts.is_none() && model.is_unbounded(access.array) {
             let clashes = |other: &&Access| {
-                (access.is_write() || other.is_write())
+                (model.is_written(access.array) || other.is_write())
                     && model.may_overlap(access.array, other.array)
             };
             if let Some(other) = model.accesses.iter().find(clashes) {
@@ -63,19 +89,5 @@ pub(super) fn check(model: &Model) -> Result<(), Obstacle> {
             }
         }
     }
-    model.array_ids().try_for_each(|array| check_rows_are_read(model, array))
-}
-
-/// The guard reads the pointer to each row, which it may only if the program does.
-fn check_rows_are_read(model: &Model, array: ArrayId) -> Result<(), Obstacle> {
-    let doubtful = model.accesses_to(array).find(|it| !it.certain);
-    match doubtful.filter(|_| model.indirections(array) > 0) {
-        Some(access)
-            if !model.rows(array, |_| true).implies(&model.rows(array, |it| it.certain)) =>
-        {
-            let what = format!("rows of `{}` that only some iterations reach", model[array].name);
-            Err(Obstacle::Unmodelled { what, line: access.site.line })
-        }
-        _ => Ok(()),
-    }
+    Ok(())
 }

@@ -74,7 +74,11 @@ pub(super) fn find_homes(
             _ if range.len() == 1 && enclosed[range.start].contains(&local) => {
                 homes.deeper.insert(local);
             }
-            Local::Var(var) if depth == 0 || (spans_long_loop && depth <= view.expansion) => {
+            Local::Var(var)
+                if depth == 0
+                    || view.streamed.contains(&var)
+                    || (spans_long_loop && depth <= view.expansion) =>
+            {
                 homes.expanded.push(var);
             }
             _ => {

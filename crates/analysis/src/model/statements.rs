@@ -59,7 +59,7 @@ impl Place {
 pub(super) struct Builder<'a> {
     pub region: &'a Region,
     pub options: &'a Options,
-    view: &'a View,
+    pub view: &'a View,
     pub model: Model,
     /// Counters included.
     pub assigned: BTreeSet<VarId>,
@@ -88,6 +88,7 @@ impl<'a> Builder<'a> {
             accesses: Vec::new(),
             reductions: Reduction::all_in(region, options),
             known: Set::all(),
+            strict_aliasing: options.strict_aliasing,
             violations: Vec::new(),
             range_checks: Vec::new(),
         };

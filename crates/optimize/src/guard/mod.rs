@@ -1,18 +1,31 @@
 //! The guard: it computes the parameters and tests every assumption of the model. It neither
-//! overflows nor loads anything that the program would not.
+//! overflows nor faults: what the program might not load, it probes first.
 
 mod overlap;
 
 use crate::bounds::Range;
 use crate::lowering::Lowering;
 use parac_analysis::model::{Parameter, RangeCheck};
-use parac_ir::{BinaryOp, Block, Expr, Obstacle, Region, Stmt, StmtKind, Walk};
+use parac_ir::{BinaryOp, Block, Expr, ExprKind, Obstacle, Region, Stmt, StmtKind, Walk};
+use parac_isl::Set;
 
 pub(crate) fn value_of(parameter: &Parameter) -> Expr {
     let value = parameter.value.clone();
     match &parameter.when {
         Some(when) => when.to_expr().select(value.clone(), Expr::zero(value.ty)),
         None => value,
+    }
+}
+
+/// Whether all the loads of a value are from readable memory. Inner ones are tested first.
+fn can_load(value: &Expr) -> Expr {
+    let inner = value.operands().into_iter().map(can_load).fold(Expr::truth(true), Expr::and);
+    match &value.kind {
+        ExprKind::StableLoad(address) => {
+            let end = (**address).clone().offset(Expr::long(value.ty.bytes()));
+            inner.and((**address).clone().readable_up_to(end))
+        }
+        _ => inner,
     }
 }
 
@@ -25,6 +38,10 @@ impl Lowering<'_> {
         let model = self.model;
         let mut block = Vec::new();
         for parameter in &model.parameters {
+            if parameter.doubtful {
+                let needed = parameter.when.as_ref().map_or(Expr::truth(true), Set::to_expr);
+                block.push(require((!needed).or(can_load(&parameter.value))));
+            }
             block.push(Stmt::assign(parameter.var, value_of(parameter)));
             if let Some((least, greatest)) = parameter.limits {
                 let value = Expr::index(parameter.var);

@@ -21,7 +21,9 @@ impl Lowering<'_> {
         held.retain(|&var| matches!(self.symbols[var].origin, Origin::Promoted { .. }));
         let reachable = |var: VarId, array: ArrayId| {
             let own = matches!(self.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
-            own && !matches!(model[array].root, Root::Scratch(_))
+            own && !model.is_scratch(array)
+                && !(model.is_unbounded(array)
+                    && model.cannot_hold(array, self.symbols[var].ty.scalar))
                 && (model.is_written(array) || region.outputs.contains(&var))
         };
         let clashes = |array: &ArrayId| {
@@ -37,19 +39,22 @@ impl Lowering<'_> {
         self.note(&model.ids(), Technique::OverlapGuard);
 
         let mut body: Block = held.iter().map(|&var| self.touch_held(var, region)).collect();
+        let mut probes = Vec::new();
+        for array in model.array_ids().filter(|&it| model.has_doubtful_rows(it)) {
+            if let Root::Rows(table) = model[array].root {
+                probes.extend(self.touch_all(table));
+            }
+        }
+        probe_instead(&mut probes);
         let mut count = Expr::long((held.len() + arrays.len()) as i64);
         for array in arrays {
-            if model.indirections(array) == 0 {
-                let kind =
-                    if model.is_written(array) { AccessKind::Write } else { AccessKind::Read };
-                body.push(self.touch(array, &[], kind));
-            } else {
+            if model.indirections(array) > 0 {
                 let rows = model.rows(array, |_| true);
                 let extents = (0..model.indirections(array))
                     .map(|at| Range::of_subscript(&rows, at, 0).extent());
                 count = count + extents.fold(Expr::long(1), Expr::saturating_mul);
-                body.extend(self.touch_rows(array, &rows));
             }
+            body.extend(self.touch_all(array));
         }
         let mut block = Vec::new();
         let count = self.bind(&mut block, "spans", count);
@@ -58,6 +63,7 @@ impl Lowering<'_> {
                 count.clone().at_most(self.serial_cycles().floor_div(Expr::long(WORK_PER_ROW))),
             ));
         }
+        block.extend(probes);
         block.push(StmtKind::RequireDisjoint { count, body }.into());
         block
     }
@@ -74,8 +80,14 @@ impl Lowering<'_> {
         StmtKind::Touch { start, end, access }.into()
     }
 
-    fn touch_rows(&mut self, array: ArrayId, rows: &Set) -> Block {
+    fn touch_all(&mut self, array: ArrayId) -> Block {
         let depth = self.model.indirections(array);
+        if depth == 0 {
+            let kind =
+                if self.model.is_written(array) { AccessKind::Write } else { AccessKind::Read };
+            return vec![self.touch(array, &[], kind)];
+        }
+        let rows = self.model.rows(array, |_| true);
         let [counters, iterators]: [Vec<_>; 2] =
             [(); 2].map(|()| (0..depth).map(|_| self.counter("row")).collect());
         let written = self.model.rows(array, Access::is_write);
@@ -146,6 +158,16 @@ impl Lowering<'_> {
             }
             _ => unreachable!("scratch arrays overlap nothing"),
         }
+    }
+}
+
+/// Requires the bytes of each `Touch` to be readable.
+fn probe_instead(block: &mut Block) {
+    for stmt in block {
+        if let StmtKind::Touch { start, end, .. } = &stmt.kind {
+            *stmt = require(start.clone().readable_up_to(end.clone()));
+        }
+        stmt.blocks_mut().into_iter().for_each(probe_instead);
     }
 }
 

@@ -1,8 +1,9 @@
 //! The loops around a vector body: its whole vectors, and what is left at the ends.
 
-use super::{Lanes, Mask, array_of};
+use super::{Lanes, Mask};
 use crate::lowering::Lowering;
 use parac_analysis::cost::has_chain;
+use parac_analysis::poly::array_of;
 use parac_analysis::product::stored_addresses;
 use parac_analysis::reduction::Reduction;
 use parac_analysis::varying::{Layout, Varying, fits_lanes};
@@ -80,7 +81,20 @@ impl Lowering<'_> {
             let done = (end - next.clone()).greatest(Expr::long(0)).round_up(Expr::long(stride));
             next = self.bind(&mut block, "next", next + done);
         }
-        block.push(one_by_one(next));
+        if width == Width::Bytes64
+            && it.widest >= 4
+            && it.reductions.is_empty()
+            && is_streaming(&source.body, &varying)
+            && !self.options.exact_float_flags
+        {
+            // Masks cost nothing at this width, so the rest is one more vector.
+            let in_range =
+                Stmt::when(Expr::index(source.counter).below(to.clone()), source.body.clone());
+            let rest = For { body: vec![in_range], ..source.clone() };
+            block.extend(self.whole_vectors(&Candidate { source: &rest, ..it }, 1, next, to));
+        } else {
+            block.push(one_by_one(next));
+        }
         Some(block)
     }
 
@@ -165,6 +179,20 @@ fn vectors_in_flight(body: &[Stmt], varying: &Varying, width: Width) -> i64 {
         values if 4 * values <= width.registers() / 2 => 4,
         _ => 2,
     }
+}
+
+/// Whether a body is straight code on whole vectors of 4- and 8-byte lanes.
+fn is_streaming(body: &[Stmt], varying: &Varying) -> bool {
+    let fits = |address: &Expr, ty: Type| {
+        ty.bytes() >= 4 && varying.layout(address, ty.bytes()) != Layout::Scattered
+    };
+    let misfit = body.any_expr(|it| match &it.kind {
+        ExprKind::Load(address) | ExprKind::StableLoad(address) => !fits(address, it.ty),
+        _ => false,
+    });
+    !misfit
+        && !body.any_stmt(Stmt::is_loop)
+        && stored_addresses(body).iter().all(|(address, ty)| fits(address, *ty))
 }
 
 /// Whether running an iteration twice does no harm, since it reads no array that it writes.

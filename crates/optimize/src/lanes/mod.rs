@@ -18,9 +18,8 @@ mod memory;
 mod transposition;
 mod values;
 
-use parac_analysis::poly::Poly;
 use parac_analysis::varying::Varying;
-use parac_ir::{Block, Expr, ExprKind, Scalar, Stmt, Symbols, Type, VarId};
+use parac_ir::{Block, Expr, Scalar, Stmt, Symbols, Type, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The lanes that are running: all of them, or those set in a mask for each vector.
@@ -98,10 +97,4 @@ impl<'a> Lanes<'a> {
         out.push(Stmt::assign(var, value));
         self.symbols.read(var)
     }
-}
-
-/// What tells an address's array from others: its base, or that of the table that holds its row.
-fn array_of(address: &Expr) -> &Expr {
-    let base = Poly::of_address(address).0;
-    if let ExprKind::StableLoad(entry) = &base.kind { array_of(entry) } else { base }
 }

@@ -4,8 +4,8 @@
 //! are lanes: it loads a square by rows, transposes it in registers, runs the steps on its columns,
 //! and transposes back what they wrote.
 
-use super::{Lanes, Mask, array_of};
-use parac_analysis::poly::Poly;
+use super::{Lanes, Mask};
+use parac_analysis::poly::{Poly, array_of};
 use parac_analysis::product::{always_evaluated, stored_addresses};
 use parac_analysis::varying::{Layout, Varying};
 use parac_ir::{Block, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId, Walk};

@@ -81,17 +81,21 @@ impl Lanes<'_> {
         )
     }
 
-    fn uniform(&self, expr: &Expr, part: usize, mask: &Mask) -> Expr {
-        let mut scalar = expr.clone();
-        let could_be_seen = expr.any_expr(|it| match &it.kind {
+    /// Whether computing a scalar that no lane wants could fault or set `errno`.
+    pub(super) fn could_be_seen(&self, expr: &Expr) -> bool {
+        expr.any_expr(|it| match &it.kind {
             ExprKind::Load(_) | ExprKind::StableLoad(_) => !self.safe_loads.contains(it),
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => is_lane_by_lane(it),
             kind => matches!(kind, ExprKind::Call(..)),
-        });
+        })
+    }
+
+    fn uniform(&self, expr: &Expr, part: usize, mask: &Mask) -> Expr {
+        let mut scalar = expr.clone();
         let stamps =
             expr.any_expr(|it| matches!(it.kind, ExprKind::Call(Callee::StampedMath(_), _)));
         if let Mask::Partial { parts, inhabited } = mask
-            && could_be_seen
+            && self.could_be_seen(expr)
             && (stamps || !inhabited)
         {
             scalar = parts[part].clone().any().select(scalar, Expr::zero(expr.ty));
@@ -229,7 +233,7 @@ impl Lanes<'_> {
     }
 
     /// Doubles or halves the size at each step, which is what there are instructions for.
-    fn convert(&self, value: Expr, to: Type) -> Expr {
+    pub(super) fn convert(&self, value: Expr, to: Type) -> Expr {
         let (from, goal) = (value.ty.scalar, to.scalar);
         let like = |it: Scalar, bytes| {
             if it.is_unsigned() { Scalar::unsigned(bytes) } else { Scalar::signed(bytes) }
