@@ -6,7 +6,6 @@
 use crate::liveness::{Live, live_before};
 use crate::model::{Level, Statement};
 use crate::poly::Poly;
-use crate::product::stored_addresses;
 use crate::varying::{Layout, Varying, is_contiguous, is_lane_by_lane};
 use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, VarId, Walk};
 
@@ -72,11 +71,13 @@ pub fn has_chain(stmt: &Stmt) -> bool {
 /// waits for a floating-point value that the instance before has just stored.
 pub fn statement_cycles(statement: &Statement) -> f64 {
     let (body, innermost) = (&statement.body, statement.nest.levels.last());
-    let waits = stored_addresses(body).into_iter().any(|(address, ty)| {
-        let load = address.clone().load(ty);
-        ty.scalar.is_float()
-            && innermost.is_some_and(|it| !address.reads(it.counter))
-            && body.any_expr(|it| *it == load)
+    let waits = body.iter().any(|stmt| match &stmt.kind {
+        StmtKind::Store { address, value } if value.ty.scalar.is_float() => {
+            let old = address.clone().load(value.ty);
+            innermost.is_some_and(|it| !address.reads(it.counter))
+                && value.any_expr(|it| *it == old)
+        }
+        _ => false,
     });
     scalar_cycles(body).max(if waits { CHAIN } else { 0.0 })
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use parac_generator::{Nest, examine};
 
 /// Of the nests in each test, the least share that must get threads or lanes.
-const MIN_TRANSFORMED_PERCENT: usize = 0;
+const MIN_TRANSFORMED_PERCENT: usize = 60;
 const NESTS_PER_FILE: usize = 10;
 
 fn check(seeds: Range<u64>) {

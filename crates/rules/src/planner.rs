@@ -69,6 +69,13 @@ impl Planner<'_> {
         if complete || enough {
             return own;
         }
-        group.band(own.into_iter().chain(scheduled_rows(model, statements, dependences)))
+        // A row that cuts only the lesser statements is no use for tiles.
+        let mut rows = [&group.fixed[..], &own].concat();
+        for row in scheduled_rows(model, statements, dependences) {
+            if row.adds_to(&rows, model, heaviest) && row.is_legal(model, dependences) {
+                rows.push(row);
+            }
+        }
+        rows.split_off(group.fixed.len())
     }
 }

@@ -9,10 +9,10 @@ void two_fields(int steps, int n, double e[n][n], double h[n][n])
             e[0][j] = 0.01 * t;
         for (int i = 1; i < n; i++)
             for (int j = 0; j < n - 1; j++)
-                e[i][j] -= 0.3 * (h[i][j + 1] - h[i - 1][j]);
+                e[i][j] -= 0.3 * (h[i][j + 1] - h[i - 1][j] + h[i][j]);
         for (int i = 0; i < n - 1; i++)
             for (int j = 1; j < n; j++)
-                h[i][j] -= 0.3 * (e[i + 1][j] - e[i][j - 1]);
+                h[i][j] -= 0.3 * (e[i + 1][j] - e[i][j - 1] + e[i][j]);
     }
 }
 
