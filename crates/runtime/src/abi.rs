@@ -4,6 +4,7 @@
 //! callback may be called with the context that comes with it, from any thread.
 
 use crate::disjoint::{self, Span};
+use crate::critical_path;
 use crate::errno::Record;
 use crate::machine::Fact;
 use crate::pool::roster;
@@ -55,7 +56,8 @@ extern "C" fn __parac_tasks_1(
     body: extern "C" fn(Context, i64, i64),
     context: Context,
 ) {
-    tasks::run(count.max(0) as u64, granted(threads), move |worker, index| {
+    let run = if stats::are_wanted() { critical_path::of_tasks } else { tasks::run };
+    run(count.max(0) as u64, granted(threads), move |worker, index| {
         body(context, worker as i64, index as i64);
     });
 }
@@ -69,7 +71,8 @@ extern "C" fn __parac_wavefront_1(
     context: Context,
 ) {
     let (rows, columns) = (rows.max(0) as u64, columns.max(0) as u64);
-    wavefront::run(rows, columns, granted(threads), move |worker, row, column| {
+    let run = if stats::are_wanted() { critical_path::of_wavefront } else { wavefront::run };
+    run(rows, columns, granted(threads), move |worker, row, column| {
         body(context, worker as i64, row as i64, column as i64);
     });
 }

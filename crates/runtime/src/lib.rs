@@ -15,6 +15,7 @@ extern crate std;
 mod abi;
 mod cgroup;
 mod check;
+mod critical_path;
 mod disjoint;
 mod environment;
 mod errno;

@@ -7,12 +7,7 @@ const PAGE: usize = 4096;
 const PROBED_BYTES: usize = 8;
 
 pub fn holds(start: usize, end: usize) -> bool {
-    // SAFETY: the C library gives each thread a valid `errno`.
-    let errno = unsafe { &mut *libc::__errno_location() };
-    let saved = *errno;
-    let readable = (start / PAGE..end.div_ceil(PAGE)).all(is_page_readable);
-    *errno = saved;
-    readable
+    crate::errno::preserving(|| (start / PAGE..end.div_ceil(PAGE)).all(is_page_readable))
 }
 
 /// The kernel copies the new signal mask in before it looks at what to do with it. So a request

@@ -20,13 +20,16 @@ pub enum Event {
     Suspension,
     Message,
     Byte,
+    /// In nanoseconds, like the next.
+    Work,
+    CriticalPath,
 }
 
 /// No ordering is needed: a count is only a count, and the rest is set before the program starts.
 struct Stats {
     /// The process that writes the file, which its forked children do not. 0 if none is wanted.
     process: AtomicI32,
-    counts: [AtomicU64; 6],
+    counts: [AtomicU64; 8],
     /// Absolute, since the program may change its directory, and ended by a zero.
     path: UnsafeCell<ArrayVec<u8, PATH_MAX>>,
 }
@@ -38,7 +41,7 @@ unsafe impl Sync for Stats {}
 #[unsafe(export_name = "__parac_stats_1")]
 static STATS: Stats = Stats {
     process: AtomicI32::new(0),
-    counts: [const { AtomicU64::new(0) }; 6],
+    counts: [const { AtomicU64::new(0) }; 8],
     path: UnsafeCell::new(ArrayVec::new_const()),
 };
 
@@ -75,8 +78,12 @@ pub fn count(event: Event) {
     add(event, 1);
 }
 
+pub fn are_wanted() -> bool {
+    STATS.process.load(Relaxed) != 0
+}
+
 pub fn add(event: Event, times: u64) {
-    if STATS.process.load(Relaxed) != 0 {
+    if are_wanted() {
         STATS.counts[event as usize].fetch_add(times, Relaxed);
     }
 }
@@ -102,7 +109,7 @@ fn save(path: &[u8], text: &[u8]) -> Result<usize, Errno> {
     rustix::io::write(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?, text)
 }
 
-fn json() -> ArrayString<512> {
+fn json() -> ArrayString<640> {
     let counted = |event: Event| STATS.counts[event as usize].load(Relaxed) as i64;
     let entries = [
         ("threads", Fact::Threads.get()),
@@ -111,6 +118,8 @@ fn json() -> ArrayString<512> {
         ("vector_bytes", Fact::VectorBytes.get()),
         ("guards_passed", counted(Event::GuardPassed)),
         ("guards_failed", counted(Event::GuardFailed)),
+        ("work_ns", counted(Event::Work)),
+        ("critical_path_ns", counted(Event::CriticalPath)),
         ("goals", 0),
         ("dispatched", 0),
         ("suspensions", counted(Event::Suspension)),
