@@ -40,6 +40,7 @@ pub fn optimize(
     if let Some(record) = lowering.errno_record {
         work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
     }
+    body.extend(lowering.probes());
     body.extend(lowering.reserve_arena());
     body.extend(lowering.with_slots(work));
     body.extend(lowering.results());

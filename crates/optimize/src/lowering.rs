@@ -17,6 +17,8 @@ pub(crate) struct Lowering<'a> {
     pub techniques: BTreeMap<StmtId, BTreeSet<Technique>>,
     /// Set once a call that may set `errno` has been moved.
     pub errno_record: Option<VarId>,
+    /// The arrays that are read on more paths than in the source.
+    pub probed: BTreeSet<ArrayId>,
     pub chunks: BTreeMap<ArrayId, Chunk>,
     /// The kernels' buffers: their base, and the bytes of them that each thread has.
     pub arena: VarId,
@@ -72,6 +74,7 @@ impl<'a> Lowering<'a> {
             options,
             techniques: BTreeMap::new(),
             errno_record: None,
+            probed: BTreeSet::new(),
             chunks: BTreeMap::new(),
             arena: symbols.temporary("arena", Type::PTR),
             arena_share: symbols.temporary("share", Type::I64),

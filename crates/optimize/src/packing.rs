@@ -4,6 +4,7 @@ use crate::kernel::Kernel;
 use crate::lowering::Lowering;
 use parac_analysis::varying::{Layout, Varying};
 use parac_ir::{Block, Expr, ExprKind, Stmt, Type, VarId, Walk};
+use parac_rules::Pace;
 
 impl Kernel<'_> {
     /// Columns are counted from the tile's first.
@@ -76,7 +77,11 @@ fn is_contiguous(operands: &[(VarId, Expr)], counter: VarId) -> bool {
 
 impl Lowering<'_> {
     fn with_lanes(&mut self, kernel: &Kernel, counter: VarId, mut block: Block) -> Block {
-        self.vectorize(&mut block, &|it| it == counter, kernel.shape.width);
+        self.vectorize(
+            &mut block,
+            &|it| (it == counter).then_some(Pace::Lanes),
+            kernel.shape.width,
+        );
         block
     }
 

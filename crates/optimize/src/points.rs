@@ -10,8 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// What turning isl's loops into IR needs to know, and finds out.
 struct Loops {
-    /// For each statement under lanes, the iterator of that loop.
-    lanes_of: BTreeMap<StmtId, VarId>,
+    /// For each statement under lanes, the iterator and the pace of that loop.
+    lanes_of: BTreeMap<StmtId, (VarId, Pace)>,
     /// The counters of the generated loops that get lanes, with their statements.
     marked: BTreeMap<VarId, Vec<StmtId>>,
 }
@@ -28,7 +28,10 @@ impl Lowering<'_> {
         }
         let levels = scanned.iter().map(|it| it.time.len()).max().unwrap_or(0);
         let iterators: Vec<_> = (0..levels).map(|_| self.counter("c")).collect();
-        let lanes_of = lane_levels.into_iter().map(|(id, level)| (id, iterators[level])).collect();
+        let lanes_of = lane_levels
+            .into_iter()
+            .map(|(id, (level, pace))| (id, (iterators[level], pace)))
+            .collect();
         let mut loops = Loops { lanes_of, marked: BTreeMap::new() };
         let block = self.nodes(&scan(&scanned, &iterators), &mut loops);
         let block = self.gathering(block, scope);
@@ -37,7 +40,7 @@ impl Lowering<'_> {
         }
         vec![self.by_width(|this, width| {
             let mut form = block.clone();
-            let marked = |counter| loops.marked.contains_key(&counter);
+            let marked = |counter| Some(loops.lanes_of[loops.marked.get(&counter)?.first()?].1);
             for counter in this.vectorize(&mut form, &marked, width) {
                 this.note(&loops.marked[&counter], Technique::Lanes);
             }
@@ -60,7 +63,10 @@ impl Lowering<'_> {
             }
             Node::Instance { statement, counters } => {
                 let id = StmtId(*statement);
-                let mut body = self.model[id].body.clone();
+                let mut body = match loops.lanes_of.get(&id) {
+                    Some((_, Pace::Lockstep)) => self.with_early_loads(id),
+                    _ => self.model[id].body.clone(),
+                };
                 self.release(id, &mut body[..]);
                 set_counters(&mut body[..], &self.model[id].nest.counters(), counters);
                 body
@@ -71,7 +77,16 @@ impl Lowering<'_> {
                 let mut body = self.nodes(inner, loops);
                 body.substitute(*iterator, &Expr::index(counter));
                 let statements = instances(inner);
-                if statements.iter().all(|id| loops.lanes_of.get(id) == Some(iterator)) {
+                // Lanes are in lockstep only if they share one loop.
+                let is_in_step = |id| {
+                    loops.lanes_of.get(id).is_none_or(|it| it.1 == Pace::Lanes)
+                        || matches!(inner[..], [Node::For { .. }])
+                };
+                if statements.iter().all(is_in_step)
+                    && statements
+                        .iter()
+                        .all(|id| loops.lanes_of.get(id).is_some_and(|it| it.0 == *iterator))
+                {
                     loops.marked.insert(counter, statements);
                 }
                 let counted = Stmt::counted(counter, from.clone(), to.clone(), *step, body);
@@ -131,12 +146,12 @@ impl Lowering<'_> {
 }
 
 /// When a statement runs in a plan, and which level of that time has lanes.
-fn time_of(mut plan: &Plan, id: StmtId) -> (Vec<Term>, Option<usize>) {
+fn time_of(mut plan: &Plan, id: StmtId) -> (Vec<Term>, Option<(usize, Pace)>) {
     let (mut time, mut lanes) = (Vec::new(), None);
     loop {
         match plan {
             Plan::Loop { row, pace, body } => {
-                lanes = lanes.or((*pace == Pace::Lanes).then_some(time.len()));
+                lanes = lanes.or((*pace != Pace::OneByOne).then_some((time.len(), *pace)));
                 time.push(row.term(id));
                 plan = body;
             }

@@ -15,7 +15,7 @@ const PRODUCT_TASKS_EACH: i64 = 2;
 /// The bytes of a stream that hardware prefetching runs well on, and that stay in the first cache.
 const STREAM_BYTES: i64 = 8192;
 const BLOCK: i64 = 64;
-const DIAGONAL: i64 = 16;
+const LOCKSTEP_ROWS: i64 = 32;
 const TIME_STEPS: i64 = 32;
 /// Forced builds cut small, so that small tests cross the edges of tiles.
 const FORCED_SIZE: i64 = 24;
@@ -108,7 +108,7 @@ impl Lowering<'_> {
                 (lanes(bytes) * long(4), lanes(bytes) * long(4), lanes(bytes) * long(4))
             }
             Grain::Block => (long(16), long(BLOCK), long(16)),
-            Grain::Diagonals => (long(8), long(DIAGONAL), long(1)),
+            Grain::Lockstep => (long(LOCKSTEP_ROWS), long(LOCKSTEP_ROWS), long(16)),
             Grain::Time => (long(4), long(TIME_STEPS), long(1)),
             Grain::Space => (long(8), self.space_size(tiles, extents), long(1)),
             Grain::ProductRows => {

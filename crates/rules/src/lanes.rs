@@ -7,7 +7,7 @@ use parac_analysis::model::{Level, StmtId};
 use parac_analysis::product::stored_addresses;
 use parac_analysis::varying::{Layout, Varying, fits_lanes};
 use parac_analysis::{Model, cost};
-use parac_ir::VarId;
+use parac_ir::{StmtKind, VarId};
 
 /// Lanes must promise at least this share of the scalar time.
 const WORTH_LANES: f64 = 0.85;
@@ -40,7 +40,7 @@ impl Planner<'_> {
             let others = free.iter().filter(|&&other| other != counter);
             let innermost = others
                 .fold(alone.clone(), |it, &other| it.inside(&Row::of_counter(&[main], other)));
-            innermost.is_parallel(&Row::of_counter(&[main], counter))
+            only_reads_ahead(&innermost, &Row::of_counter(&[main], counter))
         };
         let mut scalar = cost::scalar_cycles(&model[main].body);
         let recurrence = Some(*free.last()?).filter(|&it| !independent(it));
@@ -78,6 +78,31 @@ impl Planner<'_> {
             cycles: cost::lane_cycles(body, &varying, along),
         })
     }
+}
+
+/// Whether an innermost loop carries nothing but writes over what earlier iterations have read.
+/// Lanes keep that order in a statement that stores once, after all its loads.
+pub(crate) fn only_reads_ahead(group: &Group, row: &Row) -> bool {
+    let model = group.model;
+    let stores_last = |id: StmtId| {
+        let Some((last, rest)) = model[id].body.split_last() else { return false };
+        let store = match &last.kind {
+            StmtKind::If { then, otherwise, .. } if then.len() == 1 && otherwise.is_empty() => {
+                &then[0]
+            }
+            _ => last,
+        };
+        matches!(store.kind, StmtKind::Store { .. })
+            && rest.iter().all(|it| matches!(it.kind, StmtKind::Assign(..)))
+    };
+    let mut others = group.clone();
+    if let [only] = group.statements[..]
+        && stores_last(only)
+        && group.free_counters(only).len() == 1
+    {
+        others.dependences.retain(|it| model.accesses[it.accesses[0]].is_write());
+    }
+    others.is_parallel(row)
 }
 
 /// Whether a statement stores to an array declared inside it, of which lanes would share one copy.

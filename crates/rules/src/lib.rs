@@ -9,6 +9,7 @@ mod planner;
 mod points;
 mod price;
 mod products;
+mod recurrences;
 mod serial_parts;
 mod tiles;
 

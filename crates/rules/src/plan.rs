@@ -27,6 +27,9 @@ pub enum Pace {
     OneByOne,
     /// Its iterations are independent, and run side by side in vector lanes.
     Lanes,
+    /// They depend on each other, but only from one step of the loop inside to a later one. So
+    /// they can still run in lanes, which take those steps together.
+    Lockstep,
 }
 
 /// Cuts rows of a band into ranges. The body plans all the instances in one box of ranges.
@@ -68,8 +71,8 @@ pub enum Grain {
     Time,
     /// One along which it is not.
     Space,
-    /// The rows of a tile without lanes: enough for a diagonal to hide the latency of its points.
-    Diagonals,
+    /// The rows of a recurrence, which fill whole vectors in lockstep.
+    Lockstep,
     ProductRows,
     ProductColumns,
     /// So that the private arrays stay in the cache.

@@ -1,12 +1,10 @@
 //! Orders the instances of a group on one thread, so that lanes can run along the best counter.
 
 use crate::groups::Group;
-use crate::lanes::{Choice, Placement};
+use crate::lanes::{Choice, Placement, only_reads_ahead};
 use crate::planner::Planner;
 use crate::{Pace, Plan};
 use parac_analysis::band::{Row, source_rows};
-use parac_analysis::product::stored_addresses;
-use parac_ir::{Stmt, Walk};
 
 /// Whether a loop around these has lanes already.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,9 +32,9 @@ impl Planner<'_> {
             (lanes == Lanes::Free && !rows.is_empty()).then(|| self.choose_lanes(group)).flatten();
         if let (None, [across, along]) = (&choice, &rows[..])
             && lanes == Lanes::Free
-            && waits_along_both(group, [across, along])
+            && let Some(plan) = self.recurrence(group, [across, along])
         {
-            return self.by_diagonals(group, across, along);
+            return plan;
         }
         // Whatever was fixed before, the first source loop that carries a dependence is legal.
         let forced =
@@ -55,27 +53,6 @@ impl Planner<'_> {
         let body = self.nests(&group.inside(&row), offered, lanes).into();
         Plan::Loop { row, pace, body }
     }
-
-    /// The points of a diagonal are independent, so the processor overlaps their chains.
-    fn by_diagonals(&self, group: &Group, across: &Row, along: &Row) -> Plan {
-        let diagonal = across.plus(along);
-        let point = self.nests(&group.inside(&diagonal).inside(across), &[], Lanes::Taken);
-        Plan::one_by_one(diagonal, Plan::one_by_one(across.clone(), point))
-    }
-}
-
-/// Whether each point of a plane waits for floating-point results of its neighbours both ways.
-pub(crate) fn waits_along_both(group: &Group, rows: [&Row; 2]) -> bool {
-    let main = group.heaviest();
-    let body = &group.model[main].body;
-    let floats = stored_addresses(body).iter().any(|(_, ty)| ty.scalar.is_float());
-    let carries = |own: &Row, other: &Row| !group.only(vec![main]).inside(other).is_parallel(own);
-    floats
-        && !body.any_stmt(Stmt::is_loop)
-        && group.free_counters(main).len() == 2
-        && group.depth_counters(main).is_empty()
-        && carries(rows[1], rows[0])
-        && !group.is_parallel(rows[0])
 }
 
 fn next_loop(group: &Group, rows: &[Row], choice: Option<&Choice>) -> Option<(Row, Pace)> {
@@ -90,7 +67,8 @@ fn next_loop(group: &Group, rows: &[Row], choice: Option<&Choice>) -> Option<(Ro
         let depth = group.depth_counters(main);
         others.sort_by_key(|row| !counter(row).is_some_and(|it| depth.contains(&it)));
     }
-    let lanes = along.first().filter(|row| group.is_parallel(row));
+    let innermost = |row: &Row| others.is_empty() && only_reads_ahead(group, row);
+    let lanes = along.first().filter(|row| group.is_parallel(row) || innermost(row));
     let outer = match choice.placement {
         Placement::AroundRecurrences if lanes.is_some() => {
             others.iter().find(|row| group.is_parallel(row))
@@ -99,7 +77,9 @@ fn next_loop(group: &Group, rows: &[Row], choice: Option<&Choice>) -> Option<(Ro
     };
     match (outer, lanes) {
         (Some(row), _) => Some(one_by_one(row)),
-        (None, Some(row)) if choice.descends => Some((row.reversed(), Pace::Lanes)),
+        (None, Some(row)) if choice.descends && group.is_parallel(row) => {
+            Some((row.reversed(), Pace::Lanes))
+        }
         (None, Some(&row)) => Some((row.clone(), Pace::Lanes)),
         (None, None) => rows.first().map(one_by_one),
     }

@@ -8,6 +8,8 @@ use parac_analysis::{Model, cost};
 /// What threads are taken to gain, on a machine that is not known yet.
 const THREADS: f64 = 4.0;
 const WAVEFRONT: f64 = 3.0;
+/// What lanes gain on a recurrence, after their shuffles.
+const LOCKSTEP: f64 = 3.0;
 /// What the register-tiled kernel gains over scalar code that waits for each sum.
 const KERNEL: f64 = 32.0;
 
@@ -40,13 +42,19 @@ pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
     if plan.products().contains(&id) {
         return cost::statement_cycles(&model[id]) / KERNEL;
     }
+    let in_lockstep = |it: &Plan| {
+        matches!(it, Plan::Loop { pace: Pace::Lockstep, .. }) && it.statements() == [id]
+    };
+    if plan.any(&in_lockstep) {
+        return cost::statement_cycles(&model[id]) / LOCKSTEP;
+    }
     let loops = plan.all().into_iter().filter_map(|it| match it {
         Plan::Loop { row, pace, .. } if it.statements().contains(&id) => {
             Some((row.counter(model, id), *pace))
         }
         _ => None,
     });
-    let mut loops = loops.skip_while(|(_, pace)| *pace != Pace::Lanes).map(|it| it.0);
+    let mut loops = loops.skip_while(|(_, pace)| *pace == Pace::OneByOne).map(|it| it.0);
     let (counter, along) = (loops.next().flatten(), loops.last().flatten());
     match model[id].nest.levels.iter().find(|level| Some(level.counter) == counter) {
         Some(level) => cost::lane_cycles(

@@ -3,8 +3,8 @@
 //! Their common contract: each pointer is valid for the type that the header gives it, and each
 //! callback may be called with the context that comes with it, from any thread.
 
-use crate::disjoint::{self, Span};
 use crate::critical_path;
+use crate::disjoint::{self, Span};
 use crate::errno::Record;
 use crate::machine::Fact;
 use crate::pool::roster;

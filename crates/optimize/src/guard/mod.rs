@@ -2,6 +2,7 @@
 //! overflows nor faults: what the program might not load, it probes first.
 
 mod overlap;
+mod probes;
 
 use crate::bounds::Range;
 use crate::lowering::Lowering;

@@ -147,7 +147,7 @@ impl Lowering<'_> {
         )
     }
 
-    fn base_of(&self, array: ArrayId, row: &[VarId]) -> Expr {
+    pub(super) fn base_of(&self, array: ArrayId, row: &[VarId]) -> Expr {
         match (&self.model[array].root, row) {
             (Root::Base(base, _), _) => base.clone(),
             (Root::Rows(table), [outer @ .., last]) => {
@@ -171,7 +171,7 @@ fn probe_instead(block: &mut Block) {
     }
 }
 
-fn name_row(set: &Set, row: &[VarId]) -> Set {
+pub(super) fn name_row(set: &Set, row: &[VarId]) -> Set {
     set.rename(|dim| match dim {
         Dim::Free(at) => row.get(at as usize).map_or(dim, |&var| Dim::Var(var)),
         _ => dim,

@@ -77,6 +77,12 @@ impl Lanes<'_> {
                 let holds = self.conditions(condition, mask, out);
                 let fails = holds.iter().map(|it| !it.clone()).collect();
                 let (holds, fails) = (self.narrow(mask, holds, out), self.narrow(mask, fails, out));
+                if let (Mask::Full, true) =
+                    (mask, otherwise.is_empty() && guards_a_loop(condition, then))
+                {
+                    let (some, all) = (self.when_inhabited(then, holds), self.block(then, mask));
+                    return out.push(Stmt::branch(any(&fails), some, all));
+                }
                 out.extend(self.when_inhabited(then, holds));
                 out.extend(self.when_inhabited(otherwise, fails));
             }
@@ -255,6 +261,11 @@ impl Lanes<'_> {
         );
         [least, greatest].map(Expr::index)
     }
+}
+
+/// Whether a branch only asks if a loop has iterations, which it nearly always has in all lanes.
+fn guards_a_loop(condition: &Expr, then: &[Stmt]) -> bool {
+    then.iter().any(|it| matches!(&it.kind, StmtKind::For(it) if it.from.clone().below(it.to.clone()) == *condition))
 }
 
 /// `x < min(a, b)` as `x < a` and `x < b`, which are cheaper in lanes; and likewise for a maximum.

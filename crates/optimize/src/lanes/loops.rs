@@ -8,11 +8,13 @@ use parac_analysis::product::stored_addresses;
 use parac_analysis::reduction::Reduction;
 use parac_analysis::varying::{Layout, Varying, fits_lanes};
 use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId, Walk, Width};
+use parac_rules::Pace;
 
 /// One loop that gets lanes.
 struct Candidate<'a> {
     source: &'a For,
     reductions: Vec<Reduction>,
+    pace: Pace,
     widest: i64,
     lanes: i64,
 }
@@ -29,14 +31,14 @@ impl Lowering<'_> {
     pub fn vectorize(
         &mut self,
         block: &mut Block,
-        marked: &dyn Fn(VarId) -> bool,
+        marked: &dyn Fn(VarId) -> Option<Pace>,
         width: Width,
     ) -> Vec<VarId> {
         let mut done = Vec::new();
         for mut stmt in std::mem::take(block) {
             if let StmtKind::For(it) = &stmt.kind
-                && marked(it.counter)
-                && let Some(loops) = self.vector_loops(it, width)
+                && let Some(pace) = marked(it.counter)
+                && let Some(loops) = self.vector_loops(it, pace, width)
             {
                 done.push(it.counter);
                 block.extend(loops);
@@ -50,10 +52,15 @@ impl Lowering<'_> {
         done
     }
 
-    fn vector_loops(&mut self, source: &For, width: Width) -> Option<Block> {
+    fn vector_loops(&mut self, source: &For, pace: Pace, width: Width) -> Option<Block> {
         let reductions = self.model.reductions.iter().filter(|it| source.body.reads(it.var));
-        let mut it =
-            Candidate { source, reductions: reductions.copied().collect(), widest: 0, lanes: 0 };
+        let mut it = Candidate {
+            source,
+            reductions: reductions.copied().collect(),
+            pace,
+            widest: 0,
+            lanes: 0,
+        };
         let varying = it.varying();
         fits_lanes(&source.body, &varying, self.options).then_some(())?;
         it.widest = varying.widest(&source.body);
@@ -72,7 +79,10 @@ impl Lowering<'_> {
             return Some(block);
         }
         let mut next = from;
-        let most = vectors_in_flight(&source.body, &varying, width);
+        let most = match pace {
+            Pace::Lockstep => vectors_in_lockstep(&source.body, &varying, it.lanes)?,
+            _ => vectors_in_flight(&source.body, &varying, width),
+        };
         for parts in [most].into_iter().chain((most > 1).then_some(1)) {
             let stride = it.lanes * parts * source.step;
             let end = to.clone() - Expr::long(stride - source.step);
@@ -103,6 +113,7 @@ impl Lowering<'_> {
         let wholes: Vec<_> =
             it.reductions.iter().map(|reduction| self.symbols.read(reduction.var)).collect();
         let mut form = Lanes::new(&mut self.symbols, it.varying(), it.widest, it.lanes, parts);
+        form.pace = it.pace;
         let body = form.block(&it.source.body, &Mask::Full);
         let (mut before, mut after) = (form.zeros(), Vec::new());
         for (reduction, whole) in it.reductions.iter().zip(wholes) {
@@ -179,6 +190,16 @@ fn vectors_in_flight(body: &[Stmt], varying: &Varying, width: Width) -> i64 {
         values if 4 * values <= width.registers() / 2 => 4,
         _ => 2,
     }
+}
+
+/// None if the lanes would not take the steps of their inner loop together. A floating-point
+/// recurrence is slow enough to need a second vector.
+fn vectors_in_lockstep(body: &[Stmt], varying: &Varying, lanes: i64) -> Option<i64> {
+    let apart = body.any_stmt(
+        |it| matches!(&it.kind, StmtKind::For(inner) if varying.vars.contains(&inner.counter)),
+    );
+    let floats = stored_addresses(body).iter().any(|(_, ty)| ty.scalar.is_float());
+    (!apart).then_some(if floats && lanes <= 8 { 2 } else { 1 })
 }
 
 /// Whether a body is straight code on whole vectors of 4- and 8-byte lanes.

@@ -20,6 +20,7 @@ mod values;
 
 use parac_analysis::varying::Varying;
 use parac_ir::{Block, Expr, Scalar, Stmt, Symbols, Type, VarId};
+use parac_rules::Pace;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The lanes that are running: all of them, or those set in a mask for each vector.
@@ -44,6 +45,8 @@ pub(crate) struct Lanes<'a> {
     safe_loads: Vec<Expr>,
     /// For each loop around, the masks of the lanes that are still in it, if they can differ.
     running: Vec<Option<Vec<VarId>>>,
+    pace: Pace,
+    constant_rows: Vec<transposition::ConstantRows>,
 }
 
 impl<'a> Lanes<'a> {
@@ -64,6 +67,8 @@ impl<'a> Lanes<'a> {
             blended: BTreeSet::new(),
             safe_loads: Vec::new(),
             running: Vec::new(),
+            pace: Pace::Lanes,
+            constant_rows: Vec::new(),
         }
     }
 
