@@ -28,12 +28,14 @@ int __parac_disjoint_1(struct __parac_span *, long __parac_count);
 int __parac_readable_1(const char *, const char *);
 
 /* Between keep and settle, calls that set errno report it with their place in the serial order.
-   Settle leaves errno as the last of them set it, or else as keep found it. */
+   Settle leaves errno as the last of them set it, or else as keep found it. Undo, in its
+   place, leaves errno as keep found it. */
 struct __parac_errno_record { long opaque[36]; };
 void __parac_errno_keep_1(struct __parac_errno_record *);
 void __parac_errno_report_1(struct __parac_errno_record *, const long *__parac_stamp,
                             long __parac_length) __attribute__((__cold__));
 void __parac_errno_settle_1(struct __parac_errno_record *);
+void __parac_errno_undo_1(struct __parac_errno_record *);
 
 /* A fact is 0 in the table until it has been found. */
 enum { __parac_threads, __parac_vector_bytes, __parac_level1, __parac_level2, __parac_level3 };

@@ -1,8 +1,8 @@
 //! Pairs of instances that touch the same element, one of them to write it.
 
 use crate::model::{Access, Model, StmtId, lexicographic_cases};
-use parac_ir::{Obstacle, VarId};
-use parac_isl::{Dim, Set};
+use parac_ir::{Obstacle, Type, VarId};
+use parac_isl::{Dim, Set, Term};
 use std::collections::BTreeSet;
 
 #[derive(Clone)]
@@ -64,6 +64,19 @@ pub fn dependences(model: &Model) -> Vec<Dependence> {
         }
     }
     found
+}
+
+/// Takes out the dependences that need some parameter to be negative, such as a weight or an
+/// offset, and leaves it to the guard that they do not occur.
+pub fn assume_natural_sizes(model: &mut Model, dependences: &mut Vec<Dependence>) {
+    let numbers = model.parameters.iter().filter(|it| it.value.ty != Type::PTR);
+    let natural =
+        numbers.fold(Set::all(), |all, it| all.and(&Term::constant(0).at_most(&Term::var(it.var))));
+    for odd in dependences.extract_if(.., |it| !it.pairs.meets(&natural)) {
+        let sizes =
+            model[odd.from].nest.hide(&odd.pairs.exists(|dim| matches!(dim, Dim::Later(_))));
+        model.violations.push(sizes);
+    }
 }
 
 /// What each instance of the access's statement touches, over all of its own loops.

@@ -24,7 +24,46 @@ enum Operation {
     BestNumber(BinaryOp),
 }
 
+/// A statement that brings a value into an integer in memory.
+pub struct InMemory {
+    pub address: Expr,
+    operation: Operation,
+    ty: Type,
+}
+
+impl InMemory {
+    pub fn commutes_with(&self, other: &Self) -> bool {
+        (self.operation, self.ty) == (other.operation, other.ty)
+    }
+}
+
 impl Reduction {
+    pub fn in_memory(body: &[Stmt]) -> Option<InMemory> {
+        let (last, temporaries) = body.split_last()?;
+        let (address, mut value) = match &last.kind {
+            StmtKind::Store { address, value } => (address, value.clone()),
+            StmtKind::If { condition, then, otherwise } => match (&then[..], &otherwise[..]) {
+                ([Stmt { kind: StmtKind::Store { address, value }, .. }], []) => (
+                    address,
+                    condition.clone().select(value.clone(), address.clone().load(value.ty)),
+                ),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let (ty, held) = (value.ty, VarId(u32::MAX));
+        let old = address.clone().load(ty);
+        let apart = temporaries
+            .iter()
+            .all(|it| matches!(it.kind, StmtKind::Assign(..)) && !it.any_expr(|it| *it == old));
+        value.replace(&mut |it| (*it == old).then(|| Expr::var(held, ty)));
+        let (operation, _) = update(held, &value).filter(|_| apart && ty.scalar.is_integer())?;
+        // A signed sum could overflow on the way, in an order that the program does not have.
+        let wraps = !(ty.scalar.is_signed()
+            && matches!(operation, Operation::Integer(BinaryOp::Add | BinaryOp::Mul)));
+        wraps.then(|| InMemory { address: address.clone(), operation, ty })
+    }
+
     /// The variables that the region mentions in nothing but such updates.
     pub fn all_in(region: &Region, options: &Options) -> Vec<Self> {
         let stores = region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }));
@@ -50,6 +89,11 @@ impl Reduction {
             })
         };
         region.outputs.iter().filter_map(reduction).collect()
+    }
+
+    /// A variable that is only ever set.
+    pub fn of_flag(var: VarId) -> Self {
+        Self { var, operation: Operation::Integer(BinaryOp::BitOr), zero_is_doubtful: false }
     }
 
     /// What a partial result starts from, given the whole so far.

@@ -27,8 +27,8 @@ impl Function<'_, '_> {
             }
         };
         let records = self.errno_records.iter().rev();
-        let settle: String = records.map(|it| format!("__parac_errno_settle_1(&{it}); ")).collect();
-        self.line(format!("if ({condition}) {{ {settle}return {result}; }}"));
+        let undo: String = records.map(|it| format!("__parac_errno_undo_1(&{it}); ")).collect();
+        self.line(format!("if ({condition}) {{ {undo}return {result}; }}"));
     }
 
     pub fn require(&mut self, condition: &Expr) {

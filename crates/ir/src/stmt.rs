@@ -54,11 +54,12 @@ pub enum StmtKind {
         places: Vec<Expr>,
         body: Block,
     },
-    /// A condition that a rewrite relied on. It becomes a term of the guard.
+    /// A condition that a rewrite relied on. It becomes a term of the guard, or if it
+    /// depends on the data, a reason to undo the region.
     Assume(Expr),
 
-    /// Leaves the region for its original code unless the condition holds. It comes before
-    /// anything that the user's program could see.
+    /// Leaves the region for its original code unless the condition holds. By then nothing
+    /// that the user's program could see has changed.
     Require(Expr),
     /// Sets `base` to this many bytes, aligned to 64, that last until the region ends. Leaves
     /// like `Require` if they cannot be had.

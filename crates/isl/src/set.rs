@@ -3,6 +3,7 @@
 use crate::context::{Owned, ask, context, give, size, truth};
 use crate::ffi::*;
 use crate::{Dim, Term};
+use parac_ir::VarId;
 
 /// The values of the unknowns that satisfy a formula. An unknown that it does not name is free.
 #[derive(Clone)]
@@ -56,6 +57,15 @@ impl Set {
         let simple = self.simplified();
         size(ask!(isl_set_n_basic_set(simple.0.keep()))) <= 1
             && !truth(ask!(isl_set_involves_locals(simple.0.keep())))
+    }
+
+    /// Whether a variable's values have no gap, whatever the other unknowns are.
+    pub fn is_range_of(&self, var: VarId) -> bool {
+        let (own, other) = (Term::var(var), Term::dim(Dim::Later(var)));
+        let pairs =
+            self.and(&self.rename(|dim| if dim == Dim::Var(var) { Dim::Later(var) } else { dim }));
+        let followed = |by: Self| pairs.and(&by).exists(|dim| dim == Dim::Later(var));
+        followed(own.below(&other)).implies(&followed(own.plus(&Term::constant(1)).equals(&other)))
     }
 
     pub fn dims(&self) -> Vec<Dim> {

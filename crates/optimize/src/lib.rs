@@ -12,6 +12,7 @@ mod points;
 mod reductions;
 mod scratch;
 mod split;
+mod table;
 mod tile_sizes;
 mod tiles;
 mod verdicts;
@@ -36,13 +37,14 @@ pub fn optimize(
     let worthwhile = lowering.worthwhile(&schedule.plan)?;
     let mut body = lowering.guard(region)?;
     body.extend(lowering.lay_out_scratch(&schedule.plan));
-    let mut work = lowering.plan(&schedule.plan, &Scope::whole(&schedule.model));
+    let work = lowering.plan(&schedule.plan, &Scope::whole(&schedule.model));
+    let (before, after) =
+        schedule.model.failed.map(|it| lowering.speculation(it)).unwrap_or_default();
+    let mut work = [lowering.with_slots(work), after].concat();
     if let Some(record) = lowering.errno_record {
         work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
     }
-    body.extend(lowering.probes());
-    body.extend(lowering.reserve_arena());
-    body.extend(lowering.with_slots(work));
+    body.extend([lowering.probes(), lowering.reserve_arena(), before, work].concat());
     body.extend(lowering.results());
     hoist::stable_loads(&mut body, &mut lowering.symbols);
     let loops = verdicts::of_loops(schedule, &lowering.techniques);

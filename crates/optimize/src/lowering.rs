@@ -100,6 +100,7 @@ impl<'a> Lowering<'a> {
                 self.tiles(tiles, &Scope { untiled: scope.domains.clone(), ..scope.clone() })
             }
             Plan::Product(product) => self.product(product, scope),
+            Plan::Table(table) => self.table(table, scope),
             Plan::Split(split) => self.split(split, scope),
             _ => plan.parts().into_iter().flat_map(|part| self.plan(part, scope)).collect(),
         }

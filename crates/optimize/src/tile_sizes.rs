@@ -16,6 +16,7 @@ const PRODUCT_TASKS_EACH: i64 = 2;
 const STREAM_BYTES: i64 = 8192;
 const BLOCK: i64 = 64;
 const LOCKSTEP_ROWS: i64 = 32;
+const TABLE_ROWS: i64 = 24;
 const TIME_STEPS: i64 = 32;
 /// Forced builds cut small, so that small tests cross the edges of tiles.
 const FORCED_SIZE: i64 = 24;
@@ -98,6 +99,7 @@ impl Lowering<'_> {
         let unlimited = long(BinaryOp::SATURATED);
         let lanes = |bytes| Expr::machine(MachineFact::VectorBytes).floor_div(long(bytes));
         let buffers = || tiles.body.kernels().into_iter().map(|it| Buffers::of(self, it));
+        let is_table = matches!(tiles.body, Plan::Table(_));
         let (least, most, multiple) = match axis.grain {
             Grain::Any => (long(1), unlimited, long(1)),
             Grain::Lanes(bytes) => (lanes(bytes) * long(4), unlimited, lanes(bytes) * long(4)),
@@ -111,6 +113,10 @@ impl Lowering<'_> {
             Grain::Lockstep => (long(LOCKSTEP_ROWS), long(LOCKSTEP_ROWS), long(16)),
             Grain::Time => (long(4), long(TIME_STEPS), long(1)),
             Grain::Space => (long(8), self.space_size(tiles, extents), long(1)),
+            // What the kernel cannot take of a table grows with the sides of a tile.
+            Grain::ProductRows if is_table => {
+                (long(TABLE_ROWS), long(TABLE_ROWS), long(Buffers::ROW_MULTIPLE))
+            }
             Grain::ProductRows => {
                 let most = if axis.order == Order::Parallel {
                     Buffers::MOST_ROWS
@@ -126,7 +132,7 @@ impl Lowering<'_> {
                     .expect("a product");
                 let most =
                     buffers().map(|it| it.most_columns()).reduce(Expr::least).expect("a product");
-                (multiple.clone(), most, multiple)
+                (multiple.clone(), if is_table { multiple.clone() } else { most }, multiple)
             }
             Grain::Private => {
                 let chunks = tiles.private.iter().filter_map(|array| self.chunks.get(array));

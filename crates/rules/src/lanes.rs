@@ -4,7 +4,6 @@ use crate::groups::Group;
 use crate::planner::Planner;
 use parac_analysis::band::Row;
 use parac_analysis::model::{Level, StmtId};
-use parac_analysis::product::stored_addresses;
 use parac_analysis::varying::{Layout, Varying, fits_lanes};
 use parac_analysis::{Model, cost};
 use parac_ir::{StmtKind, VarId};
@@ -33,7 +32,7 @@ pub(crate) enum Placement {
 impl Planner<'_> {
     pub fn choose_lanes(&self, group: &Group) -> Option<Choice> {
         let (model, main) = (group.model, group.heaviest());
-        (!group.statements.iter().any(|&id| has_own_arrays(model, id))).then_some(())?;
+        (!group.statements.iter().any(|&id| model.has_own_arrays(id))).then_some(())?;
         let alone = group.only(vec![main]);
         let free = alone.free_counters(main);
         let independent = |counter: VarId| {
@@ -51,6 +50,9 @@ impl Planner<'_> {
         let mut choices: Vec<_> =
             levels.filter_map(|level| self.price(model, main, level, recurrence)).collect();
         choices.retain(|it| self.options.force || it.cycles < WORTH_LANES * scalar);
+        // Gathers along an edge would cost more to compile than they could ever gain.
+        let is_edge = model[main].nest.levels.iter().any(|it| it.is_thin);
+        choices.retain(|it| !is_edge || it.placement == Placement::Innermost);
         choices.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
         choices.into_iter().find(|it| independent(it.counter))
     }
@@ -103,11 +105,4 @@ pub(crate) fn only_reads_ahead(group: &Group, row: &Row) -> bool {
         others.dependences.retain(|it| model.accesses[it.accesses[0]].is_write());
     }
     others.is_parallel(row)
-}
-
-/// Whether a statement stores to an array declared inside it, of which lanes would share one copy.
-pub(crate) fn has_own_arrays(model: &Model, id: StmtId) -> bool {
-    let listed =
-        |address: &_| model.accesses_by(id).any(|it| it.is_write() && it.address == *address);
-    !stored_addresses(&model[id].body).iter().all(|(address, _)| listed(address))
 }

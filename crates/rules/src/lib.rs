@@ -11,12 +11,13 @@ mod price;
 mod products;
 mod recurrences;
 mod serial_parts;
+mod tables;
 mod tiles;
 
-pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Tiles};
+pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Table, Tiles};
 pub use price::cycles_per_instance;
 
-use parac_analysis::dependence::{Dependence, dependences};
+use parac_analysis::dependence::{Dependence, assume_natural_sizes, dependences};
 use parac_analysis::model::{View, privatize_arrays};
 use parac_analysis::{Model, cost};
 use parac_ir::{Obstacle, Options, Region, Walk};
@@ -90,7 +91,8 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
 fn best_for(model: Model, serial: f64, options: &Options) -> Schedule {
     let private = privatize_arrays(&model);
     let plans = [model].into_iter().chain(private).map(|mut model| {
-        let dependences = dependences(&model);
+        let mut dependences = dependences(&model);
+        assume_natural_sizes(&mut model, &mut dependences);
         let (plan, symbols) = planner::plan(&model, &dependences, options);
         model.symbols = symbols;
         let cost = price::planned(&model, &plan) / serial;

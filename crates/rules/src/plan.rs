@@ -20,6 +20,7 @@ pub enum Plan {
     /// All of a statement's instances in a tile, by the register-tiled kernel.
     Product(Box<Product>),
     Split(Box<Split>),
+    Table(Box<Table>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +92,14 @@ pub struct Split {
     pub rest: Plan,
 }
 
+/// Runs first the part of a product that needs nothing from its own tile.
+pub struct Table {
+    pub early: Plan,
+    /// The dependences that end in the product and fix an order.
+    pub waits_for: Vec<Dependence>,
+    pub rest: Plan,
+}
+
 impl Plan {
     pub(crate) fn sequence(mut parts: Vec<Self>) -> Self {
         if parts.len() == 1 { parts.remove(0) } else { Self::Sequence(parts) }
@@ -110,6 +119,7 @@ impl Plan {
             Self::Loop { body, .. } => vec![body],
             Self::Tiles(tiles) => vec![&tiles.body],
             Self::Split(split) => vec![&split.regular, &split.rest],
+            Self::Table(table) => vec![&table.early, &table.rest],
             Self::Statement(_) | Self::Product(_) => Vec::new(),
         }
     }

@@ -49,8 +49,10 @@ impl Planner<'_> {
         }
         let band = self.band(group);
         let tiled = self.products(group, &band).or_else(|| self.tiles(group, &band));
+        let is_innermost =
+            matches!(group.statements[..], [only] if group.free_counters(only).len() == 1);
         tiled.unwrap_or_else(|| match band.into_iter().next() {
-            Some(row) if !group.is_parallel(&row) => {
+            Some(row) if !group.is_parallel(&row) && !is_innermost => {
                 let body = self.group(&group.inside(&row));
                 Plan::one_by_one(row, body)
             }

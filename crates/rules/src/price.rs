@@ -1,13 +1,16 @@
 //! What a plan costs, in the cost model's cycles, for loops of usual length.
 
 use crate::{Order, Pace, Plan};
-use parac_analysis::model::StmtId;
+use parac_analysis::model::{Access, StmtId};
 use parac_analysis::varying::Varying;
 use parac_analysis::{Model, cost};
+use parac_ir::Walk;
 
 /// What threads are taken to gain, on a machine that is not known yet.
 const THREADS: f64 = 4.0;
 const WAVEFRONT: f64 = 3.0;
+/// The cycles to copy one element.
+const BACKUP: f64 = 2.0;
 /// What lanes gain on a recurrence, after their shuffles.
 const LOCKSTEP: f64 = 3.0;
 /// What the register-tiled kernel gains over scalar code that waits for each sum.
@@ -33,7 +36,28 @@ pub(crate) fn planned(model: &Model, plan: &Plan) -> f64 {
         cost::instances(&model[id].nest.levels) * cycles_per_instance(model, plan, id)
             / gains.fold(1.0, f64::max)
     };
-    model.ids().into_iter().map(cycles).sum()
+    model.ids().into_iter().map(cycles).sum::<f64>() + backup(model)
+}
+
+/// What it costs to keep a copy of the written arrays, where the region may have to be undone.
+fn backup(model: &Model) -> f64 {
+    let elements = |array| {
+        let moving = |it: &Access| {
+            it.nest
+                .levels
+                .iter()
+                .filter(|level| it.address.reads(level.counter))
+                .copied()
+                .collect::<Vec<_>>()
+        };
+        model
+            .accesses_to(array)
+            .filter(|it| it.is_write())
+            .map(|it| cost::instances(&moving(it)))
+            .fold(0.0, f64::max)
+    };
+    let saved = model.array_ids().filter(|&it| model.failed.is_some() && !model.is_scratch(it));
+    saved.map(elements).sum::<f64>() * BACKUP
 }
 
 /// The cycles that one instance of a statement takes of one thread under a plan.

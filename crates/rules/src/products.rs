@@ -10,7 +10,7 @@ use crate::{Axis, Grain, Order, Plan, Split};
 use parac_analysis::band::Row;
 use parac_analysis::cost::SHORT_LOOP;
 use parac_analysis::dependence::Dependence;
-use parac_analysis::model::StmtId;
+use parac_analysis::model::{Nest, StmtId};
 use parac_analysis::product::{Product, stored_addresses};
 use parac_analysis::varying::{Layout, Varying};
 use parac_ir::{StmtKind, VarId, Walk};
@@ -42,9 +42,12 @@ impl Planner<'_> {
             && holes(group, &product).is_empty();
         let kernel = match &depth[..] {
             _ if alone => Plan::Product(product.into()),
-            [counter] => {
-                self.split(group, band, [rows.clone(), columns.clone(), along(*counter)?], &batch)
-            }
+            &[counter] => match along(counter) {
+                Some(deep) => {
+                    self.split(group, band, [rows.clone(), columns.clone(), deep], &batch)
+                }
+                None => self.table(group, band, product).filter(|_| batch.is_empty())?,
+            },
             _ => return None,
         };
         let body = batch.iter().rev().fold(kernel, |body, row| Plan::one_by_one(row.clone(), body));
@@ -97,7 +100,7 @@ impl Planner<'_> {
             total.is_none_or(|total| total > SHORT_LOOP)
         };
         (long(&pair[..1]) && long(&pair[1..]) && (depth.is_empty() || long(depth))).then_some(())?;
-        (nest.domain.is_convex() && !model.reduces(id) && !crate::lanes::has_own_arrays(model, id))
+        (is_solid(nest, pair, depth) && !model.reduces(id) && !model.has_own_arrays(id))
             .then_some(())?;
         let product = Product::recognize(model, &mut self.symbols, id, pair, depth)?;
         // Within one instance, nothing else may see an accumulator while it is in a register.
@@ -113,6 +116,19 @@ impl Planner<'_> {
         });
         (depth.is_empty() || stores_last || apart).then_some(product)
     }
+}
+
+/// Whether the rows, the columns, the columns of each row and each depth are all ranges.
+fn is_solid(nest: &Nest, [row, column]: [VarId; 2], depth: &[VarId]) -> bool {
+    let without = |counters: &[VarId]| {
+        nest.domain.exists(|dim| matches!(dim, Dim::Var(it) if counters.contains(&it)))
+    };
+    nest.domain.is_convex()
+        || depth.iter().all(|&it| nest.domain.is_range_of(it))
+            && without(depth).is_range_of(column)
+            && without(&[depth, &[column]].concat()).is_range_of(row)
+            && without(&[depth, &[row]].concat()).is_range_of(column)
+            && nest.levels.iter().all(|it| it.step == 1)
 }
 
 /// The pairs of a row and a column counter, best first: columns that are stored side by side.

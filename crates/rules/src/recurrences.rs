@@ -8,7 +8,6 @@
 //! ```
 
 use crate::groups::Group;
-use crate::lanes::has_own_arrays;
 use crate::planner::Planner;
 use crate::{Pace, Plan};
 use parac_analysis::band::Row;
@@ -34,7 +33,7 @@ impl Planner<'_> {
         let fits =
             straight && writes_rows && unit_steps && fits_lanes(body, &varying, self.options);
         let waits = !group.is_parallel(across) && !group.inside(across).is_parallel(along);
-        (fits && waits && across.counter(model, id) == Some(outer) && !has_own_arrays(model, id))
+        (fits && waits && across.counter(model, id) == Some(outer) && !model.has_own_arrays(id))
             .then_some(())?;
         let body = Plan::one_by_one(across.plus(along), Plan::Statement(id)).into();
         Some(Plan::Loop { row: across.clone(), pace: Pace::Lockstep, body })

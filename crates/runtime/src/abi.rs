@@ -123,6 +123,11 @@ unsafe extern "C" fn __parac_errno_report_1(record: &Record, stamp: *const i64, 
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn __parac_errno_undo_1(record: &Record) {
+    record.undo();
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn __parac_errno_settle_1(record: &mut Record) {
     record.settle();
 }

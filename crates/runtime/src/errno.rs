@@ -28,6 +28,7 @@ pub fn preserving<T>(action: impl FnOnce() -> T) -> T {
 /// The `errno` of the call that is last in serial order, among those reported so far.
 pub struct Record {
     locked: AtomicBool,
+    on_entry: c_int,
     last: UnsafeCell<Report>,
 }
 
@@ -42,7 +43,7 @@ impl Record {
     /// The value on entry has the empty stamp, which no call comes before.
     pub fn keep() -> Self {
         let last = Report { errno: get(), stamp: ArrayVec::new() };
-        Self { locked: AtomicBool::new(false), last: UnsafeCell::new(last) }
+        Self { locked: AtomicBool::new(false), on_entry: get(), last: UnsafeCell::new(last) }
     }
 
     /// Offers this thread's `errno`. Calls with equal stamps are one thread's, in their order.
@@ -56,6 +57,10 @@ impl Record {
             *last = Report { errno: get(), stamp: stamp.iter().copied().collect() };
         }
         self.locked.store(false, Release);
+    }
+
+    pub fn undo(&self) {
+        set(self.on_entry);
     }
 
     pub fn settle(&mut self) {

@@ -43,6 +43,19 @@ void common_subsequence(int n, int m, int *table, const char *a, const char *b)
         }
 }
 
+void intervals(int n, int *cost, const char *weight)
+{
+    for (int i = n - 1; i >= 0; i--) // expect: parallel, "register tiles"
+        for (int j = i + 1; j < n; j++) {
+            cost[i * n + j] = 1 << 28;
+            for (int k = i; k < j; k++) {
+                int total = cost[i * n + k] + cost[(k + 1) * n + j] + ((weight[i] + k) ^ weight[j]);
+                if (total < cost[i * n + j])
+                    cost[i * n + j] = total;
+            }
+        }
+}
+
 void knapsack(int capacity, int *best, int weight, int value)
 {
     for (int w = capacity; w >= weight; w--) // expect forced: vector, not parallel
@@ -71,6 +84,8 @@ int main(void)
         FILL(letters, 2 * n + 70, "ACGT"[draw() % 4]);
         common_subsequence(n, n + 70, table, letters, letters + n);
         show("table", table, n * (n + 70) * sizeof *table);
+        intervals(n, table, letters);
+        show("intervals", table, n * n * sizeof *table);
         for (int item = 0; item < 9; item++)
             knapsack(n * n, table, item * item, draw() % 50);
         show("knapsack", table, n * n * sizeof *table);

@@ -30,7 +30,7 @@ void pair_forces(int n, double *force, const double *x)
         for (int j = i + 1; j < n; j++) {
             double d = x[i] - x[j];
             if (fabs(d) < 0.4) {
-                double pull = d * exp(-d * d);
+                double pull = d * exp(-d * d) * cos(d);
                 force[i] += pull;
                 force[j] -= pull;
                 energy += pull * d;

@@ -51,7 +51,7 @@ static int shift(int *a, int n, const int *by)
 
 static void validate(int *a, int n)
 {
-    for (int i = 0; i < n; i++) // expect: serial, "calls `exit`"
+    for (int i = 0; i < n; i++) // expect: parallel
         if (a[i] < 0) {
             fprintf(stderr, "negative\n");
             exit(1);

@@ -41,9 +41,12 @@ fn is_thin(set: &Set, counter: VarId) -> bool {
 }
 
 fn thin_part(nest: &Nest, along: VarId, domain: Set) -> Nest {
-    let thin = |it: &Level| Level {
-        trips: if it.counter == along { Some(THIN_TRIPS) } else { it.trips },
-        ..*it
+    let thin = |it: &Level| {
+        if it.counter == along {
+            Level { trips: Some(THIN_TRIPS), is_thin: true, ..*it }
+        } else {
+            *it
+        }
     };
     Nest { levels: nest.levels.iter().map(thin).collect(), domain: domain.simplified() }
 }

@@ -275,9 +275,12 @@ impl Builder<'_> {
     /// The variable that holds an invariant integer or pointer from the start of the region.
     pub(super) fn parameter(&mut self, expr: &Expr, place: &Place) -> Option<Expr> {
         self.is_invariant(expr).then_some(())?;
+        // An error exit may be all that keeps the program from a load. Only the outermost bounds
+        // come before every exit.
+        let certain = place.certain && (!self.may_leave || place.nest.levels.is_empty());
         let needed = place.nest.hide(&place.nest.domain).simplified();
         if let Some(&at) = self.parameter_of.get(expr) {
-            self.need_parameter(at, &needed, place.certain);
+            self.need_parameter(at, &needed, certain);
             return Some(self.model.symbols.read(self.model.parameters[at].var));
         }
         let loads = expr.any_expr(|part| matches!(part.kind, ExprKind::StableLoad(_)));
@@ -291,7 +294,7 @@ impl Builder<'_> {
         let may_fault = loads || may_trap;
         // A load can be probed, if its address is at hand.
         let probed = matches!(expr.kind, ExprKind::StableLoad(_)) && !may_trap;
-        (place.certain || !may_fault || probed).then_some(())?;
+        (certain || !may_fault || probed).then_some(())?;
         let (mut value, first_load) = (expr.clone(), self.pending.len());
         value.replace(&mut |part| {
             matches!(part.kind, ExprKind::StableLoad(_)).then(|| self.value(part, place))
@@ -301,7 +304,7 @@ impl Builder<'_> {
         let name = self.name_of(expr);
         let var =
             self.add_parameter(&name, value.cast(ty), expr.ty.scalar, may_fault.then_some(needed));
-        self.model.parameters.last_mut()?.doubtful = may_fault && !place.certain;
+        self.model.parameters.last_mut()?.doubtful = may_fault && !certain;
         self.parameter_of.insert(expr.clone(), self.model.parameters.len() - 1);
         Some(self.model.symbols.read(var))
     }

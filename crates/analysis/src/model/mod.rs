@@ -14,6 +14,7 @@ mod overlap;
 mod private_arrays;
 mod scalars;
 mod shape;
+mod speculation;
 mod statements;
 
 pub use affine::{formula, term};
@@ -57,6 +58,8 @@ pub struct Model {
     pub accesses: Vec<Access>,
     /// Their updates stay in the statements, and count as no access.
     pub reductions: Vec<Reduction>,
+    /// The reduction that is set if an assumption about the data turns out false.
+    pub failed: Option<VarId>,
     /// What the parameters' types say of their values.
     pub known: Set,
     /// Whether arrays of different types are taken to be apart, where no test can tell.
@@ -96,6 +99,8 @@ pub struct Level {
     pub span: Span,
     /// The number of iterations, where it is a constant.
     pub trips: Option<i64>,
+    /// Whether the statement runs only at an edge of it. `trips` is then a guess.
+    pub is_thin: bool,
     /// The first statement inside it, which places the loop among its neighbours.
     pub first: StmtId,
 }
@@ -175,6 +180,7 @@ impl Model {
         builder.region()?;
         let model = builder.shape_arrays()?;
         overlap::check(&model)?;
+        speculation::check(&model, options)?;
         Ok(model)
     }
 
@@ -211,6 +217,13 @@ impl Model {
             Root::Scratch(scratch) => Some((id, scratch)),
             _ => None,
         })
+    }
+
+    /// Whether a statement stores to an array declared inside it, which no access stands for.
+    pub fn has_own_arrays(&self, id: StmtId) -> bool {
+        let listed =
+            |address: &_| self.accesses_by(id).any(|it| it.is_write() && it.address == *address);
+        !crate::product::stored_addresses(&self[id].body).iter().all(|(address, _)| listed(address))
     }
 
     pub fn reduces(&self, id: StmtId) -> bool {

@@ -64,6 +64,8 @@ pub(super) struct Builder<'a> {
     /// Counters included.
     pub assigned: BTreeSet<VarId>,
     read: BTreeSet<VarId>,
+    /// Whether the program may leave the region by a path that the model does not have.
+    pub may_leave: bool,
     pub assumed: Assumed,
     pub parameter_of: BTreeMap<Expr, usize>,
     /// The scratch array that holds each expanded variable.
@@ -87,6 +89,7 @@ impl<'a> Builder<'a> {
             arrays: Vec::new(),
             accesses: Vec::new(),
             reductions: Reduction::all_in(region, options),
+            failed: None,
             known: Set::all(),
             strict_aliasing: options.strict_aliasing,
             violations: Vec::new(),
@@ -100,6 +103,7 @@ impl<'a> Builder<'a> {
             model,
             assigned: region.body.vars_assigned(),
             read: region.body.vars_read(),
+            may_leave: region.body.any_stmt(|it| matches!(it.kind, StmtKind::Assume(_))),
             assumed: Assumed::default(),
             parameter_of: BTreeMap::new(),
             expanded: BTreeMap::new(),
@@ -196,6 +200,7 @@ impl<'a> Builder<'a> {
             step: it.step,
             span,
             trips: extent.map(|extent| (extent.max(0) + it.step - 1) / it.step),
+            is_thin: false,
             first: self.current_statement(),
         });
         Some(([from, to], inside))
@@ -293,7 +298,7 @@ impl<'a> Builder<'a> {
                             .violations
                             .push(place.nest.hide(&place.nest.domain.minus(&holds)));
                     }
-                    None => self.give_up("a counter that may wrap around", place),
+                    None => return vec![self.speculate(condition, place)],
                 }
                 return Vec::new();
             }

@@ -3,6 +3,7 @@
 
 mod overlap;
 mod probes;
+mod speculation;
 
 use crate::bounds::Range;
 use crate::lowering::Lowering;

@@ -40,12 +40,13 @@ impl Lowering<'_> {
 
         let mut body: Block = held.iter().map(|&var| self.touch_held(var, region)).collect();
         let mut probes = Vec::new();
-        for array in model.array_ids().filter(|&it| model.has_doubtful_rows(it)) {
+        for array in
+            model.array_ids().filter(|&it| model.has_doubtful_rows(it) || model.failed.is_some())
+        {
             if let Root::Rows(table) = model[array].root {
                 probes.extend(self.touch_all(table));
             }
         }
-        probe_instead(&mut probes);
         let mut count = Expr::long((held.len() + arrays.len()) as i64);
         for array in arrays {
             if model.indirections(array) > 0 {
@@ -63,7 +64,9 @@ impl Lowering<'_> {
                 count.clone().at_most(self.serial_cycles().floor_div(Expr::long(WORK_PER_ROW))),
             ));
         }
-        block.extend(probes);
+        block.extend(for_each_touch(&probes, &|start, end, _| {
+            vec![require(start.readable_up_to(end))]
+        }));
         block.push(StmtKind::RequireDisjoint { count, body }.into());
         block
     }
@@ -80,7 +83,7 @@ impl Lowering<'_> {
         StmtKind::Touch { start, end, access }.into()
     }
 
-    fn touch_all(&mut self, array: ArrayId) -> Block {
+    pub(super) fn touch_all(&mut self, array: ArrayId) -> Block {
         let depth = self.model.indirections(array);
         if depth == 0 {
             let kind =
@@ -161,14 +164,16 @@ impl Lowering<'_> {
     }
 }
 
-/// Requires the bytes of each `Touch` to be readable.
-fn probe_instead(block: &mut Block) {
-    for stmt in block {
-        if let StmtKind::Touch { start, end, .. } = &stmt.kind {
-            *stmt = require(start.clone().readable_up_to(end.clone()));
+/// The same loops with other statements for each `Touch`, given its ends and whether it writes.
+pub(super) fn for_each_touch(block: &[Stmt], instead: &dyn Fn(Expr, Expr, bool) -> Block) -> Block {
+    let replaced = block.iter().cloned().flat_map(|mut stmt| match stmt.kind {
+        StmtKind::Touch { start, end, access } => instead(start, end, access == AccessKind::Write),
+        _ => {
+            stmt.blocks_mut().into_iter().for_each(|inner| *inner = for_each_touch(inner, instead));
+            vec![stmt]
         }
-        stmt.blocks_mut().into_iter().for_each(probe_instead);
-    }
+    });
+    replaced.collect()
 }
 
 pub(super) fn name_row(set: &Set, row: &[VarId]) -> Set {

@@ -1,0 +1,49 @@
+//! Assumptions about the data, which only running the region can test.
+
+use super::statements::{Builder, Place};
+use super::{Model, StmtId};
+use crate::reduction::Reduction;
+use crate::varying::is_lane_by_lane;
+use parac_ir::{BinaryOp, Expr, ExprKind, Obstacle, Options, Stmt, StmtKind, Type, Walk};
+
+impl Builder<'_> {
+    /// Notes a failure in a flag, and goes on.
+    pub(super) fn speculate(&mut self, condition: &Expr, place: &Place) -> Stmt {
+        let model = &mut self.model;
+        let flag = *model.failed.get_or_insert_with(|| {
+            let flag = model.symbols.temporary("failed", Type::I32);
+            model.reductions.push(Reduction::of_flag(flag));
+            flag
+        });
+        let fails = (!self.value(condition, place)).cast(Type::I32);
+        Stmt::assign(flag, self.model.symbols.read(flag).binary(BinaryOp::BitOr, fails))
+    }
+}
+
+/// Going on past a failure must not be able to fault, hang or raise a flag that the program sees.
+pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
+    let Some(flag) = model.failed else { return Ok(()) };
+    let follows_data = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::For(it) => !model.accesses.iter().any(|access| access.nest.has(it.counter)),
+        _ => stmt.is_loop(),
+    };
+    let may_trap = |it: &Expr| {
+        matches!(it.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..))
+            && is_lane_by_lane(it)
+    };
+    let is_wild = |id: StmtId| {
+        let body = &model[id].body;
+        body.any_stmt(follows_data) || body.any_expr(may_trap) || model.has_own_arrays(id)
+    };
+    let unplaced = model.accesses.iter().any(|it| it.subscripts.is_none());
+    if !(options.exact_float_flags || unplaced || model.ids().into_iter().any(is_wild)) {
+        return Ok(());
+    }
+    let mut line = 0;
+    for statement in &model.statements {
+        statement
+            .body
+            .each_stmt(&mut |it| line = if it.defines() == [flag] { it.span.line } else { line });
+    }
+    Err(Obstacle::EarlyExit { line })
+}
