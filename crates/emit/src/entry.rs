@@ -177,7 +177,7 @@ impl<'a> Interface<'a> {
 fn object_source(region: &Region, object: ObjectId) -> Source {
     let object = &region.symbols[object];
     match object.storage {
-        Storage::File => Source::FileScope(object.name.clone()),
+        Storage::File | Storage::Literal => Source::FileScope(object.name.clone()),
         _ => Source::CallSite(format!("(char *)&{}", object.name)),
     }
 }

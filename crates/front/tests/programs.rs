@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 const PREPROCESSORS: [Preprocessor; 2] = [Preprocessor::Gcc, Preprocessor::Clang];
 
 #[test]
-fn workloads_lower_with_nothing_opaque_in_their_loops_but_messages() {
+fn workloads_lower_with_nothing_opaque_in_their_loops() {
     for group in ["dense", "stencil", "dynamic", "irregular", "tasks"] {
         for path in source::files_in(&format!("../../tests/programs/workloads/{group}")) {
             for function in
@@ -21,7 +21,7 @@ fn workloads_lower_with_nothing_opaque_in_their_loops_but_messages() {
                 function.body.each_stmt(&mut |outer| {
                     outer.each_stmt(&mut |stmt| match &stmt.kind {
                         StmtKind::Opaque(it) if outer.is_loop() => {
-                            assert_eq!(it.what, "a string", "line {} of {place}", stmt.span.line);
+                            panic!("{} on line {} of {place}", it.what, stmt.span.line);
                         }
                         _ => {}
                     });

@@ -46,6 +46,8 @@ pub enum Storage {
     File,
     /// Declared in a block, `static` or `extern`: it outlives a call, but its name is local.
     Static,
+    /// A string literal, which is never written. Its name is its spelling, in ASCII.
+    Literal,
     /// On the stack. The offset of its declaration in the preprocessed text tells whether it
     /// lives inside a region or around it.
     Automatic { declared_at: u32 },

@@ -44,7 +44,9 @@ impl Prepared {
         }
         let writes_memory = body.any_stmt(|stmt| match &stmt.kind {
             StmtKind::Store { address, .. } => match address::split(address).0.kind {
-                ExprKind::Address(object) => symbols[object].storage == Storage::File,
+                ExprKind::Address(object) => {
+                    !matches!(symbols[object].storage, Storage::Automatic { .. })
+                }
                 _ => true,
             },
             _ => false,
@@ -88,7 +90,7 @@ impl Prepared {
 }
 
 fn import_object(caller: &mut Symbols, object: &Object, declared_at: u32) -> Option<ObjectId> {
-    if object.storage != Storage::File {
+    if let Storage::Automatic { .. } = object.storage {
         let storage = Storage::Automatic { declared_at };
         return Some(caller.add_object(Object { storage, ..object.clone() }));
     }
@@ -99,7 +101,7 @@ fn import_object(caller: &mut Symbols, object: &Object, declared_at: u32) -> Opt
     if find(Storage::Static).is_some() {
         return None;
     }
-    Some(match find(Storage::File) {
+    Some(match find(object.storage) {
         Some(index) => ObjectId(index as u32),
         None => caller.add_object(object.clone()),
     })

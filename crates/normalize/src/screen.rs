@@ -44,6 +44,13 @@ fn function_named<'a>(unit: &'a Unit, name: &str) -> Option<&'a Function> {
     unit.functions.iter().find(|function| function.name == name)
 }
 
+/// Whether it uses an object that has no name outside of it.
+fn names_static(function: &Function) -> bool {
+    function.body.any_expr(|it| {
+        matches!(it.kind, ExprKind::Address(object) if function.symbols[object].storage == Storage::Static)
+    })
+}
+
 fn called_by(stmt: &Stmt) -> Option<&str> {
     match &stmt.kind {
         StmtKind::Evaluate(Expr { kind: ExprKind::Call(Callee::Function(name), _), .. }) => {
@@ -180,7 +187,6 @@ impl Screen<'_> {
         let Some(callee) = function_named(self.unit, name) else { return false };
         if !callee.inlinable
             || callee.untouchable.is_some()
-            || callee.symbols.objects.iter().any(|object| object.storage == Storage::Static)
             || self.callers.contains(&name)
             || self.callers.len() == DEEPEST_CALL
         {
@@ -189,7 +195,7 @@ impl Screen<'_> {
         self.statements += 1;
         self.callers.push(&callee.name);
         let mut callee = callee.clone();
-        let passes = self.block(&mut callee.body, Place::Outside).is_ok();
+        let passes = self.block(&mut callee.body, Place::Outside).is_ok() && !names_static(&callee);
         self.callers.pop();
         // The first copy calls only functions that passed before it, so there is no cycle.
         if passes {

@@ -85,6 +85,10 @@ impl<'t> Lowering<'_, 't> {
                 pending.extend(parts_backwards(&part)?);
                 part = pending.pop().ok_or(INTRICATE)?;
             }
+            // In `char s[] = {"ab"}`, the string is the whole array.
+            if value.bare().kind == Kind::String && matches!(part.ty, CType::Scalar(_)) {
+                return Err(INTRICATE);
+            }
             entries.push(Entry { part, value });
         }
         Ok(())

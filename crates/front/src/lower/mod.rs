@@ -16,6 +16,7 @@ mod names;
 mod order;
 mod place;
 mod statement;
+mod switch;
 mod value;
 
 use crate::clang::Kind;

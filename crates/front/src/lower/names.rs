@@ -100,6 +100,28 @@ impl<'t> Lowering<'_, 't> {
         Ok(place)
     }
 
+    /// A string literal, or the array that holds the function's name.
+    pub(super) fn string(&mut self, node: &Node<'t>) -> Lowered<Place<'t>> {
+        let ty = CType::of(node.ty());
+        let object = match self.file.tokens.next(node.start) {
+            // Compilers differ on what these hold.
+            name @ ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
+                Object { name: name.to_owned(), storage: Storage::Static, size: None }
+            }
+            _ => {
+                // libclang escapes every byte that is not printable, but no trigraph.
+                let name = node.cursor.name().replace('?', "\\?");
+                if !name.starts_with('"') {
+                    return Err(Unmodelled("a wide or Unicode string"));
+                }
+                Object { name, storage: Storage::Literal, size: ty.constant_size() }
+            }
+        };
+        let known = self.names.file_objects.entry(object.name.clone());
+        let object = *known.or_insert_with(|| self.symbols.add_object(object));
+        Ok(Place::at(Expr::address(object), ty))
+    }
+
     /// Remembers the value of a `const` number whose initializer comes to a literal.
     pub(super) fn note_constant(&mut self, declaration: Cursor<'t>, ty: &CType<'t>) {
         if declaration.ty().is_const()

@@ -67,7 +67,7 @@ impl<'t> Lowering<'_, 't> {
                 self.initialize(&place, list)?;
                 place
             }
-            (Kind::String, _) => return Err(Unmodelled("a string")),
+            (Kind::String, _) => self.string(node)?,
             _ => return Err(UNUSUAL),
         };
         // A typedef can lower the alignment of a scalar.

@@ -3,7 +3,7 @@
 use super::place::Place;
 use super::{Lowering, UNUSUAL};
 use crate::clang::Kind;
-use crate::ctype::{CType, Unmodelled};
+use crate::ctype::Unmodelled;
 use crate::syntax::Node;
 use parac_ir::markup::ConstructKind;
 use parac_ir::{Block, Expr, Iterations, Loop, Stmt, StmtKind, Type};
@@ -31,12 +31,7 @@ impl<'t> Lowering<'_, 't> {
                 let (then, otherwise) = (self.block_of([then]), self.block_of(otherwise));
                 self.emit(Stmt::branch(condition, then, otherwise));
             }
-            (Kind::Switch, [value, body]) => {
-                let ty = CType::of_value(value.ty()).scalar().unwrap_or(Type::I64);
-                let value = self.or_opaque_value(value, ty, |it| it.value_as(value, ty));
-                let body = self.block_of([body]);
-                self.emit(StmtKind::Switch { value, body });
-            }
+            (Kind::Switch, [value, body]) => self.switch(value, body),
             (Kind::For, [.., body]) => {
                 self.pretested_loop(
                     node,
@@ -91,7 +86,7 @@ impl<'t> Lowering<'_, 't> {
         self.emit(stmt);
     }
 
-    fn block_of<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> Block
+    pub(super) fn block_of<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> Block
     where
         't: 'n,
     {

@@ -13,5 +13,5 @@ void writer_beside_a_load(int *a, int n, int *c) { while (n--) a[n] = take(c) - 
 void one_name_twice(int *a, int n) { static int shared; while (n--) a[n] = get_shared(), shared++; }
 void with_return(int *a, int n) { while (n--) if (a[n]) return; }
 void with_goto(int *a, int n) { while (n--) if (a[n]) goto out; out:; }
-void with_switch(int *a, int n) { while (n--) switch (a[n]) { case 1: a[n] = 2; } }
+void with_switch(int *a, int n) { while (n--) switch (a[n]) { case 1: if (n) { case 2: a[n] = 2; } } }
 void with_volatile(volatile int *a, int n) { while (n--) a[n] = 0; }
