@@ -1,5 +1,6 @@
 //! Which values differ among iterations of a loop that run side by side in vector lanes.
 
+use crate::model::term;
 use crate::poly::Poly;
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId, Walk};
 use std::collections::BTreeSet;
@@ -64,7 +65,17 @@ impl Varying {
             ExprKind::Load(_) | ExprKind::StableLoad(_) => self.differs(part),
             _ => false,
         });
-        it.step == 1 && !computed && !breaks(&it.body) && bounds.iter().any(|it| self.differs(it))
+        // Idle lanes compute the bounds too, which must neither trap nor be far from the others.
+        let is_affine = |bound: &Expr| {
+            let poly = Poly::of(bound);
+            let moving = poly.terms().filter(|(monomial, _)| monomial.reads(self.counter));
+            term(&moving.map(|(monomial, c)| (monomial.clone(), c)).collect()).is_some()
+        };
+        it.step == 1
+            && !computed
+            && !breaks(&it.body)
+            && bounds.iter().any(|it| self.differs(it))
+            && bounds.iter().all(is_affine)
     }
 
     /// Whether lanes may take different ways through a branch or loop.

@@ -136,7 +136,9 @@ impl<'a> Interface<'a> {
         let inputs = self.input_values().map(|value| value.name(region));
         let arguments = list(inputs.chain(self.results.iter().map(|&var| self.result_name(var))));
         let worthwhile = entry.expr(&region.worthwhile);
-        entry.line(format!("return ({worthwhile}) && {callee}({arguments});"));
+        entry.line(format!("if (!({worthwhile})) return 0;"));
+        entry.decline_folded_calls();
+        entry.line(format!("return {callee}({arguments});"));
         entry.finish(prototype);
     }
 

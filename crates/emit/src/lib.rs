@@ -15,6 +15,7 @@ mod checks;
 mod code;
 mod entry;
 mod expr;
+mod folding;
 mod function;
 mod guard;
 pub mod language;

@@ -72,7 +72,7 @@ fn pin(variable: &str) -> String {
 }
 
 /// `errno`, under a name that cannot clash with whatever the file declares.
-fn errno(prelude: &mut Prelude) -> String {
+pub fn errno(prelude: &mut Prelude) -> String {
     let location = prelude.define("__parac_errno".to_owned(), |_, name| {
         format!(
             "extern int *{name}(void) __asm__(\"__errno_location\") __attribute__((__const__));"

@@ -50,6 +50,19 @@ impl MathFunction {
         })
     }
 
+    /// Whether the library's result may be another than the nearest to the true one.
+    pub fn is_approximate(self) -> bool {
+        const EXACT: [&str; 9] =
+            ["sqrt", "lround", "llround", "lrint", "llrint", "fmod", "remainder", "fdim", "ldexp"];
+        self.family == "cbrt" || self.errno == Errno::MaySet && !EXACT.contains(&self.family)
+    }
+
+    /// Whether it often is.
+    pub fn is_rough(self) -> bool {
+        let rough = "cbrt expm1 log10 log1p sinh cosh tanh asinh acosh atanh erf erfc tgamma";
+        rough.split(' ').any(|family| family == self.family)
+    }
+
     pub fn name(self) -> String {
         format!("{}{}", self.family, if self.single { "f" } else { "" })
     }

@@ -19,7 +19,7 @@ pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Resul
     let twins = draft.run(entry::separate);
     substitute(draft);
     count_loops(draft);
-    if draft.run(unroll::short_loops) {
+    if draft.run(unroll::short_loops)? {
         lift_scalars(draft, Scope::All);
         substitute(draft);
         count_loops(draft);

@@ -9,7 +9,8 @@
 use crate::draft::{Draft, copy_of_trip};
 use crate::jumps::holds;
 use crate::variation::Variation;
-use parac_ir::{Block, Expr, For, Stmt, StmtKind, Walk};
+use parac_ir::{Block, Callee, Expr, ExprKind, For, Obstacle, Stmt, StmtKind, Walk};
+use std::collections::BTreeSet;
 
 const MOST_TRIPS: i128 = 5;
 /// The most copies of one statement, in a nest of short loops.
@@ -18,19 +19,20 @@ const MOST_COPIES: usize = 32;
 const LARGEST_NEST: usize = 4096;
 
 /// Tells whether it unrolled any.
-pub fn short_loops(draft: &mut Draft) -> bool {
+pub fn short_loops(draft: &mut Draft) -> Result<bool, Obstacle> {
     let variation = Variation::of(&draft.body);
     let mut body = std::mem::take(&mut draft.body);
-    let mut pass = Unrolling { draft, variation, changed: false };
+    let mut pass = Unrolling { draft, variation, changed: false, obstacle: None };
     pass.block(&mut body, 0);
     pass.draft.body = body;
-    pass.changed
+    pass.obstacle.map_or(Ok(pass.changed), Err)
 }
 
 struct Unrolling<'d, 'a> {
     draft: &'d mut Draft<'a>,
     variation: Variation,
     changed: bool,
+    obstacle: Option<Obstacle>,
 }
 
 impl Unrolling<'_, '_> {
@@ -47,6 +49,12 @@ impl Unrolling<'_, '_> {
                 && copies * trips <= MOST_COPIES
                 && nodes(&it.body) * trips <= LARGEST_NEST
             {
+                if could_fold_a_call(it) {
+                    let what =
+                        "a call to libm that rounds otherwise if the compiler unrolls its loop";
+                    self.obstacle =
+                        Some(Obstacle::Unmodelled { what: what.into(), line: stmt.span.line });
+                }
                 for trip in 0..trips as i64 {
                     let position = it.from.clone() + Expr::long(trip * it.step);
                     block.extend(copy_of_trip(self.draft, it, &position));
@@ -70,6 +78,27 @@ impl Unrolling<'_, '_> {
         (low == high && trips <= MOST_TRIPS && is_plain && self.variation.is_settled(&it.from))
             .then_some(trips as usize)
     }
+}
+
+/// With a constant for the counter, a compiler makes `x * x` of `pow(x, 2)` and computes `cbrt(3)`
+/// itself. Whether it does so in the serial build is not known.
+fn could_fold_a_call(it: &For) -> bool {
+    let follows = |expr: &Expr, known: &BTreeSet<_>| {
+        let vars = expr.vars_read();
+        let loads =
+            expr.any_expr(|it| matches!(it.kind, ExprKind::Load(_) | ExprKind::StableLoad(_)));
+        !loads && !vars.is_empty() && vars.is_subset(known)
+    };
+    let mut known = BTreeSet::from([it.counter]);
+    it.body.each_stmt(&mut |stmt| match &stmt.kind {
+        StmtKind::Assign(var, value) if follows(value, &known) => known.extend([*var]),
+        _ => {}
+    });
+    it.body.any_expr(|expr| match &expr.kind {
+        ExprKind::Call(Callee::Math(math), all) if math.family == "pow" => follows(&all[1], &known),
+        ExprKind::Call(Callee::Math(math), all) => math.is_rough() && follows(&all[0], &known),
+        _ => false,
+    })
 }
 
 fn nodes(block: &[Stmt]) -> usize {

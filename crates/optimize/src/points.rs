@@ -3,7 +3,7 @@
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::model::StmtId;
 use parac_analysis::product::{always_evaluated, hold, stored_addresses};
-use parac_ir::{Block, Expr, Stmt, StmtKind, Technique, VarId, Walk};
+use parac_ir::{Block, Expr, ExprKind, Stmt, StmtKind, Technique, VarId, Walk};
 use parac_isl::{Node, Scanned, Term, scan};
 use parac_rules::{Pace, Plan};
 use std::collections::{BTreeMap, BTreeSet};
@@ -125,6 +125,7 @@ impl Lowering<'_> {
                 .any(|it| it.address == original && self.model.is_scratch(it.array));
             let loaded = always_evaluated(&it.body).contains(&&address.clone().load(ty));
             let fixed = !address.reads(it.counter)
+                && !address.any_expr(|it| matches!(it.kind, ExprKind::Load(_)))
                 && address.vars_read().is_disjoint(&it.body.vars_assigned());
             if fixed
                 && loaded

@@ -3,10 +3,20 @@
 use crate::guard::require;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::reduction::Reduction;
-use parac_ir::{BinaryOp, Block, Expr, MachineFact, Stmt, StmtKind, Walk};
+use parac_ir::{
+    BinaryOp, Block, Callee, Expr, ExprKind, MachineFact, MathFunction, Stmt, StmtKind, Type, Walk,
+};
 
 /// Slots are this far apart, so that no two share a cache line or a pair of them.
 const SLOT_BYTES: i64 = 128;
+
+/// A first value of `-0.0` ties with a later `0.0`, and only the original knows which is kept.
+fn is_not_negative_zero(value: Expr) -> Expr {
+    let (value, zero) = (value.cast(Type::F64), Expr::zero(Type::F64));
+    let copysign = Callee::Math(MathFunction::named("copysign").expect("a function of libm"));
+    let sign = ExprKind::Call(copysign, vec![Expr::float(Type::F64, 1.0), value.clone()]);
+    value.binary(BinaryOp::Ne, zero.clone()).or(zero.below(Expr::new(Type::F64, sign)))
+}
 
 impl Lowering<'_> {
     fn slot(&self, at: usize, worker: Expr) -> Expr {
@@ -32,6 +42,10 @@ impl Lowering<'_> {
         let bytes =
             Expr::machine(MachineFact::Threads) * Expr::long(reductions.len() as i64 * SLOT_BYTES);
         let mut block = vec![StmtKind::Reserve { base: self.slots, bytes }.into()];
+        let firsts = reductions.iter().map(|it| self.symbols.read(it.var));
+        block.extend(
+            firsts.filter(|it| it.ty.scalar.is_float()).map(is_not_negative_zero).map(require),
+        );
         block.push(self.for_each_slot(|it, whole, slot| Stmt::store(slot, it.start(whole))));
         let before: Vec<_> = reductions
             .iter()

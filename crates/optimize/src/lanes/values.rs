@@ -14,7 +14,7 @@ impl Lanes<'_> {
         if !self.varying.differs(expr) {
             return self.uniform(expr, part, mask);
         }
-        if let Some(growth) = self.varying.growth(expr) {
+        if let Some(growth) = self.growth(expr, mask) {
             return self.ramp(self.in_lane(expr, part, 0), growth, ty);
         }
         match &expr.kind {
@@ -88,6 +88,12 @@ impl Lanes<'_> {
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => is_lane_by_lane(it),
             kind => matches!(kind, ExprKind::Call(..)),
         })
+    }
+
+    /// The step from lane to lane of a value that may be computed from its first lane, idle or not.
+    fn growth(&self, expr: &Expr, mask: &Mask) -> Option<i64> {
+        let may_be_empty = matches!(mask, Mask::Partial { inhabited: false, .. });
+        self.varying.growth(expr).filter(|_| !(may_be_empty && self.could_be_seen(expr)))
     }
 
     fn uniform(&self, expr: &Expr, part: usize, mask: &Mask) -> Expr {
@@ -201,16 +207,19 @@ impl Lanes<'_> {
         mask: &Mask,
         out: &mut Block,
     ) -> Expr {
-        let (least, greatest) = self.mask_type.scalar.range();
-        let room = (greatest / 2).min(1 << 40) as i64;
-        if let (Some(a), Some(b)) = (self.varying.growth(left), self.varying.growth(right))
+        let (_, greatest) = self.mask_type.scalar.range();
+        let room = (greatest / 2 - 2).min(1 << 40) as i64;
+        if let (Some(a), Some(b)) = (self.growth(left, mask), self.growth(right, mask))
             && a.abs_diff(b).saturating_mul(self.lanes.into()) < room as u64
         {
             // Only the difference matters, and only near zero, so narrow lanes can hold it.
-            let difference = self.in_lane(left, part, 0) - self.in_lane(right, part, 0);
-            let near = difference
-                .greatest(Expr::long((least / 2).max(-1 << 40) as i64))
-                .least(Expr::long(room));
+            // It is taken of the halves, since that of the whole values could overflow.
+            let [left, right] = [left, right].map(|it| self.in_lane(it, part, 0));
+            let [halves, odd] = [BinaryOp::Shr, BinaryOp::BitAnd].map(|op| {
+                left.clone().binary(op, Expr::long(1)) - right.clone().binary(op, Expr::long(1))
+            });
+            let halves = halves.greatest(Expr::long(-room / 2 - 1)).least(Expr::long(room / 2 + 1));
+            let near = halves * Expr::long(2) + odd;
             return self.ramp(near, a - b, self.mask_type).binary(op, Expr::zero(self.mask_type));
         }
         let [left, right] = [left, right].map(|side| match side.ty {
@@ -225,7 +234,7 @@ impl Lanes<'_> {
             return self.compare(BinaryOp::Ne, [inner, &Expr::zero(inner.ty)], part, mask, out);
         }
         let to = to.with_lanes(self.lanes);
-        if let Some(growth) = self.varying.growth(inner).filter(|_| to.scalar.is_integer()) {
+        if let Some(growth) = self.growth(inner, mask).filter(|_| to.scalar.is_integer()) {
             return self.ramp(self.in_lane(inner, part, 0), growth, to);
         }
         let value = self.value(inner, part, mask, out);
