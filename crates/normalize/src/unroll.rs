@@ -44,17 +44,19 @@ impl Unrolling<'_, '_> {
             let inner = stmt.blocks_mut().into_iter().map(|it| self.block(it, inside));
             let mut copies = inner.max().unwrap_or(1);
             if let StmtKind::For(it) = &stmt.kind
+                && self.few_trips(it).is_some()
+                && could_fold_a_call(it)
+            {
+                let what = "a call to libm that rounds otherwise if the compiler unrolls its loop";
+                self.obstacle =
+                    Some(Obstacle::Unmodelled { what: what.into(), line: stmt.span.line });
+            }
+            if let StmtKind::For(it) = &stmt.kind
                 && depth > 0
                 && let Some(trips) = self.few_trips(it)
                 && copies * trips <= MOST_COPIES
                 && nodes(&it.body) * trips <= LARGEST_NEST
             {
-                if could_fold_a_call(it) {
-                    let what =
-                        "a call to libm that rounds otherwise if the compiler unrolls its loop";
-                    self.obstacle =
-                        Some(Obstacle::Unmodelled { what: what.into(), line: stmt.span.line });
-                }
                 for trip in 0..trips as i64 {
                     let position = it.from.clone() + Expr::long(trip * it.step);
                     block.extend(copy_of_trip(self.draft, it, &position));
