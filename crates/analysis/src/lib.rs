@@ -8,6 +8,7 @@ pub mod cost;
 pub mod dependence;
 pub mod liveness;
 pub mod model;
+pub mod origins;
 pub mod poly;
 pub mod processes;
 pub mod product;

@@ -7,6 +7,7 @@ mod clang;
 mod ctype;
 mod dialect;
 mod error;
+mod exposure;
 mod file;
 mod hazards;
 mod keywords;

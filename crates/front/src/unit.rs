@@ -1,10 +1,10 @@
 //! From preprocessed text to a unit.
 
-use crate::clang::{Cursor, Tree};
+use crate::clang::{Cursor, Kind, Tree};
 use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
-use crate::{Dialect, FrontError, Masked, markup};
+use crate::{Dialect, FrontError, Masked, exposure, markup};
 use parac_ir::markup::Markup;
 use parac_ir::{Diagnostic, Unit};
 use std::collections::HashSet;
@@ -18,7 +18,7 @@ const FLOAT_FLAG_OBSERVERS: &str = "fetestexcept fetestexceptflag fegetexceptfla
 /// Lowers the functions of a file that `cc -E` wrote. Deep nesting needs a stack of 256 MB.
 pub fn parse(preprocessed: &[u8], dialect: &Dialect) -> Result<Unit, FrontError> {
     let tree = tree_of(preprocessed, dialect)?;
-    Ok(lower_functions(&File::new(preprocessed, &tree, dialect)))
+    Ok(lower_functions(&File::new(preprocessed, &tree, dialect), &tree))
 }
 
 /// A PARAC file.
@@ -35,7 +35,7 @@ pub fn parse_marked(masked: &Masked, dialect: &Dialect) -> Result<Marked, FrontE
     let mut file = File::new(&masked.text, &tree, dialect);
     file.constructs = masked.constructs.iter().map(|(&at, header)| (at, header.kind)).collect();
     let (markup, errors) = markup::read(&file, tree.root(), masked);
-    Ok(Marked { unit: lower_functions(&file), markup, errors })
+    Ok(Marked { unit: lower_functions(&file, &tree), markup, errors })
 }
 
 fn tree_of(text: &[u8], dialect: &Dialect) -> Result<Tree, FrontError> {
@@ -45,13 +45,23 @@ fn tree_of(text: &[u8], dialect: &Dialect) -> Result<Tree, FrontError> {
     Tree::parse(text, &dialect.libclang_arguments())
 }
 
-fn lower_functions(file: &File) -> Unit {
+fn lower_functions(file: &File, tree: &Tree) -> Unit {
     let mut progress = Progress::default();
     let (bodies, named) = bodies_in_use(file);
     let lower = |body| lower::function(file, &mut progress, &Node::read(body));
     let functions = bodies.into_iter().map(lower).collect();
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
-    Unit { files: progress.files, functions, observes_float_flags }
+    let mut declarations = tree.root().children();
+    declarations.retain(|it| matches!(it.kind(), Kind::Function | Kind::Variable));
+    let Progress { files, mut exposed, .. } = progress;
+    exposed.extend(exposure::exposed(file, &declarations));
+    Unit {
+        files,
+        functions,
+        observes_float_flags,
+        exported: exposure::exported(&declarations),
+        exposed,
+    }
 }
 
 /// The user's functions and the static ones of system headers that they call, in the order of

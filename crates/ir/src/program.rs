@@ -1,6 +1,7 @@
 //! Files, functions, and the regions cut out of them.
 
 use crate::{Block, Expr, Span, Symbols, VarId};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// One preprocessed source file.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +12,11 @@ pub struct Unit {
     pub functions: Vec<Function>,
     /// Whether the file names a function that reads floating-point flags or enables their traps.
     pub observes_float_flags: bool,
+    /// The functions and variables that other files can name.
+    pub exported: BTreeSet<String>,
+    /// The functions and objects, local ones too, that may be used where the IR does not show it:
+    /// in an `Opaque`, in a static initializer, through a function's address, or by a library.
+    pub exposed: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +50,18 @@ pub struct Region {
     /// A test on the inputs, cheap enough to stand at the call site, that the work is not tiny.
     pub worthwhile: Expr,
     pub body: Block,
+    /// What is known of the pointers that its addresses start from.
+    pub targets: BTreeMap<Expr, Targets>,
+}
+
+/// The memory that a pointer may lead into.
+#[derive(Clone, Debug)]
+pub struct Targets {
+    /// Each is a way to reach the function and a set of allocations. Two pointers that have none
+    /// in common never lead into the same allocation at the same time.
+    pub sources: BTreeSet<(u32, u32)>,
+    /// Whether it always points at the first byte of an allocation.
+    pub is_start: bool,
 }
 
 /// The size of a vector register.
@@ -85,6 +103,8 @@ pub struct Options {
     pub strict_aliasing: bool,
     /// Whether the program may look at floating-point flags, so that no operation may be added.
     pub exact_float_flags: bool,
+    /// Whether the file is linked with nothing but the C library.
+    pub whole_program: bool,
 }
 
 impl Default for Options {
@@ -95,6 +115,7 @@ impl Default for Options {
             signed_wraps: false,
             strict_aliasing: true,
             exact_float_flags: false,
+            whole_program: false,
         }
     }
 }

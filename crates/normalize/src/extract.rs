@@ -58,7 +58,8 @@ impl<'a> Extractor<'a> {
         let outputs = &body.vars_assigned() & &live_out;
         let inputs = live_before(&body, &outputs);
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
-        Ok(Region { span, symbols, inputs, outputs, worthwhile: Expr::truth(true), body })
+        let (worthwhile, targets) = (Expr::truth(true), BTreeMap::new());
+        Ok(Region { span, symbols, inputs, outputs, worthwhile, body, targets })
     }
 
     /// The integers whose last assignment in the text before a loop is of a constant.

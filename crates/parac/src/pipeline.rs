@@ -1,6 +1,7 @@
 //! The compiler proper: preprocessed C in, rewritten C and a verdict for each loop out.
 
 use crate::containment::catch_panic;
+use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
 use parac_ir::{Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk};
@@ -32,9 +33,9 @@ pub fn compile(
 ) -> Result<Compiled, Failure> {
     let unit = parac_front::parse(preprocessed, dialect)?;
     let options = &options_for(&unit, options);
-    let mut found = Found::default();
+    let (origins, mut found) = (Origins::new(&unit, options), Found::default());
     for function in &unit.functions {
-        found.extend(search(&unit, function, options, &function.body));
+        found.extend(search(&unit, &origins, function, options, &function.body));
     }
     let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
@@ -61,12 +62,18 @@ impl Found {
 }
 
 /// Rewrites what it can in some of a function's statements.
-pub(crate) fn search(unit: &Unit, function: &Function, options: &Options, block: &[Stmt]) -> Found {
+pub(crate) fn search<'a>(
+    unit: &'a Unit,
+    origins: &Origins<'a>,
+    function: &Function,
+    options: &Options,
+    block: &[Stmt],
+) -> Found {
     let mut found = Found::default();
     if block.any_stmt(Stmt::is_loop) {
         let extractor = Extractor::new(unit, function, options);
         let Found { regions, sites } = &mut found;
-        Search { unit, function, extractor, options, regions, sites }.block(block);
+        Search { unit, origins, function, extractor, options, regions, sites }.block(block);
     }
     found
 }
@@ -77,12 +84,10 @@ pub(crate) fn site(unit: &Unit, function: &Function, source_loop: &Stmt, verdict
 }
 
 /// The road of one loop nest.
-fn rewrite_nest(
-    extractor: &Extractor,
-    nest: &Stmt,
-    options: &Options,
-) -> Result<Optimized, Obstacle> {
-    let region = extractor.region(nest)?;
+fn rewrite_nest(search: &Search, nest: &Stmt) -> Result<Optimized, Obstacle> {
+    let Search { extractor, origins, function, options, .. } = search;
+    let mut region = extractor.region(nest)?;
+    region.targets = origins.targets(function, &region);
     let planned = parac_isl::with_quota(ISL_QUOTA, || {
         let schedule = parac_rules::schedule(&region, options)?;
         parac_optimize::optimize(&region, &schedule, options)
@@ -97,8 +102,9 @@ fn rewrite_nest(
 }
 
 /// Looks for the outermost loops of a function that can be rewritten.
-struct Search<'a> {
+struct Search<'a, 'u> {
     unit: &'a Unit,
+    origins: &'a Origins<'u>,
     function: &'a Function,
     extractor: Extractor<'a>,
     options: &'a Options,
@@ -106,11 +112,11 @@ struct Search<'a> {
     sites: &'a mut Vec<Site>,
 }
 
-impl Search<'_> {
+impl Search<'_, '_> {
     fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
             if let StmtKind::Loop(_) = stmt.kind {
-                let attempt = catch_panic(|| rewrite_nest(&self.extractor, stmt, self.options));
+                let attempt = catch_panic(|| rewrite_nest(self, stmt));
                 match attempt.unwrap_or_else(|message| Err(Obstacle::Internal(message))) {
                     Ok(optimized) => {
                         self.accept(stmt, optimized);

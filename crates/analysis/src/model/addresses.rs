@@ -4,7 +4,7 @@ use super::scalars::declared_inside;
 use super::statements::{Builder, Place};
 use super::{Access, Array, ArrayId, Root, Scratch, term};
 use crate::poly::Poly;
-use parac_ir::{AccessKind, AccessSite, BinaryOp, Expr, ExprKind, Type, VarId, Walk};
+use parac_ir::{AccessKind, AccessSite, BinaryOp, Expr, ExprKind, Targets, Type, VarId, Walk};
 
 /// An access whose array has no shape yet.
 pub(super) struct Pending {
@@ -119,6 +119,7 @@ impl Builder<'_> {
         let offset = polys.as_ref().map(|polys| {
             polys.iter().fold(Poly::default(), |sum, (index, stride)| &sum + &(index * stride))
         });
+        let targets = self.region.targets.get(base).cloned();
         let origin = self.origin(base, &steps, place);
         let base = origin.as_ref().map_or(base, |it| &it.base).clone();
         let address = match &offset {
@@ -130,6 +131,14 @@ impl Builder<'_> {
         let Some(Origin { base, root, row }) = origin else { return (address, None) };
         let known = self.model.arrays.iter().position(|array| array.root == root);
         let array = known.map(ArrayId).unwrap_or_else(|| self.add_array(self.name_of(&base), root));
+        let own = &mut self.model.arrays[array.0].targets;
+        *own = match known {
+            None => targets,
+            Some(_) => own.take().zip(targets).map(|(a, b)| Targets {
+                sources: &a.sources | &b.sources,
+                is_start: a.is_start && b.is_start,
+            }),
+        };
         let hints = polys.into_iter().flatten().map(|(_, stride)| stride).collect();
         let access = self.describe(array, address.clone(), ty, kind, place);
         self.pending.push(Pending { access, row, offset, hints, is_for_parameter: false });
@@ -198,7 +207,7 @@ impl Builder<'_> {
     }
 
     fn add_array(&mut self, name: String, root: Root) -> ArrayId {
-        self.model.arrays.push(Array { name, root, strides: Vec::new() });
+        self.model.arrays.push(Array { name, root, strides: Vec::new(), targets: None });
         ArrayId(self.model.arrays.len() - 1)
     }
 

@@ -24,7 +24,7 @@ pub use private_arrays::privatize_arrays;
 use crate::poly::Poly;
 use crate::reduction::Reduction;
 use parac_ir::{AccessKind, AccessSite, Block, Expr, Obstacle, Options, Region, Scalar, Span};
-use parac_ir::{Symbols, VarId, Walk};
+use parac_ir::{Symbols, Targets, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
 use std::collections::BTreeSet;
 
@@ -128,6 +128,7 @@ pub struct Array {
     pub root: Root,
     /// The bytes between neighbours along each subscript, but for those that choose a row.
     pub strides: Vec<Poly>,
+    pub targets: Option<Targets>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! Whether a guard can tell that the arrays are apart.
 
-use super::{Access, ArrayId, Model, Root};
-use parac_ir::{ExprKind, ObjectId, Obstacle, Scalar};
+use super::{Access, Array, ArrayId, Model, Root};
+use parac_ir::{Expr, ExprKind, ObjectId, Obstacle, Scalar, Targets};
 use parac_isl::{Dim, Set};
 
 impl Model {
@@ -23,13 +23,33 @@ impl Model {
             (root, _) if one == other => matches!(root, Root::Rows(_)),
             _ => match self.object_of(one).zip(self.object_of(other)) {
                 Some((a, b)) => a == b,
-                // Types are trusted only where no test is possible.
-                None => {
-                    !((self.is_unbounded(one) || self.is_unbounded(other))
-                        && self.accesses_to(other).all(|it| self.cannot_hold(one, it.scalar)))
-                }
+                None => !self.are_known_apart(one, other) && self.starts(one, other).is_none(),
             },
         }
+    }
+
+    /// Types and origins are trusted only where no test of extents is possible.
+    fn are_known_apart(&self, one: ArrayId, other: ArrayId) -> bool {
+        (self.is_unbounded(one) || self.is_unbounded(other))
+            && (self[other].targets.as_ref().is_some_and(|it| self.lies_outside(one, it))
+                || self.accesses_to(other).all(|it| self.cannot_hold(one, it.scalar)))
+    }
+
+    pub fn lies_outside(&self, array: ArrayId, other: &Targets) -> bool {
+        self[array].targets.as_ref().is_some_and(|it| it.sources.is_disjoint(&other.sources))
+    }
+
+    /// Two pointers whose being unequal is what keeps the arrays apart, since each is the start
+    /// of an allocation.
+    pub fn starts(&self, one: ArrayId, other: ArrayId) -> Option<[&Expr; 2]> {
+        let start = |array: ArrayId| match &self[array] {
+            Array { root: Root::Base(base, _), targets: Some(it), .. } if it.is_start => Some(base),
+            _ => None,
+        };
+        let starts = [start(one)?, start(other)?];
+        let has_no_extent = self.is_unbounded(one) || self.is_unbounded(other);
+        (has_no_extent && starts[0] != starts[1] && !self.are_known_apart(one, other))
+            .then_some(starts)
     }
 
     /// Whether the guard, which reads the pointer to each row, may read one that the program does not.

@@ -81,14 +81,16 @@ fn is_filled_first(read: &Access, accesses: &[&Access], depth: usize) -> bool {
 }
 
 fn expand(model: &mut Model, array: ArrayId, levels: &[Level], element: Type) {
-    let Array { name, root: Root::Base(base, _), strides } = model[array].clone() else { return };
+    let Array { name, root: Root::Base(base, _), strides, .. } = model[array].clone() else {
+        return;
+    };
     let copies: Vec<_> = levels.iter().map(|level| level.counter).collect();
     let scratch =
         Scratch::new(&mut model.symbols, &name, copies.len() + strides.len(), copies.clone());
     let copy = ArrayId(model.arrays.len());
     let bytes = element.bytes();
     let root = Root::Scratch(scratch.clone());
-    model.arrays.push(Array { name, root, strides: scratch.byte_strides(bytes) });
+    model.arrays.push(Array { name, root, strides: scratch.byte_strides(bytes), targets: None });
     let in_copy = |subscripts: &[Poly]| -> Vec<Poly> {
         copies.iter().copied().map(Poly::var).chain(subscripts.iter().cloned()).collect()
     };

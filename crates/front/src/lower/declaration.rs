@@ -9,6 +9,7 @@ use super::place::Place;
 use super::value::Value;
 use crate::clang::{Constant, Kind, Shape, StorageClass};
 use crate::ctype::{CType, Extent, Unmodelled};
+use crate::exposure::by_initializer;
 use crate::syntax::Node;
 use parac_ir::{Expr, Opaque, Origin, Stmt, StmtKind, Type, Var, VarId};
 
@@ -80,7 +81,9 @@ impl<'t> Lowering<'_, 't> {
         }
         let var = place.var();
         match (node.initializer(), var) {
-            _ if node.cursor.storage_class() == StorageClass::Static => {}
+            _ if node.cursor.storage_class() == StorageClass::Static => {
+                self.progress.exposed.extend(by_initializer(&self.file.tokens, node.cursor));
+            }
             (Some(value), _) => {
                 self.or_opaque(value, var.as_slice(), |it| it.initialize(&place, value));
             }

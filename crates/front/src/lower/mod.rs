@@ -22,13 +22,13 @@ mod value;
 use crate::clang::Kind;
 use crate::ctype::{CType, Lowered, Unmodelled};
 use crate::file::File;
-use crate::hazards;
 use crate::syntax::Node;
+use crate::{exposure, hazards};
 use names::Names;
 use parac_ir::{Block, Expr, FileId, Function, Object, ObjectId, Opaque, Span, Stmt, StmtKind};
 use parac_ir::{Storage, Symbols, Type, VarId};
 use place::Place;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::mem;
 
 const UNUSUAL: Unmodelled = Unmodelled("an expression that parac does not model");
@@ -37,6 +37,8 @@ const UNUSUAL: Unmodelled = Unmodelled("an expression that parac does not model"
 #[derive(Default)]
 pub struct Progress {
     pub files: Vec<String>,
+    /// The names in the code that the IR leaves out.
+    pub exposed: BTreeSet<String>,
     /// The functions that write no memory that their callers can see.
     pure: HashSet<String>,
 }
@@ -60,6 +62,9 @@ pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -
     let name = node.cursor.name();
     let untouchable = hazards::untouchable(file, node);
     let inlinable = untouchable.is_none() && hazards::calls_reach_body(file, node);
+    if untouchable.is_some() {
+        progress.exposed.extend(exposure::names_in(&file.tokens, node.bytes()));
+    }
     // A recursive function is pure if it turns out so on the assumption that it is.
     progress.pure.insert(name.clone());
     let (mut lowering, mut parameters) = Lowering::run(file, progress, node);
@@ -180,6 +185,7 @@ impl<'a, 't> Lowering<'a, 't> {
         mentions.extend(also);
         mentions.sort_unstable();
         mentions.dedup();
+        self.progress.exposed.extend(exposure::names_in(&self.file.tokens, node.bytes()));
         let jumps = node.may_jump(&self.file.tokens);
         self.emit(StmtKind::Opaque(Opaque { what: what.0.to_owned(), mentions, jumps }));
     }

@@ -75,6 +75,7 @@ impl Lowering<'_> {
                 block.push(test);
             }
         }
+        block.extend(self.distinct_starts());
         block.extend(self.overlap_test(region));
         Ok(block)
     }

@@ -13,6 +13,23 @@ use parac_isl::{Dim, Scanned, Set, Term, scan};
 const WORK_PER_ROW: i64 = 60;
 
 impl Lowering<'_> {
+    /// The test for arrays that are known to start allocations, but not which.
+    pub fn distinct_starts(&mut self) -> Block {
+        let model = self.model;
+        let pairs = model
+            .array_ids()
+            .flat_map(|one| model.array_ids().take(one.0).map(move |it| (one, it)));
+        let tests: Block = pairs
+            .filter(|&(one, other)| model.is_written(one) || model.is_written(other))
+            .filter_map(|(one, other)| model.starts(one, other))
+            .map(|[one, other]| require(!one.clone().equals(other.clone())))
+            .collect();
+        if !tests.is_empty() {
+            self.note(&model.ids(), Technique::OverlapGuard);
+        }
+        tests
+    }
+
     pub fn overlap_test(&mut self, region: &Region) -> Block {
         let model = self.model;
         let mut held: Vec<_> = region.inputs.iter().chain(&region.outputs).copied().collect();
@@ -21,9 +38,11 @@ impl Lowering<'_> {
         held.retain(|&var| matches!(self.symbols[var].origin, Origin::Promoted { .. }));
         let reachable = |var: VarId, array: ArrayId| {
             let own = matches!(self.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
+            let elsewhere = matches!(self.symbols[var].origin, Origin::Promoted { object, .. }
+                if region.targets.get(&Expr::address(object)).is_some_and(|it| model.lies_outside(array, it)));
             own && !model.is_scratch(array)
                 && !(model.is_unbounded(array)
-                    && model.cannot_hold(array, self.symbols[var].ty.scalar))
+                    && (elsewhere || model.cannot_hold(array, self.symbols[var].ty.scalar)))
                 && (model.is_written(array) || region.outputs.contains(&var))
         };
         let clashes = |array: &ArrayId| {

@@ -9,13 +9,15 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use crate::cleanup::{exit_code, write_atomically};
-use crate::flags::Role;
+use crate::flags::{Goal, Role};
 use crate::session::Session;
 use crate::source::{Author, SIGNATURE, Source};
 use crate::{checks, language};
 
 pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
-    let session = super::open(typed)?;
+    let mut session = super::open(typed)?;
+    // The translation may be linked with any other files.
+    session.line.goal = Goal::Object;
     ensure!(session.line.inputs().count() == 1, "translate takes one file at a time");
     let status = super::check_sources(&session)?;
     if !status.success() {

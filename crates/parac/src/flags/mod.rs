@@ -186,6 +186,16 @@ impl CommandLine {
         active.pop()
     }
 
+    /// Whether the build makes a program of one file and the C library, with no other way in.
+    pub fn links_one_source(&self) -> bool {
+        let is_plain =
+            |flag: &Flag| flag.role != Role::Link || listed(table::PLAIN_LINK, &flag.name);
+        self.goal == Goal::Link
+            && self.inputs().count() == 1
+            && self.flags().all(is_plain)
+            && !self.has("-specs* --specs* --for-linker* --library* --config*")
+    }
+
     pub fn has(&self, patterns: &str) -> bool {
         self.active(patterns).is_some()
     }

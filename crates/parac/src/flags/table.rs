@@ -55,6 +55,10 @@ const LINK: &str = "
     -L* -T* -Wl,* -Xlinker -e -l* -u* -z* -r -s -fuse-ld=* -no-pie -nodefaultlibs -nolibc
     -nostartfiles -nostdlib -pie -rdynamic -rpath -shared* -static* --ld-path=* --shared --static";
 
+/// The flags of a link that bring in no code that could name the program's own symbols.
+pub const PLAIN_LINK: &str =
+    "-L* -lc -ldl -lm -lpthread -lrt -s -fuse-ld=* -no-pie -pie -static -static-pie";
+
 const ORIGINAL: &str = "
     -C -CC -H -M* -P -Q -Rpass* -v -dD -dI -dM -dN -dU -Wa,-a* -aux-info* -dumpbase* -dumpdir -fanalyzer
     -fauto-profile* -fbranch-probabilities -fcallgraph-info* -fdiagnostics-format=*

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use parac_analysis::origins::Origins;
 use parac_analysis::processes::proved_dependence;
 use parac_emit::Compiler;
 use parac_emit::language::{BodyRole, Lowered, OutlinedBody};
@@ -24,6 +25,7 @@ pub fn rewrite(
 ) -> Result<Compiled, Failure> {
     let unit = parac_front::parse(&lowered.c, dialect)?;
     let options = &pipeline::options_for(&unit, options);
+    let origins = Origins::new(&unit, options);
     let twin_of = |body: &OutlinedBody| match &body.role {
         BodyRole::Chunk(twin) => twin.as_ref().map(|it| it.statement.clone()),
         BodyRole::Process => None,
@@ -40,7 +42,7 @@ pub fn rewrite(
             threaded.extend(serial_loops.iter().map(|it| it.0.start));
             continue;
         }
-        let search = |block: &[Stmt]| pipeline::search(&unit, function, options, block);
+        let search = |block: &[Stmt]| pipeline::search(&unit, &origins, function, options, block);
         let mut found = match (reach, body.map(|it| &it.role)) {
             (Reach::Nowhere(why), _) | (Reach::Marked(why), None) => {
                 untried(&unit, function, &rest, why)

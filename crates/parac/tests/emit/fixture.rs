@@ -51,7 +51,7 @@ impl Draft {
     pub fn region(self, span: Span, worthwhile: Expr, body: Block) -> Region {
         verify(&self.symbols, &body).unwrap();
         let Self { symbols, inputs, outputs } = self;
-        Region { span, symbols, inputs, outputs, worthwhile, body }
+        Region { span, symbols, inputs, outputs, worthwhile, body, targets: Default::default() }
     }
 }
 
