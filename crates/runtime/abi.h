@@ -27,6 +27,9 @@ int __parac_disjoint_1(struct __parac_span *, long __parac_count);
 /* Whether the bytes from the first address up to the second can be read. It reads none. */
 int __parac_readable_1(const char *, const char *);
 
+/* A hint that most of these bytes are about to be written. */
+void __parac_will_fill_1(char *, char *);
+
 /* Between keep and settle, calls that set errno report it with their place in the serial order.
    Settle leaves errno as the last of them set it, or else as keep found it. Undo, in its
    place, leaves errno as keep found it. */

@@ -7,7 +7,7 @@
 use crate::dependence::Dependence;
 use crate::model::{Model, StmtId, term};
 use crate::poly::Poly;
-use parac_ir::VarId;
+use parac_ir::{VarId, Walk};
 use parac_isl::{Dim, Edge, Instances, Set, Term, outer_band};
 use std::collections::BTreeMap;
 
@@ -142,9 +142,34 @@ pub fn scheduled_rows(model: &Model, group: &[StmtId], dependences: &[Dependence
         .map(|(&id, counters)| Instances { counters, domain: &model[id].nest.domain })
         .collect();
     let at = |id| group.iter().position(|&it| it == id).expect("a dependence within the group");
-    let edges: Vec<_> = dependences
-        .iter()
-        .map(|it| Edge { from: at(it.from), to: at(it.to), pairs: &it.pairs })
+    // A loop that returns to the same elements has all its distances as sums of the nearest. The
+    // scheduler is much faster on those, and without the sizes; the caller checks its rows against the rest.
+    let is_size = |dim| model.parameters.iter().any(|it| Dim::Var(it.var) == dim);
+    let nearest = |it: &Dependence| {
+        let repeats = |counter: &VarId| {
+            it.accesses.iter().all(|&at| !model.accesses[at].address.reads(*counter))
+        };
+        let next = |counter| {
+            Term::dim(Dim::Later(counter)).equals(&Term::var(counter).plus(&Term::constant(1)))
+        };
+        let is_outermost =
+            |counter: &VarId| counters.iter().all(|own| own.first() == Some(counter));
+        let near = it
+            .carrier
+            .filter(repeats)
+            .filter(is_outermost)
+            .and_then(|counter| it.restricted(&next(counter)));
+        let in_time = counters[0].first().is_some_and(|it| is_outermost(it) && repeats(it));
+        let pairs = near.map_or_else(|| it.pairs.clone(), |near| near.pairs);
+        if in_time && it.accesses.iter().all(|&at| model.accesses[at].is_sweep()) {
+            pairs.exists(is_size)
+        } else {
+            pairs
+        }
+    };
+    let pairs: Vec<_> = dependences.iter().map(nearest).collect();
+    let edges: Vec<_> = (dependences.iter().zip(&pairs))
+        .map(|(it, pairs)| Edge { from: at(it.from), to: at(it.to), pairs })
         .collect();
     let rows = outer_band(&statements, &edges).into_iter();
     let rows = rows.map(|row| Row(group.iter().copied().zip(row.iter().map(Poly::of)).collect()));

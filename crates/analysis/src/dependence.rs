@@ -50,7 +50,7 @@ pub fn dependences(model: &Model) -> Vec<Dependence> {
                     .chain((from < to).then_some((None, equal)));
                 for (carrier, order) in cases {
                     let pairs = same.and(&order);
-                    if !pairs.is_empty() {
+                    if pairs.meets(&model.quotients) {
                         found.push(Dependence {
                             from,
                             to,

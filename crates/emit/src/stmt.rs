@@ -41,9 +41,9 @@ impl Function<'_, '_> {
                 let call = self.expr(call);
                 self.line(format!("{call};"));
             }
-            StmtKind::Prefetch(address) => {
-                let address = self.expr(address);
-                self.line(format!("__builtin_prefetch({address});"));
+            StmtKind::WillFill { start, end } => {
+                let call = Code::call("__parac_will_fill_1", self.exprs([start, end]));
+                self.line(format!("{call};"));
             }
             StmtKind::If { condition, then, otherwise } => {
                 let condition = self.expr(condition);

@@ -90,7 +90,11 @@ pub enum StmtKind {
     Split(Box<Split>),
     /// The same work for several vector widths. The widest that the machine has runs.
     ByWidth(Vec<(Width, Block)>),
-    Prefetch(Expr),
+    /// A hint that the region will write most of the bytes from `start` up to `end`.
+    WillFill {
+        start: Expr,
+        end: Expr,
+    },
     /// Stores those lanes of a vector that are set in the mask, and touches no others.
     MaskedStore {
         address: Expr,

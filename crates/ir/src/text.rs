@@ -156,6 +156,6 @@ fn headings(symbols: &Symbols, stmt: &Stmt) -> Vec<String> {
         StmtKind::KeepErrno { .. } => format!("keep errno in {vars}"),
         StmtKind::Tasks(_) => format!("parallel_for {vars} in {} on {}", e[0], e[1]),
         StmtKind::Wavefront(_) => format!("wavefront {vars} in {} x {} on {}", e[0], e[1], e[2]),
-        StmtKind::Prefetch(_) => format!("prefetch {exprs}"),
+        StmtKind::WillFill { .. } => format!("will fill {exprs}"),
     }]
 }

@@ -71,7 +71,9 @@ fn stmt_is_sound(symbols: &Symbols, stmt: &Stmt) -> bool {
         | StmtKind::Wavefront(_)
         | StmtKind::Reserve { .. }
         | StmtKind::RequireDisjoint { .. } => all(Type::I64),
-        StmtKind::Lock { .. } | StmtKind::Touch { .. } | StmtKind::Prefetch(_) => all(Type::PTR),
+        StmtKind::Lock { .. } | StmtKind::Touch { .. } | StmtKind::WillFill { .. } => {
+            all(Type::PTR)
+        }
         StmtKind::MaskedStore { address, value, mask } => {
             address.ty == Type::PTR && mask.ty == value.ty.truth()
         }

@@ -46,9 +46,9 @@ macro_rules! parts {
                     | StmtKind::Assume(a)
                     | StmtKind::Require(a)
                     | StmtKind::Reserve { bytes: a, .. }
-                    | StmtKind::RequireDisjoint { count: a, .. }
-                    | StmtKind::Prefetch(a) => vec![a],
+                    | StmtKind::RequireDisjoint { count: a, .. } => vec![a],
                     StmtKind::Store { address: a, value: b }
+                    | StmtKind::WillFill { start: a, end: b }
                     | StmtKind::Touch { start: a, end: b, .. } => vec![a, b],
                     StmtKind::Lock { places, .. } => places.into_iter().collect(),
                     StmtKind::MaskedStore { address, value, mask } => vec![address, value, mask],

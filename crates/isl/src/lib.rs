@@ -10,6 +10,7 @@
 mod ast;
 mod context;
 mod dim;
+mod enclosure;
 mod schedule;
 mod set;
 mod term;
@@ -22,6 +23,7 @@ mod ffi {
 pub use ast::{Node, Scanned, scan};
 pub use context::{Failure, with_quota};
 pub use dim::Dim;
+pub use enclosure::Enclosure;
 pub use schedule::{Edge, Instances, outer_band};
 pub use set::Set;
 pub use term::Term;

@@ -3,8 +3,8 @@
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::band::Row;
 use parac_analysis::model::StmtId;
-use parac_ir::{Expr, VarId};
-use parac_isl::{Dim, Set, Term};
+use parac_ir::{BinaryOp, Expr, VarId};
+use parac_isl::{Dim, Enclosure, Set, Term};
 
 /// The values that one unknown of a set takes.
 pub(crate) struct Range {
@@ -62,7 +62,7 @@ impl Range {
 }
 
 impl Lowering<'_> {
-    /// The half-open range of a row's values over some statements.
+    /// A half-open range that holds a row's values over some statements, and lies in the tile.
     pub fn row_range(&self, row: &Row, statements: &[StmtId], scope: &Scope) -> (Expr, Expr) {
         let value = Dim::Free(0);
         let of = |&id: &StmtId| {
@@ -70,22 +70,20 @@ impl Lowering<'_> {
                 .nest
                 .hide(&scope.domains[id.0].and(&Term::dim(value).equals(&row.term(id))))
         };
-        // One statement at a time, since the extremes of a union have many more cases.
-        let mut sets: Vec<Set> = Vec::new();
-        for values in statements.iter().map(of) {
-            if !sets.iter().any(|known| values.implies(known)) {
-                sets.retain(|known| !known.implies(&values));
-                sets.push(values);
-            }
-        }
-        let ranges: Vec<_> = sets.iter().map(|set| Range::of(set, value, |_| false)).collect();
-        if let [only] = &ranges[..] {
-            return only.half_open();
-        }
-        let far = Expr::long(parac_ir::BinaryOp::SATURATED);
-        let froms =
-            ranges.iter().map(|it| it.inhabited.clone().select(it.least.clone(), far.clone()));
-        let tos = ranges.iter().map(|it| it.inhabited.clone().select(it.end(), -far.clone()));
-        (froms.fold(far.clone(), Expr::least), tos.fold(-far.clone(), Expr::greatest))
+        let all: Set = statements.iter().map(of).collect();
+        let parts = all.enclosures(value);
+        let far = Expr::long(BinaryOp::SATURATED);
+        let inhabited = |it: &Enclosure| match parts.len() {
+            1 => it.possible.clone(),
+            _ => it.possible.clone().and(it.least.clone().at_most(it.greatest.clone())),
+        };
+        let froms = parts.iter().map(|it| inhabited(it).select(it.least.clone(), far.clone()));
+        let tos = parts
+            .iter()
+            .map(|it| inhabited(it).select(it.greatest.clone() + Expr::long(1), -far.clone()));
+        (
+            froms.reduce(Expr::least).unwrap_or(far.clone()),
+            tos.reduce(Expr::greatest).unwrap_or(-far.clone()),
+        )
     }
 }

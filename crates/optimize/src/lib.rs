@@ -44,7 +44,9 @@ pub fn optimize(
     if let Some(record) = lowering.errno_record {
         work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
     }
-    body.extend([lowering.probes(), lowering.reserve_arena(), before, work].concat());
+    body.extend(
+        [lowering.probes(), lowering.fill_hints(), lowering.reserve_arena(), before, work].concat(),
+    );
     body.extend(lowering.results());
     hoist::stable_loads(&mut body, &mut lowering.symbols);
     let loops = verdicts::of_loops(schedule, &lowering.techniques);

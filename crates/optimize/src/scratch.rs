@@ -3,7 +3,7 @@
 use crate::bounds::Range;
 use crate::guard::require;
 use crate::lowering::Lowering;
-use parac_analysis::model::{Access, ArrayId, Root, Scratch};
+use parac_analysis::model::{Access, ArrayId, Scratch};
 use parac_analysis::poly::Poly;
 use parac_ir::{Block, Expr, MachineFact, Stmt, StmtKind, Technique, Type, VarId};
 use parac_isl::Set;
@@ -160,17 +160,17 @@ impl Lowering<'_> {
     /// The bytes in the bounding box of the largest array that the region writes.
     fn data_bytes(&self) -> Expr {
         let model = self.model;
-        let size = |array: ArrayId| {
-            let placed = model.accesses_to(array).filter(|it| it.subscripts.is_some());
-            let footprint: Set = placed.map(Access::footprint).collect();
-            let strides = &model[array].strides;
-            let extents = (0..model.indirections(array) + strides.len())
-                .map(|at| Range::of_subscript(&footprint, at, 0).extent());
-            extents.fold(strides.last().map_or(Expr::long(0), Poly::to_expr), Expr::saturating_mul)
-        };
-        let matrices = model
-            .array_ids()
-            .filter(|&it| !matches!(model[it].root, Root::Scratch(_)) && model.is_written(it));
-        matrices.map(size).fold(Expr::long(0), Expr::greatest)
+        let written = model.array_ids().filter(|&it| !model.is_scratch(it) && model.is_written(it));
+        written.map(|it| self.box_bytes(it)).fold(Expr::long(0), Expr::greatest)
+    }
+
+    /// The bytes of the elements in the bounding box of an array's subscripts.
+    pub fn box_bytes(&self, array: ArrayId) -> Expr {
+        let (model, strides) = (self.model, &self.model[array].strides);
+        let placed = model.accesses_to(array).filter(|it| it.subscripts.is_some());
+        let footprint: Set = placed.map(Access::footprint).collect();
+        let extents = (0..model.indirections(array) + strides.len())
+            .map(|at| Range::of_subscript(&footprint, at, 0).extent());
+        extents.fold(strides.last().map_or(Expr::long(0), Poly::to_expr), Expr::saturating_mul)
     }
 }

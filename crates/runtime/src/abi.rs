@@ -45,6 +45,11 @@ extern "C" fn __parac_reserve_1(region: &mut Reserved, bytes: i64) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn __parac_will_fill_1(start: *mut u8, end: *mut u8) {
+    crate::huge_pages::ask_for(start.addr(), end.addr());
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn __parac_readable_1(start: *const u8, end: *const u8) -> c_int {
     crate::readable::holds(start.addr(), end.addr()).into()
 }

@@ -22,6 +22,7 @@ mod errno;
 mod failure;
 mod float;
 mod heap;
+mod huge_pages;
 mod machine;
 mod pool;
 mod process;

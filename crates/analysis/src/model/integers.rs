@@ -242,18 +242,28 @@ impl Builder<'_> {
         Some(())
     }
 
-    /// Names each product of parameters, which makes it affine.
+    /// Names each product of parameters, which makes it affine, and each quotient, which keeps
+    /// strides out of the sets.
     pub(super) fn linearize(&mut self, poly: &Poly) -> Poly {
         let named = poly.terms().map(|(monomial, coefficient)| {
             let fixed = monomial.vars_read().into_iter().all(|var| self.is_parameter(var));
-            if monomial.len() < 2 || !fixed {
+            let divides = |it: &Expr| {
+                matches!(
+                    it.kind,
+                    ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::FloorDiv, ..)
+                )
+            };
+            if !fixed || (monomial.len() < 2 && !monomial.iter().any(divides)) {
                 return (monomial.clone(), coefficient);
             }
             let product = Poly::term(monomial.clone(), 1).to_saturating_expr();
             let known =
                 self.model.parameters.iter().find(|it| it.value == product).map(|it| it.var);
             let var =
-                known.unwrap_or_else(|| self.add_parameter("product", product, Scalar::I64, None));
+                known.unwrap_or_else(|| self.add_parameter("derived", product, Scalar::I64, None));
+            if let (None, Some(value)) = (known, term(&Poly::term(monomial.clone(), 1))) {
+                self.model.quotients = self.model.quotients.and(&Term::var(var).equals(&value));
+            }
             (vec![Expr::index(var)], coefficient)
         });
         named.collect()

@@ -62,6 +62,8 @@ pub struct Model {
     pub failed: Option<VarId>,
     /// What the parameters' types say of their values.
     pub known: Set,
+    /// How the parameters that are quotients follow from the others.
+    pub quotients: Set,
     /// Whether arrays of different types are taken to be apart, where no test can tell.
     pub strict_aliasing: bool,
     /// Values of the parameters for which the model is wrong.
@@ -308,6 +310,17 @@ pub fn lexicographic_cases(counters: &[VarId]) -> (Vec<Set>, Set) {
 impl Access {
     pub fn is_write(&self) -> bool {
         self.site.kind == AccessKind::Write
+    }
+
+    /// Whether each subscript is a counter plus a constant.
+    pub fn is_sweep(&self) -> bool {
+        let follows = |subscript: &Poly| {
+            self.nest
+                .counters()
+                .into_iter()
+                .any(|it| (subscript - &Poly::var(it)).as_constant().is_some())
+        };
+        self.subscripts.as_ref().is_some_and(|all| all.iter().all(follows))
     }
 
     /// The elements that it touches over the whole region.

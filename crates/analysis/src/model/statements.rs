@@ -91,6 +91,7 @@ impl<'a> Builder<'a> {
             reductions: Reduction::all_in(region, options),
             failed: None,
             known: Set::all(),
+            quotients: Set::all(),
             strict_aliasing: options.strict_aliasing,
             violations: Vec::new(),
             range_checks: Vec::new(),

@@ -11,6 +11,8 @@ use parac_isl::{Dim, Scanned, Set, Term, scan};
 
 /// The cycles of work that pay for testing one row.
 const WORK_PER_ROW: i64 = 60;
+/// Fewer bytes hold no whole huge page.
+const LEAST_HINTED: i64 = 2 << 20;
 
 impl Lowering<'_> {
     /// The test for arrays that are known to start allocations, but not which.
@@ -32,9 +34,12 @@ impl Lowering<'_> {
 
     pub fn overlap_test(&mut self, region: &Region) -> Block {
         let model = self.model;
-        let mut held: Vec<_> = region.inputs.iter().chain(&region.outputs).copied().collect();
-        held.sort();
-        held.dedup();
+        // An input and an output may be two variables for the same bytes.
+        let is_also_output = |var: &&VarId| {
+            region.outputs.iter().any(|&it| self.symbols[it].origin == self.symbols[**var].origin)
+        };
+        let only_read = region.inputs.iter().filter(|it| !is_also_output(it));
+        let mut held: Vec<_> = only_read.chain(&region.outputs).copied().collect();
         held.retain(|&var| matches!(self.symbols[var].origin, Origin::Promoted { .. }));
         let reachable = |var: VarId, array: ArrayId| {
             let own = matches!(self.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
@@ -87,6 +92,37 @@ impl Lowering<'_> {
             vec![require(start.readable_up_to(end))]
         }));
         block.push(StmtKind::RequireDisjoint { count, body }.into());
+        block
+    }
+
+    /// Names the arrays that the region writes densely, row after row.
+    pub fn fill_hints(&mut self) -> Block {
+        let model = self.model;
+        let is_dense = |array: &ArrayId| {
+            let all_placed = model.accesses_to(*array).all(|it| it.subscripts.is_some());
+            let fills = |it: &Access| {
+                it.is_write()
+                    && it.certain
+                    && it.is_sweep()
+                    && !it.nest.levels.iter().any(|it| it.is_thin || it.step > 1)
+            };
+            matches!(model[*array].root, Root::Base(..))
+                && all_placed
+                && model.accesses_to(*array).any(fills)
+        };
+        let mut block = Vec::new();
+        for array in model.array_ids().filter(is_dense) {
+            // A narrow band of a wide matrix would turn little memory into much.
+            let (used, touch) =
+                (self.box_bytes(array), [self.touch(array, &[], AccessKind::Write)]);
+            block.extend(for_each_touch(&touch, &|start, end, _| {
+                let spanned = end.clone().cast(Type::I64) - start.clone().cast(Type::I64);
+                let enough = spanned
+                    .at_most(used.clone() * Expr::long(2))
+                    .and(Expr::long(LEAST_HINTED).at_most(used.clone()));
+                vec![Stmt::when(enough, vec![StmtKind::WillFill { start, end }.into()])]
+            }));
+        }
         block
     }
 
