@@ -121,6 +121,12 @@ impl Reduction {
         }
     }
 
+    /// What an update adds, if the reduction is a sum.
+    pub fn addend<'a>(&self, value: &'a Expr) -> Option<&'a Expr> {
+        let adds = self.operation == Operation::Integer(BinaryOp::Add) && !subtracts(value);
+        Some(update(self.var, value).filter(|_| adds)?.1)
+    }
+
     /// An update's value in the form of [`Self::merge`], which may run in any order.
     pub fn reordered(&self, value: &Expr) -> Expr {
         let whole = Expr::var(self.var, value.ty);

@@ -143,7 +143,9 @@ fn record(
     if is_repeatable(value) && value.vars_read().is_disjoint(varying) {
         return Some(());
     }
-    if value.as_var().is_some() || always_computes(candidate, value) {
+    // A counter is kept as narrow as the user's, so that more lanes fit a vector.
+    let is_narrowed = matches!(&value.kind, ExprKind::Cast(inner) if inner.as_var().is_some() && inner.ty.scalar.is_integer() && value.ty.scalar.is_integer());
+    if value.as_var().is_some() || is_narrowed || always_computes(candidate, value) {
         parts.insert(value.clone());
         return Some(());
     }

@@ -10,6 +10,7 @@ mod lowering;
 mod packing;
 mod points;
 mod reductions;
+mod registers;
 mod scratch;
 mod split;
 mod table;

@@ -2,8 +2,7 @@
 
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::model::StmtId;
-use parac_analysis::product::{always_evaluated, hold, stored_addresses};
-use parac_ir::{Block, Expr, ExprKind, Stmt, StmtKind, Technique, VarId, Walk};
+use parac_ir::{Block, Expr, Stmt, StmtKind, Technique, VarId, Walk};
 use parac_isl::{Node, Scanned, Term, scan};
 use parac_rules::{Pace, Plan};
 use std::collections::{BTreeMap, BTreeSet};
@@ -94,55 +93,21 @@ impl Lowering<'_> {
                     [Node::Instance { statement, counters }] => {
                         let mut counters = counters.clone();
                         counters.substitute(*iterator, &Expr::index(counter));
-                        self.keep_in_registers(counted, StmtId(*statement), &counters)
+                        let id = StmtId(*statement);
+                        let counted = if loops.lanes_of.contains_key(&id) {
+                            counted
+                        } else {
+                            self.carry_last_store(counted)
+                        };
+                        match counted.kind {
+                            StmtKind::For(_) => self.keep_in_registers(counted, id, &counters),
+                            _ => vec![counted],
+                        }
                     }
                     _ => vec![counted],
                 }
             }
         }
-    }
-
-    /// Holds each place that the loop updates in every iteration in a variable instead.
-    fn keep_in_registers(&mut self, mut counted: Stmt, id: StmtId, counters: &[Expr]) -> Block {
-        let StmtKind::For(it) = &mut counted.kind else { unreachable!("a counted loop") };
-        let (mut before, mut after) = (Vec::new(), Vec::new());
-        let own = self.model[id].nest.counters();
-        let moving: Vec<_> = own
-            .iter()
-            .zip(counters)
-            .filter(|(_, value)| value.reads(it.counter))
-            .map(|it| *it.0)
-            .collect();
-        for (original, ty) in stored_addresses(&self.model[id].body) {
-            let mut address = original.clone();
-            set_counters(&mut address, &own, counters);
-            let always_stored = it.body.iter().any(
-                |stmt| matches!(&stmt.kind, StmtKind::Store { address: to, .. } if *to == address),
-            );
-            let is_scratch = self
-                .model
-                .accesses_by(id)
-                .any(|it| it.address == original && self.model.is_scratch(it.array));
-            let loaded = always_evaluated(&it.body).contains(&&address.clone().load(ty));
-            let fixed = !address.reads(it.counter)
-                && !address.any_expr(|it| matches!(it.kind, ExprKind::Load(_)))
-                && address.vars_read().is_disjoint(&it.body.vars_assigned());
-            if fixed
-                && loaded
-                && (always_stored || is_scratch)
-                && self.model.is_alone_at(id, &original, &moving)
-            {
-                let var = self.symbols.temporary("held", ty);
-                hold(&mut it.body, &address, &self.symbols.read(var));
-                before.push(Stmt::assign(var, address.clone().load(ty)));
-                after.push(Stmt::store(address, self.symbols.read(var)));
-            }
-        }
-        if before.is_empty() {
-            return vec![counted];
-        }
-        let runs = it.from.clone().below(it.to.clone());
-        vec![Stmt::when(runs, [before, vec![counted], after].concat())]
     }
 }
 
@@ -181,7 +146,7 @@ fn instances(nodes: &[Node]) -> Vec<StmtId> {
     all.into_iter().collect()
 }
 
-fn set_counters<T: Walk + ?Sized>(code: &mut T, counters: &[VarId], values: &[Expr]) {
+pub(crate) fn set_counters<T: Walk + ?Sized>(code: &mut T, counters: &[VarId], values: &[Expr]) {
     code.replace(&mut |expr| {
         Some(values[counters.iter().position(|&it| Some(it) == expr.as_var())?].clone())
     });

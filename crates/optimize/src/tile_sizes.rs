@@ -14,6 +14,7 @@ const MOST_TASKS_EACH: i64 = 16;
 const PRODUCT_TASKS_EACH: i64 = 2;
 /// The bytes of a stream that hardware prefetching runs well on, and that stay in the first cache.
 const STREAM_BYTES: i64 = 8192;
+const PANEL_BYTES: i64 = 512;
 const BLOCK: i64 = 64;
 const LOCKSTEP_ROWS: i64 = 32;
 const TABLE_ROWS: i64 = 24;
@@ -108,6 +109,9 @@ impl Lowering<'_> {
             }
             Grain::Strip(bytes) => {
                 (lanes(bytes) * long(4), lanes(bytes) * long(4), lanes(bytes) * long(4))
+            }
+            Grain::Panel(bytes) => {
+                (long(PANEL_BYTES / bytes), long(PANEL_BYTES / bytes), long(64 / bytes))
             }
             Grain::Block => (long(16), long(BLOCK), long(16)),
             Grain::Lockstep => (long(LOCKSTEP_ROWS), long(LOCKSTEP_ROWS), long(16)),

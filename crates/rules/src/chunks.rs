@@ -2,7 +2,7 @@
 //!
 //! An expanded array has a copy for each iteration of some loops. If all its users stay inside the
 //! outermost of them, only the copies of the iterations in flight need memory: a chunk's worth for
-//! each thread if the loop is parallel, one chunk's if its parts can run one after the other, and
+//! each thread if the loop is parallel, one chunk's if at least its heavy part is, and
 //! else one iteration's.
 
 use crate::groups::Group;
@@ -27,7 +27,9 @@ impl Planner<'_> {
         let row = Row::of_counter(&group.statements, counter);
         (!private.is_empty() && row.is_legal(group.model, &group.dependences)).then_some(())?;
         let order = self.order(group, &row);
-        if order == Order::InOrder && group.components(&[]).len() == 1 {
+        let main = group.heaviest();
+        let frees_main = |part: &Group| part.statements.contains(&main) && part.is_parallel(&row);
+        if order == Order::InOrder && !group.components(&[]).iter().any(frees_main) {
             let body = self.group(&group.inside(&row));
             return Some(Plan::one_by_one(row, body));
         }

@@ -18,7 +18,7 @@ pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Table, Tiles};
 pub use price::cycles_per_instance;
 
 use parac_analysis::dependence::{Dependence, assume_natural_sizes, dependences};
-use parac_analysis::model::{View, privatize_arrays};
+use parac_analysis::model::{View, privatize_arrays, with_snapshots};
 use parac_analysis::{Model, cost};
 use parac_ir::{Obstacle, Options, Region, Walk};
 
@@ -49,23 +49,29 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
     let mut statements = glued.statements.len();
     let deepest = glued.statements.iter().map(|it| it.busiest.levels.len()).max().unwrap_or(0);
     let (mut view, mut best) = (View::default(), best_for(glued, serial, options));
-    let mut consider = |other: View, best: &mut Schedule, view: &mut View| {
-        let Ok(model) = Model::new(region, &other, options) else { return };
-        if std::mem::replace(&mut statements, model.statements.len()) != statements {
-            let schedule = best_for(model, serial, options);
-            if schedule.beats(best) {
-                (*view, *best) = (other, schedule);
-            }
-        }
-    };
     for expansion in 1..deepest {
-        if best.hides_loops() {
-            consider(View { expansion, ..View::default() }, &mut best, &mut view);
+        let other = View { expansion, ..View::default() };
+        if best.hides_loops()
+            && let Ok(model) = Model::new(region, &other, options)
+            && std::mem::replace(&mut statements, model.statements.len()) != statements
+        {
+            let schedule = best_for(model, serial, options);
+            if schedule.beats(&best) {
+                (view, best) = (other, schedule);
+            }
         }
     }
     let pivots = best.model.pivots();
-    if (1..=MOST_PIVOTS).contains(&pivots.len()) && best.plan.kernels().is_empty() {
-        consider(View { pivots, ..view.clone() }, &mut best, &mut view);
+    if (1..=MOST_PIVOTS).contains(&pivots.len())
+        && best.plan.kernels().is_empty()
+        && let Ok(model) = Model::new(region, &View { pivots, ..view }, options)
+    {
+        let blocked = with_snapshots(&model).map(|it| best_for(it, serial, options));
+        let blocked = blocked.filter(|it| !it.plan.kernels().is_empty());
+        let schedule = blocked.unwrap_or_else(|| best_for(model, serial, options));
+        if schedule.beats(&best) {
+            best = schedule;
+        }
     }
     if best.cost > MOSTLY_SERIAL
         && let Some((separated, streamed)) = serial_parts::separate(region, options)

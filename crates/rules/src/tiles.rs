@@ -79,6 +79,9 @@ fn wavefront_axes(group: &Group, band: &[Row], lanes: Option<&Choice>) -> Vec<Ax
     let axis = |(at, row): (usize, &Row)| {
         let reuses = |counter| model.accesses_by(main).all(|it| !it.address.reads(counter));
         let grain = match lanes_at {
+            Some((along, it)) if along == at && group.free_counters(main).len() > band.len() => {
+                Grain::Panel(it.bytes)
+            }
             Some((along, it)) if along == at && it.placement == Placement::Innermost => {
                 Grain::Stream(it.bytes)
             }

@@ -41,7 +41,7 @@ void forward(int n, int m, const double *l, double *b)
 
 void shortest_paths(int n, int *d)
 {
-    for (int k = 0; k < n; k++) // expect: parallel, vector
+    for (int k = 0; k < n; k++) // expect: parallel, "register tiles"
         for (int i = 0; i < n; i++)
             for (int j = 0; j < n; j++)
                 if (d[i * n + k] + d[k * n + j] < d[i * n + j])

@@ -66,6 +66,48 @@ void guarded(int n, int *quotient, double *root, const int *by, const double *of
     }
 }
 
+/* Bytes run in lanes of 8 or 16 bits, as far as the ranges of the values allow. */
+int on_bytes(int n, unsigned char *out, short *edges, const unsigned char *in, const signed char *s)
+{
+    int alive = 0;
+    for (int i = 1; i < n - 1; i++) { // expect: vector
+        unsigned char around = in[i - 1] + in[i + 1];
+        int lives = (around > 200) | ((around < 9) & in[i]);
+        out[i] = lives;
+        alive += lives;
+    }
+    for (int i = 1; i < n - 1; i++) { // expect: vector
+        int slope = abs(in[i - 1] - 3 * in[i + 1] + s[i]);
+        edges[i] = (slope > 255 ? -slope / 3 : slope) + ((200 * in[i] + 57 * out[i]) >> 7);
+    }
+    for (int i = 0; i < n; i++) // expect: vector
+        out[i] += (300 * in[i] - s[i]) >> 9;
+    return alive;
+}
+
+/* Each row, and then each column, is solved in the same scratch arrays. */
+void by_lines(int n, double *grid, double *upper, double *right)
+{
+    for (int round = 0; round < 2; round++) { // expect: parallel, vector, "private scratch"
+        for (int i = 0; i < n; i++) {
+            upper[0] = right[0] = grid[i * n];
+            for (int k = 1; k < n; k++) {
+                upper[k] = 1 / (3 - upper[k - 1]);
+                right[k] = (grid[i * n + k] + right[k - 1]) * upper[k];
+            }
+            for (int k = 0; k < n; k++)
+                grid[i * n + k] = right[k];
+        }
+        for (int j = 0; j < n; j++) {
+            right[0] = grid[j];
+            for (int k = 1; k < n; k++)
+                right[k] = grid[k * n + j] - 0.5 * right[k - 1];
+            for (int k = 0; k < n; k++)
+                grid[k * n + j] = right[n - 1 - k];
+        }
+    }
+}
+
 int main(void)
 {
     EACH_SIZE(n) {
@@ -89,6 +131,14 @@ int main(void)
         printf("errno %d\n", errno);
         show("quotients", k, cells * sizeof *k);
         show("roots", y, cells * sizeof *y);
+        printf("%d\n", on_bytes(cells, (void *)k, (void *)y, (void *)x, (void *)a));
+        show("bytes", k, cells);
+        show("shorts", y, 2 * cells);
+        FILL(y, cells, RANDOM);
+        by_lines(n, x, y, a);
+        show("lines", x, cells * sizeof *x);
+        show("upper", y, n * sizeof *y);
+        show("right", a, n * sizeof *a);
         escape(cells, k, x);
         show("escape", k, cells * sizeof *k);
     }

@@ -14,12 +14,14 @@ mod overlap;
 mod private_arrays;
 mod scalars;
 mod shape;
+mod snapshots;
 mod speculation;
 mod statements;
 
 pub use affine::{formula, term};
 pub use boundaries::Pivot;
 pub use private_arrays::privatize_arrays;
+pub use snapshots::with_snapshots;
 
 use crate::poly::Poly;
 use crate::reduction::Reduction;

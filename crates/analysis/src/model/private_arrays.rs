@@ -18,15 +18,14 @@ use parac_isl::{Dim, Set};
 pub fn privatize_arrays(model: &Model) -> Option<Model> {
     let mut private = model.clone();
     for array in model.array_ids() {
-        if let Some((levels, element)) = private_in(model, array) {
-            expand(&mut private, array, &levels, element);
-        }
+        let Some((element, uses)) = private_uses(model, array) else { continue };
+        uses.iter().for_each(|levels| expand(&mut private, array, levels, element));
     }
     (private.arrays.len() > model.arrays.len()).then_some(private)
 }
 
-/// The most loops in which the array is private, and the type of its elements.
-fn private_in(model: &Model, array: ArrayId) -> Option<(Vec<Level>, Type)> {
+/// The type of the array's elements, and for each of its uses the loops in which it is private.
+fn private_uses(model: &Model, array: ArrayId) -> Option<(Type, Vec<Vec<Level>>)> {
     let accesses: Vec<_> = model.accesses_to(array).collect();
     let write = accesses.iter().find(|it| it.is_write())?;
     let element = stored_type(model, write)?;
@@ -39,20 +38,28 @@ fn private_in(model: &Model, array: ArrayId) -> Option<(Vec<Level>, Type)> {
     let unit = model[array].strides.last()?.as_constant() == Some(write.bytes);
     (matches!(model[array].root, Root::Base(..)) && unit && accesses.iter().all(plain))
         .then_some(())?;
-    let reused = |level: &&Level| {
-        accesses.iter().all(|it| {
-            it.statement.is_some_and(|id| model[id].nest.has(level.counter))
-                && !it.address.reads(level.counter)
-        })
+    Some((element, uses_within(model, &accesses, 0)?))
+}
+
+/// Divides accesses among the loops at some depth, each of which must fill what it reads.
+fn uses_within(model: &Model, accesses: &[&Access], depth: usize) -> Option<Vec<Vec<Level>>> {
+    let counter = |it: &Access| {
+        let level = model[it.statement?].nest.levels.get(depth)?;
+        (!it.address.reads(level.counter)).then_some(level.counter)
     };
-    let levels: Vec<_> = write.nest.levels.iter().take_while(reused).cloned().collect();
-    let depth = (1..=levels.len()).rev().find(|&depth| {
-        accesses
-            .iter()
-            .filter(|it| !it.is_write())
-            .all(|read| is_filled_first(read, &accesses, depth))
-    })?;
-    Some((levels[..depth].to_vec(), element))
+    let uses = accesses.chunk_by(|a, b| counter(a) == counter(b)).map(|part| {
+        counter(part[0])?;
+        uses_within(model, part, depth + 1).or_else(|| {
+            let fills = part
+                .iter()
+                .filter(|it| !it.is_write())
+                .all(|read| is_filled_first(read, part, depth + 1));
+            let levels =
+                part[0].nest.levels[..=depth].iter().map(|it| Level { is_thin: false, ..*it });
+            fills.then(|| vec![levels.collect()])
+        })
+    });
+    Some(uses.collect::<Option<Vec<_>>>()?.concat())
 }
 
 fn stored_type(model: &Model, write: &Access) -> Option<Type> {
@@ -95,8 +102,11 @@ fn expand(model: &mut Model, array: ArrayId, levels: &[Level], element: Type) {
         copies.iter().copied().map(Poly::var).chain(subscripts.iter().cloned()).collect()
     };
 
-    let writes: Vec<_> = model.accesses_to(array).filter(|it| it.is_write()).cloned().collect();
-    for access in model.accesses.iter_mut().filter(|it| it.array == array) {
+    let is_own =
+        |it: &Access| it.array == array && copies.iter().all(|&counter| it.nest.has(counter));
+    let writes: Vec<_> =
+        model.accesses.iter().filter(|it| is_own(it) && it.is_write()).cloned().collect();
+    for access in model.accesses.iter_mut().filter(|it| is_own(it)) {
         let (Some(statement), Some(subscripts)) = (access.statement, &access.subscripts) else {
             continue;
         };
@@ -118,7 +128,11 @@ fn expand(model: &mut Model, array: ArrayId, levels: &[Level], element: Type) {
         ..levels[0]
     });
     let nest = Nest {
-        levels: levels.iter().cloned().chain(own).collect(),
+        levels: levels
+            .iter()
+            .map(|it| Level { trips: Some(1), is_thin: true, ..*it })
+            .chain(own)
+            .collect(),
         domain: last_writes(&writes, &copies).rename(|dim| match dim {
             Dim::Free(at) => Dim::Var(counters[at as usize]),
             _ => dim,
@@ -157,7 +171,7 @@ fn last_writes(writes: &[Access], outer: &[VarId]) -> Set {
     written.minus(&again.exists(|dim| matches!(dim, Dim::Later(_)))).simplified()
 }
 
-fn redirect(body: &mut [Stmt], old: &Expr, new: &Expr) {
+pub(super) fn redirect(body: &mut [Stmt], old: &Expr, new: &Expr) {
     // An address can also be the base of another, or a value, so only its uses change.
     body.replace(&mut |expr| match &expr.kind {
         ExprKind::Load(address) if **address == *old => Some(new.clone().load(expr.ty)),

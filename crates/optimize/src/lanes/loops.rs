@@ -1,5 +1,6 @@
 //! The loops around a vector body: its whole vectors, and what is left at the ends.
 
+use super::narrowing::{Narrowed, narrowed};
 use super::{Lanes, Mask};
 use crate::lowering::Lowering;
 use parac_analysis::cost::has_chain;
@@ -10,10 +11,13 @@ use parac_analysis::varying::{Layout, Varying, fits_lanes};
 use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId, Walk, Width};
 use parac_rules::Pace;
 
+const SHORT_LANES: i64 = 16;
+
 /// One loop that gets lanes.
 struct Candidate<'a> {
     source: &'a For,
     reductions: Vec<Reduction>,
+    narrow: Option<&'a Narrowed>,
     pace: Pace,
     widest: i64,
     lanes: i64,
@@ -22,7 +26,17 @@ struct Candidate<'a> {
 impl Candidate<'_> {
     fn varying(&self) -> Varying {
         let For { body, counter, step, .. } = self.source;
-        Varying::new(body, *counter, *step, self.reductions.iter().map(|it| it.var).collect())
+        Varying::new(
+            body,
+            *counter,
+            *step,
+            self.reductions.iter().map(|it| self.partial(it)).collect(),
+        )
+    }
+
+    /// The variable in which the lanes gather a reduction.
+    fn partial(&self, reduction: &Reduction) -> VarId {
+        self.narrow.map_or(reduction.var, |it| it.sums[&reduction.var])
     }
 }
 
@@ -57,6 +71,7 @@ impl Lowering<'_> {
         let mut it = Candidate {
             source,
             reductions: reductions.copied().collect(),
+            narrow: None,
             pace,
             widest: 0,
             lanes: 0,
@@ -64,6 +79,12 @@ impl Lowering<'_> {
         let varying = it.varying();
         fits_lanes(&source.body, &varying, self.options).then_some(())?;
         it.widest = varying.widest(&source.body);
+        let narrow = narrowed(&source.body, &varying, &it.reductions, &mut self.symbols);
+        let narrow =
+            narrow.map(|narrow| (For { body: narrow.body.clone(), ..source.clone() }, narrow));
+        if let Some((source, narrow)) = &narrow {
+            (it.source, it.widest, it.narrow) = (source, narrow.bytes, Some(narrow));
+        }
         it.lanes = width.bytes() / it.widest;
 
         let mut block = Vec::new();
@@ -83,7 +104,12 @@ impl Lowering<'_> {
             Pace::Lockstep => vectors_in_lockstep(&source.body, &varying, it.lanes)?,
             _ => vectors_in_flight(&source.body, &varying, width),
         };
-        for parts in [most].into_iter().chain((most > 1).then_some(1)) {
+        // What is left of many narrow lanes is too much for a scalar loop.
+        let shorter = (it.lanes > SHORT_LANES).then_some((SHORT_LANES, 1));
+        for (lanes, parts) in
+            [(it.lanes, most)].into_iter().chain((most > 1).then_some((it.lanes, 1))).chain(shorter)
+        {
+            it.lanes = lanes;
             let stride = it.lanes * parts * source.step;
             let end = to.clone() - Expr::long(stride - source.step);
             let vectors = self.whole_vectors(&it, parts, next.clone(), end.clone());
@@ -110,19 +136,20 @@ impl Lowering<'_> {
 
     /// Each lane gathers a partial result of its own, and they are merged after the loop.
     fn whole_vectors(&mut self, it: &Candidate, parts: i64, from: Expr, end: Expr) -> Block {
-        let wholes: Vec<_> =
-            it.reductions.iter().map(|reduction| self.symbols.read(reduction.var)).collect();
+        let stride = it.lanes * parts * it.source.step;
+        let round = self.counter("round");
         let mut form = Lanes::new(&mut self.symbols, it.varying(), it.widest, it.lanes, parts);
         form.pace = it.pace;
         let body = form.block(&it.source.body, &Mask::Full);
         let (mut before, mut after) = (form.zeros(), Vec::new());
-        for (reduction, whole) in it.reductions.iter().zip(wholes) {
-            for vector in form.vectors_of(reduction.var) {
-                before.push(Stmt::assign(
-                    vector,
-                    reduction.start(whole.clone()).splat(it.lanes as u8),
-                ));
-                let lanes = (0..it.lanes as u8).map(|lane| form.symbols.read(vector).lane(lane));
+        for reduction in &it.reductions {
+            let whole = form.symbols.read(reduction.var);
+            for var in form.vectors_of(it.partial(reduction)) {
+                let vector = form.symbols.read(var);
+                let start = reduction.start(whole.clone()).cast(vector.ty.with_lanes(1));
+                before.push(Stmt::assign(var, start.splat(vector.ty.lanes)));
+                let lanes =
+                    (0..vector.ty.lanes).map(|lane| vector.clone().lane(lane).cast(whole.ty));
                 after.extend(
                     lanes.map(|lane| {
                         Stmt::assign(reduction.var, reduction.merge(whole.clone(), lane))
@@ -130,8 +157,17 @@ impl Lowering<'_> {
                 );
             }
         }
-        let stride = it.lanes * parts * it.source.step;
-        [before, vec![Stmt::counted(it.source.counter, from, end, stride, body)], after].concat()
+        let vectors = |from, end| {
+            [before, vec![Stmt::counted(it.source.counter, from, end, stride, body)], after]
+                .concat()
+        };
+        match it.narrow.filter(|it| !it.sums.is_empty()).map(|it| it.capacity * stride) {
+            Some(span) => {
+                let stop = (Expr::index(round) + Expr::long(span)).least(end.clone());
+                vec![Stmt::counted(round, from, end, span, vectors(Expr::index(round), stop))]
+            }
+            None => vectors(from, end),
+        }
     }
 
     /// Vectors at `from` and at `last`, and between them vectors whose first store is aligned.

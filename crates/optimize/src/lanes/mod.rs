@@ -15,6 +15,7 @@
 mod control;
 mod loops;
 mod memory;
+mod narrowing;
 mod transposition;
 mod values;
 
