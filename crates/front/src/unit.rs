@@ -59,6 +59,10 @@ fn lower_functions(file: &File, tree: &Tree) -> Unit {
         files,
         functions,
         observes_float_flags,
+        has_aliasing_types: file
+            .tokens
+            .words(0..u32::MAX)
+            .any(|it| it.trim_matches('_') == "may_alias"),
         exported: exposure::exported(&declarations),
         exposed,
     }

@@ -12,6 +12,8 @@ pub struct Unit {
     pub functions: Vec<Function>,
     /// Whether the file names a function that reads floating-point flags or enables their traps.
     pub observes_float_flags: bool,
+    /// Whether the file declares a type that may be used to reach objects of any other.
+    pub has_aliasing_types: bool,
     /// The functions and variables that other files can name.
     pub exported: BTreeSet<String>,
     /// The functions and objects, local ones too, that may be used where the IR does not show it:

@@ -44,7 +44,8 @@ pub fn compile(
 
 pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {
     let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
-    Options { exact_float_flags, ..options.clone() }
+    let strict_aliasing = options.strict_aliasing && !unit.has_aliasing_types;
+    Options { exact_float_flags, strict_aliasing, ..options.clone() }
 }
 
 #[derive(Default)]
