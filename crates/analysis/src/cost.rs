@@ -26,6 +26,8 @@ const LOAD: f64 = 0.4;
 const STORE: f64 = 0.6;
 const DIVIDE: f64 = 4.5;
 const CALL: f64 = 20.0;
+/// A function that is recursive, or too large to inline.
+const USERS_CALL: f64 = 500.0;
 const BRANCH: f64 = 1.0;
 /// Moving one lane into or out of a vector.
 const LANE_MOVE: f64 = 0.4;
@@ -53,6 +55,7 @@ pub fn is_long_loop(stmt: &Stmt) -> bool {
 pub fn has_effects(expr: &Expr, options: &Options) -> bool {
     expr.any_expr(|part| match &part.kind {
         ExprKind::Call(Callee::Math(math), _) if math.errno == Errno::MaySet => true,
+        ExprKind::Call(Callee::Pure(_), _) => true,
         _ => options.exact_float_flags && part.ty.scalar.is_float(),
     })
 }
@@ -169,6 +172,7 @@ impl Price<'_> {
                 4.0 * SIMPLE
             }
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => DIVIDE,
+            ExprKind::Call(Callee::Pure(_), _) => USERS_CALL,
             ExprKind::Call(Callee::Math(math) | Callee::StampedMath(math), _) => {
                 match math.family {
                     "sqrt" => 1.5 * DIVIDE,

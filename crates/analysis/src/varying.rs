@@ -224,6 +224,7 @@ pub fn fits_lanes(body: &[Stmt], varying: &Varying, options: &parac_ir::Options)
             || body.any_expr(|it| chooses(it) && varying.differs(it))
     };
     !(body.any_stmt(holds_pointer)
+        || body.any_expr(Expr::is_pure_call)
         || body.any_expr(pointer_value)
         || (options.exact_float_flags && speculates()))
 }

@@ -23,6 +23,7 @@ mod masked;
 mod math;
 mod outline;
 mod prelude;
+mod pure;
 mod scope;
 mod splice;
 mod stmt;

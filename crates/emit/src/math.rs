@@ -12,6 +12,8 @@ impl Function<'_, '_> {
             Callee::Math(function) if result.is_vector() => self.vectors().math(*function, result),
             Callee::Math(function) => format!("__builtin_{}", function.name()),
             Callee::StampedMath(function) => self.stamped(*function, arguments, result),
+            Callee::Transfer(transfer) => format!("__builtin_{}", transfer.kind.name()),
+            Callee::Pure(function) => self.pure(function, arguments, result),
         };
         let takes_any_pointer = matches!(callee, Callee::Function(_));
         let arguments = arguments.iter().map(|argument| match self.expr(argument) {

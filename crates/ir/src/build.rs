@@ -176,6 +176,10 @@ impl Expr {
         }
     }
 
+    pub fn is_pure_call(&self) -> bool {
+        matches!(self.kind, ExprKind::Call(crate::Callee::Pure(_), _))
+    }
+
     pub fn as_var(&self) -> Option<VarId> {
         match self.kind {
             ExprKind::Var(id) => Some(id),

@@ -1,6 +1,6 @@
 //! Expressions. Only a `Call` has effects, and every conversion is an explicit `Cast`.
 
-use crate::{MathFunction, ObjectId, Type, VarId};
+use crate::{MathFunction, ObjectId, PureFunction, Transfer, Type, VarId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Expr {
@@ -113,6 +113,12 @@ pub enum Callee {
     /// The same, run out of order. After the function's own arguments come the address of the
     /// region's `errno` record and the `I64`s that give the call's place in the serial order.
     StampedMath(MathFunction),
+    Transfer(Transfer),
+    /// A call that a region keeps. After the function's own arguments come the addresses of the
+    /// objects that it names, which the model takes away, and later what `StampedMath` has there.
+    /// It may read whatever a pointer among them points into. If it returns a struct, its value is
+    /// the first byte of that.
+    Pure(Box<PureFunction>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

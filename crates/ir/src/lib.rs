@@ -2,6 +2,7 @@
 //! verifier. Every other compiler crate speaks in these types; this one knows no parser.
 
 mod build;
+mod calls;
 pub mod check;
 mod diagnostic;
 mod expr;
@@ -19,6 +20,7 @@ mod verdict;
 mod verify;
 mod walk;
 
+pub use calls::{Passing, PureFunction, Transfer, TransferKind};
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
 pub use libm::{Errno, MathFunction};

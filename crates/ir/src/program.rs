@@ -1,6 +1,6 @@
 //! Files, functions, and the regions cut out of them.
 
-use crate::{Block, Expr, Span, Symbols, VarId};
+use crate::{Block, Expr, Passing, Span, Symbols, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One preprocessed source file.
@@ -32,6 +32,9 @@ pub struct Function {
     /// struct arrives as the address of the caller's value, which the body copies first. A
     /// function that returns a struct takes the address to put it at as its first parameter.
     pub parameters: Vec<VarId>,
+    /// How generated code passes each. None if it cannot, or if the function names a thread-local
+    /// variable, so that it matters which thread calls it.
+    pub passing: Option<Vec<Passing>>,
     pub body: Block,
     /// Whether a call by name surely runs this body on arguments of the parameters' types. Not so
     /// for weak, interposable, variadic and old-style definitions.

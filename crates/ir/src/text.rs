@@ -82,6 +82,10 @@ impl Display for Text<'_, Expr> {
             ExprKind::Call(Callee::Math(math) | Callee::StampedMath(math), _) => {
                 write!(f, "{}({list})", math.name())
             }
+            ExprKind::Call(Callee::Transfer(it), _) => {
+                write!(f, "{}.{}({list})", it.kind.name(), crate::Type::of(it.element))
+            }
+            ExprKind::Call(Callee::Pure(it), _) => write!(f, "pure.{}({list})", it.name),
             ExprKind::Lane(_, lane) => write!(f, "{list}.{lane}"),
             ExprKind::Shuffle(_, _, lanes) => write!(f, "shuffle({list}, {lanes:?})"),
             ExprKind::MaskedLoad(..) => write!(f, "masked.{ty}({list})"),

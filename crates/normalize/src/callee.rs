@@ -89,7 +89,7 @@ impl Prepared {
     }
 }
 
-fn import_object(caller: &mut Symbols, object: &Object, declared_at: u32) -> Option<ObjectId> {
+pub fn import_object(caller: &mut Symbols, object: &Object, declared_at: u32) -> Option<ObjectId> {
     if let Storage::Automatic { .. } = object.storage {
         let storage = Storage::Automatic { declared_at };
         return Some(caller.add_object(Object { storage, ..object.clone() }));

@@ -39,7 +39,7 @@ impl<'a> Extractor<'a> {
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        let Screened { source_loop, callees, cuts } = screen::check(self.unit, source_loop)?;
+        let Screened { source_loop, callees, kept, cuts } = screen::check(self.unit, source_loop)?;
 
         let symbols = self.function.symbols.clone();
         let mut draft = Draft::new(self.options, span, symbols, vec![source_loop]);
@@ -48,7 +48,7 @@ impl<'a> Extractor<'a> {
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }
-        pipeline::normalize(&mut draft, &mut Callees::new(callees), &cuts)?;
+        pipeline::normalize(&mut draft, &mut Callees::new(callees, kept), &cuts)?;
         // A `For` does not show that it runs at least once, as the `do` loop did.
         let mut unset = draft.live_in();
         unset.retain(|var| is_temporary(&draft.symbols, *var));

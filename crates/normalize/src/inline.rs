@@ -8,11 +8,12 @@
 //!                                       *c = choice
 //! ```
 
-use crate::callee::{Prepared, Template, sole_value};
+use crate::callee::{Prepared, Template, import_object, sole_value};
 use crate::draft::Draft;
 use crate::effects::is_observable;
+use crate::summary::Summary;
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Obstacle, Options, Span, Stmt, StmtKind};
-use parac_ir::{Function, Symbols, Type, Walk};
+use parac_ir::{Function, Passing, Scalar, Symbols, Type, Walk};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -20,11 +21,12 @@ use std::rc::Rc;
 pub struct Callees {
     screened: BTreeMap<String, Function>,
     prepared: BTreeMap<String, Rc<Prepared>>,
+    kept: BTreeMap<String, Summary>,
 }
 
 impl Callees {
-    pub fn new(screened: BTreeMap<String, Function>) -> Self {
-        Self { screened, prepared: BTreeMap::new() }
+    pub fn new(screened: BTreeMap<String, Function>, kept: BTreeMap<String, Summary>) -> Self {
+        Self { screened, prepared: BTreeMap::new(), kept }
     }
 
     fn get(&mut self, name: &str, options: &Options) -> Option<Rc<Prepared>> {
@@ -92,6 +94,7 @@ impl Inliner<'_> {
         for operand in operands {
             if let ExprKind::Call(Callee::Function(name), _) = &operand.kind
                 && company == Company::Unordered
+                && !self.callees.kept.contains_key(name)
                 && self.callees.get(name, self.options).is_none_or(|it| it.writes_memory)
             {
                 return Err(self.refusal(name));
@@ -149,8 +152,33 @@ impl Inliner<'_> {
         Ok(())
     }
 
+    /// A call that returns a struct is a store to it, so that no rewrite takes it for a mere value.
+    fn kept_call(
+        &mut self,
+        summary: Summary,
+        own: &[Expr],
+        ty: Type,
+        out: &mut Block,
+    ) -> Option<Expr> {
+        own.iter().map(|it| it.ty).eq(summary.parameter_types).then_some(())?;
+        let mut arguments = own.to_vec();
+        for object in &summary.reads {
+            arguments.push(Expr::address(import_object(self.symbols, object, self.declared_at)?));
+        }
+        let returns_record = summary.function.parameters.first() == Some(&Passing::Result);
+        let call = ExprKind::Call(Callee::Pure(summary.function.into()), arguments);
+        if !returns_record {
+            return (ty != Type::VOID).then(|| Expr::new(ty, call));
+        }
+        out.push(Stmt::store(own[0].clone(), Expr::new(Type::of(Scalar::U8), call)).at(self.at));
+        Some(Expr::new(Type::VOID, ExprKind::Int(0)))
+    }
+
     /// Adds the work of the call to `out`, and gives its value.
     fn call(&mut self, name: &str, arguments: &[Expr], ty: Type, out: &mut Block) -> Option<Expr> {
+        if let Some(summary) = self.callees.kept.get(name).cloned() {
+            return self.kept_call(summary, arguments, ty, out);
+        }
         let callee = self.callees.get(name, self.options)?;
         let Template { parameters, result, body } =
             callee.instantiate(self.symbols, self.declared_at)?;

@@ -5,8 +5,8 @@ use crate::error_paths::{self, Cuts};
 use crate::inline::Callees;
 use crate::promote::Scope;
 use crate::{
-    contest, counted, dead, entry, fuse, induction, inline, jumps, partials, promote, propagate,
-    rotate, selects, sink, stable, unroll, updates, webs,
+    contest, counted, dead, entry, fuse, induction, inline, jumps, offsets, partials, promote,
+    propagate, reshape, rotate, selects, sink, stable, transfers, unroll, updates, webs,
 };
 use parac_ir::Obstacle;
 
@@ -25,6 +25,9 @@ pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Resul
         count_loops(draft);
     }
     tidy(draft);
+    if draft.run(reshape::flat_loops) | draft.run(offsets::from_pointers) {
+        tidy(draft);
+    }
     draft.run(|draft| error_paths::assume_untaken(draft, cuts))?;
     choose_values(draft);
     draft.run(|draft| entry::rejoin(draft, &twins));
@@ -61,9 +64,10 @@ fn choose_values(draft: &mut Draft) {
     tidy(draft);
 }
 
-/// Leaves no call to a function, no `Continue` and no `init` block.
+/// Leaves no call but to libm and to pure functions, no `Continue` and no `init` block.
 pub fn flatten(draft: &mut Draft, callees: &mut Callees) -> Result<(), Obstacle> {
     draft.run(jumps::hoist_inits);
+    draft.run(transfers::expand);
     draft.run(|draft| inline::calls(draft, callees))?;
     draft.run(jumps::remove_continues);
     Ok(())

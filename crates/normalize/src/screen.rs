@@ -2,6 +2,7 @@
 //! on one side of a branch, it cuts the side off, for `error_paths` to decide.
 
 use crate::error_paths::{Cut, Cuts, marker};
+use crate::summary::Summary;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
 use parac_ir::{Unit, Walk};
 use std::collections::BTreeMap;
@@ -29,15 +30,18 @@ const ENDINGS: [&str; 10] = [
 pub struct Screened {
     pub source_loop: Stmt,
     pub callees: BTreeMap<String, Function>,
+    /// The functions that are called rather than inlined.
+    pub kept: BTreeMap<String, Summary>,
     pub cuts: Cuts,
 }
 
 pub fn check(unit: &Unit, source_loop: &Stmt) -> Result<Screened, Obstacle> {
-    let (callers, callees, cuts) = Default::default();
-    let mut screen = Screen { unit, callers, statements: 0, callees, cuts };
+    let (callers, callees, summaries, kept, cuts) = Default::default();
+    let mut screen = Screen { unit, callers, statements: 0, callees, summaries, kept, cuts };
     let mut out = Block::new();
     screen.stmt(source_loop.clone(), Place::Outside, &mut out)?;
-    Ok(Screened { source_loop: out.remove(0), callees: screen.callees, cuts: screen.cuts })
+    let Screen { callees, kept, cuts, .. } = screen;
+    Ok(Screened { source_loop: out.remove(0), callees, kept, cuts })
 }
 
 fn function_named<'a>(unit: &'a Unit, name: &str) -> Option<&'a Function> {
@@ -73,6 +77,8 @@ struct Screen<'a> {
     callers: Vec<&'a str>,
     statements: usize,
     callees: BTreeMap<String, Function>,
+    summaries: BTreeMap<String, Option<Summary>>,
+    kept: BTreeMap<String, Summary>,
     cuts: Cuts,
 }
 
@@ -177,10 +183,28 @@ impl Screen<'_> {
                 }
             });
         }
-        match names.into_iter().find(|name| !self.can_inline(name)) {
+        match names.into_iter().find(|name| !self.can_call(name)) {
             Some(name) => Err(Obstacle::Call { callee: name.clone(), line: stmt.span.line }),
             None => Ok(()),
         }
+    }
+
+    fn can_call(&mut self, name: &str) -> bool {
+        let known = self.summaries.entry(name.to_owned());
+        let Some(summary) = known.or_insert_with(|| Summary::of(self.unit, name)).clone() else {
+            return self.can_inline(name);
+        };
+        let before = (self.statements, self.cuts.len());
+        // A function that cannot fail has nothing to cut off but what the IR cannot restructure.
+        let is_inlined = !summary.is_recursive
+            && !self.kept.contains_key(name)
+            && self.can_inline(name)
+            && self.cuts.len() == before.1;
+        if !is_inlined {
+            self.statements = before.0;
+            self.kept.insert(name.to_owned(), summary);
+        }
+        true
     }
 
     fn can_inline(&mut self, name: &str) -> bool {

@@ -147,7 +147,16 @@ impl<'a> Lowering<'a> {
                     (!model.is_written(access.array))
                         .then(|| ExprKind::StableLoad(address.clone()))?
                 }
-                ExprKind::Call(Callee::Math(math), arguments) if math.errno == Errno::MaySet => {
+                ExprKind::Call(callee, arguments) => {
+                    let callee = match callee {
+                        Callee::Math(math) if math.errno == Errno::MaySet => {
+                            Callee::StampedMath(*math)
+                        }
+                        Callee::Pure(it) if arguments.len() == it.parameters.len() => {
+                            callee.clone()
+                        }
+                        _ => return None,
+                    };
                     let record = *self
                         .errno_record
                         .get_or_insert_with(|| self.symbols.temporary("errno", Type::PTR));
@@ -158,10 +167,7 @@ impl<'a> Lowering<'a> {
                         .into_iter()
                         .chain(place)
                         .chain([Expr::long(id.0 as i64)]);
-                    ExprKind::Call(
-                        Callee::StampedMath(*math),
-                        arguments.iter().cloned().chain(stamp).collect(),
-                    )
+                    ExprKind::Call(callee, arguments.iter().cloned().chain(stamp).collect())
                 }
                 _ => return None,
             };

@@ -4,7 +4,8 @@ use super::scalars::declared_inside;
 use super::statements::{Builder, Place};
 use super::{Access, Array, ArrayId, Root, Scratch, term};
 use crate::poly::Poly;
-use parac_ir::{AccessKind, AccessSite, BinaryOp, Expr, ExprKind, Targets, Type, VarId, Walk};
+use parac_ir::{AccessKind, AccessSite, BinaryOp, Callee, Expr, ExprKind, Scalar, Targets};
+use parac_ir::{Type, VarId, Walk};
 
 /// An access whose array has no shape yet.
 pub(super) struct Pending {
@@ -44,6 +45,11 @@ impl Builder<'_> {
                 self.access(address, expr.ty, AccessKind::Read, place).load(expr.ty)
             }
             ExprKind::StableLoad(address) => self.stable_load(address, expr.ty, place).0,
+            ExprKind::Call(callee @ Callee::Pure(function), all) => {
+                let mut arguments: Vec<_> = all.iter().map(|it| self.argument(it, place)).collect();
+                arguments.truncate(function.parameters.len());
+                Expr::new(expr.ty, ExprKind::Call(callee.clone(), arguments))
+            }
             ExprKind::Select { condition, then, otherwise } if reads_memory(self, expr) => {
                 let (condition, yes, no) = self.fork(condition, place);
                 match condition.as_int() {
@@ -61,6 +67,19 @@ impl Builder<'_> {
                 copy
             }
         }
+    }
+
+    /// A callee may read any byte of the array that a pointer points into.
+    fn argument(&mut self, value: &Expr, place: &Place) -> Expr {
+        if value.ty != Type::PTR || value.as_int() == Some(0) {
+            return self.value(value, place);
+        }
+        let (address, at) =
+            self.locate(value, Type::of(Scalar::U8), AccessKind::Read, &place.perhaps());
+        if let Some(at) = at {
+            self.pending[at].offset = None;
+        }
+        address
     }
 
     /// A condition, and the places where it is true and where it is false.

@@ -297,7 +297,11 @@ impl Builder<'_> {
         let may_trap = expr.any_expr(|part| match &part.kind {
             _ if part.ty.scalar.is_float() => self.options.exact_float_flags,
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, by) => {
-                by.as_int().is_none_or(|it| it <= 0)
+                let least = match &by.kind {
+                    ExprKind::Binary(BinaryOp::Max, _, least) => least,
+                    _ => by,
+                };
+                least.as_int().is_none_or(|it| it <= 0)
             }
             _ => false,
         });

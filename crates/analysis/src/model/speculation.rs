@@ -28,8 +28,8 @@ pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
         _ => stmt.is_loop(),
     };
     let may_trap = |it: &Expr| {
-        matches!(it.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..))
-            && is_lane_by_lane(it)
+        let divides = matches!(it.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..));
+        divides && is_lane_by_lane(it) || it.is_pure_call()
     };
     let is_wild = |id: StmtId| {
         let body = &model[id].body;

@@ -212,6 +212,9 @@ impl<'a> Flow<'a> {
                     ExprKind::Call(Callee::Function(name), arguments) => {
                         self.call(name, arguments, &values)
                     }
+                    ExprKind::Call(Callee::Transfer(transfer), arguments) => {
+                        self.call(transfer.kind.name(), arguments, &values)
+                    }
                     _ => None,
                 };
                 known.or_else(|| {

@@ -70,6 +70,8 @@ fn bases(region: &Region) -> BTreeSet<Expr> {
     region.body.each_expr(&mut |expr| {
         if let ExprKind::Load(address) | ExprKind::StableLoad(address) = &expr.kind {
             add(address);
+        } else if expr.is_pure_call() {
+            expr.operands().into_iter().filter(|it| it.ty == Type::PTR).for_each(&mut add);
         }
     });
     region.body.each_stmt(&mut |stmt| {

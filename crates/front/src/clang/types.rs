@@ -1,6 +1,6 @@
 //! Types as libclang has them.
 
-use super::{Cursor, Tree};
+use super::{Cursor, Tree, take_string};
 use clang_sys::*;
 use parac_ir::Scalar;
 use std::marker::PhantomData;
@@ -74,6 +74,12 @@ impl<'t> ClangType<'t> {
             CXType_Atomic => Shape::Other("an atomic access"),
             _ => Shape::Other("a value of an unusual type"),
         }
+    }
+
+    /// As it is written, with its typedef names.
+    pub fn spelling(self) -> String {
+        // SAFETY: the string is fresh.
+        unsafe { take_string(self.ask(clang_getTypeSpelling)) }
     }
 
     pub fn is_long_double(self) -> bool {

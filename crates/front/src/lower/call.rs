@@ -6,7 +6,7 @@ use super::{Lowering, UNUSUAL};
 use crate::clang::{Cursor, Kind, Shape};
 use crate::ctype::{CType, Lowered, Unmodelled};
 use crate::syntax::Node;
-use parac_ir::{BinaryOp, Callee, Expr, ExprKind, MathFunction, Scalar, StmtKind, Type};
+use parac_ir::{BinaryOp, Callee, Expr, ExprKind, MathFunction, Passing, Scalar, StmtKind, Type};
 
 impl<'t> Lowering<'_, 't> {
     pub(super) fn call(&mut self, node: &Node<'t>) -> Lowered<Value<'t>> {
@@ -101,6 +101,23 @@ impl<'t> Lowering<'_, 't> {
             _ => Err(Unmodelled("an atomic access")),
         }
     }
+}
+
+/// See [`parac_ir::Function::passing`].
+pub fn passing(function: &Node) -> Option<Vec<Passing>> {
+    let mut named = function.descendants().filter_map(Node::named);
+    if named.any(|it| it.kind() == Kind::Variable && it.is_thread_local()) {
+        return None;
+    }
+    let parameters =
+        function.cursor.parameters().into_iter().map(|it| match CType::of_value(it.ty()) {
+            CType::Record(_) => {
+                Some(it.ty().spelling()).filter(|it| !it.contains('(')).map(Passing::Record)
+            }
+            ty => ty.scalar().ok().map(|_| Passing::AsItIs),
+        });
+    let returns_record = matches!(CType::of_value(function.cursor.result_type()), CType::Record(_));
+    returns_record.then_some(Some(Passing::Result)).into_iter().chain(parameters).collect()
 }
 
 fn has_standard_types(math: MathFunction, result: Type, arguments: &[Expr]) -> bool {

@@ -61,7 +61,9 @@ impl<'t> Lowering<'_, 't> {
             }
             _ => {
                 let expr = self.value(node)?.expr;
-                if let ExprKind::Call(..) = expr.kind {
+                if let Some(transfer) = self.as_transfer(node, &expr) {
+                    self.emit(transfer);
+                } else if let ExprKind::Call(..) = expr.kind {
                     self.emit(StmtKind::Evaluate(expr));
                 } else if order::has_call(&expr) {
                     self.hold("unused", expr);

@@ -5,7 +5,7 @@
 //! ```
 
 use super::place::Place;
-use super::{Lowering, UNUSUAL};
+use super::{Lowering, UNUSUAL, transfer};
 use crate::clang::{Constant, Kind, Shape};
 use crate::ctype::{CType, Extent, Field, Lowered, Unmodelled};
 use crate::syntax::Node;
@@ -38,7 +38,14 @@ impl<'t> Lowering<'_, 't> {
 
     /// Both compilers evaluate the entries in the order of their addresses.
     fn initialize_aggregate(&mut self, place: &Place<'t>, list: &Node<'t>) -> Lowered<()> {
-        let (base, leaves) = (place.address()?, place.ty.leaves()?);
+        let base = place.address()?;
+        let leaves = match place.ty.leaves() {
+            Err(large) => {
+                let clearing = transfer::clearing(base, &place.ty).filter(|_| is_zero(list));
+                return clearing.map(|it| self.emit(it)).ok_or(large);
+            }
+            Ok(leaves) => leaves,
+        };
         let mut entries = Vec::new();
         self.match_list(&Part { offset: 0, ty: place.ty.clone() }, list, &mut entries)?;
         entries.sort_by_key(|entry| entry.part.offset);
@@ -92,6 +99,17 @@ impl<'t> Lowering<'_, 't> {
             entries.push(Entry { part, value });
         }
         Ok(())
+    }
+}
+
+/// Whether it is `{0}`, `{{0.0}}`, `{}` or the like.
+fn is_zero(node: &Node) -> bool {
+    match node.bare().kind {
+        Kind::InitializerList => node.children.iter().all(is_zero),
+        Kind::Number => {
+            matches!(node.bare().cursor.evaluate(), Some(Constant::Int(0) | Constant::Float(0.0)))
+        }
+        _ => false,
     }
 }
 

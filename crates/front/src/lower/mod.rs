@@ -17,6 +17,7 @@ mod order;
 mod place;
 mod statement;
 mod switch;
+mod transfer;
 mod value;
 
 use crate::clang::Kind;
@@ -76,7 +77,8 @@ pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -
     }
     let span = lowering.span_of(node, node.end);
     let Lowering { symbols, block: body, .. } = lowering;
-    Function { name, span, symbols, parameters, body, inlinable, untouchable }
+    let passing = call::passing(node);
+    Function { name, span, symbols, parameters, passing, body, inlinable, untouchable }
 }
 
 impl<'a, 't> Lowering<'a, 't> {

@@ -112,6 +112,9 @@ impl<'t> Lowering<'_, 't> {
                 uses.calls = true;
                 uses.writing_calls |= !self.progress.pure.contains(name);
             }
+            ExprKind::Call(Callee::Transfer(_), _) => {
+                (uses.calls, uses.writing_calls) = (true, true)
+            }
             _ => {}
         });
         code.each_stmt(&mut |stmt| match &stmt.kind {

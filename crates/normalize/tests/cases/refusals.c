@@ -1,5 +1,5 @@
 int putchar(int);
-static int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
+static int factorial(int n) { return n < 2 ? putchar(1) : n * factorial(n - 1); }
 static int ticket(void) { static int count; return count++; }
 static int take(int *cursor) { return ++*cursor; }
 int shared;

@@ -102,14 +102,14 @@ fn deep_nests_are_counted_throughout() {
 }
 
 #[test]
-fn calls_that_multiply_are_refused() {
+fn calls_that_multiply_are_kept() {
     let doubling =
         (0..30).map(|n| format!("int g{}(int x) {{ return g{n}(x) + g{n}(x + 1); }}\n", n + 1));
     let text = format!(
         "int g0(int x) {{ return x; }} {} void f(int n, int *p) {{ while (n--) p[n] = g30(n); }}",
         doubling.collect::<String>()
     );
-    assert!(matches!(only_region(&text), Err(Obstacle::Call { callee, .. }) if callee == "g30"));
+    assert!(only_region(&text).unwrap().body.any_expr(parac_ir::Expr::is_pure_call));
 }
 
 /// The region of the first loop of the last function.

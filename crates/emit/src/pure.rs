@@ -1,0 +1,71 @@
+//! Calls to the user's own functions, which may run out of order.
+
+use crate::code::{Code, declare, list, parameter_list};
+use crate::function::Function;
+use crate::math::errno;
+use crate::prelude::scalar_type;
+use parac_ir::{Expr, Passing, PureFunction, Type};
+
+impl Function<'_, '_> {
+    /// The name of a wrapper that makes the call and reports to the runtime if it sets `errno`.
+    pub fn pure(&mut self, function: &PureFunction, arguments: &[Expr], result: Type) -> String {
+        let names: Vec<_> = (0..arguments.len()).map(|at| format!("__parac_a{at}")).collect();
+        let declared = arguments.iter().zip(&names);
+        let parameters: Vec<_> =
+            declared.map(|(it, name)| declare(scalar_type(it.ty.scalar), name)).collect();
+        let (own, rest) = names.split_at(function.parameters.len());
+        let (record, stamp) = rest.split_first().expect("a released call has its `errno` record");
+        let (places, result) = (stamp.len(), scalar_type(result.scalar));
+
+        let prelude = &mut self.appendix.prelude;
+        let typed = prelude.define(format!("__parac_typed_{}", function.name), |_, name| {
+            let body = in_users_terms(function, own, arguments, result);
+            format!(
+                "static {result} {name}({}) {{ {body} }}",
+                parameter_list(&parameters[..own.len()])
+            )
+        });
+        // Through a volatile pointer, the call is neither moved past the accesses to `errno` nor
+        // inlined into code for other instructions.
+        prelude.define(format!("__parac_pure{places}_{}", function.name), |prelude, name| {
+            let (errno, own, stamp) = (errno(prelude), list(own), list(stamp));
+            format!(
+                "static {result} {name}({}) {{
+    __typeof__({typed}) *volatile __parac_callee = {typed};
+    {result} __parac_result;
+    {errno} = 0;
+    __parac_result = __parac_callee({own});
+    if ({errno}) {{
+        long __parac_stamp[] = {{ {stamp} }};
+        __parac_errno_report_1((struct __parac_errno_record *){record}, __parac_stamp, {places});
+    }}
+    return __parac_result;
+}}",
+                list(&parameters)
+            )
+        })
+    }
+}
+
+fn in_users_terms(
+    function: &PureFunction,
+    names: &[String],
+    values: &[Expr],
+    result: &str,
+) -> String {
+    let all = function.parameters.iter().zip(names).zip(values);
+    let arguments = all.filter_map(|((passing, name), value)| match passing {
+        Passing::Result => None,
+        Passing::Record(ty) => Some(format!("*({ty} *)(void *){name}")),
+        Passing::AsItIs if value.ty == Type::PTR => Some(format!("(void *){name}")),
+        Passing::AsItIs => Some(name.clone()),
+    });
+    let call = Code::call(&function.name, arguments);
+    match (function.parameters.first(), names.first()) {
+        (Some(Passing::Result), Some(place)) => format!(
+            "__typeof__({call}) __parac_value = {call}; \
+             return *({result} *)__builtin_memcpy({place}, &__parac_value, sizeof __parac_value);"
+        ),
+        _ => format!("return ({result}){call};"),
+    }
+}

@@ -1,0 +1,48 @@
+//! The calls whose effects parac knows, other than those to libm.
+
+use crate::Scalar;
+
+/// A call to one of the library's functions on blocks of memory, with its result dropped. It has
+/// the library's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Transfer {
+    pub kind: TransferKind,
+    /// What the memory is declared to hold.
+    pub element: Scalar,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum TransferKind {
+    Copy,
+    Move,
+    Fill,
+}
+
+impl TransferKind {
+    pub const ALL: [Self; 3] = [Self::Copy, Self::Move, Self::Fill];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Copy => "memcpy",
+            Self::Move => "memmove",
+            Self::Fill => "memset",
+        }
+    }
+}
+
+/// A function of the user's that writes only its own frames, its result and `errno`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PureFunction {
+    pub name: String,
+    pub parameters: Vec<Passing>,
+}
+
+/// How an argument in the IR becomes one in C.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Passing {
+    AsItIs,
+    /// It is the address of a struct, whose type has this spelling at file scope.
+    Record(String),
+    /// It is where the returned struct goes.
+    Result,
+}

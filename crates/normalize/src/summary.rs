@@ -1,0 +1,138 @@
+//! What does a function touch, with all that it calls? A region may keep a call to one that writes
+//! only its own frames and its result, and reads only named objects and what its arguments point to.
+
+use crate::address;
+use parac_ir::{Callee, Expr, ExprKind, Function, Object, Passing, PureFunction, Stmt, StmtKind};
+use parac_ir::{Storage, Type, Unit, VarId, Walk};
+use std::collections::BTreeSet;
+
+#[derive(Clone)]
+pub struct Summary {
+    pub function: PureFunction,
+    pub parameter_types: Vec<Type>,
+    pub reads: Vec<Object>,
+    pub is_recursive: bool,
+}
+
+impl Summary {
+    pub fn of(unit: &Unit, name: &str) -> Option<Self> {
+        let mut group = Group::reached_from(unit, name)?;
+        let root = group.functions[0];
+        let parameters = root.passing.clone()?;
+        let given = root.parameters.iter().zip(&parameters).filter(|it| *it.1 != Passing::Result);
+        group.foreign.extend(given.map(|(var, _)| (0, *var)));
+        group.spread_foreign_pointers();
+        (0..group.functions.len()).all(|at| group.keeps_to_itself(at)).then_some(())?;
+
+        let mut reads = Vec::new();
+        let objects = group.functions.iter().flat_map(|it| &it.symbols.objects);
+        for object in objects {
+            match object.storage {
+                Storage::Static => return None,
+                Storage::File if !reads.contains(object) => reads.push(object.clone()),
+                _ => {}
+            }
+        }
+        Some(Self {
+            function: PureFunction { name: name.to_owned(), parameters },
+            parameter_types: root.parameters.iter().map(|it| root.symbols[*it].ty).collect(),
+            reads,
+            is_recursive: group.functions.iter().flat_map(|it| calls(it)).any(|it| it.0 == name),
+        })
+    }
+}
+
+fn calls(function: &Function) -> Vec<(&str, &[Expr])> {
+    let mut calls = Vec::new();
+    function.body.each_expr(&mut |expr| {
+        if let ExprKind::Call(Callee::Function(name), arguments) = &expr.kind {
+            calls.push((&name[..], &arguments[..]));
+        }
+    });
+    calls
+}
+
+/// A function, and after it all that it may call.
+struct Group<'a> {
+    functions: Vec<&'a Function>,
+    /// The variables of each that may point outside the group's frames and its result.
+    foreign: BTreeSet<(usize, VarId)>,
+}
+
+impl<'a> Group<'a> {
+    fn reached_from(unit: &'a Unit, name: &'a str) -> Option<Self> {
+        let mut group = Self { functions: Vec::new(), foreign: BTreeSet::new() };
+        let mut pending = vec![name];
+        while let Some(name) = pending.pop() {
+            if group.position(name).is_none() {
+                let function = unit.functions.iter().find(|it| it.name == name)?;
+                (function.inlinable && function.passing.is_some()).then_some(())?;
+                group.functions.push(function);
+                pending.extend(calls(function).into_iter().map(|it| it.0));
+            }
+        }
+        Some(group)
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.functions.iter().position(|it| it.name == name)
+    }
+
+    fn is_own(&self, at: usize, address: &Expr) -> bool {
+        match address::split(address).0.kind {
+            ExprKind::Address(object) => {
+                matches!(self.functions[at].symbols[object].storage, Storage::Automatic { .. })
+            }
+            ExprKind::Var(var) => !self.foreign.contains(&(at, var)),
+            _ => false,
+        }
+    }
+
+    fn spread_foreign_pointers(&mut self) {
+        let mut flows = Vec::new();
+        for (at, function) in self.functions.iter().enumerate() {
+            function.body.each_stmt(&mut |stmt| {
+                if let StmtKind::Assign(var, value) = &stmt.kind {
+                    flows.push(((at, *var), at, value));
+                }
+            });
+            for (name, arguments) in calls(function) {
+                let callee = self.position(name).expect("the group holds every callee");
+                let pairs = self.functions[callee].parameters.iter().zip(arguments);
+                flows.extend(pairs.map(|(var, value)| ((callee, *var), at, value)));
+            }
+        }
+        flows.retain(|(_, _, value)| value.ty == Type::PTR && value.as_int() != Some(0));
+        while let Some(found) = flows.iter().position(|(_, at, value)| !self.is_own(*at, value)) {
+            self.foreign.insert(flows.swap_remove(found).0);
+        }
+    }
+
+    /// Whether a function stores only to the group's own memory, and gets no pointer from anywhere
+    /// else. Every pointer in the group then comes from a name or from an argument.
+    fn keeps_to_itself(&self, at: usize) -> bool {
+        let body = &self.functions[at].body;
+        let holds_number = |place: &Expr| {
+            body.any_stmt(|it| {
+                matches!(&it.kind, StmtKind::Store { address, value } if address == place && value.ty != Type::PTR)
+            })
+        };
+        let is_wild = |expr: &Expr| match &expr.kind {
+            ExprKind::Call(Callee::Transfer(_), _) => true,
+            _ if expr.ty != Type::PTR => false,
+            ExprKind::Load(address) => !self.is_own(at, address) || holds_number(address),
+            ExprKind::Int(value) => *value != 0,
+            kind => matches!(kind, ExprKind::Cast(_)),
+        };
+        let escapes = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Store { address, .. } => !self.is_own(at, address),
+            StmtKind::Opaque(_)
+            | StmtKind::Parallel { .. }
+            | StmtKind::Processor { .. }
+            | StmtKind::Lock { .. } => true,
+            StmtKind::Loop(it) => it.iterations == parac_ir::Iterations::Independent,
+            _ => false,
+        };
+        !body.any_expr(is_wild) && !body.any_stmt(escapes)
+    }
+}
