@@ -38,7 +38,7 @@ pub fn instances(levels: &[Level]) -> f64 {
     levels.iter().map(|level| level.trips.map_or(USUAL_TRIPS, |trips| trips as f64)).product()
 }
 
-fn trips(stmt: &Stmt) -> f64 {
+pub(crate) fn trips(stmt: &Stmt) -> f64 {
     let StmtKind::For(it) = &stmt.kind else { return USUAL_ROUNDS };
     let extent = (&Poly::of(&it.to) - &Poly::of(&it.from)).as_constant();
     let affine =

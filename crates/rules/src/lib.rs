@@ -86,6 +86,18 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
             best = schedule;
         }
     }
+    // The last resort, since the whole region is lost where the iterations do collide.
+    if best.cost >= WORTH_IT
+        && best.model.accesses.iter().any(|it| it.is_write() && it.subscripts.is_none())
+        && let Ok(model) =
+            Model::new(region, &View { scatters_apart: true, ..View::default() }, options)
+        && model.inspections.iter().any(|it| it.apart_by.is_some())
+    {
+        let schedule = best_for(model, serial, options);
+        if schedule.beats(&best) {
+            best = schedule;
+        }
+    }
     let transforms = best.plan.any(&|plan| !plan.is_serial_step());
     if transforms && (options.force || best.cost < WORTH_IT) {
         Ok(best)

@@ -4,24 +4,28 @@
 //! it touches is then over-approximated, so regular and irregular loops share one analysis.
 //!
 //! The model holds only if its assumptions do. They are `violations`, `range_checks`, the limits
-//! on `parameters`, and that no written array overlaps another; the guard tests them all.
+//! on `parameters`, `inspections`, and that no written array overlaps another. The guard tests all.
 
 mod addresses;
 mod affine;
 mod boundaries;
+mod inspections;
 mod integers;
 mod overlap;
 mod private_arrays;
 mod scalars;
 mod shape;
 mod snapshots;
+mod slices;
 mod speculation;
 mod statements;
 
 pub use affine::{formula, term};
 pub use boundaries::Pivot;
+pub use inspections::{Inspection, Slice};
 pub use private_arrays::privatize_arrays;
 pub use snapshots::with_snapshots;
+pub use slices::ends_suffice;
 
 use crate::poly::Poly;
 use crate::reduction::Reduction;
@@ -41,6 +45,8 @@ pub struct View {
     pub pivots: Vec<Pivot>,
     /// Variables to expand wherever they live.
     pub streamed: BTreeSet<VarId>,
+    /// Whether to assume that iterations which write at computed places keep apart.
+    pub scatters_apart: bool,
 }
 
 /// Statements are numbered in the order of the text.
@@ -71,6 +77,7 @@ pub struct Model {
     /// Values of the parameters for which the model is wrong.
     pub violations: Vec<Set>,
     pub range_checks: Vec<RangeCheck>,
+    pub inspections: Vec<Inspection>,
 }
 
 /// An `I64` or a pointer that the region never changes.
@@ -183,8 +190,11 @@ impl Model {
     pub fn new(region: &Region, view: &View, options: &Options) -> Result<Self, Obstacle> {
         let mut builder = statements::Builder::new(region, view, options);
         builder.region()?;
-        let model = builder.shape_arrays()?;
-        overlap::check(&model)?;
+        let mut model = builder.shape_arrays()?;
+        if view.scatters_apart {
+            model.assume_scatters_apart(region, options);
+        }
+        overlap::check(&mut model, region, options)?;
         speculation::check(&model, options)?;
         Ok(model)
     }

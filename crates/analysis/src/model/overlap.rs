@@ -1,7 +1,7 @@
 //! Whether a guard can tell that the arrays are apart.
 
 use super::{Access, Array, ArrayId, Model, Root};
-use parac_ir::{Expr, ExprKind, ObjectId, Obstacle, Scalar, Targets};
+use parac_ir::{Expr, ExprKind, ObjectId, Obstacle, Options, Region, Scalar, Targets};
 use parac_isl::{Dim, Set};
 
 impl Model {
@@ -64,6 +64,18 @@ impl Model {
         size.is_none() && self.accesses_to(array).any(|it| it.subscripts.is_none())
     }
 
+    fn lacks_extent(&self, array: ArrayId) -> bool {
+        self.is_unbounded(array) && self.inspection(array).is_none()
+    }
+
+    /// An access that only a test of extents can keep apart from an array.
+    fn first_clash(&self, array: ArrayId) -> Option<&Access> {
+        let is_written = self.is_written(array);
+        self.accesses
+            .iter()
+            .find(|it| (is_written || it.is_write()) && self.may_overlap(array, it.array))
+    }
+
     /// C lets no object be read as two types, but for characters and signedness.
     pub fn cannot_hold(&self, array: ArrayId, scalar: Scalar) -> bool {
         let kind = |it: Scalar| (it.is_float(), it == Scalar::Ptr, it.bytes());
@@ -81,7 +93,12 @@ impl Model {
     }
 }
 
-pub(super) fn check(model: &Model) -> Result<(), Obstacle> {
+pub(super) fn check(model: &mut Model, region: &Region, options: &Options) -> Result<(), Obstacle> {
+    for array in model.array_ids() {
+        if model.lacks_extent(array) && model.first_clash(array).is_some() {
+            model.inspect(array, region, options);
+        }
+    }
     for access in &model.accesses {
         let name = || model[access.array].name.clone();
         let mut writes = model.accesses_to(access.array).filter(|it| it.is_write());
@@ -94,19 +111,16 @@ pub(super) fn check(model: &Model) -> Result<(), Obstacle> {
                 second: access.site,
             });
         }
-        if access.subscripts.is_none() && model.is_unbounded(access.array) {
-            let clashes = |other: &&Access| {
-                (model.is_written(access.array) || other.is_write())
-                    && model.may_overlap(access.array, other.array)
-            };
-            if let Some(other) = model.accesses.iter().find(clashes) {
-                return Err(Obstacle::MayOverlap {
-                    name: name(),
-                    access: access.site,
-                    other: model[other.array].name.clone(),
-                    other_access: other.site,
-                });
-            }
+        if access.subscripts.is_none()
+            && model.lacks_extent(access.array)
+            && let Some(other) = model.first_clash(access.array)
+        {
+            return Err(Obstacle::MayOverlap {
+                name: name(),
+                access: access.site,
+                other: model[other.array].name.clone(),
+                other_access: other.site,
+            });
         }
     }
     Ok(())

@@ -95,6 +95,7 @@ impl<'a> Builder<'a> {
             strict_aliasing: options.strict_aliasing,
             violations: Vec::new(),
             range_checks: Vec::new(),
+            inspections: Vec::new(),
         };
         Self {
             region,

@@ -1,6 +1,7 @@
 //! The guard: it computes the parameters and tests every assumption of the model. It neither
 //! overflows nor faults: what the program might not load, it probes first.
 
+mod inspection;
 mod overlap;
 mod probes;
 mod speculation;

@@ -57,7 +57,7 @@ impl Lowering<'_> {
         };
         let arrays: Vec<_> = model.array_ids().filter(clashes).collect();
         held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
-        if arrays.is_empty() {
+        if arrays.is_empty() && model.inspections.is_empty() {
             return Vec::new();
         }
         self.note(&model.ids(), Technique::OverlapGuard);
@@ -72,14 +72,16 @@ impl Lowering<'_> {
             }
         }
         let mut count = Expr::long((held.len() + arrays.len()) as i64);
-        for array in arrays {
+        for &array in &arrays {
             if model.indirections(array) > 0 {
                 let rows = model.rows(array, |_| true);
                 let extents = (0..model.indirections(array))
                     .map(|at| Range::of_subscript(&rows, at, 0).extent());
                 count = count + extents.fold(Expr::long(1), Expr::saturating_mul);
             }
-            body.extend(self.touch_all(array));
+            if model.inspection(array).is_none() {
+                body.extend(self.touch_all(array));
+            }
         }
         let mut block = Vec::new();
         let count = self.bind(&mut block, "spans", count);
@@ -91,7 +93,13 @@ impl Lowering<'_> {
         block.extend(for_each_touch(&probes, &|start, end, _| {
             vec![require(start.readable_up_to(end))]
         }));
-        block.push(StmtKind::RequireDisjoint { count, body }.into());
+        for inspection in &model.inspections {
+            let extent = self.inspect(inspection, &mut block);
+            body.extend(arrays.contains(&inspection.array).then_some(extent));
+        }
+        if !body.is_empty() {
+            block.push(StmtKind::RequireDisjoint { count, body }.into());
+        }
         block
     }
 
