@@ -35,6 +35,8 @@ pub struct Function {
     /// How generated code passes each. None if it cannot, or if the function names a thread-local
     /// variable, so that it matters which thread calls it.
     pub passing: Option<Vec<Passing>>,
+    /// Those of them that are `restrict`.
+    pub restricted: Vec<VarId>,
     pub body: Block,
     /// Whether a call by name surely runs this body on arguments of the parameters' types. Not so
     /// for weak, interposable, variadic and old-style definitions.

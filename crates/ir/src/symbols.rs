@@ -1,6 +1,7 @@
 //! Variables, which hold values, and objects, which have addresses.
 
-use crate::Type;
+use crate::{Expr, Type};
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +58,8 @@ pub enum Storage {
 pub struct Symbols {
     pub vars: Vec<Var>,
     pub objects: Vec<Object>,
+    /// For messages: how the source spells the pointer at an address, such as `g->source`.
+    pub members: BTreeMap<Expr, String>,
 }
 
 impl Symbols {
@@ -75,8 +78,8 @@ impl Symbols {
     }
 
     /// The expression that reads a variable.
-    pub fn read(&self, var: VarId) -> crate::Expr {
-        crate::Expr::var(var, self[var].ty)
+    pub fn read(&self, var: VarId) -> Expr {
+        Expr::var(var, self[var].ty)
     }
 }
 

@@ -167,7 +167,7 @@ impl Obstacle {
         Some(match self {
             Self::Dependence { .. } => "if you can, give each iteration its own place to write",
             Self::MayOverlap { .. } => {
-                "declare the arrays with their sizes, or index them directly"
+                "give each array its own `malloc` in this file, or make the parameters `restrict`"
             }
             Self::Unmodelled { .. } => "move it out of the loop",
             Self::Call { .. } => {

@@ -138,6 +138,7 @@ impl Builder<'_> {
         let offset = polys.as_ref().map(|polys| {
             polys.iter().fold(Poly::default(), |sum, (index, stride)| &sum + &(index * stride))
         });
+        let spelling = self.spelling_of(base);
         let targets = self.region.targets.get(base).cloned();
         let origin = self.origin(base, &steps, place);
         let base = origin.as_ref().map_or(base, |it| &it.base).clone();
@@ -149,7 +150,9 @@ impl Builder<'_> {
         };
         let Some(Origin { base, root, row }) = origin else { return (address, None) };
         let known = self.model.arrays.iter().position(|array| array.root == root);
-        let array = known.map(ArrayId).unwrap_or_else(|| self.add_array(self.name_of(&base), root));
+        let array = known.map(ArrayId).unwrap_or_else(|| {
+            self.add_array(spelling.unwrap_or_else(|| self.name_of(&base)), root)
+        });
         let own = &mut self.model.arrays[array.0].targets;
         *own = match known {
             None => targets,
@@ -215,6 +218,21 @@ impl Builder<'_> {
         row.push(self.linearize(&offset.over(POINTER_BYTES)));
         term(row.last()?)?;
         Some(Origin { base, root: Root::Rows(table), row })
+    }
+
+    /// The source's text for a pointer that is a member of a struct.
+    fn spelling_of(&self, pointer: &Expr) -> Option<String> {
+        let symbols = &self.model.symbols;
+        let address = match &pointer.kind {
+            ExprKind::StableLoad(address) => (**address).clone(),
+            _ => match symbols[pointer.as_var()?].origin {
+                parac_ir::Origin::Promoted { object, offset } => {
+                    Expr::address(object).offset(Expr::long(offset))
+                }
+                _ => return None,
+            },
+        };
+        symbols.members.get(&address).cloned()
     }
 
     pub(super) fn name_of(&self, expr: &Expr) -> String {

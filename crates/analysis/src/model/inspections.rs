@@ -132,7 +132,7 @@ impl Model {
             |it: &Expr| matches!(it.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..));
         let is_plain = loads.iter().all(|it| it.certain && it.subscripts.is_some())
             && !slice.any_expr(divides)
-            && !slice.any_stmt(|it| matches!(it.kind, StmtKind::Loop(_)));
+            && !slice.any_stmt(Stmt::is_loop);
         is_plain || loads.iter().all(lasts)
     }
 }

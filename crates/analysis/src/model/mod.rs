@@ -15,8 +15,8 @@ mod overlap;
 mod private_arrays;
 mod scalars;
 mod shape;
-mod snapshots;
 mod slices;
+mod snapshots;
 mod speculation;
 mod statements;
 
@@ -24,8 +24,8 @@ pub use affine::{formula, term};
 pub use boundaries::Pivot;
 pub use inspections::{Inspection, Slice};
 pub use private_arrays::privatize_arrays;
-pub use snapshots::with_snapshots;
 pub use slices::ends_suffice;
+pub use snapshots::with_snapshots;
 
 use crate::poly::Poly;
 use crate::reduction::Reduction;

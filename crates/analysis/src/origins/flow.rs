@@ -66,8 +66,11 @@ impl<'a> Flow<'a> {
         for (at, function) in functions().filter(|(_, it)| it.untouchable.is_none()) {
             if !function.inlinable || flow.is_exposed(&function.name) {
                 let context = flow.shared_context(at);
-                flow.contexts[context].vars =
-                    function.parameters.iter().map(|&var| (var, unknown())).collect();
+                for var in &function.parameters {
+                    let is_restrict = function.restricted.contains(var);
+                    let value = if is_restrict { flow.memory.add_lent() } else { unknown() };
+                    flow.contexts[context].vars.insert(*var, value);
+                }
             }
         }
         let entries = flow.contexts.len();

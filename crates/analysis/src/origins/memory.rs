@@ -43,6 +43,9 @@ pub(super) fn either(mut pointer: Pointer, other: &Pointer) -> Pointer {
 struct Contents {
     /// Whether unseen code may know its address. It then holds unknown pointers, and no fields.
     escaped: bool,
+    /// Whether it stands for what an unseen caller passes as a `restrict` parameter. That is apart
+    /// from all else only during the call, so it escapes when its address is stored.
+    is_lent: bool,
     /// A number counts as an unknown pointer, since its bytes may be those of one.
     fields: BTreeMap<Bytes, Pointer>,
 }
@@ -61,6 +64,17 @@ impl Memory {
     pub fn add_source(&mut self) -> Source {
         self.sources.push(Contents::default());
         Source(self.sources.len() as u32 - 1)
+    }
+
+    pub fn add_lent(&mut self) -> Pointer {
+        let source = self.add_source();
+        self.contents(source).is_lent = true;
+        Pointer::from([(source, Offsets::ANY)])
+    }
+
+    /// Whether unseen code may read and write it.
+    fn is_shared(&self, source: Source) -> bool {
+        self.has_escaped(source) || self.sources[source.0 as usize].is_lent
     }
 
     fn contents(&mut self, source: Source) -> &mut Contents {
@@ -101,7 +115,7 @@ impl Memory {
     pub fn load(&self, address: &Pointer, count: i64) -> Pointer {
         let mut value = Pointer::new();
         for (&source, &from) in address {
-            if self.has_escaped(source) {
+            if self.is_shared(source) {
                 value.extend(unknown());
             }
             let fields = self.sources[source.0 as usize].fields.iter();
@@ -117,16 +131,19 @@ impl Memory {
     }
 
     pub fn store(&mut self, address: &Pointer, count: i64, value: &Pointer) {
+        let mut lent = value.clone();
+        lent.retain(|source, _| self.sources[source.0 as usize].is_lent);
+        self.escape(&lent);
         for (&source, &from) in address.iter().filter(|_| !value.is_empty()) {
             let (fields, own) = (&self.contents(source).fields, Bytes { from, count });
             let has_room = fields.len() < MOST_FIELDS || fields.contains_key(&own);
             let bytes = if has_room { own } else { Bytes::ALL };
             let mut held = fields.get(&bytes).cloned().unwrap_or_default();
-            if !self.has_escaped(source) {
+            if !self.is_shared(source) {
                 self.widen(&mut held, value);
             }
             // Widening may have let this very source escape.
-            if self.has_escaped(source) {
+            if self.is_shared(source) {
                 self.escape(value);
             } else {
                 self.contents(source).fields.insert(bytes, held);
@@ -138,7 +155,7 @@ impl Memory {
     pub fn copy(&mut self, to: &Pointer, from: &Pointer) {
         for (&source, &start) in from {
             let mut fields = self.contents(source).fields.clone();
-            if self.has_escaped(source) {
+            if self.is_shared(source) {
                 fields.insert(Bytes::ALL, unknown());
             }
             for (&target, &place) in to {

@@ -98,6 +98,10 @@ impl<'t> ClangType<'t> {
         self.canonical().ask(clang_isConstQualifiedType) != 0
     }
 
+    pub fn is_restrict(self) -> bool {
+        self.canonical().ask(clang_isRestrictQualifiedType) != 0
+    }
+
     pub fn is_union(self) -> bool {
         self.declaration().is_union()
     }

@@ -76,9 +76,11 @@ pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -
         }
     }
     let span = lowering.span_of(node, node.end);
+    let restricted = node.cursor.parameters().into_iter().filter(|it| it.ty().is_restrict());
+    let restricted = restricted.filter_map(|it| lowering.names.var(it)).collect();
     let Lowering { symbols, block: body, .. } = lowering;
     let passing = call::passing(node);
-    Function { name, span, symbols, parameters, passing, body, inlinable, untouchable }
+    Function { name, span, symbols, parameters, passing, restricted, body, inlinable, untouchable }
 }
 
 impl<'a, 't> Lowering<'a, 't> {

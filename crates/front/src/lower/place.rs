@@ -89,7 +89,13 @@ impl<'t> Lowering<'_, 't> {
         };
         let field = node.cursor.referenced().and_then(|it| Field::find(record, it));
         let field = field.ok_or(UNUSUAL)?;
-        Ok(Place::at(address.offset(Expr::long(field.offset)), field.ty))
+        let is_named = address.operands().is_empty();
+        let address = address.offset(Expr::long(field.offset));
+        if let (true, CType::Pointer(_)) = (is_named && base.bare().kind == Kind::Name, &field.ty) {
+            let spelling = || self.file.tokens.words(node.bytes()).collect();
+            self.symbols.members.entry(address.clone()).or_insert_with(spelling);
+        }
+        Ok(Place::at(address, field.ty))
     }
 
     /// Converts a value to the type of a place and writes it there.

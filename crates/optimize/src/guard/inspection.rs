@@ -3,7 +3,7 @@
 //! Iterations are apart if each one's range lies above those before it, as the rows of a sparse
 //! matrix do. If not, a second pass lists the ranges for the runtime to sort.
 
-use super::overlap::{WORK_PER_ROW, for_each_touch};
+use super::overlap::for_each_touch;
 use super::require;
 use crate::bounds::Range;
 use crate::lowering::Lowering;
@@ -11,6 +11,9 @@ use crate::points::plain_loops;
 use parac_analysis::model::{Inspection, Slice, ends_suffice};
 use parac_ir::{AccessKind, Block, Expr, Interval, Stmt, StmtKind, Type, VarId, Walk};
 use parac_isl::{Dim, Scanned, Set, Term, scan};
+
+/// The cycles of work that pay for sorting one range among the others.
+const WORK_PER_SORTED_RANGE: i64 = 500;
 
 impl Lowering<'_> {
     /// Adds an inspection to a block, and gives what then touches the whole extent of its array.
@@ -31,6 +34,12 @@ impl Lowering<'_> {
         });
         let (from, to) = Range::of_counter(&values.collect::<Set>(), counter, &[]).half_open();
         let (own, ordered) = (self.interval(), self.symbols.temporary("ordered", Type::BOOL));
+        let (count, total) =
+            ((to.clone() - from.clone()).greatest(Expr::long(0)), self.counter("total"));
+        let affordable = self.serial_cycles().floor_div(Expr::long(WORK_PER_SORTED_RANGE));
+        let may_sort = Expr::truth(self.options.force).or(count.clone().at_most(affordable));
+        let mut block = clear(whole);
+        let may_sort = self.bind(&mut block, "may_sort", may_sort);
         let mut each_iteration = |then: Stmt| {
             let at = self.counter("at");
             let mut body = self.measure(slices, Some(counter), own);
@@ -38,19 +47,25 @@ impl Lowering<'_> {
             body.push(then);
             Stmt::counted(at, from.clone(), to.clone(), 1, body)
         };
-        let (is_ordered, [low, high]) =
-            (Expr::var(ordered, Type::BOOL), [own.low, own.high].map(Expr::index));
-        let follows = is_ordered.clone().and(Expr::index(whole.high).at_most(low.clone()));
-        let note = [vec![Stmt::assign(ordered, follows)], widen(whole, low.clone(), high.clone())];
-        let first_pass = each_iteration(Stmt::when(low.below(high), note.concat()));
+        let [low, high, start, end] = [own.low, own.high, whole.low, whole.high].map(Expr::index);
+        let is_ordered = Expr::var(ordered, Type::BOOL);
+        let mut note = vec![
+            Stmt::assign(ordered, is_ordered.clone().and(end.clone().at_most(low.clone()))),
+            Stmt::assign(total, Expr::index(total) + (high.clone() - low.clone())),
+        ];
+        note.extend(widen(whole, low.clone(), high.clone()));
+        // Ranges that are longer together than their extent overlap, which soon ends a histogram's.
+        let have_room = Expr::index(total).at_most(end - start);
+        note.push(require(is_ordered.clone().or(may_sort.and(have_room))));
+        let first_pass = each_iteration(Stmt::when(low.below(high), note));
         let body = vec![each_iteration(touch(own, AccessKind::Write))];
-
-        let count = (to - from).greatest(Expr::long(0));
-        let affordable = self.serial_cycles().floor_div(Expr::long(WORK_PER_ROW));
-        let pays = Expr::truth(self.options.force).or(count.clone().at_most(affordable));
-        let second_pass = vec![require(pays), StmtKind::RequireDisjoint { count, body }.into()];
-        let start = Stmt::assign(ordered, Expr::truth(true));
-        [clear(whole), vec![start, first_pass, Stmt::when(!is_ordered, second_pass)]].concat()
+        block.extend([
+            Stmt::assign(ordered, Expr::truth(true)),
+            Stmt::assign(total, Expr::long(0)),
+            first_pass,
+            Stmt::when(!is_ordered, vec![StmtKind::RequireDisjoint { count, body }.into()]),
+        ]);
+        block
     }
 
     /// Sets `extent` to what the slices touch, in one iteration of the `fixed` loop if there is one.
