@@ -80,6 +80,11 @@ impl Model {
         (is_flat && in_statements && self.failed.is_none()).then_some(())?;
         let of = |id: StmtId| {
             let accesses: Vec<_> = self.accesses_by(id).filter(|it| it.array == array).collect();
+            // What a callee reads counts as a byte at an unknown place, which no slice can find.
+            if self[id].body.any_expr(Expr::is_pure_call) && accesses.iter().any(|it| it.bytes == 1)
+            {
+                return None;
+            }
             let (body, Nest { levels, domain }) =
                 (slice(&self[id].body, &accesses), &self[id].nest);
             let (levels, unused): (Vec<Level>, _) =
