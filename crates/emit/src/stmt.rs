@@ -77,6 +77,7 @@ impl Function<'_, '_> {
             | StmtKind::Return(_)
             | StmtKind::Goto
             | StmtKind::Label
+            | StmtKind::Allocate { .. }
             | StmtKind::Opaque(_) => {
                 panic!(
                     "a region holds a statement that only its source can spell, on line {}",

@@ -39,6 +39,11 @@ pub enum StmtKind {
     /// Control may arrive here from a `Goto` or a `Switch`.
     Label,
     Opaque(Opaque),
+    /// Declares the variable-length array that has this address, with an `I64` of bytes.
+    Allocate {
+        array: Expr,
+        bytes: Expr,
+    },
     /// PARAC's `parallel`. It ends when the processes that its body creates have.
     Parallel {
         processors: Expr,

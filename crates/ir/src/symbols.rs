@@ -96,6 +96,12 @@ impl IndexMut<VarId> for Symbols {
     }
 }
 
+impl IndexMut<ObjectId> for Symbols {
+    fn index_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.0 as usize]
+    }
+}
+
 impl Index<ObjectId> for Symbols {
     type Output = Object;
     fn index(&self, id: ObjectId) -> &Object {

@@ -147,6 +147,7 @@ fn headings(symbols: &Symbols, stmt: &Stmt) -> Vec<String> {
         StmtKind::Continue => "continue".into(),
         StmtKind::Return(_) => format!("return {exprs}").trim_end().into(),
         StmtKind::Goto => "goto".into(),
+        StmtKind::Allocate { .. } => format!("allocate {exprs}"),
         StmtKind::Label => "label".into(),
         StmtKind::Opaque(it) => format!("opaque {:?} [{vars}]", it.what),
         StmtKind::Parallel { .. } => format!("parallel {exprs}"),

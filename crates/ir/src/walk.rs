@@ -49,6 +49,7 @@ macro_rules! parts {
                     | StmtKind::RequireDisjoint { count: a, .. } => vec![a],
                     StmtKind::Store { address: a, value: b }
                     | StmtKind::WillFill { start: a, end: b }
+                    | StmtKind::Allocate { array: a, bytes: b }
                     | StmtKind::Touch { start: a, end: b, .. } => vec![a, b],
                     StmtKind::Lock { places, .. } => places.into_iter().collect(),
                     StmtKind::MaskedStore { address, value, mask } => vec![address, value, mask],

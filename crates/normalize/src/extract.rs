@@ -2,8 +2,8 @@
 
 use crate::draft::Draft;
 use crate::inline::Callees;
-use crate::pipeline;
 use crate::screen::{self, Screened};
+use crate::{buffers, pipeline};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
 use parac_ir::{StmtKind, Type, VarId, Walk};
@@ -39,9 +39,10 @@ impl<'a> Extractor<'a> {
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        let Screened { source_loop, callees, kept, cuts } = screen::check(self.unit, source_loop)?;
+        let (mut symbols, mut body) = (self.function.symbols.clone(), vec![source_loop.clone()]);
+        buffers::localize(self.unit, &mut symbols, &mut body);
+        let Screened { source_loop, callees, kept, cuts } = screen::check(self.unit, &body[0])?;
 
-        let symbols = self.function.symbols.clone();
         let mut draft = Draft::new(self.options, span, symbols, vec![source_loop]);
         draft.likely_inputs = self.constants_before(span);
         draft.live_out.clone_from(&self.live_out[&span]);

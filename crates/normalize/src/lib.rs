@@ -4,6 +4,7 @@
 //! `pipeline` lists the rewrites, one a file.
 
 mod address;
+mod buffers;
 mod callee;
 mod contest;
 mod counted;

@@ -1,6 +1,7 @@
 //! Refuses a loop that holds what no rewrite removes, before anything is inlined. Where that lies
 //! on one side of a branch, it cuts the side off, for `error_paths` to decide.
 
+use crate::buffers;
 use crate::error_paths::{Cut, Cuts, marker};
 use crate::summary::Summary;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
@@ -96,7 +97,13 @@ impl Screen<'_> {
         let line = stmt.span.line;
         let unmodelled = |what: &str| Err(Obstacle::Unmodelled { what: what.into(), line });
         match &mut stmt.kind {
-            StmtKind::Assign(..) | StmtKind::Store { .. } | StmtKind::Evaluate(_) => Ok(()),
+            StmtKind::Assign(..)
+            | StmtKind::Store { .. }
+            | StmtKind::Evaluate(_)
+            | StmtKind::Assume(_) => Ok(()),
+            StmtKind::Allocate { .. } => {
+                unmodelled("the declaration of a large variable-length array")
+            }
             StmtKind::If { .. } => return self.branch(stmt, place, out),
             StmtKind::Loop(it) => {
                 self.block(&mut it.init, place)?;
@@ -219,6 +226,7 @@ impl Screen<'_> {
         self.statements += 1;
         self.callers.push(&callee.name);
         let mut callee = callee.clone();
+        buffers::localize(self.unit, &mut callee.symbols, &mut callee.body);
         let passes = self.block(&mut callee.body, Place::Outside).is_ok() && !names_static(&callee);
         self.callers.pop();
         // The first copy calls only functions that passed before it, so there is no cycle.

@@ -144,6 +144,9 @@ impl Counter<'_> {
     }
 
     fn count_one(&self, test: &Test) -> Option<Count> {
+        if self.step.constant().is_none() {
+            return self.by_variable_step(test);
+        }
         let step =
             self.step.constant().filter(|step| (1..1 << 31).contains(&step.unsigned_abs()))?;
         let (sign, op) =
@@ -164,6 +167,38 @@ impl Counter<'_> {
                 .or_else(|| solver().by_values())
                 .or_else(|| solver().by_difference()),
         }
+    }
+
+    /// `for (i = start; i < n; i += stride)`, where all three are fixed throughout the region.
+    fn by_variable_step(&self, test: &Test) -> Option<Count> {
+        let Step::Integer(increment) = &self.step else { return None };
+        let [(Add, amount)] = &increment.terms[..] else { return None };
+        let parts = [&self.start, &test.bound, amount];
+        let is_fixed = |it: &Expr| self.variation.is_invariant(it) && !may_trap(it);
+        let inclusion = [Lt, Le].iter().position(|it| *it == test.op)? as i64;
+        if test.moving.as_var().is_none()
+            || self.timing == Timing::AfterTrip
+            || !parts.iter().all(|it| it.ty == increment.ty && is_fixed(it))
+        {
+            return None;
+        }
+        let [start, bound, step] = parts.map(|it| it.clone().cast(Type::I64));
+        let (low, high) = wide_range(increment.ty.scalar);
+        let (low, high) = (Expr::long(low.max(-ENDLESS / 4)), Expr::long(high.min(ENDLESS / 4)));
+        let within =
+            |it: &Expr| low.clone().at_most(it.clone()).and(it.clone().at_most(high.clone()));
+        let mut assumptions = vec![
+            within(&start),
+            within(&bound),
+            within(&step),
+            Expr::long(0).below(step.clone()),
+            within(&(bound.clone() + step.clone())),
+        ];
+        assumptions.retain(|it| it.as_int() != Some(1));
+        // The guard computes the quotient before it tests the assumptions.
+        let step = step.greatest(Expr::long(1));
+        let distance = bound - start + step.clone() + Expr::long(inclusion - 1);
+        Some(Count { assumptions, ..Count::of_trips(distance.binary(BinaryOp::Div, step)) })
     }
 
     fn wraps(&self) -> bool {

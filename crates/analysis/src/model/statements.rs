@@ -131,10 +131,11 @@ impl<'a> Builder<'a> {
         });
         let nest = Nest { levels: Vec::new(), domain: Set::all() };
         let place = Place { nest, certain: true, line: region.span.line };
-        let is_large = |object: parac_ir::ObjectId| {
-            region.symbols[object].size.is_none_or(|it| it > LARGEST_LOCAL)
-        };
-        if locals.iter().any(|local| matches!(*local, Local::Object(object) if is_large(object))) {
+        let sizes = locals.iter().filter_map(|local| match *local {
+            Local::Object(object) => Some(region.symbols[object].size.unwrap_or(i64::MAX)),
+            Local::Var(_) => None,
+        });
+        if sizes.clone().any(|it| it > LARGEST_LOCAL) || sizes.sum::<i64>() > 4 * LARGEST_LOCAL {
             self.give_up("a local array too large to have twice on the stack", &place);
         }
         self.block(&region.body, &place, &locals);

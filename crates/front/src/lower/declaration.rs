@@ -11,7 +11,7 @@ use crate::clang::{Constant, Kind, Shape, StorageClass};
 use crate::ctype::{CType, Extent, Unmodelled};
 use crate::exposure::by_initializer;
 use crate::syntax::Node;
-use parac_ir::{Expr, Opaque, Origin, Stmt, StmtKind, Type, Var, VarId};
+use parac_ir::{Expr, Origin, Stmt, StmtKind, Type, Var, VarId};
 
 /// A walk down a declared type, from its outermost level.
 struct Declarator<'n, 't> {
@@ -76,8 +76,10 @@ impl<'t> Lowering<'_, 't> {
     fn local(&mut self, node: &Node<'t>) {
         let place = self.declare(node);
         if let Shape::VariableArray(_) = node.ty().shape() {
-            let what = "the declaration of a variable-length array".to_owned();
-            self.emit(StmtKind::Opaque(Opaque { what, mentions: Vec::new(), jumps: false }));
+            self.or_opaque(node, &[], |it| {
+                it.emit(StmtKind::Allocate { array: place.address()?, bytes: place.ty.size()? });
+                Ok(())
+            });
         }
         let var = place.var();
         match (node.initializer(), var) {
