@@ -38,6 +38,16 @@ static double through_a_number(void)
     return y[N - 1];
 }
 
+static double through_a_distance(void)
+{
+    double *x = fresh(), *y = fresh();
+    intptr_t distance = (intptr_t)(x + 1) - (intptr_t)y;
+    y = (double *)((intptr_t)y + distance);
+    for (int i = 0; i < N; i++) // expect: serial, "may overlap"
+        y[i] = x[at[i]] + 1;
+    return y[N - 1];
+}
+
 static double through_bytes(void)
 {
     double *x = fresh(), *y = fresh();
@@ -143,6 +153,7 @@ int main(void)
         at[i] = i;
     printf("%g\n", through_a_field());
     printf("%g\n", through_a_number());
+    printf("%g\n", through_a_distance());
     printf("%g\n", through_bytes());
     printf("%g\n", through_a_union());
     printf("%g\n", through_memcpy());

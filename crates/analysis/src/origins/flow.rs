@@ -183,17 +183,18 @@ impl<'a> Flow<'a> {
 
     /// Nowhere, for what is not a pointer.
     fn value(&mut self, expr: &Expr) -> Pointer {
-        let operands = match &expr.kind {
-            // The distance between two pointers leads to neither.
-            ExprKind::Binary(BinaryOp::Sub, a, b) => match (&a.kind, &b.kind) {
-                (ExprKind::Cast(a), ExprKind::Cast(b)) if [a.ty, b.ty] == [Type::PTR; 2] => {
-                    if expr.ty == Type::I64 { vec![&**a, &**b] } else { expr.operands() }
-                }
-                _ => expr.operands(),
-            },
-            _ => expr.operands(),
-        };
-        let mut values: Vec<_> = operands.into_iter().map(|it| self.value(it)).collect();
+        if let ExprKind::Binary(BinaryOp::Sub, a, b) = &expr.kind
+            && let (ExprKind::Cast(a), ExprKind::Cast(b)) = (&a.kind, &b.kind)
+            && [expr.ty, a.ty, b.ty] == [Type::I64, Type::PTR, Type::PTR]
+        {
+            // A distance within one allocation leads nowhere. One between two leads from either.
+            let both = either(self.value(a), &self.value(b));
+            if both.len() > 1 {
+                self.memory.escape(&both);
+            }
+            return Pointer::new();
+        }
+        let mut values: Vec<_> = expr.operands().into_iter().map(|it| self.value(it)).collect();
         let is_pointer = expr.ty == Type::PTR;
         let value = match &expr.kind {
             ExprKind::Int(0) => None,
