@@ -10,7 +10,7 @@ use crate::guard::STATE;
 use crate::prelude::scalar_type;
 use crate::scope::{Mentions, Scope, Value, is_local};
 use crate::target::Target;
-use parac_ir::{Expr, ObjectId, Origin, Region, Storage, Type, VarId};
+use parac_ir::{Expr, ObjectId, Origin, Region, Storage, Type, VarId, Walk};
 use std::collections::BTreeSet;
 
 /// What the user's text needs in order to call a region.
@@ -63,7 +63,8 @@ impl<'a> Interface<'a> {
         }
         let addresses = objects.into_iter().filter(|&object| !is_local(region, object));
         let addresses = addresses.map(|it| (Value::Address(it), object_source(region, it)));
-        let vars: BTreeSet<_> = region.inputs.iter().copied().collect();
+        let mut vars = Vec::from_iter(region.inputs.iter().copied().collect::<BTreeSet<_>>());
+        vars.sort_by_key(|&var| is_field(region, var));
         let vars =
             vars.into_iter().filter_map(|it| Some((Value::Var(it), var_source(region, it)?)));
         let is_declared = |var: &VarId| region.symbols[*var].origin == Origin::Declared;
@@ -163,7 +164,12 @@ impl<'a> Interface<'a> {
                 None if self.results.contains(&var) => format!("*{}", self.result_name(var)),
                 None => continue,
             };
-            function.line(format!("{place} = {};", Value::Var(var).name(region)));
+            // A loop that makes no trip may have been given read-only memory.
+            let name = Value::Var(var).name(region);
+            function.line(match is_field(region, var) {
+                true => format!("if ({place} != {name}) {place} = {name};"),
+                false => format!("{place} = {name};"),
+            });
         }
         function.line(format!("return __parac_leave_1({STATE}, 1);"));
         let inputs = self.input_values().map(|value| self.declare(value));
@@ -193,8 +199,22 @@ fn var_source(region: &Region, id: VarId) -> Option<Source> {
         Origin::Declared => Source::CallSite(var.name.clone()),
         Origin::Extent(text) => Source::CallSite(format!("({text})")),
         Origin::Promoted { .. } => Source::Memory(promoted_address(region, id)?.load(var.ty)),
+        // The guard fails if it cannot be read. A probe is dear, so it waits for `worthwhile`.
+        Origin::Field { .. } => {
+            let address = promoted_address(region, id)?;
+            let end = address.clone().offset(Expr::long(var.ty.bytes()));
+            let mut is_there = address.clone().readable_up_to(end);
+            if !region.worthwhile.vars_read().into_iter().any(|it| is_field(region, it)) {
+                is_there = region.worthwhile.clone().and(is_there);
+            }
+            Source::Memory(is_there.select(address.load(var.ty), Expr::zero(var.ty)))
+        }
         Origin::Temporary => panic!("the temporary `{}` is an input of a region", var.name),
     })
+}
+
+fn is_field(region: &Region, var: VarId) -> bool {
+    matches!(region.symbols[var].origin, Origin::Field { .. })
 }
 
 /// Where a promoted variable lives outside the region, if it does.
@@ -202,6 +222,9 @@ fn promoted_address(region: &Region, var: VarId) -> Option<Expr> {
     match region.symbols[var].origin {
         Origin::Promoted { object, offset } if !is_local(region, object) => {
             Some(Expr::address(object).offset(Expr::long(offset)))
+        }
+        Origin::Field { pointer, offset } => {
+            Some(region.symbols.read(pointer).offset(Expr::long(offset)))
         }
         _ => None,
     }

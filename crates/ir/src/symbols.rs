@@ -28,6 +28,8 @@ pub enum Origin {
     Extent(String),
     /// Bytes of an object, held in a variable while a region runs.
     Promoted { object: ObjectId, offset: i64 },
+    /// The same for bytes behind one of the region's inputs, which the region does not assign.
+    Field { pointer: VarId, offset: i64 },
     /// Made by parac, and never seen outside a region.
     Temporary,
 }

@@ -32,7 +32,7 @@ impl<'a> Extractor<'a> {
     /// The normal form of one of the function's loops.
     ///
     /// It does what the loop does, provided that its `Assume`s hold, its `StableLoad`s are stable,
-    /// no pointer reaches a promoted object, and a `U64` in an affine bound is below 2^63.
+    /// no other pointer reaches what is promoted, and a `U64` in an affine bound is below 2^63.
     pub fn region(&self, source_loop: &Stmt) -> Result<Region, Obstacle> {
         let span = source_loop.span;
         let unmodelled = |what: &str| Obstacle::Unmodelled { what: what.into(), line: span.line };

@@ -15,6 +15,7 @@ mod effects;
 mod entry;
 mod error_paths;
 mod extract;
+mod fields;
 mod fuse;
 mod induction;
 mod inline;

@@ -5,8 +5,8 @@ use crate::error_paths::{self, Cuts};
 use crate::inline::Callees;
 use crate::promote::Scope;
 use crate::{
-    contest, counted, dead, entry, fuse, induction, inline, jumps, offsets, partials, promote,
-    propagate, reshape, rotate, selects, sink, stable, transfers, unroll, updates, webs,
+    contest, counted, dead, entry, fields, fuse, induction, inline, jumps, offsets, partials,
+    promote, propagate, reshape, rotate, selects, sink, stable, transfers, unroll, updates, webs,
 };
 use parac_ir::Obstacle;
 
@@ -16,6 +16,9 @@ const DEEPEST_CHOICE: usize = 6;
 pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Result<(), Obstacle> {
     flatten(draft, callees)?;
     lift_scalars(draft, Scope::All);
+    if draft.run(fields::swapped_pointers) {
+        tidy(draft);
+    }
     let twins = draft.run(entry::separate);
     substitute(draft);
     count_loops(draft);

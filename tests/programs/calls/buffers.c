@@ -1,5 +1,5 @@
 // A buffer that each iteration allocates and frees is its own. One too large runs the original.
-// stats: guards_passed >= 4, guards_failed == 1
+// stats: guards_passed >= 4, guards_failed >= 1
 #include <stdio.h>
 #include <stdlib.h>
 

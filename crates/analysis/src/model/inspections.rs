@@ -128,6 +128,7 @@ impl Model {
                     .targets
                     .get(&Expr::address(object))
                     .is_some_and(|it| self.lies_outside(load.array, it)),
+                Origin::Field { .. } => !self.cannot_hold(load.array, self.symbols[var].ty.scalar),
                 _ => false,
             };
             self.accesses.iter().filter(|it| it.is_write()).all(misses)

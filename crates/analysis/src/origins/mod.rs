@@ -97,6 +97,9 @@ impl Flow<'_> {
                 Origin::Promoted { object, offset } => {
                     of(&Expr::address(object).offset(Expr::long(offset)).load(Type::PTR))?
                 }
+                Origin::Field { pointer, offset } => {
+                    of(&symbols.read(pointer).offset(Expr::long(offset)).load(Type::PTR))?
+                }
                 _ => return None,
             },
             ExprKind::Address(object) => start_of(*match symbols[*object].storage {

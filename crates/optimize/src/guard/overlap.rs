@@ -40,12 +40,16 @@ impl Lowering<'_> {
         };
         let only_read = region.inputs.iter().filter(|it| !is_also_output(it));
         let mut held: Vec<_> = only_read.chain(&region.outputs).copied().collect();
-        held.retain(|&var| matches!(self.symbols[var].origin, Origin::Promoted { .. }));
+        let is_field = |var: VarId| matches!(self.symbols[var].origin, Origin::Field { .. });
+        held.retain(|&var| {
+            is_field(var) || matches!(self.symbols[var].origin, Origin::Promoted { .. })
+        });
         let reachable = |var: VarId, array: ArrayId| {
             let own = matches!(self.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
             let elsewhere = matches!(self.symbols[var].origin, Origin::Promoted { object, .. }
                 if region.targets.get(&Expr::address(object)).is_some_and(|it| model.lies_outside(array, it)));
-            own && !model.is_scratch(array)
+            (own || is_field(var))
+                && !model.is_scratch(array)
                 && !(model.is_unbounded(array)
                     && (elsewhere || model.cannot_hold(array, self.symbols[var].ty.scalar)))
                 && (model.is_written(array) || region.outputs.contains(&var))
@@ -56,8 +60,11 @@ impl Lowering<'_> {
                 || held.iter().any(|&var| reachable(var, *array))
         };
         let arrays: Vec<_> = model.array_ids().filter(clashes).collect();
-        held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
-        if arrays.is_empty() && model.inspections.is_empty() {
+        // A field may be the same bytes as any other variable.
+        if !held.iter().any(|&var| is_field(var)) {
+            held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
+        }
+        if arrays.is_empty() && held.is_empty() && model.inspections.is_empty() {
             return Vec::new();
         }
         self.note(&model.ids(), Technique::OverlapGuard);
@@ -136,10 +143,13 @@ impl Lowering<'_> {
 
     /// The bytes of an object that a variable holds while the region runs.
     fn touch_held(&self, var: VarId, region: &Region) -> Stmt {
-        let Origin::Promoted { object, offset } = self.symbols[var].origin else {
-            unreachable!("not promoted")
+        let start = match self.symbols[var].origin {
+            Origin::Promoted { object, offset } => Expr::address(object).offset(Expr::long(offset)),
+            Origin::Field { pointer, offset } => {
+                self.symbols.read(pointer).offset(Expr::long(offset))
+            }
+            _ => unreachable!("not promoted"),
         };
-        let start = Expr::address(object).offset(Expr::long(offset));
         let end = start.clone().offset(Expr::long(self.symbols[var].ty.bytes()));
         let access =
             if region.outputs.contains(&var) { AccessKind::Write } else { AccessKind::Read };
