@@ -34,18 +34,25 @@ impl<'a> Extractor<'a> {
     /// It does what the loop does, provided that its `Assume`s hold, its `StableLoad`s are stable,
     /// no other pointer reaches what is promoted, and a `U64` in an affine bound is below 2^63.
     pub fn region(&self, source_loop: &Stmt) -> Result<Region, Obstacle> {
-        let span = source_loop.span;
+        self.region_of(std::slice::from_ref(source_loop))
+    }
+
+    /// The same for one or more loops of a block. The caller makes sure that no token lies between
+    /// them in the text: the IR shows neither braces nor declarations.
+    pub fn region_of(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
+        let last = loops[loops.len() - 1].span;
+        let span = Span { last_line: last.last_line, end: last.end, ..loops[0].span };
         let unmodelled = |what: &str| Obstacle::Unmodelled { what: what.into(), line: span.line };
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        let (mut symbols, mut body) = (self.function.symbols.clone(), vec![source_loop.clone()]);
+        let (mut symbols, mut body) = (self.function.symbols.clone(), loops.to_vec());
         buffers::localize(self.unit, &mut symbols, &mut body);
-        let Screened { source_loop, callees, kept, cuts } = screen::check(self.unit, &body[0])?;
+        let Screened { loops: body, callees, kept, cuts } = screen::check(self.unit, body)?;
 
-        let mut draft = Draft::new(self.options, span, symbols, vec![source_loop]);
+        let mut draft = Draft::new(self.options, span, symbols, body);
         draft.likely_inputs = self.constants_before(span);
-        draft.live_out.clone_from(&self.live_out[&span]);
+        draft.live_out.extend(loops.iter().flat_map(|it| &self.live_out[&it.span]));
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }

@@ -27,22 +27,21 @@ const ENDINGS: [&str; 10] = [
     "siglongjmp",
 ];
 
-/// A loop and the functions that it calls, without the sides that were cut off.
+/// Loops and the functions that they call, without the sides that were cut off.
 pub struct Screened {
-    pub source_loop: Stmt,
+    pub loops: Block,
     pub callees: BTreeMap<String, Function>,
     /// The functions that are called rather than inlined.
     pub kept: BTreeMap<String, Summary>,
     pub cuts: Cuts,
 }
 
-pub fn check(unit: &Unit, source_loop: &Stmt) -> Result<Screened, Obstacle> {
+pub fn check(unit: &Unit, mut loops: Block) -> Result<Screened, Obstacle> {
     let (callers, callees, summaries, kept, cuts) = Default::default();
     let mut screen = Screen { unit, callers, statements: 0, callees, summaries, kept, cuts };
-    let mut out = Block::new();
-    screen.stmt(source_loop.clone(), Place::Outside, &mut out)?;
+    screen.block(&mut loops, Place::Outside)?;
     let Screen { callees, kept, cuts, .. } = screen;
-    Ok(Screened { source_loop: out.remove(0), callees, kept, cuts })
+    Ok(Screened { loops, callees, kept, cuts })
 }
 
 fn function_named<'a>(unit: &'a Unit, name: &str) -> Option<&'a Function> {

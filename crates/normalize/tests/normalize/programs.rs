@@ -112,6 +112,23 @@ fn calls_that_multiply_are_kept() {
     assert!(only_region(&text).unwrap().body.any_expr(parac_ir::Expr::is_pure_call));
 }
 
+#[test]
+fn adjacent_loops_make_one_region() {
+    let unit = source::parse_text(
+        "int f(int n, int *p, int *q) { int i, j;
+             for (i = 0; i < n; i++) p[i] = i;
+             for (j = 0; j < n; j++) q[j] = p[j];
+             return i; }",
+    );
+    let (function, options) = (&unit.functions[0], Options::default());
+    let loops = &function.body[..2];
+    let region = Extractor::new(&unit, function, &options).region_of(loops).unwrap();
+    let outputs: Vec<_> = region.outputs.iter().map(|it| &region.symbols[*it].name).collect();
+    assert_eq!(outputs, ["i"]);
+    assert_eq!(region.body.iter().filter(|it| it.is_loop()).count(), 2);
+    assert_eq!((region.span.start, region.span.end), (loops[0].span.start, loops[1].span.end));
+}
+
 /// The region of the first loop of the last function.
 fn only_region(text: &str) -> Result<Region, Obstacle> {
     let unit = source::parse_text(text);
