@@ -16,7 +16,7 @@ const PRODUCT_TASKS_EACH: i64 = 2;
 const STREAM_BYTES: i64 = 8192;
 const PANEL_BYTES: i64 = 512;
 const BLOCK: i64 = 64;
-const LOCKSTEP_ROWS: i64 = 32;
+const LANE_ROWS: i64 = 32;
 const TABLE_ROWS: i64 = 24;
 const TIME_STEPS: i64 = 32;
 /// Forced builds cut small, so that small tests cross the edges of tiles.
@@ -114,7 +114,7 @@ impl Lowering<'_> {
                 (long(PANEL_BYTES / bytes), long(PANEL_BYTES / bytes), long(64 / bytes))
             }
             Grain::Block => (long(16), long(BLOCK), long(16)),
-            Grain::Lockstep => (long(LOCKSTEP_ROWS), long(LOCKSTEP_ROWS), long(16)),
+            Grain::LaneRows => (long(LANE_ROWS), long(LANE_ROWS), long(16)),
             Grain::Time => (long(4), long(TIME_STEPS), long(1)),
             Grain::Space => (long(8), self.space_size(tiles, extents), long(1)),
             // What the kernel cannot take of a table grows with the sides of a tile.

@@ -11,6 +11,7 @@ mod price;
 mod products;
 mod recurrences;
 mod serial_parts;
+mod sweeps;
 mod tables;
 mod tiles;
 

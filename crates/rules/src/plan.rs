@@ -74,8 +74,8 @@ pub enum Grain {
     Time,
     /// One along which it is not.
     Space,
-    /// The rows of a recurrence, which fill whole vectors in lockstep.
-    Lockstep,
+    /// A strip of rows that fills a few vectors, with a row in each lane.
+    LaneRows,
     ProductRows,
     ProductColumns,
     /// So that the private arrays stay in the cache.

@@ -36,7 +36,13 @@ pub(crate) fn plan(
 impl Planner<'_> {
     pub fn group(&mut self, group: &Group) -> Plan {
         let parts = group.parts(&self.ties(group));
-        Plan::sequence(parts.iter().map(|part| self.part(part)).collect())
+        let (mut plans, mut rest) = (Vec::new(), &parts[..]);
+        while let [next, ..] = rest {
+            let (plan, taken) = self.sweeps(group, rest).unwrap_or_else(|| (self.part(next), 1));
+            plans.push(plan);
+            rest = &rest[taken..];
+        }
+        Plan::sequence(plans)
     }
 
     fn part(&mut self, group: &Group) -> Plan {
@@ -61,7 +67,7 @@ impl Planner<'_> {
     }
 
     /// The source's own loops if they will do, and else more from the scheduler.
-    fn band(&self, group: &Group) -> Vec<Row> {
+    pub fn band(&self, group: &Group) -> Vec<Row> {
         let Group { model, statements, dependences, .. } = group;
         let own = group.band(source_rows(model, statements));
         let heaviest = group.heaviest();

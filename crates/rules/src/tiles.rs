@@ -87,7 +87,7 @@ fn wavefront_axes(group: &Group, band: &[Row], lanes: Option<&Choice>) -> Vec<Ax
             }
             _ if row.counter(model, main).is_some_and(reuses) => Grain::Time,
             None if at + 1 == band.len() => Grain::Stream(8),
-            None if at + 2 == band.len() => Grain::Lockstep,
+            None if at + 2 == band.len() => Grain::LaneRows,
             _ => Grain::Space,
         };
         Axis {

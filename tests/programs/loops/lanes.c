@@ -10,6 +10,17 @@ void times_vector(int n, int m, double *y, const double *a, const double *x)
             y[i] += a[i * m + j] * x[j];
 }
 
+void both_ways(int n, int m, double *by_row, double *by_column, const double *a, const double *x)
+{
+    for (int i = 0; i < n; i++) { // expect: "wavefront", vector
+        by_row[i] = 0;
+        for (int j = 0; j < m; j++)
+            by_row[i] += a[i * m + j] * x[j];
+        for (int j = 0; j < m; j++)
+            by_column[j] += a[i * m + j] * by_row[i];
+    }
+}
+
 void lower_times_vector(int n, float *y, const float *a, const float *x)
 {
     for (int i = 0; i < n; i++) { // expect: parallel, vector
@@ -119,6 +130,8 @@ int main(void)
         FILL(k, 2 * cells, draw() % 3);
         times_vector(n, n - n / 3, y, a, x);
         show("matrix", y, n * sizeof *y);
+        both_ways(n, n / 2, y, y + n, a, x);
+        show("both ways", y, (n + n / 2) * sizeof *y);
         lower_times_vector(n, f, f + cells, f + 2 * cells);
         filter_rows(n, f + cells, f);
         show("floats", f, 3 * cells * sizeof *f);
