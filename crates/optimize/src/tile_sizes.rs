@@ -8,6 +8,8 @@ use parac_rules::{Axis, Grain, Order, Plan, Tiles};
 
 /// The cycles that make a task worth handing to another thread.
 const TASK_CYCLES: i64 = 6000;
+/// The same for a pipeline of time steps, in which all the data passes from thread to thread.
+const PIPELINE_CYCLES: i64 = 1_000_000;
 /// Tasks for each thread, so that uneven ones can be balanced.
 const MOST_TASKS_EACH: i64 = 16;
 /// A product repeats its packing in each tile, so it gets fewer.
@@ -31,10 +33,12 @@ struct Limits {
 
 impl Lowering<'_> {
     /// How many threads some work is worth. It may be more than there are.
-    pub fn threads_for(&self, cycles: Expr) -> Expr {
+    pub fn threads_for(&self, tiles: &Tiles, cycles: Expr) -> Expr {
+        let in_time = tiles.axes.iter().any(|it| it.grain == Grain::Time);
+        let least = if in_time { PIPELINE_CYCLES } else { TASK_CYCLES };
         match self.options.force {
             true => Expr::machine(MachineFact::Threads).greatest(Expr::long(2)),
-            false => cycles.floor_div(Expr::long(TASK_CYCLES)).greatest(Expr::long(1)),
+            false => cycles.floor_div(Expr::long(least)).greatest(Expr::long(1)),
         }
     }
 
@@ -46,9 +50,10 @@ impl Lowering<'_> {
         extents: &[Expr],
         worth: &Expr,
     ) -> Vec<Expr> {
-        let threads =
-            self.bind(block, "threads", worth.clone().least(Expr::machine(MachineFact::Threads)));
+        // Counting the machine's threads takes system calls, which one thread's work can spare.
         let one = Expr::long(1);
+        let most = worth.clone().least(Expr::machine(MachineFact::Threads));
+        let threads = self.bind(block, "threads", one.clone().below(worth.clone()).select(most, one.clone()));
         let mut limits = Vec::new();
         let mut counts = Vec::new();
         for (axis, extent) in tiles.axes.iter().zip(extents) {

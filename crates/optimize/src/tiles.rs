@@ -50,7 +50,7 @@ impl Lowering<'_> {
 
         let mut block = Vec::new();
         let worth = match tiles.is_threaded() {
-            true => self.threads_for(self.planned_cycles(&tiles.body, scope)),
+            true => self.threads_for(tiles, self.planned_cycles(&tiles.body, scope)),
             false => Expr::long(1),
         };
         let worth = self.bind(&mut block, "worth", worth);
