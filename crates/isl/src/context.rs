@@ -124,6 +124,7 @@ counted! {
     isl_ast_expr: isl_ast_expr_copy isl_ast_expr_free,
     isl_ast_node: isl_ast_node_copy isl_ast_node_free,
     isl_ast_node_list: isl_ast_node_list_copy isl_ast_node_list_free,
+    isl_basic_set: isl_basic_set_copy isl_basic_set_free,
     isl_basic_set_list: isl_basic_set_list_copy isl_basic_set_list_free,
     isl_constraint: isl_constraint_copy isl_constraint_free,
     isl_constraint_list: isl_constraint_list_copy isl_constraint_list_free,

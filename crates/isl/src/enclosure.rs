@@ -23,12 +23,8 @@ impl Set {
         let dims = Self(give!(isl_set_params(line.take()))).dims();
         let parts = give!(isl_set_get_basic_set_list(line.keep()));
         let part = |at| {
-            let constraints = give!({
-                let part = isl_basic_set_list_get_at(parts.keep(), at);
-                let constraints = isl_basic_set_get_constraint_list(part);
-                isl_basic_set_free(part);
-                constraints
-            });
+            let part = give!(isl_basic_set_list_get_at(parts.keep(), at));
+            let constraints = give!(isl_basic_set_get_constraint_list(part.keep()));
             enclosure(&constraints, &dims)
         };
         (0..size(ask!(isl_basic_set_list_size(parts.keep()))) as i32).map(part).collect()

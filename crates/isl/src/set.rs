@@ -59,6 +59,16 @@ impl Set {
             && !truth(ask!(isl_set_involves_locals(simple.0.keep())))
     }
 
+    /// How many integer divisions its disjuncts have in all. isl's time grows steeply with them.
+    pub fn divisions(&self) -> usize {
+        let parts = give!(isl_set_get_basic_set_list(self.0.keep()));
+        let of_part = |at| {
+            let part = give!(isl_basic_set_list_get_at(parts.keep(), at));
+            size(ask!(isl_basic_set_dim(part.keep(), isl_dim_div)))
+        };
+        (0..size(ask!(isl_basic_set_list_size(parts.keep()))) as i32).map(of_part).sum()
+    }
+
     /// Whether a variable's values have no gap, whatever the other unknowns are.
     pub fn is_range_of(&self, var: VarId) -> bool {
         let (own, other) = (Term::var(var), Term::dim(Dim::Later(var)));

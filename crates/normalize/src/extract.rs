@@ -1,6 +1,7 @@
 //! Cuts a loop out of its function, and works out what goes in and what comes out.
 
 use crate::draft::Draft;
+use crate::foldable;
 use crate::inline::Callees;
 use crate::screen::{self, Screened};
 use crate::{buffers, pipeline};
@@ -56,7 +57,9 @@ impl<'a> Extractor<'a> {
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }
+        let open_calls = foldable::open_calls(callees.values());
         pipeline::normalize(&mut draft, &mut Callees::new(callees, kept), &cuts)?;
+        foldable::check(&draft.body, &open_calls)?;
         // A `For` does not show that it runs at least once, as the `do` loop did.
         let mut unset = draft.live_in();
         unset.retain(|var| is_temporary(&draft.symbols, *var));

@@ -16,6 +16,7 @@ mod entry;
 mod error_paths;
 mod extract;
 mod fields;
+mod foldable;
 mod fuse;
 mod induction;
 mod inline;

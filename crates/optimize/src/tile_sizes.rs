@@ -53,7 +53,8 @@ impl Lowering<'_> {
         // Counting the machine's threads takes system calls, which one thread's work can spare.
         let one = Expr::long(1);
         let most = worth.clone().least(Expr::machine(MachineFact::Threads));
-        let threads = self.bind(block, "threads", one.clone().below(worth.clone()).select(most, one.clone()));
+        let threads =
+            self.bind(block, "threads", one.clone().below(worth.clone()).select(most, one.clone()));
         let mut limits = Vec::new();
         let mut counts = Vec::new();
         for (axis, extent) in tiles.axes.iter().zip(extents) {

@@ -9,7 +9,7 @@ use parac_normalize::Extractor;
 use parac_optimize::Optimized;
 
 /// The operations that isl may spend on one nest: a few seconds' worth.
-pub(crate) const ISL_QUOTA: u64 = 20_000_000;
+pub(crate) const ISL_QUOTA: u64 = 12_000_000;
 
 pub struct Compiled {
     /// `None` when there is nothing to gain.

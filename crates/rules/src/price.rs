@@ -1,6 +1,6 @@
 //! What a plan costs, in the cost model's cycles, for loops of usual length.
 
-use crate::{Order, Pace, Plan};
+use crate::{Grain, Order, Pace, Plan};
 use parac_analysis::model::{Access, StmtId};
 use parac_analysis::varying::Varying;
 use parac_analysis::{Model, cost};
@@ -9,6 +9,8 @@ use parac_ir::Walk;
 /// What threads are taken to gain, on a machine that is not known yet.
 const THREADS: f64 = 4.0;
 const WAVEFRONT: f64 = 3.0;
+/// A wavefront through time also keeps its data in the cache.
+const TIME_TILES: f64 = 6.0;
 /// The cycles to copy one element.
 const BACKUP: f64 = 2.0;
 /// What lanes gain on a recurrence, after their shuffles.
@@ -30,6 +32,7 @@ pub(crate) fn planned(model: &Model, plan: &Plan) -> f64 {
         });
         let gains = tiles.flatten().map(|axis| match axis.order {
             Order::Parallel => THREADS,
+            Order::Wavefront if axis.grain == Grain::Time => TIME_TILES,
             Order::Wavefront => WAVEFRONT,
             Order::InOrder => 1.0,
         });

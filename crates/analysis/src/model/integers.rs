@@ -15,6 +15,8 @@ use crate::poly::Poly;
 use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Scalar, Type, UnaryOp, Walk};
 use parac_isl::{Dim, Set, Term};
 
+/// A condition that would put more into a domain is taken as one on the data.
+const MOST_DIVISIONS: usize = 4;
 /// A period this long is a grid's side, and not a parity.
 const LONG_PERIOD: i64 = 16;
 
@@ -72,7 +74,10 @@ impl Builder<'_> {
         let wide =
             structural.or_else(|| Some(Expr::long(0).below(self.parameter(expr, place)?)))?;
         let holds = formula(&wide)?;
-        Some((wide, holds))
+        let is_simple = |side: Place| side.nest.domain.divisions() <= MOST_DIVISIONS;
+        (holds.divisions() == 0
+            || is_simple(place.inside(&holds)) && is_simple(place.outside(&holds)))
+        .then_some((wide, holds))
     }
 
     /// A comparison of affine values, or the constant that the place makes of it.

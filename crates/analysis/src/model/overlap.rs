@@ -20,6 +20,8 @@ impl Model {
     pub fn may_overlap(&self, one: ArrayId, other: ArrayId) -> bool {
         match (&self[one].root, &self[other].root) {
             (Root::Scratch(_), _) | (_, Root::Scratch(_)) => false,
+            // Members of one union may differ in type.
+            (Root::Base(a, _), Root::Base(b, _)) if one != other && a == b => true,
             (root, _) if one == other => matches!(root, Root::Rows(_)),
             _ => match self.object_of(one).zip(self.object_of(other)) {
                 Some((a, b)) => a == b,

@@ -1,0 +1,48 @@
+//! Calls to libm whose constant arguments come from inlining.
+//!
+//! A compiler makes `x * x` of `pow(x, 2)` and computes `cbrt(3)` itself, and either may differ from
+//! the library in the last bit. Whether the serial build sees the constant depends on what it
+//! chooses to inline, so the loop is left to it.
+
+use parac_ir::{Callee, Expr, ExprKind, Function, MathFunction, Obstacle, Stmt, Walk};
+use std::collections::BTreeSet;
+
+/// The functions that some callee calls with no such constant.
+pub fn open_calls<'a>(callees: impl Iterator<Item = &'a Function>) -> BTreeSet<MathFunction> {
+    let mut open = BTreeSet::new();
+    for callee in callees {
+        callee
+            .body
+            .each_expr(&mut |expr| open.extend(math_call(expr).filter(|it| !it.1).map(|it| it.0)));
+    }
+    open
+}
+
+pub fn check(body: &[Stmt], open: &BTreeSet<MathFunction>) -> Result<(), Obstacle> {
+    let mut line = None;
+    body.each_stmt(&mut |stmt| {
+        let folds = |expr: &Expr| {
+            math_call(expr).is_some_and(|(math, folds)| folds && open.contains(&math))
+        };
+        line = line.or(stmt.exprs().iter().any(|it| it.any_expr(folds)).then_some(stmt.span.line));
+    });
+    let what = "a call to libm that rounds otherwise if the compiler inlines its caller".into();
+    line.map_or(Ok(()), |line| Err(Obstacle::Unmodelled { what, line }))
+}
+
+/// The function, and whether a compiler would replace the call by something that may differ.
+fn math_call(expr: &Expr) -> Option<(MathFunction, bool)> {
+    let ExprKind::Call(Callee::Math(math), arguments) = &expr.kind else { return None };
+    let is_square_or_inverse = || matches!(constant(&arguments[1]), Some(2.0 | -1.0));
+    let is_constant = || math.is_rough() && arguments.iter().all(|it| constant(it).is_some());
+    Some((*math, if math.family == "pow" { is_square_or_inverse() } else { is_constant() }))
+}
+
+fn constant(expr: &Expr) -> Option<f64> {
+    match &expr.kind {
+        ExprKind::Float(bits) => Some(f64::from_bits(*bits)),
+        ExprKind::Int(value) => Some(*value as f64),
+        ExprKind::Cast(inner) => constant(inner),
+        _ => None,
+    }
+}
