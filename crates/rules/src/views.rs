@@ -1,0 +1,132 @@
+//! Plans each view of a region that may help, and keeps the cheapest.
+
+use crate::{Schedule, planner, price, serial_parts};
+use parac_analysis::dependence::{assume_natural_sizes, dependences};
+use parac_analysis::model::{View, privatize_arrays, with_snapshots};
+use parac_analysis::{Model, cost};
+use parac_ir::{Obstacle, Options, Region, Walk};
+
+/// A plan must promise at least this share of the serial time, since the estimate is rough.
+const WORTH_IT: f64 = 0.7;
+/// Another view must gain this much, since it costs memory.
+const WORTH_MEMORY: f64 = 0.8;
+/// A plan that keeps more of the serial time than this may be held back by a small serial part.
+const MOSTLY_SERIAL: f64 = 0.3;
+/// Each triples the statements.
+const MOST_PIVOTS: usize = 2;
+
+pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
+    let glued = Model::new(region, &View::default(), options)?;
+    let serial = price::serial(&glued);
+    if serial < cost::SMALLEST_WORK && !options.force {
+        return Err(Obstacle::TooLittleWork);
+    }
+    let depth = glued.statements.iter().map(|it| it.busiest.levels.len()).max().unwrap_or(0);
+    let mut search = Search { region, options, serial, best: plan(glued, serial, options) };
+    let expansion = search.expand_scalars(depth);
+    search.cut_at_pivots(expansion);
+    search.separate_serial_parts(depth);
+    search.inspect_scatters();
+    let best = search.best;
+    let transforms = best.plan.any(&|plan| !plan.is_serial_step());
+    if transforms && (options.force || best.cost < WORTH_IT) {
+        Ok(best)
+    } else {
+        Err(best.obstacle())
+    }
+}
+
+struct Search<'a> {
+    region: &'a Region,
+    options: &'a Options,
+    /// The cycles of the original code.
+    serial: f64,
+    best: Schedule,
+}
+
+impl Search<'_> {
+    fn model(&self, view: &View) -> Option<Model> {
+        Model::new(self.region, view, self.options).ok()
+    }
+
+    fn plan(&self, model: Model) -> Schedule {
+        plan(model, self.serial, self.options)
+    }
+
+    /// Tells whether it is the new best.
+    fn offer(&mut self, schedule: Schedule) -> bool {
+        let is_better = schedule.cost < WORTH_MEMORY * self.best.cost;
+        if is_better {
+            self.best = schedule;
+        }
+        is_better
+    }
+
+    /// Goes deeper while a statement that is no product has a long loop of its own, and gives the
+    /// depth that was best.
+    fn expand_scalars(&mut self, depth: usize) -> usize {
+        let (mut chosen, mut statements) = (0, self.best.model.statements.len());
+        for expansion in 1..depth {
+            let (model, products) = (&self.best.model, self.best.plan.products());
+            let hides_loops =
+                |id| !products.contains(&id) && model[id].body.any_stmt(cost::is_long_loop);
+            if model.ids().into_iter().any(hides_loops)
+                && let Some(model) = self.model(&View { expansion, ..View::default() })
+                && std::mem::replace(&mut statements, model.statements.len()) != statements
+                && self.offer(self.plan(model))
+            {
+                chosen = expansion;
+            }
+        }
+        chosen
+    }
+
+    fn cut_at_pivots(&mut self, expansion: usize) {
+        let pivots = self.best.model.pivots();
+        if (1..=MOST_PIVOTS).contains(&pivots.len())
+            && self.best.plan.kernels().is_empty()
+            && let Some(model) = self.model(&View { pivots, expansion, ..View::default() })
+        {
+            let blocked = with_snapshots(&model).map(|it| self.plan(it));
+            let blocked = blocked.filter(|it| !it.plan.kernels().is_empty());
+            self.offer(blocked.unwrap_or_else(|| self.plan(model)));
+        }
+    }
+
+    fn separate_serial_parts(&mut self, expansion: usize) {
+        if self.best.cost > MOSTLY_SERIAL
+            && let Some((separated, streamed)) = serial_parts::separate(self.region, self.options)
+            && let view = (View { streamed, expansion, ..View::default() })
+            && let Ok(model) = Model::new(&separated, &view, self.options)
+            && let schedule = self.plan(model)
+            && schedule.cost < WORTH_IT
+        {
+            self.offer(schedule);
+        }
+    }
+
+    /// The last resort, since the whole region is lost where the iterations do collide.
+    fn inspect_scatters(&mut self) {
+        if self.best.cost >= WORTH_IT
+            && self.best.model.accesses.iter().any(|it| it.is_write() && it.subscripts.is_none())
+            && let Some(model) = self.model(&View { scatters_apart: true, ..View::default() })
+            && model.inspections.iter().any(|it| it.apart_by.is_some())
+        {
+            self.offer(self.plan(model));
+        }
+    }
+}
+
+/// The better of a model's plans with and without private arrays.
+fn plan(model: Model, serial: f64, options: &Options) -> Schedule {
+    let plan = |mut model| {
+        let mut dependences = dependences(&model);
+        assume_natural_sizes(&mut model, &mut dependences);
+        let (plan, symbols) = planner::plan(&model, &dependences, options);
+        model.symbols = symbols;
+        let cost = price::planned(&model, &plan) / serial;
+        Schedule { model, dependences, plan, cost }
+    };
+    let (private, shared) = (privatize_arrays(&model).map(plan), plan(model));
+    private.filter(|it| it.cost < WORTH_MEMORY * shared.cost).unwrap_or(shared)
+}
