@@ -31,6 +31,7 @@ pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Resul
     if draft.run(reshape::flat_loops) | draft.run(offsets::from_pointers) {
         tidy(draft);
     }
+    draft.run(reshape::refuse_crossings)?;
     draft.run(|draft| error_paths::assume_untaken(draft, cuts))?;
     choose_values(draft);
     draft.run(|draft| entry::rejoin(draft, &twins));

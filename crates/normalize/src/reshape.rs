@@ -14,6 +14,7 @@ use crate::effects::may_trap;
 use crate::jumps::holds;
 use crate::variation::Variation;
 use parac_analysis::poly::Poly;
+use parac_ir::Obstacle;
 use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Span, Stmt, StmtKind, Symbols, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -32,6 +33,32 @@ pub fn flat_loops(draft: &mut Draft) -> bool {
         _ => out.push(stmt),
     });
     changed
+}
+
+/// Fails if a flat loop is left that crosses the rows of an array that the region writes. The guard
+/// would never pass, and the loops inside would lose their own regions.
+pub fn refuse_crossings(draft: &mut Draft) -> Result<(), Obstacle> {
+    let layouts = Layouts::of(&draft.body);
+    let (mut written, mut crossing) = (BTreeSet::new(), None);
+    draft.body.each_stmt(&mut |stmt| {
+        if let StmtKind::Store { address, .. } = &stmt.kind {
+            written.insert(address::split(address).0);
+        }
+    });
+    draft.body.each_stmt(&mut |stmt| {
+        if let StmtKind::For(it) = &stmt.kind
+            && let Some(roots) = layouts.swept_arrays(it)
+        {
+            let count = nominal(&it.to);
+            let is_crossed = |row: &Poly| (1..count.degree()).contains(&row.degree());
+            let mut roots = roots.iter().filter(|root| written.contains(root));
+            if roots.any(|root| layouts.strides[root].iter().any(is_crossed)) {
+                crossing.get_or_insert(stmt.span.line);
+            }
+        }
+    });
+    let what = "a sweep over a whole grid whose rows parac cannot match";
+    crossing.map_or(Ok(()), |line| Err(Obstacle::Unmodelled { what: what.into(), line }))
 }
 
 fn each_access<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(&'a Expr, i64)) {
