@@ -93,7 +93,7 @@ pub fn scalar_cycles(block: &[Stmt]) -> f64 {
 /// loop that runs inside the lanes and around the block, if there is one.
 pub fn lane_cycles(block: &[Stmt], varying: &Varying, along: Option<VarId>) -> f64 {
     let lanes = (USUAL_VECTOR_BYTES / varying.widest(block)) as f64;
-    Price { varying: Some(varying), lanes, along }.block(block) / lanes
+    Price { varying: Some(varying), lanes, along, masked: false }.block(block) / lanes
 }
 
 struct Price<'a> {
@@ -101,10 +101,12 @@ struct Price<'a> {
     lanes: f64,
     /// The counter of the innermost loop inside the lanes.
     along: Option<VarId>,
+    /// Whether lanes leave a loop around at different times.
+    masked: bool,
 }
 
 impl Price<'_> {
-    const SCALAR: Self = Self { varying: None, lanes: 1.0, along: None };
+    const SCALAR: Self = Self { varying: None, lanes: 1.0, along: None, masked: false };
 
     fn block(&self, block: &[Stmt]) -> f64 {
         block.iter().map(|stmt| self.stmt(stmt)).sum()
@@ -115,17 +117,23 @@ impl Price<'_> {
             return self.expr(value) + self.access(address, value, STORE);
         }
         let own: f64 = stmt.exprs().into_iter().map(|expr| self.expr(expr)).sum();
-        let inside =
-            Self { along: stmt.defines().first().copied().filter(|_| stmt.is_loop()), ..*self };
-        let inner: f64 = stmt.blocks().into_iter().map(|block| inside.block(block)).sum();
         let diverges = self.varying.is_some_and(|varying| varying.diverges(stmt));
+        let is_ragged = matches!(&stmt.kind, StmtKind::For(it) if self.varying.is_some_and(|lanes| lanes.is_ragged(it)));
+        let inside = Self {
+            along: stmt
+                .defines()
+                .first()
+                .copied()
+                .filter(|_| stmt.is_loop() && (is_ragged || !diverges)),
+            masked: self.masked || (diverges && stmt.is_loop() && !is_ragged),
+            ..*self
+        };
+        let inner: f64 = stmt.blocks().into_iter().map(|block| inside.block(block)).sum();
         match &stmt.kind {
             // Lanes take both ways.
             StmtKind::If { .. } if diverges => own + BRANCH + inner,
             StmtKind::If { .. } => own + BRANCH + inner / 2.0,
-            StmtKind::For(it) if self.varying.is_some_and(|varying| varying.is_ragged(it)) => {
-                trips(stmt) * 1.1 * (inner + SIMPLE)
-            }
+            _ if is_ragged => trips(stmt) * 1.1 * (inner + SIMPLE),
             // Lanes wait for the slowest.
             _ if diverges => trips(stmt) * 1.5 * (own + inner + BRANCH),
             // Several vectors are in flight, which hides a chain's latency.
@@ -148,6 +156,10 @@ impl Price<'_> {
                 if self.along.is_some_and(|it| is_contiguous(address, value.ty.bytes(), it)) =>
             {
                 cycles + self.lanes.log2() * LANE_MOVE
+            }
+            // Each lane tests its own bit, which no processor predicts.
+            Some(Layout::Scattered) if self.masked => {
+                self.lanes * (cycles + computed + 2.0 * BRANCH)
             }
             Some(Layout::Scattered) => self.lanes * (cycles + computed + LANE_MOVE),
             Some(Layout::Backward) => cycles + SIMPLE,

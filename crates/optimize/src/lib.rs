@@ -23,10 +23,15 @@ use lowering::{Lowering, Scope};
 use parac_ir::{Obstacle, Options, Region, Span, Stmt, StmtKind, Verdict};
 use parac_rules::Schedule;
 
+/// A share of the serial time.
+const MODEST: f64 = 0.25;
+
 pub struct Optimized {
     pub region: Region,
     /// What became of each loop in it.
     pub loops: Vec<(Span, Verdict)>,
+    /// Whether it gains so little that its inner loops may do as well where its guard fails.
+    pub is_modest: bool,
 }
 
 pub fn optimize(
@@ -52,5 +57,5 @@ pub fn optimize(
     hoist::stable_loads(&mut body, &mut lowering.symbols);
     let loops = verdicts::of_loops(schedule, &lowering.techniques);
     let region = Region { symbols: lowering.symbols, worthwhile, body, ..region.clone() };
-    Ok(Optimized { region, loops })
+    Ok(Optimized { region, loops, is_modest: schedule.cost > MODEST })
 }

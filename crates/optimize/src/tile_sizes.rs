@@ -16,7 +16,6 @@ const MOST_TASKS_EACH: i64 = 16;
 const PRODUCT_TASKS_EACH: i64 = 2;
 /// The bytes of a stream that hardware prefetching runs well on, and that stay in the first cache.
 const STREAM_BYTES: i64 = 8192;
-const PANEL_BYTES: i64 = 512;
 const BLOCK: i64 = 64;
 const LANE_ROWS: i64 = 32;
 const TABLE_ROWS: i64 = 24;
@@ -116,12 +115,13 @@ impl Lowering<'_> {
             Grain::Strip(bytes) => {
                 (lanes(bytes) * long(4), lanes(bytes) * long(4), lanes(bytes) * long(4))
             }
-            Grain::Panel(bytes) => {
-                (long(PANEL_BYTES / bytes), long(PANEL_BYTES / bytes), long(64 / bytes))
-            }
             Grain::Block => (long(16), long(BLOCK), long(16)),
             Grain::LaneRows => (long(LANE_ROWS), long(LANE_ROWS), long(16)),
-            Grain::Time => (long(4), long(TIME_STEPS), long(1)),
+            Grain::Time => {
+                // A cube's sides are short, and each step delays the next thread by a part of one.
+                let sides = tiles.axes.iter().filter(|it| it.grain == Grain::Space).count().max(1);
+                (long(4), long(TIME_STEPS / sides as i64), long(1))
+            }
             Grain::Space => (long(8), self.space_size(tiles, extents), long(1)),
             // What the kernel cannot take of a table grows with the sides of a tile.
             Grain::ProductRows if is_table => {

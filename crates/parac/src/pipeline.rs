@@ -130,7 +130,7 @@ impl Search<'_, '_> {
         }
     }
 
-    fn accept(&mut self, nest: &Stmt, Optimized { region, loops }: Optimized) {
+    fn accept(&mut self, nest: &Stmt, Optimized { region, loops, is_modest }: Optimized) {
         nest.each_stmt(&mut |stmt| {
             if stmt.is_loop() {
                 let own = loops.iter().find(|(span, _)| *span == stmt.span);
@@ -139,6 +139,12 @@ impl Search<'_, '_> {
             }
         });
         self.regions.push(region);
+        if is_modest {
+            // The original behind the guard gets regions of its own, which need no second report.
+            let reported = self.sites.len();
+            nest.blocks().into_iter().for_each(|inner| self.block(inner));
+            self.sites.truncate(reported);
+        }
     }
 
     fn report(&mut self, source_loop: &Stmt, verdict: Verdict) {

@@ -33,6 +33,8 @@ impl Planner<'_> {
     pub fn choose_lanes(&self, group: &Group) -> Option<Choice> {
         let (model, main) = (group.model, group.heaviest());
         (!group.statements.iter().any(|&id| model.has_own_arrays(id))).then_some(())?;
+        // Lanes along an edge would cost more to compile than they could gain.
+        (!model[main].nest.levels.iter().any(|it| it.is_thin)).then_some(())?;
         let alone = group.only(vec![main]);
         let free = alone.free_counters(main);
         let independent = |counter: VarId| {
@@ -50,9 +52,6 @@ impl Planner<'_> {
         let mut choices: Vec<_> =
             levels.filter_map(|level| self.price(model, main, level, recurrence)).collect();
         choices.retain(|it| self.options.force || it.cycles < WORTH_LANES * scalar);
-        // Gathers along an edge would cost more to compile than they could ever gain.
-        let is_edge = model[main].nest.levels.iter().any(|it| it.is_thin);
-        choices.retain(|it| !is_edge || it.placement == Placement::Innermost);
         choices.sort_by(|a, b| a.cycles.total_cmp(&b.cycles));
         choices.into_iter().find(|it| independent(it.counter))
     }

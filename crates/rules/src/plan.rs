@@ -66,8 +66,6 @@ pub enum Grain {
     Stream(i64),
     /// Lanes that hold loops, and run down a strip of memory that should stay in the cache.
     Strip(i64),
-    /// Lanes under a loop that is not cut, whose whole length should stay in the cache.
-    Panel(i64),
     /// One side of a square that is read along one axis and written along the other.
     Block,
     /// A skewed band's axis along which the same data is used again.

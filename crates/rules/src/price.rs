@@ -19,9 +19,12 @@ const LOCKSTEP: f64 = 3.0;
 const KERNEL: f64 = 32.0;
 
 pub(crate) fn serial(model: &Model) -> f64 {
-    let cycles =
-        |id: StmtId| cost::instances(&model[id].nest.levels) * cost::statement_cycles(&model[id]);
-    model.ids().into_iter().map(cycles).sum()
+    model.ids().into_iter().map(|id| of_statement(model, id)).sum()
+}
+
+/// All of a statement's instances in the original code.
+pub(crate) fn of_statement(model: &Model, id: StmtId) -> f64 {
+    cost::instances(&model[id].nest.levels) * cost::statement_cycles(&model[id])
 }
 
 pub(crate) fn planned(model: &Model, plan: &Plan) -> f64 {

@@ -5,6 +5,7 @@ use crate::lanes::{Choice, Placement};
 use crate::planner::Planner;
 use crate::{Axis, Grain, Order, Plan};
 use parac_analysis::band::Row;
+use parac_analysis::cost::SHORT_LOOP;
 use parac_analysis::varying::is_contiguous;
 use parac_ir::{Stmt, Walk};
 
@@ -22,11 +23,25 @@ impl Planner<'_> {
         let parallel: Vec<_> = band.iter().filter(|row| group.is_parallel(row)).collect();
         let axes = match (parallel.len(), band.len()) {
             (0, 0 | 1) => return None,
+            (0, _)
+                if is_short(group, &band[0])
+                    && band.len() < group.free_counters(group.heaviest()).len() =>
+            {
+                return None;
+            }
             (0, _) => wavefront_axes(group, band, lanes.as_ref()),
             _ => parallel_axes(group, &parallel, lanes.as_ref()),
         };
         Some(Plan::tiles(axes, self.points(group, band)))
     }
+}
+
+/// Whether a row is a loop of a few iterations, which cannot fill a pipeline.
+fn is_short(group: &Group, row: &Row) -> bool {
+    let main = group.heaviest();
+    let mut levels = group.model[main].nest.levels.iter();
+    let level = levels.find(|it| Some(it.counter) == row.counter(group.model, main));
+    level.and_then(|it| it.trips).is_some_and(|trips| trips <= SHORT_LOOP)
 }
 
 fn parallel_axes(group: &Group, rows: &[&Row], lanes: Option<&Choice>) -> Vec<Axis> {
@@ -79,9 +94,6 @@ fn wavefront_axes(group: &Group, band: &[Row], lanes: Option<&Choice>) -> Vec<Ax
     let axis = |(at, row): (usize, &Row)| {
         let reuses = |counter| model.accesses_by(main).all(|it| !it.address.reads(counter));
         let grain = match lanes_at {
-            Some((along, it)) if along == at && group.free_counters(main).len() > band.len() => {
-                Grain::Panel(it.bytes)
-            }
             Some((along, it)) if along == at && it.placement == Placement::Innermost => {
                 Grain::Stream(it.bytes)
             }

@@ -1,8 +1,8 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
-use crate::{Schedule, planner, price, serial_parts};
+use crate::{Pace, Plan, Schedule, planner, price, serial_parts};
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
-use parac_analysis::model::{View, privatize_arrays, with_snapshots};
+use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
 use parac_analysis::{Model, cost};
 use parac_ir::{Obstacle, Options, Region, Walk};
 
@@ -12,6 +12,8 @@ const WORTH_IT: f64 = 0.7;
 const WORTH_MEMORY: f64 = 0.8;
 /// A plan that keeps more of the serial time than this may be held back by a small serial part.
 const MOSTLY_SERIAL: f64 = 0.3;
+/// A statement with less than this share of the work decides nothing.
+const MINOR: f64 = 0.02;
 /// Each triples the statements.
 const MOST_PIVOTS: usize = 2;
 
@@ -24,16 +26,46 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
     let depth = glued.statements.iter().map(|it| it.busiest.levels.len()).max().unwrap_or(0);
     let mut search = Search { region, options, serial, best: plan(glued, serial, options) };
     let expansion = search.expand_scalars(depth);
-    search.cut_at_pivots(expansion);
+    let is_cut = search.cut_at_pivots(expansion);
     search.separate_serial_parts(depth);
     search.inspect_scatters();
     let best = search.best;
     let transforms = best.plan.any(&|plan| !plan.is_serial_step());
-    if transforms && (options.force || best.cost < WORTH_IT) {
+    if transforms && (is_cut || !only_repeats(&best)) && (options.force || best.cost < WORTH_IT) {
         Ok(best)
     } else {
         Err(best.obstacle())
     }
+}
+
+/// Whether the outermost loop only repeats nests that are planned apart. They are better off as
+/// regions of their own, where one failed guard does not cost them all.
+fn only_repeats(Schedule { model, plan, .. }: &Schedule) -> bool {
+    let counter = |id: StmtId, depth: usize| model[id].nest.levels.get(depth).map(|it| it.counter);
+    let is_one_nest = |plan: &Plan| {
+        let statements = plan.statements();
+        statements
+            .iter()
+            .all(|&id| counter(id, 1).is_some() && counter(id, 1) == counter(statements[0], 1))
+    };
+    let least = price::serial(model) * MINOR;
+    let is_minor = |id| price::of_statement(model, id) < least;
+    let mut open = vec![plan];
+    while let Some(plan) = open.pop() {
+        match plan {
+            _ if plan.statements().into_iter().all(is_minor) => {}
+            Plan::Loop { row, pace: Pace::OneByOne, body }
+                if body.statements().iter().all(|&id| row.counter(model, id) == counter(id, 0)) =>
+            {
+                if body.any(&|it| !it.is_serial_step() && !is_one_nest(it)) {
+                    return false;
+                }
+            }
+            Plan::Sequence(parts) => open.extend(parts),
+            _ => return false,
+        }
+    }
+    true
 }
 
 struct Search<'a> {
@@ -81,7 +113,7 @@ impl Search<'_> {
         chosen
     }
 
-    fn cut_at_pivots(&mut self, expansion: usize) {
+    fn cut_at_pivots(&mut self, expansion: usize) -> bool {
         let pivots = self.best.model.pivots();
         if (1..=MOST_PIVOTS).contains(&pivots.len())
             && self.best.plan.kernels().is_empty()
@@ -89,8 +121,9 @@ impl Search<'_> {
         {
             let blocked = with_snapshots(&model).map(|it| self.plan(it));
             let blocked = blocked.filter(|it| !it.plan.kernels().is_empty());
-            self.offer(blocked.unwrap_or_else(|| self.plan(model)));
+            return self.offer(blocked.unwrap_or_else(|| self.plan(model)));
         }
+        false
     }
 
     fn separate_serial_parts(&mut self, expansion: usize) {

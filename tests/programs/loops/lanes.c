@@ -99,8 +99,8 @@ int on_bytes(int n, unsigned char *out, short *edges, const unsigned char *in, c
 /* Each row, and then each column, is solved in the same scratch arrays. */
 void by_lines(int n, double *grid, double *upper, double *right)
 {
-    for (int round = 0; round < 2; round++) { // expect: parallel, vector, "private scratch"
-        for (int i = 0; i < n; i++) {
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < n; i++) { // expect: parallel, vector, "private scratch"
             upper[0] = right[0] = grid[i * n];
             for (int k = 1; k < n; k++) {
                 upper[k] = 1 / (3 - upper[k - 1]);
@@ -109,7 +109,7 @@ void by_lines(int n, double *grid, double *upper, double *right)
             for (int k = 0; k < n; k++)
                 grid[i * n + k] = right[k];
         }
-        for (int j = 0; j < n; j++) {
+        for (int j = 0; j < n; j++) { // expect: parallel, vector, "private scratch"
             right[0] = grid[j];
             for (int k = 1; k < n; k++)
                 right[k] = grid[k * n + j] - 0.5 * right[k - 1];
