@@ -108,6 +108,8 @@ pub struct Options {
     pub signed_wraps: bool,
     /// Whether a floating-point object is never reached as an integer, as C has it.
     pub strict_aliasing: bool,
+    /// Whether the program may move a mapping, which fails once a hint has divided it.
+    pub moves_mappings: bool,
     /// Whether the program may look at floating-point flags, so that no operation may be added.
     pub exact_float_flags: bool,
     /// Whether the file is linked with nothing but the C library.
@@ -120,6 +122,7 @@ impl Default for Options {
             force: false,
             widths: Width::ALL.to_vec(),
             signed_wraps: false,
+            moves_mappings: false,
             strict_aliasing: true,
             exact_float_flags: false,
             whole_program: false,

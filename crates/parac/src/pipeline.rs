@@ -4,6 +4,7 @@ use crate::containment::catch_panic;
 use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
+use parac_ir::{Callee, Expr, ExprKind};
 use parac_ir::{Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk};
 use parac_normalize::Extractor;
 use parac_optimize::Optimized;
@@ -45,7 +46,9 @@ pub fn compile(
 pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {
     let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
     let strict_aliasing = options.strict_aliasing && !unit.has_aliasing_types;
-    Options { exact_float_flags, strict_aliasing, ..options.clone() }
+    let remaps = |it: &Expr| matches!(&it.kind, ExprKind::Call(Callee::Function(name), _) if name == "mremap");
+    let moves_mappings = unit.functions.iter().any(|function| function.body.any_expr(remaps));
+    Options { exact_float_flags, strict_aliasing, moves_mappings, ..options.clone() }
 }
 
 #[derive(Default)]

@@ -126,7 +126,7 @@ impl Lowering<'_> {
                 && model.accesses_to(*array).any(fills)
         };
         let mut block = Vec::new();
-        for array in model.array_ids().filter(is_dense) {
+        for array in model.array_ids().filter(is_dense).filter(|_| !self.options.moves_mappings) {
             // A narrow band of a wide matrix would turn little memory into much.
             let (used, touch) =
                 (self.box_bytes(array), [self.touch(array, &[], AccessKind::Write)]);
