@@ -12,6 +12,7 @@ mod flags;
 mod installed;
 mod language;
 mod link;
+mod nests;
 pub mod pipeline;
 pub mod runtime;
 mod session;

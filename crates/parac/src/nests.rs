@@ -1,0 +1,114 @@
+//! The search for the nests of a function that gain, and the road of each.
+
+use crate::containment::catch_panic;
+use parac_analysis::origins::Origins;
+use parac_ir::{Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk};
+use parac_normalize::Extractor;
+use parac_optimize::Optimized;
+
+/// The operations that isl may spend on one nest: a few seconds' worth.
+pub(crate) const ISL_QUOTA: u64 = 12_000_000;
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub regions: Vec<Region>,
+    /// Outer loops first.
+    pub sites: Vec<Site>,
+}
+
+impl Found {
+    pub fn extend(&mut self, other: Self) {
+        self.regions.extend(other.regions);
+        self.sites.extend(other.sites);
+    }
+}
+
+/// Rewrites what it can in some of a function's statements.
+pub(crate) fn search<'a>(
+    unit: &'a Unit,
+    origins: &Origins<'a>,
+    function: &Function,
+    options: &Options,
+    block: &[Stmt],
+) -> Found {
+    let mut found = Found::default();
+    if block.any_stmt(Stmt::is_loop) {
+        let extractor = Extractor::new(unit, function, options);
+        let Found { regions, sites } = &mut found;
+        Search { unit, origins, function, extractor, options, regions, sites }.block(block);
+    }
+    found
+}
+
+pub(crate) fn site(unit: &Unit, function: &Function, source_loop: &Stmt, verdict: Verdict) -> Site {
+    let file = unit.files[source_loop.span.file.0 as usize].clone();
+    Site { file, line: source_loop.span.line, function: function.name.clone(), verdict }
+}
+
+/// The road of one loop nest.
+fn rewrite_nest(search: &Search, nest: &Stmt) -> Result<Optimized, Obstacle> {
+    let Search { extractor, origins, function, options, .. } = search;
+    let mut region = extractor.region(nest)?;
+    region.targets = origins.targets(function, &region);
+    let planned = parac_isl::with_quota(ISL_QUOTA, || {
+        let schedule = parac_rules::schedule(&region, options)?;
+        parac_optimize::optimize(&region, &schedule, options)
+    });
+    let optimized = planned.map_err(|failure| match failure {
+        parac_isl::Failure::OverQuota => Obstacle::OverBudget,
+        parac_isl::Failure::Refused(message) => Obstacle::Internal(format!("isl: {message}")),
+    })??;
+    parac_ir::verify(&optimized.region.symbols, &optimized.region.body)
+        .map_err(|violation| Obstacle::Internal(violation.to_string()))?;
+    Ok(optimized)
+}
+
+/// Looks for the outermost loops of a function that can be rewritten.
+struct Search<'a, 'u> {
+    unit: &'a Unit,
+    origins: &'a Origins<'u>,
+    function: &'a Function,
+    extractor: Extractor<'a>,
+    options: &'a Options,
+    regions: &'a mut Vec<Region>,
+    sites: &'a mut Vec<Site>,
+}
+
+impl Search<'_, '_> {
+    fn block(&mut self, block: &[Stmt]) {
+        for stmt in block {
+            if let StmtKind::Loop(_) = stmt.kind {
+                let attempt = catch_panic(|| rewrite_nest(self, stmt));
+                match attempt.unwrap_or_else(|message| Err(Obstacle::Internal(message))) {
+                    Ok(optimized) => {
+                        self.accept(stmt, optimized);
+                        continue;
+                    }
+                    Err(obstacle) => self.report(stmt, Verdict::Serial(obstacle)),
+                }
+            }
+            stmt.blocks().into_iter().for_each(|inner| self.block(inner));
+        }
+    }
+
+    fn accept(&mut self, nest: &Stmt, Optimized { region, loops, is_modest }: Optimized) {
+        nest.each_stmt(&mut |stmt| {
+            if stmt.is_loop() {
+                let own = loops.iter().find(|(span, _)| *span == stmt.span);
+                let idle = Verdict::Serial(Obstacle::TooLittleWork);
+                self.report(stmt, own.map_or(idle, |(_, verdict)| verdict.clone()));
+            }
+        });
+        self.regions.push(region);
+        if is_modest {
+            // The original behind the guard gets regions of its own, which need no second report.
+            let reported = self.sites.len();
+            nest.blocks().into_iter().for_each(|inner| self.block(inner));
+            self.sites.truncate(reported);
+        }
+    }
+
+    fn report(&mut self, source_loop: &Stmt, verdict: Verdict) {
+        self.sites.push(site(self.unit, self.function, source_loop, verdict));
+    }
+}
