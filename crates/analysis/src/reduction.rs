@@ -22,6 +22,8 @@ enum Operation {
     Best(BinaryOp),
     /// The same, or if the old one is a NaN, as `fmin` and `fmax` do.
     BestNumber(BinaryOp),
+    /// Not exact: see [`Reduction::of_norm`].
+    Norm,
 }
 
 /// A statement that brings a value into an integer in memory.
@@ -68,28 +70,55 @@ impl Reduction {
     pub fn all_in(region: &Region, options: &Options) -> Vec<Self> {
         let stores = region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }));
         let reduction = |&var: &VarId| {
-            let mut updates = Vec::new();
-            region.body.each_stmt(&mut |stmt| match &stmt.kind {
-                StmtKind::Assign(to, value) if *to == var => updates.push(update(var, value)),
-                _ if stmt.exprs().iter().any(|it| it.reads(var)) => updates.push(None),
-                _ => {}
-            });
-            let updates: Vec<_> = updates.into_iter().collect::<Option<_>>()?;
-            let operation =
-                updates.first().filter(|first| updates.iter().all(|it| it.0 == first.0))?.0;
+            let it = Self::of(var, &region.body)?;
             let is_float = region.symbols[var].ty.scalar.is_float();
-            let zero_is_doubtful =
-                is_float && !updates.iter().all(|it| is_never_negative_zero(it.1, &region.body, 0));
             // Only a region that stores nothing can still be given up when its result is known.
-            let safe = !(zero_is_doubtful && stores || is_float && options.exact_float_flags);
-            (safe && region.inputs.contains(&var)).then_some(Self {
-                var,
-                operation,
-                zero_is_doubtful,
-            })
+            let safe = !(it.zero_is_doubtful && stores || is_float && options.exact_float_flags);
+            (safe && region.inputs.contains(&var)).then_some(it)
         };
         region.outputs.iter().filter_map(reduction).collect()
     }
+
+    /// If a body mentions the variable in nothing but updates of one kind.
+    pub fn of(var: VarId, body: &[Stmt]) -> Option<Self> {
+        let mut updates = Vec::new();
+        body.each_stmt(&mut |stmt| match &stmt.kind {
+            StmtKind::Assign(to, value) if *to == var => updates.push(update(var, value)),
+            _ if stmt.exprs().iter().any(|it| it.reads(var)) => updates.push(None),
+            _ => {}
+        });
+        let updates: Vec<_> = updates.into_iter().collect::<Option<_>>()?;
+        let &(operation, part) =
+            updates.first().filter(|first| updates.iter().all(|it| it.0 == first.0))?;
+        let zero_is_doubtful = part.ty.scalar.is_float()
+            && !updates.iter().all(|it| is_never_negative_zero(it.1, body, 0));
+        Some(Self { var, operation, zero_is_doubtful })
+    }
+
+    /// A `double` to which a body only adds terms that are never negative. Its last bits depend on
+    /// the order, but in any order it is within [`Self::NORM_ERROR`] of itself.
+    pub fn of_norm(var: VarId, body: &[Stmt]) -> Option<Self> {
+        let is_term = |it: &Expr| {
+            let it = if let ExprKind::Cast(inner) = &it.kind { inner } else { it };
+            let is_size =
+                matches!(it.kind, ExprKind::Call(Callee::Math(math), _) if math.family == "fabs");
+            it.ty.scalar.is_float() && (is_size || is_square_sum(it)) && !it.reads(var)
+        };
+        let is_other = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Assign(to, value) if *to == var => {
+                !matches!(&value.kind, ExprKind::Binary(BinaryOp::Add, old, term) if **old == Expr::var(var, Type::F64) && is_term(term))
+            }
+            _ => stmt.exprs().iter().any(|it| it.reads(var)),
+        };
+        (!body.any_stmt(is_other)).then_some(Self {
+            var,
+            operation: Operation::Norm,
+            zero_is_doubtful: false,
+        })
+    }
+
+    /// A relative bound for up to 2^40 terms, in any rounding mode.
+    pub const NORM_ERROR: f64 = 1.0 / 1024.0;
 
     /// A variable that is only ever set.
     pub fn of_flag(var: VarId) -> Self {
@@ -99,7 +128,9 @@ impl Reduction {
     /// What a partial result starts from, given the whole so far.
     pub fn start(&self, whole: Expr) -> Expr {
         match self.operation {
-            Operation::Integer(BinaryOp::Add | BinaryOp::BitXor) => Expr::zero(whole.ty),
+            Operation::Integer(BinaryOp::Add | BinaryOp::BitXor) | Operation::Norm => {
+                Expr::zero(whole.ty)
+            }
             Operation::Integer(BinaryOp::Mul) => Expr::int(whole.ty, 1),
             _ => whole,
         }
@@ -114,6 +145,7 @@ impl Reduction {
                 let (ty, bits) = (whole.ty, Type::of(parac_ir::Scalar::unsigned(whole.ty.bytes())));
                 whole.cast(bits).binary(op, part.cast(bits)).cast(ty)
             }
+            Operation::Norm => whole + part,
             Operation::Best(op) => better(op).select(part, whole),
             Operation::BestNumber(op) => {
                 better(op).or(whole.clone().binary(BinaryOp::Ne, whole.clone())).select(part, whole)

@@ -10,17 +10,22 @@ use crate::guard::STATE;
 use crate::prelude::scalar_type;
 use crate::scope::{Mentions, Scope, Value, is_local};
 use crate::target::Target;
-use parac_ir::{Expr, ObjectId, Origin, Region, Storage, Type, VarId, Walk};
+use parac_ir::{Expr, ObjectId, Origin, Region, Storage, Stretch, Type, VarId, Walk};
 use std::collections::BTreeSet;
 
 /// What the user's text needs in order to call a region.
 pub struct Call {
     pub prototype: String,
-    /// Goes before the region's original text, and `AFTER_ORIGINAL` after it.
+    /// Goes before the region's original text, and `AFTER_ORIGINAL` after it. For a stretch, it
+    /// goes before the loop's body, and the loop between `before_stretched` and `AFTER_ORIGINAL`.
     pub before_original: String,
 }
 
 pub const AFTER_ORIGINAL: &str = " } }";
+
+pub fn before_stretched() -> String {
+    format!("{{ long {} = 0; {{ ", Stretch::CALM)
+}
 
 /// Where a value that goes into a region comes from.
 enum Source {
@@ -116,7 +121,16 @@ impl<'a> Interface<'a> {
             assignments += &format!("{name} = (__typeof__({name})){result}; ");
             arguments.push(format!("&{result}"));
         }
-        format!("{{ {declarations}if ({entry}({})) {{ {assignments}}} else {{ ", list(arguments))
+        let attempt = format!("{declarations}if ({entry}({})) {{ {assignments}}}", list(arguments));
+        match &self.region.stretch {
+            None => format!("{{ {attempt} else {{ "),
+            Some(Stretch { patience, .. }) => {
+                let (calm, leaves) = (Stretch::CALM, "0; })) ; else ");
+                format!(
+                    "if (++{calm} > {patience} && __extension__ ({{ {attempt} else {calm} = 0; {leaves}"
+                )
+            }
+        }
     }
 
     fn input_values(&self) -> impl Iterator<Item = Value> {

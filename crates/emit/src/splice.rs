@@ -43,9 +43,18 @@ pub fn rewrite(
     for region in regions {
         let call = entry::emit(&mut appendix, region, target);
         prototypes += &format!("{};\n", call.prototype);
-        let (start, end) = (region.span.start as usize, region.span.end);
-        let opening = before(preprocessed, start, call.before_original);
-        insertions.push((start, Purpose::Open { end: Reverse(end) }, opening.into_bytes()));
+        let mut open = |start: u32, end, text| {
+            let text = before(preprocessed, start as usize, text).into_bytes();
+            insertions.push((start as usize, Purpose::Open { end: Reverse(end) }, text));
+        };
+        let end = region.span.end;
+        match &region.stretch {
+            None => open(region.span.start, end, call.before_original),
+            Some(stretch) => {
+                open(stretch.around.start, end, entry::before_stretched());
+                open(region.span.start, u32::MAX, call.before_original);
+            }
+        }
         insertions.push((end as usize, Purpose::Close, AFTER_ORIGINAL.into()));
     }
     let (top, resume) = top(preprocessed);

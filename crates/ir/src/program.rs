@@ -38,6 +38,8 @@ pub struct Function {
     /// Those of them that are `restrict`.
     pub restricted: Vec<VarId>,
     pub body: Block,
+    /// For each loop, the offset of its body in the preprocessed text.
+    pub loop_bodies: BTreeMap<Span, u32>,
     /// Whether a call by name surely runs this body on arguments of the parameters' types. Not so
     /// for weak, interposable, variadic and old-style definitions.
     pub inlinable: bool,
@@ -59,6 +61,25 @@ pub struct Region {
     pub body: Block,
     /// What is known of the pointers that its addresses start from.
     pub targets: BTreeMap<Expr, Targets>,
+    /// If this is given, the region replaces nothing, and `span` is that of a loop's body.
+    pub stretch: Option<Stretch>,
+}
+
+/// Says that a region runs some whole rounds of a loop, from the top of its body to the top again.
+#[derive(Clone, Debug)]
+pub struct Stretch {
+    pub around: Span,
+    /// The input that counts them. It arrives as the value of [`Self::CALM`].
+    pub rounds: VarId,
+    /// Lowers that count to the rounds that are left before an event.
+    pub foresight: Block,
+    /// The region is not tried until [`Self::CALM`] is above this.
+    pub patience: i64,
+}
+
+impl Stretch {
+    /// The C variable that counts the runs of the body since the region last declined.
+    pub const CALM: &str = "__parac_calm";
 }
 
 /// The memory that a pointer may lead into.

@@ -24,7 +24,7 @@ pub struct Var {
 pub enum Origin {
     /// The user's local variable or parameter, by its name.
     Declared,
-    /// The hidden extent of a variable-length array: a C expression that yields it.
+    /// A C expression that yields it, as for the hidden extent of a variable-length array.
     Extent(String),
     /// Bytes of an object, held in a variable while a region runs.
     Promoted { object: ObjectId, offset: i64 },

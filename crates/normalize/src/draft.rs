@@ -2,6 +2,7 @@
 
 use crate::ranges::Ranges;
 use parac_analysis::liveness::{Live, live_before};
+use parac_ir::Stretch;
 use parac_ir::{Block, Expr, For, Options, Span, Stmt, StmtKind, Symbols, VarId, Walk, verify};
 use std::collections::BTreeMap;
 
@@ -16,12 +17,13 @@ pub struct Draft<'a> {
     pub ranges: Ranges,
     /// The constants that variables probably hold on entry. A rewrite may assume one.
     pub likely_inputs: BTreeMap<VarId, Expr>,
+    pub stretch: Option<Stretch>,
 }
 
 impl<'a> Draft<'a> {
     pub fn new(options: &'a Options, span: Span, symbols: Symbols, body: Block) -> Self {
         let (live_out, ranges, likely_inputs) = Default::default();
-        Self { options, span, symbols, body, live_out, ranges, likely_inputs }
+        Self { options, span, symbols, body, live_out, ranges, likely_inputs, stretch: None }
     }
 
     pub fn run<T>(&mut self, pass: impl FnOnce(&mut Self) -> T) -> T {

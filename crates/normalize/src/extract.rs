@@ -4,10 +4,10 @@ use crate::draft::Draft;
 use crate::foldable;
 use crate::inline::Callees;
 use crate::screen::{self, Screened};
-use crate::{buffers, pipeline};
+use crate::{buffers, pipeline, stretch};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
+use parac_ir::{Block, StmtKind, Stretch, Type, VarId, Walk};
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
-use parac_ir::{StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
 
 /// Makes regions of the loops of one function.
@@ -43,17 +43,47 @@ impl<'a> Extractor<'a> {
     pub fn region_of(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
         let last = loops[loops.len() - 1].span;
         let span = Span { last_line: last.last_line, end: last.end, ..loops[0].span };
+        let live_out = loops.iter().flat_map(|it| &self.live_out[&it.span]).copied().collect();
+        self.extract(span, self.function.symbols.clone(), loops.to_vec(), live_out, None)
+    }
+
+    /// The normal form of some rounds of a loop in which nothing but the usual happens.
+    pub fn stretch(&self, source_loop: &Stmt) -> Result<Region, Obstacle> {
+        let (StmtKind::Loop(it), around) = (&source_loop.kind, source_loop.span) else {
+            return Err(Obstacle::NotCounted);
+        };
+        let mut symbols = self.function.symbols.clone();
+        let (stretch, rounds) =
+            stretch::of(it, around, &mut symbols).ok_or(Obstacle::NotCounted)?;
+        // As a `do` loop, it shows what is live at the top of its body.
+        let mut resumed = it.clone();
+        let test = Stmt::when(!it.condition.clone(), vec![StmtKind::Break.into()]);
+        resumed.step.extend(resumed.head.drain(..).chain([test]));
+        (resumed.init, resumed.condition) = (Vec::new(), Expr::truth(true));
+        let live = live_before(&[StmtKind::Loop(resumed).into()], &self.live_out[&around]);
+        let span = Span { start: self.function.loop_bodies[&around], ..around };
+        let live_out = &live & &rounds.vars_assigned();
+        self.extract(span, symbols, vec![rounds], live_out, Some(stretch))
+    }
+
+    fn extract(
+        &self,
+        span: Span,
+        mut symbols: Symbols,
+        mut body: Block,
+        live_out: Live,
+        stretch: Option<Stretch>,
+    ) -> Result<Region, Obstacle> {
         let unmodelled = |what: &str| Obstacle::Unmodelled { what: what.into(), line: span.line };
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        let (mut symbols, mut body) = (self.function.symbols.clone(), loops.to_vec());
         buffers::localize(self.unit, &mut symbols, &mut body);
         let Screened { loops: body, callees, kept, cuts } = screen::check(self.unit, body)?;
 
         let mut draft = Draft::new(self.options, span, symbols, body);
         draft.likely_inputs = self.constants_before(span);
-        draft.live_out.extend(loops.iter().flat_map(|it| &self.live_out[&it.span]));
+        (draft.live_out, draft.stretch) = (live_out, stretch);
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }
@@ -65,12 +95,12 @@ impl<'a> Extractor<'a> {
         unset.retain(|var| is_temporary(&draft.symbols, *var));
         draft.initialize(|var| unset.contains(&var));
 
-        let Draft { symbols, body, live_out, .. } = draft;
+        let Draft { symbols, body, live_out, stretch, .. } = draft;
         let outputs = &body.vars_assigned() & &live_out;
         let inputs = live_before(&body, &outputs);
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
         let (worthwhile, targets) = (Expr::truth(true), BTreeMap::new());
-        Ok(Region { span, symbols, inputs, outputs, worthwhile, body, targets })
+        Ok(Region { span, symbols, inputs, outputs, worthwhile, body, targets, stretch })
     }
 
     /// The integers whose last assignment in the text before a loop is of a constant.

@@ -35,6 +35,7 @@ mod selects;
 mod simplify;
 mod sink;
 mod stable;
+mod stretch;
 mod summary;
 mod transfers;
 mod trip_count;

@@ -6,7 +6,8 @@ use crate::inline::Callees;
 use crate::promote::Scope;
 use crate::{
     contest, counted, dead, entry, fields, fuse, induction, inline, jumps, offsets, partials,
-    promote, propagate, reshape, rotate, selects, sink, stable, transfers, unroll, updates, webs,
+    promote, propagate, reshape, rotate, selects, sink, stable, stretch, transfers, unroll,
+    updates, webs,
 };
 use parac_ir::Obstacle;
 
@@ -45,6 +46,7 @@ fn count_loops(draft: &mut Draft) {
     while draft.run(counted::count_outer_loops) {
         draft.run(induction::close_forms);
         substitute(draft);
+        draft.run(stretch::foresee);
         if draft.run(rotate::unroll_periods) {
             substitute(draft);
         }

@@ -13,6 +13,7 @@ mod reductions;
 mod registers;
 mod scratch;
 mod split;
+mod stretch;
 mod table;
 mod tile_sizes;
 mod tiles;
@@ -56,6 +57,8 @@ pub fn optimize(
     body.extend(lowering.results());
     hoist::stable_loads(&mut body, &mut lowering.symbols);
     let loops = verdicts::of_loops(schedule, &lowering.techniques);
-    let region = Region { symbols: lowering.symbols, worthwhile, body, ..region.clone() };
+    let symbols = lowering.symbols.clone();
+    let mut region = Region { symbols, worthwhile, body, ..region.clone() };
+    lowering.pace(&mut region);
     Ok(Optimized { region, loops, is_modest: schedule.cost > MODEST })
 }

@@ -74,8 +74,13 @@ impl Lowering<'_> {
             let cycles = cost::statement_cycles(&self.model[id]);
             self.cycles(id, &Set::all(), &self.counters_around_tiles(plan, id), cycles)
         });
-        let mut test =
-            Expr::long(LEAST_PER_ENTRY).at_most(per_entry.fold(Expr::long(0), |sum, it| sum + it));
+        let per_entry = per_entry.fold(Expr::long(0), |sum, it| sum + it);
+        let test = self.at_call_site(Expr::long(LEAST_PER_ENTRY).at_most(per_entry));
+        if test.as_int() == Some(0) { Err(Obstacle::TooLittleWork) } else { Ok(test) }
+    }
+
+    /// Says of the region's inputs what a test says of its parameters.
+    pub fn at_call_site(&self, mut test: Expr) -> Expr {
         for parameter in self.model.parameters.iter().rev() {
             let mut value = crate::guard::value_of(parameter);
             if let Some((least, greatest)) = parameter.limits {
@@ -88,7 +93,7 @@ impl Lowering<'_> {
             }
             test.substitute(parameter.var, &value);
         }
-        if test.as_int() == Some(0) { Err(Obstacle::TooLittleWork) } else { Ok(test) }
+        test
     }
 
     fn counters_around_tiles(&self, plan: &Plan, id: StmtId) -> Vec<VarId> {

@@ -2,9 +2,11 @@
 
 use crate::containment::catch_panic;
 use parac_analysis::origins::Origins;
+use parac_analysis::varying::breaks;
 use parac_ir::{Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk};
 use parac_normalize::Extractor;
 use parac_optimize::Optimized;
+use parac_rules::Schedule;
 
 /// The operations that isl may spend on one nest: a few seconds' worth.
 pub(crate) const ISL_QUOTA: u64 = 12_000_000;
@@ -45,14 +47,14 @@ pub(crate) fn site(unit: &Unit, function: &Function, source_loop: &Stmt, verdict
     Site { file, line: source_loop.span.line, function: function.name.clone(), verdict }
 }
 
-/// The road of one loop nest.
-fn rewrite_nest(search: &Search, nest: &Stmt) -> Result<Optimized, Obstacle> {
-    let Search { extractor, origins, function, options, .. } = search;
-    let mut region = extractor.region(nest)?;
+type Rules = fn(&Region, &Options) -> Result<Schedule, Obstacle>;
+
+/// The road of one region.
+fn rewrite(search: &Search, mut region: Region, rules: Rules) -> Result<Optimized, Obstacle> {
+    let Search { origins, function, options, .. } = search;
     region.targets = origins.targets(function, &region);
     let planned = parac_isl::with_quota(ISL_QUOTA, || {
-        let schedule = parac_rules::schedule(&region, options)?;
-        parac_optimize::optimize(&region, &schedule, options)
+        parac_optimize::optimize(&region, &rules(&region, options)?, options)
     });
     let optimized = planned.map_err(|failure| match failure {
         parac_isl::Failure::OverQuota => Obstacle::OverBudget,
@@ -61,6 +63,18 @@ fn rewrite_nest(search: &Search, nest: &Stmt) -> Result<Optimized, Obstacle> {
     parac_ir::verify(&optimized.region.symbols, &optimized.region.body)
         .map_err(|violation| Obstacle::Internal(violation.to_string()))?;
     Ok(optimized)
+}
+
+fn attempt<T>(step: impl FnOnce() -> Result<T, Obstacle>) -> Result<T, Obstacle> {
+    catch_panic(step).unwrap_or_else(|message| Err(Obstacle::Internal(message)))
+}
+
+/// Whether a region is loops that run to their ends, so that a stretch could add nothing.
+fn is_uneventful(region: &Region) -> bool {
+    region.body.iter().all(|stmt| match &stmt.kind {
+        StmtKind::For(it) => !breaks(&it.body),
+        _ => !stmt.is_loop(),
+    })
 }
 
 /// Looks for the outermost loops of a function that can be rewritten.
@@ -77,17 +91,38 @@ struct Search<'a, 'u> {
 impl Search<'_, '_> {
     fn block(&mut self, block: &[Stmt]) {
         for stmt in block {
-            if let StmtKind::Loop(_) = stmt.kind {
-                let attempt = catch_panic(|| rewrite_nest(self, stmt));
-                match attempt.unwrap_or_else(|message| Err(Obstacle::Internal(message))) {
-                    Ok(optimized) => {
-                        self.accept(stmt, optimized);
-                        continue;
-                    }
-                    Err(obstacle) => self.report(stmt, Verdict::Serial(obstacle)),
-                }
+            if !matches!(stmt.kind, StmtKind::Loop(_)) || !self.nest(stmt) {
+                stmt.blocks().into_iter().for_each(|inner| self.block(inner));
             }
-            stmt.blocks().into_iter().for_each(|inner| self.block(inner));
+        }
+    }
+
+    /// Tells whether the loops inside have been dealt with too.
+    fn nest(&mut self, nest: &Stmt) -> bool {
+        let region = attempt(|| self.extractor.region(nest));
+        let has_events = !region.as_ref().is_ok_and(is_uneventful);
+        match attempt(|| rewrite(self, region?, parac_rules::schedule)) {
+            Ok(optimized) => {
+                self.accept(nest, optimized);
+                return true;
+            }
+            Err(obstacle) => {
+                let verdict = has_events.then(|| self.stretch(nest)).flatten();
+                self.report(nest, verdict.unwrap_or(Verdict::Serial(obstacle)));
+            }
+        }
+        false
+    }
+
+    fn stretch(&mut self, time_loop: &Stmt) -> Option<Verdict> {
+        let stretch = || self.extractor.stretch(time_loop);
+        match attempt(|| rewrite(self, stretch()?, parac_rules::schedule_stretch)) {
+            Ok(Optimized { region, loops, .. }) => {
+                self.regions.push(region);
+                loops.into_iter().find(|(span, _)| *span == time_loop.span).map(|it| it.1)
+            }
+            Err(fault @ Obstacle::Internal(_)) => Some(Verdict::Serial(fault)),
+            Err(_) => None,
         }
     }
 

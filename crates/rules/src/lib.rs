@@ -14,10 +14,12 @@ mod serial_parts;
 mod sweeps;
 mod tables;
 mod tiles;
+mod time_tiles;
 mod views;
 
 pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Table, Tiles};
 pub use price::cycles_per_instance;
+pub use time_tiles::schedule_stretch;
 pub use views::schedule;
 
 use parac_analysis::Model;

@@ -92,7 +92,8 @@ fn wavefront_axes(group: &Group, band: &[Row], lanes: Option<&Choice>) -> Vec<Ax
     let lanes_at = lanes
         .and_then(|it| Some((band.iter().rposition(|row| row.0[&main].reads(it.counter))?, it)));
     let axis = |(at, row): (usize, &Row)| {
-        let reuses = |counter| model.accesses_by(main).all(|it| !it.address.reads(counter));
+        let mut grids = model.accesses_by(main).filter(|it| !model.gathered.contains(&it.array));
+        let reuses = |counter| grids.all(|it| !it.address.reads(counter));
         let grain = match lanes_at {
             Some((along, it)) if along == at && it.placement == Placement::Innermost => {
                 Grain::Stream(it.bytes)

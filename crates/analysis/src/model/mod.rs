@@ -66,6 +66,8 @@ pub struct Model {
     pub accesses: Vec<Access>,
     /// Their updates stay in the statements, and count as no access.
     pub reductions: Vec<Reduction>,
+    /// The scratch arrays whose updates may take any order.
+    pub gathered: Vec<ArrayId>,
     /// The reduction that is set if an assumption about the data turns out false.
     pub failed: Option<VarId>,
     /// What the parameters' types say of their values.

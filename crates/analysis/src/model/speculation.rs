@@ -3,7 +3,6 @@
 use super::statements::{Builder, Place};
 use super::{Model, StmtId};
 use crate::reduction::Reduction;
-use crate::varying::is_lane_by_lane;
 use parac_ir::{BinaryOp, Expr, ExprKind, Obstacle, Options, Stmt, StmtKind, Type, Walk};
 
 impl Builder<'_> {
@@ -27,9 +26,11 @@ pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
         StmtKind::For(it) => !model.accesses.iter().any(|access| access.nest.has(it.counter)),
         _ => stmt.is_loop(),
     };
-    let may_trap = |it: &Expr| {
-        let divides = matches!(it.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..));
-        divides && is_lane_by_lane(it) || it.is_pure_call()
+    let may_trap = |it: &Expr| match &it.kind {
+        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, by) => {
+            it.ty.scalar.is_integer() && by.as_int().is_none_or(|by| by <= 0)
+        }
+        _ => it.is_pure_call(),
     };
     let is_wild = |id: StmtId| {
         let body = &model[id].body;

@@ -89,6 +89,7 @@ impl<'a> Builder<'a> {
             arrays: Vec::new(),
             accesses: Vec::new(),
             reductions: Reduction::all_in(region, options),
+            gathered: Vec::new(),
             failed: None,
             known: Set::all(),
             quotients: Set::all(),

@@ -14,6 +14,10 @@ impl<'t> Lowering<'_, 't> {
         let mut span = self.span_of(node, node.statement_end(&self.file.tokens));
         if node.is_loop() {
             span.start = node.start_with_pragmas(&self.file.tokens);
+            let body =
+                if node.kind == Kind::Do { node.children.first() } else { node.children.last() };
+            self.loop_bodies
+                .extend(body.map(|it| (span, it.start_with_pragmas(&self.file.tokens))));
         }
         let outer = mem::replace(&mut self.span, span);
         match (node.kind, &node.children[..]) {

@@ -4,6 +4,7 @@ use super::narrowing::{Narrowed, narrowed};
 use super::{Lanes, Mask};
 use crate::lowering::Lowering;
 use parac_analysis::cost::has_chain;
+use parac_analysis::gathering::Gathering;
 use parac_analysis::poly::array_of;
 use parac_analysis::product::stored_addresses;
 use parac_analysis::reduction::Reduction;
@@ -52,7 +53,7 @@ impl Lowering<'_> {
         for mut stmt in std::mem::take(block) {
             if let StmtKind::For(it) = &stmt.kind
                 && let Some(pace) = marked(it.counter)
-                && let Some(loops) = self.vector_loops(it, pace, width)
+                && let Some(loops) = self.gathering_loops(it, pace, width)
             {
                 done.push(it.counter);
                 block.extend(loops);
@@ -66,8 +67,50 @@ impl Lowering<'_> {
         done
     }
 
-    fn vector_loops(&mut self, source: &For, pace: Pace, width: Width) -> Option<Block> {
+    /// The rules let all lanes store to one place only where they gather a value in it.
+    fn gathering_loops(&mut self, source: &For, pace: Pace, width: Width) -> Option<Block> {
+        let (mut source, mut gatherings) = (source.clone(), Vec::new());
+        for (address, ty) in stored_addresses(&source.body) {
+            if self.is_gathered(&address) && !address.reads(source.counter) {
+                gatherings.push(Gathering::hold(
+                    &mut source.body,
+                    &address,
+                    ty,
+                    &mut self.symbols,
+                )?);
+            }
+        }
+        let own: Vec<_> = gatherings.iter().map(|it| it.reduction).collect();
+        let loops = self.vector_loops(&source, &own, pace, width)?;
+        let (before, after): (Block, Block) = (gatherings.into_iter())
+            .map(|Gathering { address, reduction }| {
+                let held = self.symbols.read(reduction.var);
+                (
+                    Stmt::assign(reduction.var, address.clone().load(held.ty)),
+                    Stmt::store(address, held),
+                )
+            })
+            .unzip();
+        if before.is_empty() {
+            return Some(loops);
+        }
+        Some(vec![Stmt::when(source.from.below(source.to), [before, loops, after].concat())])
+    }
+
+    fn is_gathered(&self, address: &Expr) -> bool {
+        let mut accesses = self.model.gathered.iter().flat_map(|&it| self.model.accesses_to(it));
+        accesses.any(|it| array_of(&it.address) == array_of(address))
+    }
+
+    fn vector_loops(
+        &mut self,
+        source: &For,
+        own: &[Reduction],
+        pace: Pace,
+        width: Width,
+    ) -> Option<Block> {
         let reductions = self.model.reductions.iter().filter(|it| source.body.reads(it.var));
+        let reductions = reductions.chain(own);
         let mut it = Candidate {
             source,
             reductions: reductions.copied().collect(),

@@ -51,7 +51,8 @@ impl Draft {
     pub fn region(self, span: Span, worthwhile: Expr, body: Block) -> Region {
         verify(&self.symbols, &body).unwrap();
         let Self { symbols, inputs, outputs } = self;
-        Region { span, symbols, inputs, outputs, worthwhile, body, targets: Default::default() }
+        let (targets, stretch) = Default::default();
+        Region { span, symbols, inputs, outputs, worthwhile, body, targets, stretch }
     }
 }
 
