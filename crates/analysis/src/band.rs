@@ -47,7 +47,7 @@ impl Row {
     }
 
     /// Its values at the two ends of a dependence.
-    fn ends(&self, model: &Model, dependence: &Dependence) -> (Term, Term) {
+    pub fn ends(&self, model: &Model, dependence: &Dependence) -> (Term, Term) {
         let (poly, nest) = (&self.0[&dependence.to], &model[dependence.to].nest);
         let later = poly.terms().fold(Term::constant(0), |sum, (monomial, coefficient)| {
             let atom = monomial.first().and_then(|atom| atom.as_var());

@@ -97,7 +97,7 @@ impl<'a> Lowering<'a> {
                 vec![Stmt::counted(counter, from, to, 1, self.plan(body, &scope.at(row, counter)))]
             }
             Plan::Tiles(tiles) => {
-                self.tiles(tiles, &Scope { untiled: scope.domains.clone(), ..scope.clone() })
+                self.tiles(tiles, &Scope { untiled: scope.domains.clone(), ..scope.clone() }, None)
             }
             Plan::Product(product) => self.product(product, scope),
             Plan::Table(table) => self.table(table, scope),

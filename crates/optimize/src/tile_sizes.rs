@@ -14,9 +14,11 @@ const PIPELINE_CYCLES: i64 = 1_000_000;
 const MOST_TASKS_EACH: i64 = 16;
 /// A product repeats its packing in each tile, so it gets fewer.
 const PRODUCT_TASKS_EACH: i64 = 2;
+const UNEVEN_PRODUCT_TASKS_EACH: i64 = 6;
 /// The bytes of a stream that hardware prefetching runs well on, and that stay in the first cache.
 const STREAM_BYTES: i64 = 8192;
 const BLOCK: i64 = 64;
+const PANEL: i64 = 192;
 const LANE_ROWS: i64 = 32;
 const TABLE_ROWS: i64 = 24;
 const TIME_STEPS: i64 = 32;
@@ -42,11 +44,13 @@ impl Lowering<'_> {
     }
 
     /// The length of the pieces of each axis, for these extents and this many threads' work.
+    /// An axis is not cut where its condition in `whole` holds.
     pub fn tile_sizes(
         &mut self,
         block: &mut Block,
         tiles: &Tiles,
         extents: &[Expr],
+        whole: &[Expr],
         worth: &Expr,
     ) -> Vec<Expr> {
         // Counting the machine's threads takes system calls, which one thread's work can spare.
@@ -58,6 +62,12 @@ impl Lowering<'_> {
         let mut counts = Vec::new();
         for (axis, extent) in tiles.axes.iter().zip(extents) {
             let mut it = self.limits(tiles, axis, extents);
+            if axis.grain == Grain::Panel {
+                // Only a panel's corner is serial, so more threads want a narrower one.
+                let share =
+                    extent.clone().floor_div(Expr::machine(MachineFact::Threads) + Expr::long(8));
+                it.most = it.most.least(share.greatest(it.least.clone()));
+            }
             if axis.order == Order::Wavefront {
                 // A wavefront needs several tiles for each thread along both of its axes.
                 let share = extent
@@ -75,8 +85,11 @@ impl Lowering<'_> {
             limits.push(it);
         }
 
-        let most_each =
-            if tiles.body.kernels().is_empty() { MOST_TASKS_EACH } else { PRODUCT_TASKS_EACH };
+        let most_each = match &tiles.body {
+            Plan::Split(_) => UNEVEN_PRODUCT_TASKS_EACH,
+            body if body.kernels().is_empty() => MOST_TASKS_EACH,
+            _ => PRODUCT_TASKS_EACH,
+        };
         let each = worth
             .clone()
             .floor_div(threads.clone() * Expr::long(2))
@@ -91,13 +104,14 @@ impl Lowering<'_> {
             missing = self.bind(block, "wanted", missing);
             let needed = missing.clone().ceil_div(others.fold(one.clone(), Expr::saturating_mul));
             let possible = extents[at].clone().floor_div(limits[at].least.clone());
-            counts[at] =
-                self.bind(block, "tiles", needed.least(possible).greatest(counts[at].clone()));
+            let count = needed.least(possible).greatest(counts[at].clone());
+            counts[at] = self.bind(block, "tiles", whole[at].clone().select(one.clone(), count));
         }
-        let sizes = extents.iter().zip(counts).zip(limits);
-        let sizes =
-            sizes.map(|((extent, count), it)| extent.clone().ceil_div(count).round_up(it.multiple));
-        sizes.map(|size| self.bind(block, "size", size)).collect()
+        let size = |(at, it): (usize, Limits)| {
+            let even = extents[at].clone().ceil_div(counts[at].clone()).round_up(it.multiple);
+            self.bind(block, "size", whole[at].clone().select(extents[at].clone(), even))
+        };
+        limits.into_iter().enumerate().map(size).collect()
     }
 
     fn limits(&self, tiles: &Tiles, axis: &Axis, extents: &[Expr]) -> Limits {
@@ -143,6 +157,11 @@ impl Lowering<'_> {
                 let most =
                     buffers().map(|it| it.most_columns()).reduce(Expr::least).expect("a product");
                 (multiple.clone(), if is_table { multiple.clone() } else { most }, multiple)
+            }
+            // Its side of a tile is not cut, and must fit the kernel's buffers.
+            Grain::Panel => {
+                let most = buffers().map(|it| it.most_columns()).fold(long(PANEL), Expr::least);
+                (long(PANEL / 4), most, long(8))
             }
             Grain::Private => {
                 let chunks = tiles.private.iter().filter_map(|array| self.chunks.get(array));

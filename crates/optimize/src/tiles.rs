@@ -11,7 +11,8 @@
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::model::StmtId;
 use parac_ir::{BinaryOp, Block, Expr, Interval, Stmt, StmtKind, Tasks, Technique, Wavefront};
-use parac_rules::{Axis, Grain, Order, Tiles};
+use parac_ir::{Type, VarId};
+use parac_rules::{Axis, Grain, Order, Plan, Tiles};
 
 /// An axis, with the numbers that cut it.
 struct Cut<'a> {
@@ -20,6 +21,25 @@ struct Cut<'a> {
     size: Expr,
     count: Expr,
     side: Interval,
+}
+
+/// One of the four stages of a panel. Bit 0 tells whether the columns lie beyond it, and bit 1 the rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Stage {
+    number: VarId,
+    panel_end: VarId,
+}
+
+impl Stage {
+    fn is_beyond(self, axis: usize) -> Expr {
+        Expr::index(self.number).binary(BinaryOp::BitAnd, Expr::long(2 >> axis)).cast(Type::BOOL)
+    }
+
+    fn range(self, axis: usize, (from, to): (Expr, Expr)) -> (Expr, Expr) {
+        let (beyond, end) = (self.is_beyond(axis), Expr::index(self.panel_end));
+        let from = beyond.clone().select(from.clone().greatest(end.clone()), from);
+        (from, beyond.select(to.clone(), to.least(end)))
+    }
 }
 
 impl Cut<'_> {
@@ -33,12 +53,13 @@ impl Cut<'_> {
 }
 
 impl Lowering<'_> {
-    pub fn tiles(&mut self, tiles: &Tiles, scope: &Scope) -> Block {
+    pub fn tiles(&mut self, tiles: &Tiles, scope: &Scope, stage: Option<Stage>) -> Block {
         let statements = tiles.body.statements();
         let mut outer = Vec::new();
         let mut ranges = Vec::new();
-        for axis in &tiles.axes {
-            let (from, to) = self.row_range(&axis.row, &statements, scope);
+        for (at, axis) in tiles.axes.iter().enumerate() {
+            let range = self.row_range(&axis.row, &statements, scope);
+            let (from, to) = stage.map_or(range.clone(), |it| it.range(at, range));
             let from = self.bind(&mut outer, "from", from);
             ranges.push((self.bind(&mut outer, "extent", to - from.clone()), from));
         }
@@ -54,7 +75,9 @@ impl Lowering<'_> {
             false => Expr::long(1),
         };
         let worth = self.bind(&mut block, "worth", worth);
-        let sizes = self.tile_sizes(&mut block, tiles, &extents, &worth);
+        let whole = |at| stage.map_or(Expr::truth(false), |it| !it.is_beyond(at));
+        let whole: Vec<_> = (0..extents.len()).map(whole).collect();
+        let sizes = self.tile_sizes(&mut block, tiles, &extents, &whole, &worth);
         let mut cuts = Vec::new();
         for ((axis, (extent, from)), size) in tiles.axes.iter().zip(ranges).zip(sizes) {
             let count = self.bind(&mut block, "count", extent.ceil_div(size.clone()));
@@ -140,12 +163,15 @@ impl Lowering<'_> {
         let tile = self.counter("tile");
         let mut body = Vec::from(cut.enter(from.clone(), Expr::index(tile)));
         body.extend(self.enter_chunks(tiles, Expr::long(0), cut));
-        body.extend(self.tile_loops(
-            tiles,
-            rest,
-            statements,
-            &scope.within(&cut.axis.row, cut.side),
-        ));
+        let inside = scope.within(&cut.axis.row, cut.side);
+        body.extend(match (&tiles.body, cut.axis.grain) {
+            (Plan::Tiles(staged), Grain::Panel) => {
+                let stage = Stage { number: self.counter("stage"), panel_end: cut.side.high };
+                let body = self.tiles(staged, &inside, Some(stage));
+                vec![Stmt::counted(stage.number, Expr::long(0), Expr::long(4), 1, body)]
+            }
+            _ => self.tile_loops(tiles, rest, statements, &inside),
+        });
         block.push(Stmt::counted(
             tile,
             Expr::long(0),

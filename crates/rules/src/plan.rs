@@ -76,6 +76,9 @@ pub enum Grain {
     LaneRows,
     ProductRows,
     ProductColumns,
+    /// A factorization's depth. The body is tiles of rows and columns. On each of those axes, what
+    /// lies before the panel's end is one piece that runs first, and only the rest is parallel.
+    Panel,
     /// So that the private arrays stay in the cache.
     Private,
 }

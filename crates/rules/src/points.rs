@@ -27,7 +27,9 @@ impl Planner<'_> {
 
     fn nest(&self, group: &Group, offered: &[Row], lanes: Lanes) -> Plan {
         let own = source_rows(group.model, &group.statements);
-        let rows = group.band(own.iter().chain(offered).cloned());
+        // A skewed row would leave no lanes along the counters in it.
+        let reversed = own.iter().map(Row::reversed);
+        let rows = group.band(own.iter().cloned().chain(reversed).chain(offered.iter().cloned()));
         let choice =
             (lanes == Lanes::Free && !rows.is_empty()).then(|| self.choose_lanes(group)).flatten();
         if let (None, [across, along]) = (&choice, &rows[..])

@@ -5,6 +5,7 @@
 //! gets the boxes in which nothing else interferes.
 
 use crate::groups::Group;
+use crate::panels::has_stages;
 use crate::planner::Planner;
 use crate::{Axis, Grain, Order, Plan, Split};
 use parac_analysis::band::Row;
@@ -56,10 +57,22 @@ impl Planner<'_> {
         let cut = batch.into_iter().map(|row| (row, Grain::Any)).chain(sides);
         let mut axes: Vec<_> =
             cut.map(|(row, grain)| Axis { order: self.order(group, &row), row, grain }).collect();
-        if !self.in_task && axes.iter().all(|axis| axis.order == Order::InOrder) {
-            axes.iter_mut().for_each(|axis| axis.order = Order::Wavefront);
+        if self.in_task || axes.iter().any(|axis| axis.order != Order::InOrder) {
+            return Some(Plan::tiles(axes, body));
         }
-        Some(Plan::tiles(axes, body))
+        let panels = match &body {
+            Plan::Split(split) if has_stages(group, &split.sides) => Some(split.sides[2].clone()),
+            _ => None,
+        };
+        let order = if panels.is_some() { Order::Parallel } else { Order::Wavefront };
+        axes.iter_mut().for_each(|axis| axis.order = order);
+        let tiles = Plan::tiles(axes, body);
+        Some(match panels {
+            Some(row) => {
+                Plan::tiles(vec![Axis { row, order: Order::InOrder, grain: Grain::Panel }], tiles)
+            }
+            None => tiles,
+        })
     }
 
     fn split(&mut self, group: &Group, band: &[Row], sides: [Row; 3], batch: &[Row]) -> Plan {
