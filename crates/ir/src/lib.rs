@@ -25,7 +25,7 @@ pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
 pub use libm::{Errno, MathFunction};
 pub use lines::{Line, Lines};
-pub use program::{Function, Options, Region, Stretch, Targets, Unit, Width};
+pub use program::{Function, LoopText, Options, Region, Stretch, Targets, Unit, Width};
 pub use span::{FileId, Span};
 pub use stmt::{
     Block, For, Interval, Iterations, Loop, Opaque, Split, Stmt, StmtKind, Tasks, Wavefront,

@@ -38,13 +38,21 @@ pub struct Function {
     /// Those of them that are `restrict`.
     pub restricted: Vec<VarId>,
     pub body: Block,
-    /// For each loop, the offset of its body in the preprocessed text.
-    pub loop_bodies: BTreeMap<Span, u32>,
+    /// By the span of each loop.
+    pub loop_texts: BTreeMap<Span, LoopText>,
     /// Whether a call by name surely runs this body on arguments of the parameters' types. Not so
     /// for weak, interposable, variadic and old-style definitions.
     pub inlinable: bool,
     /// Why no part of the function may be rewritten or inlined, as a noun phrase.
     pub untouchable: Option<String>,
+}
+
+/// What the IR does not show of a loop's place in the preprocessed text.
+#[derive(Clone, Copy, Debug)]
+pub struct LoopText {
+    pub body_start: u32,
+    /// The end of the token before it.
+    pub previous_end: u32,
 }
 
 /// A statement of a function, taken out to be rewritten. Its original stays behind a guard.

@@ -61,7 +61,7 @@ impl<'a> Extractor<'a> {
         resumed.step.extend(resumed.head.drain(..).chain([test]));
         (resumed.init, resumed.condition) = (Vec::new(), Expr::truth(true));
         let live = live_before(&[StmtKind::Loop(resumed).into()], &self.live_out[&around]);
-        let span = Span { start: self.function.loop_bodies[&around], ..around };
+        let span = Span { start: self.function.loop_texts[&around].body_start, ..around };
         let live_out = &live & &rounds.vars_assigned();
         self.extract(span, symbols, vec![rounds], live_out, Some(stretch))
     }

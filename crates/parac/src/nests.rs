@@ -11,6 +11,8 @@ use parac_rules::Schedule;
 /// The operations that isl may spend on one nest: a few seconds' worth.
 pub(crate) const ISL_QUOTA: u64 = 12_000_000;
 
+const MOST_FUSED: usize = 4;
+
 #[derive(Default)]
 pub(crate) struct Found {
     pub regions: Vec<Region>,
@@ -90,11 +92,36 @@ struct Search<'a, 'u> {
 
 impl Search<'_, '_> {
     fn block(&mut self, block: &[Stmt]) {
-        for stmt in block {
+        let mut rest = block;
+        while let [stmt, after @ ..] = rest {
+            if let Some(fused) = self.neighbours(rest) {
+                rest = &rest[fused..];
+                continue;
+            }
             if !matches!(stmt.kind, StmtKind::Loop(_)) || !self.nest(stmt) {
                 stmt.blocks().into_iter().for_each(|inner| self.block(inner));
             }
+            rest = after;
         }
+    }
+
+    /// Rewrites as many of the first statements as become one pass, if several do.
+    fn neighbours(&mut self, block: &[Stmt]) -> Option<usize> {
+        let texts = &self.function.loop_texts;
+        let touch = |pair: &&[Stmt]| {
+            texts.contains_key(&pair[0].span)
+                && texts.get(&pair[1].span).is_some_and(|it| it.previous_end == pair[0].span.end)
+                && pair.iter().all(Stmt::is_loop)
+        };
+        let most = block.windows(2).take(MOST_FUSED - 1).take_while(touch).count() + 1;
+        let fuse = |count| {
+            let region = || self.extractor.region_of(&block[..count]);
+            let fused = attempt(|| rewrite(self, region()?, parac_rules::schedule_neighbours));
+            Some((count, fused.ok()?))
+        };
+        let (count, optimized) = (2..=most).map_while(fuse).last()?;
+        self.accept(&block[..count], optimized);
+        Some(count)
     }
 
     /// Tells whether the loops inside have been dealt with too.
@@ -103,7 +130,7 @@ impl Search<'_, '_> {
         let has_events = !region.as_ref().is_ok_and(is_uneventful);
         match attempt(|| rewrite(self, region?, parac_rules::schedule)) {
             Ok(optimized) => {
-                self.accept(nest, optimized);
+                self.accept(std::slice::from_ref(nest), optimized);
                 return true;
             }
             Err(obstacle) => {
@@ -126,8 +153,8 @@ impl Search<'_, '_> {
         }
     }
 
-    fn accept(&mut self, nest: &Stmt, Optimized { region, loops, is_modest }: Optimized) {
-        nest.each_stmt(&mut |stmt| {
+    fn accept(&mut self, nests: &[Stmt], Optimized { region, loops, is_modest }: Optimized) {
+        nests.each_stmt(&mut |stmt| {
             if stmt.is_loop() {
                 let own = loops.iter().find(|(span, _)| *span == stmt.span);
                 let idle = Verdict::Serial(Obstacle::TooLittleWork);
@@ -135,12 +162,14 @@ impl Search<'_, '_> {
             }
         });
         self.regions.push(region);
-        if is_modest {
-            // The original behind the guard gets regions of its own, which need no second report.
-            let reported = self.sites.len();
-            nest.blocks().into_iter().for_each(|inner| self.block(inner));
-            self.sites.truncate(reported);
+        // The original behind the guard gets regions of its own, which need no second report.
+        let reported = self.sites.len();
+        match nests {
+            [only] if is_modest => only.blocks().into_iter().for_each(|inner| self.block(inner)),
+            [_] => {}
+            _ => nests.chunks(1).for_each(|nest| self.block(nest)),
         }
+        self.sites.truncate(reported);
     }
 
     fn report(&mut self, source_loop: &Stmt, verdict: Verdict) {

@@ -4,6 +4,8 @@
 mod chunks;
 mod groups;
 mod lanes;
+mod neighbours;
+mod panels;
 mod plan;
 mod planner;
 mod points;
@@ -17,6 +19,7 @@ mod tiles;
 mod time_tiles;
 mod views;
 
+pub use neighbours::schedule_neighbours;
 pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Table, Tiles};
 pub use price::cycles_per_instance;
 pub use time_tiles::schedule_stretch;

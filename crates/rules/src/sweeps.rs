@@ -1,44 +1,109 @@
-//! Fuses sums over one matrix into a single pass, since memory is what they wait for.
+//! Fuses nests that sweep the same array into a single pass, since memory is what they wait for.
+//! Each tile stays in the cache for all of them.
 //!
-//! One sums along the rows and another down the columns, so neither axis is parallel for both.
-//! Threads take strips of rows in a wavefront, and each strip stays in the cache for all the sums.
+//! If one sums along the rows of a matrix and another down its columns, neither axis is parallel
+//! for both. Threads then take strips of rows in a wavefront.
 
 use crate::groups::Group;
 use crate::planner::Planner;
 use crate::{Axis, Grain, Order, Plan};
-use parac_analysis::model::Access;
+use parac_analysis::band::Row;
+use parac_analysis::cost;
+use parac_analysis::model::{Access, StmtId};
 use parac_analysis::poly::Poly;
+use parac_ir::{Stmt, Walk};
+
+/// A statement of more cycles than this does not wait for memory.
+const LIGHT: f64 = 8.0;
 
 impl Planner<'_> {
     /// A plan for the first few of a group's parts, and their number.
     pub fn sweeps(&mut self, group: &Group, parts: &[Group]) -> Option<(Plan, usize)> {
-        let first = matrix_of(&parts[0]).filter(|_| !self.in_task)?;
-        let matrices: Vec<_> =
-            parts.iter().map_while(matrix_of).take_while(|it| it.array == first.array).collect();
-        let count = Some(matrices.len()).filter(|&count| count > 1)?;
-        let fused = group.only(parts[..count].iter().map(|it| it.statements[0]).collect());
-        let band = self.band(&fused);
-        let [rows, columns] = &band[..] else { return None };
-        let runs_along_rows = |it: &&Access| {
-            it.statement
-                .zip(it.subscripts.as_ref())
-                .is_some_and(|(id, subscripts)| rows.0[&id] == subscripts[0])
+        (!self.in_task).then_some(())?;
+        let mut best = None;
+        for count in 2..=parts.len() {
+            let Some(plan) = self.one_pass(group, &parts[..count]) else { break };
+            best = Some((plan, count));
+        }
+        best
+    }
+
+    fn one_pass(&self, group: &Group, parts: &[Group]) -> Option<Plan> {
+        let mut statements: Vec<_> = parts.iter().flat_map(|it| it.statements.clone()).collect();
+        statements.sort();
+        let fused = group.only(statements);
+        let shared = shared_sweeps(&fused, parts)?;
+        let rank = shared[0].1.subscripts.as_ref()?.len();
+        let row = |at: usize| {
+            Some(Row(shared
+                .iter()
+                .map(|(id, it)| Some((*id, it.subscripts.as_ref()?[at].clone())))
+                .collect::<Option<_>>()?))
         };
-        (matrices.iter().all(runs_along_rows) && !band.iter().any(|row| fused.is_parallel(row)))
-            .then_some(())?;
-        let axes = [(rows, Grain::LaneRows), (columns, Grain::Stream(first.bytes))]
-            .map(|(row, grain)| Axis { row: row.clone(), order: Order::Wavefront, grain });
-        Some((Plan::tiles(axes.into(), self.points(&fused, &band)), count))
+        let sums =
+            fused.statements.iter().filter(|&&id| fused.depth_counters(id).len() == 1).count();
+        let mut band = fused.band((0..rank).filter_map(row));
+        if sums > 1 && band.len() == 1 && band.first() == row(0).as_ref() {
+            // One sum needs all of another's row, and so must lag by the row's length.
+            band = fused.band(band.into_iter().chain(self.band(&fused)));
+        }
+        (band.len() == rank).then_some(())?;
+        let grains = [Grain::LaneRows, Grain::Stream(shared[0].1.bytes)].into_iter().skip(2 - rank);
+        let axis = |(row, grain): (&Row, _)| Axis {
+            row: row.clone(),
+            order: self.order(&fused, row),
+            grain,
+        };
+        let mut axes: Vec<_> = band.iter().zip(grains).map(axis).collect();
+        if axes.iter().all(|it| it.order == Order::InOrder) {
+            (rank == 2 && sums > 1).then_some(())?;
+            axes.iter_mut().for_each(|it| it.order = Order::Wavefront);
+        }
+        Some(Plan::tiles(axes, self.points(&fused, &band)))
     }
 }
 
-/// The matrix of which a lone summing statement reads a new element in each instance.
-fn matrix_of<'a>(part: &Group<'a>) -> Option<&'a Access> {
-    let &[id] = &part.statements[..] else { return None };
-    let counters: Vec<_> = part.free_counters(id).into_iter().map(Poly::var).collect();
-    (counters.len() == 2 && part.depth_counters(id).len() == 1).then_some(())?;
-    let spans_both = |subscripts: &Vec<Poly>| {
-        subscripts.len() == 2 && counters.iter().all(|it| subscripts.contains(it))
+/// For each statement an access that sweeps, if each part meets an earlier one in such an array.
+fn shared_sweeps<'a>(fused: &Group<'a>, parts: &[Group]) -> Option<Vec<(StmtId, &'a Access)>> {
+    let mut found: Vec<(StmtId, &Access)> = Vec::new();
+    let mut seen = Vec::new();
+    for (at, part) in parts.iter().enumerate() {
+        let own: Vec<_> = part.statements.iter().map(|&id| (id, swept(fused, id))).collect();
+        let arrays: Vec<_> = own.iter().flat_map(|it| &it.1).map(|it| it.array).collect();
+        let is_wanted = |it: &&Access| match at {
+            0 => parts[1]
+                .statements
+                .iter()
+                .flat_map(|&id| swept(fused, id))
+                .any(|next| next.array == it.array),
+            _ => seen.contains(&it.array),
+        };
+        own.iter().flat_map(|it| &it.1).any(is_wanted).then_some(())?;
+        for (id, accesses) in own {
+            found.push((
+                id,
+                accesses.iter().copied().find(is_wanted).or(accesses.first().copied())?,
+            ));
+        }
+        seen.extend(arrays);
+    }
+    let rank = |it: &Access| it.subscripts.as_ref().map(Vec::len);
+    found.iter().all(|it| rank(it.1) == rank(found[0].1)).then_some(found)
+}
+
+/// The accesses at which a light statement in one or two loops meets a new element each time.
+fn swept<'a>(group: &Group<'a>, id: StmtId) -> Vec<&'a Access> {
+    let (model, body) = (group.model, &group.model[id].body);
+    let counters: Vec<_> = group.free_counters(id).into_iter().map(Poly::var).collect();
+    let fits = (1..=2).contains(&counters.len())
+        && !body.any_stmt(Stmt::is_loop)
+        && cost::scalar_cycles(body) <= LIGHT
+        && group.work(id) >= cost::SMALLEST_WORK / 4.0;
+    let spans_all = |subscripts: &Vec<Poly>| {
+        subscripts.len() == counters.len() && counters.iter().all(|it| subscripts.contains(it))
     };
-    part.model.accesses_by(id).find(|it| it.subscripts.as_ref().is_some_and(spans_both))
+    let is_swept = |it: &&Access| {
+        fits && !model.is_scratch(it.array) && it.subscripts.as_ref().is_some_and(spans_all)
+    };
+    model.accesses_by(id).filter(is_swept).collect()
 }

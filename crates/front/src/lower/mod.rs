@@ -27,7 +27,7 @@ use crate::syntax::Node;
 use crate::{exposure, hazards};
 use names::Names;
 use parac_ir::{Block, Expr, FileId, Function, Object, ObjectId, Opaque, Span, Stmt, StmtKind};
-use parac_ir::{Storage, Symbols, Type, VarId};
+use parac_ir::{LoopText, Storage, Symbols, Type, VarId};
 use place::Place;
 use std::collections::BTreeMap;
 use std::collections::{BTreeSet, HashSet};
@@ -56,7 +56,7 @@ struct Lowering<'a, 't> {
     block: Block,
     span: Span,
     loop_depth: usize,
-    loop_bodies: BTreeMap<Span, u32>,
+    loop_texts: BTreeMap<Span, LoopText>,
     result_type: CType<'t>,
     result_address: Option<VarId>,
 }
@@ -80,7 +80,7 @@ pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -
     let span = lowering.span_of(node, node.end);
     let restricted = node.cursor.parameters().into_iter().filter(|it| it.ty().is_restrict());
     let restricted = restricted.filter_map(|it| lowering.names.var(it)).collect();
-    let Lowering { symbols, block: body, loop_bodies, .. } = lowering;
+    let Lowering { symbols, block: body, loop_texts, .. } = lowering;
     let passing = call::passing(node);
     Function {
         name,
@@ -90,7 +90,7 @@ pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -
         passing,
         restricted,
         body,
-        loop_bodies,
+        loop_texts,
         inlinable,
         untouchable,
     }
@@ -108,7 +108,7 @@ impl<'a, 't> Lowering<'a, 't> {
             block: Block::new(),
             span: Span::default(),
             loop_depth: 0,
-            loop_bodies: BTreeMap::new(),
+            loop_texts: BTreeMap::new(),
             result_type: CType::of_value(node.cursor.result_type()),
             result_address: None,
         };

@@ -6,7 +6,7 @@ use crate::clang::Kind;
 use crate::ctype::Unmodelled;
 use crate::syntax::Node;
 use parac_ir::markup::ConstructKind;
-use parac_ir::{Block, Expr, Iterations, Loop, Stmt, StmtKind, Type};
+use parac_ir::{Block, Expr, Iterations, Loop, LoopText, Stmt, StmtKind, Type};
 use std::mem;
 
 impl<'t> Lowering<'_, 't> {
@@ -14,10 +14,7 @@ impl<'t> Lowering<'_, 't> {
         let mut span = self.span_of(node, node.statement_end(&self.file.tokens));
         if node.is_loop() {
             span.start = node.start_with_pragmas(&self.file.tokens);
-            let body =
-                if node.kind == Kind::Do { node.children.first() } else { node.children.last() };
-            self.loop_bodies
-                .extend(body.map(|it| (span, it.start_with_pragmas(&self.file.tokens))));
+            self.loop_texts.extend(self.loop_text(node).map(|it| (span, it)));
         }
         let outer = mem::replace(&mut self.span, span);
         match (node.kind, &node.children[..]) {
@@ -67,6 +64,13 @@ impl<'t> Lowering<'_, 't> {
             _ => self.opaque(node, &[], UNUSUAL),
         }
         self.span = outer;
+    }
+
+    fn loop_text(&self, node: &Node<'t>) -> Option<LoopText> {
+        let tokens = &self.file.tokens;
+        let body = if node.kind == Kind::Do { node.children.first() } else { node.children.last() };
+        let previous_end = tokens.before(node.start).next()?.1.end;
+        Some(LoopText { body_start: body?.start_with_pragmas(tokens), previous_end })
     }
 
     fn construct(&mut self, kind: ConstructKind, header: &Node<'t>, body: &[Node<'t>]) {
