@@ -14,6 +14,7 @@ pub mod poly;
 pub mod processes;
 pub mod product;
 pub mod reduction;
+pub mod scan;
 pub mod varying;
 
 pub use model::Model;

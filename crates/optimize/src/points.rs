@@ -78,7 +78,7 @@ impl Lowering<'_> {
                 let statements = instances(inner);
                 // Lanes are in lockstep only if they share one loop.
                 let is_in_step = |id| {
-                    loops.lanes_of.get(id).is_none_or(|it| it.1 == Pace::Lanes)
+                    loops.lanes_of.get(id).is_none_or(|it| it.1 != Pace::Lockstep)
                         || matches!(inner[..], [Node::For { .. }])
                 };
                 if statements.iter().all(is_in_step)

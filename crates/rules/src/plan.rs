@@ -31,6 +31,8 @@ pub enum Pace {
     /// They depend on each other, but only from one step of the loop inside to a later one. So
     /// they can still run in lanes, which take those steps together.
     Lockstep,
+    /// Each needs the one before, in a way that a few steps on a whole vector can follow.
+    Scan,
 }
 
 /// Cuts rows of a band into ranges. The body plans all the instances in one box of ranges.

@@ -38,6 +38,11 @@ impl Planner<'_> {
         {
             return plan;
         }
+        if let (None, [along], Lanes::Free) = (&choice, &rows[..], lanes)
+            && let Some(plan) = self.scan(group, along)
+        {
+            return plan;
+        }
         // Whatever was fixed before, the first source loop that carries a dependence is legal.
         let forced =
             || own.into_iter().find(|row| !group.is_parallel(row)).map(|row| (row, Pace::OneByOne));

@@ -73,7 +73,8 @@ pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
         return cost::statement_cycles(&model[id]) / KERNEL;
     }
     let in_lockstep = |it: &Plan| {
-        matches!(it, Plan::Loop { pace: Pace::Lockstep, .. }) && it.statements() == [id]
+        matches!(it, Plan::Loop { pace: Pace::Lockstep | Pace::Scan, .. })
+            && it.statements() == [id]
     };
     if plan.any(&in_lockstep) {
         return cost::statement_cycles(&model[id]) / LOCKSTEP;

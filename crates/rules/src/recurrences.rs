@@ -8,9 +8,12 @@
 //! ```
 
 use crate::groups::Group;
+use crate::lanes::only_reads_ahead;
 use crate::planner::Planner;
 use crate::{Pace, Plan};
 use parac_analysis::band::Row;
+use parac_analysis::cost::SHORT_LOOP;
+use parac_analysis::scan::Scan;
 use parac_analysis::varying::{Varying, fits_lanes, is_contiguous};
 use parac_ir::{StmtKind, Walk};
 
@@ -37,5 +40,29 @@ impl Planner<'_> {
             .then_some(())?;
         let body = Plan::one_by_one(across.plus(along), Plan::Statement(id)).into();
         Some(Plan::Loop { row: across.clone(), pace: Pace::Lockstep, body })
+    }
+
+    /// Lanes along the one row that is left, where the statement is an integer recurrence.
+    pub fn scan(&self, group: &Group, along: &Row) -> Option<Plan> {
+        let (model, &[id]) = (group.model, &group.statements[..]) else { return None };
+        let (body, &[counter]) = (&model[id].body, &group.free_counters(id)[..]) else {
+            return None;
+        };
+        let scan = Scan::of(body, counter)?;
+        let mut others = group.clone();
+        others.dependences.retain(|it| {
+            let [first, second] = it.accesses.map(|at| &model.accesses[at]);
+            let load = second.address.clone().load(scan.value.ty);
+            !(first.address == scan.address && !second.is_write() && scan.previous.contains(&load))
+        });
+        let is_upward = along.0[&id].slope(counter)?.as_constant() == Some(1);
+        let is_long = model[id].nest.levels.iter().all(|it| {
+            it.counter != counter
+                || !it.is_thin && it.trips.is_none_or(|trips| trips > 4 * SHORT_LOOP)
+        });
+        let is_plain = !model.reduces(id) && !model.has_own_arrays(id) && model.gathered.is_empty();
+        let row = Row::of_counter(&[id], counter);
+        (is_upward && is_long && is_plain && only_reads_ahead(&others, &row)).then_some(())?;
+        Some(Plan::Loop { row, pace: Pace::Scan, body: Plan::Statement(id).into() })
     }
 }

@@ -53,7 +53,10 @@ impl Lowering<'_> {
         for mut stmt in std::mem::take(block) {
             if let StmtKind::For(it) = &stmt.kind
                 && let Some(pace) = marked(it.counter)
-                && let Some(loops) = self.gathering_loops(it, pace, width)
+                && let Some(loops) = match pace {
+                    Pace::Scan => self.scan_loops(it, width),
+                    _ => self.gathering_loops(it, pace, width),
+                }
             {
                 done.push(it.counter);
                 block.extend(loops);

@@ -16,6 +16,7 @@ mod control;
 mod loops;
 mod memory;
 mod narrowing;
+mod scans;
 mod transposition;
 mod values;
 
