@@ -3,6 +3,7 @@
 
 mod bounds;
 mod guard;
+mod halos;
 mod hoist;
 mod kernel;
 mod lanes;

@@ -86,8 +86,9 @@ impl<'a> Lowering<'a> {
 
     pub fn plan(&mut self, plan: &Plan, scope: &Scope) -> Block {
         match plan {
-            _ if !plan
-                .any(&|it| matches!(it, Plan::Tiles(_) | Plan::Product(_) | Plan::Split(_))) =>
+            _ if !plan.any(&|it| {
+                matches!(it, Plan::Tiles(_) | Plan::Product(_) | Plan::Split(_) | Plan::Halos(_))
+            }) =>
             {
                 self.points(plan, scope)
             }
@@ -100,6 +101,7 @@ impl<'a> Lowering<'a> {
                 self.tiles(tiles, &Scope { untiled: scope.domains.clone(), ..scope.clone() }, None)
             }
             Plan::Product(product) => self.product(product, scope),
+            Plan::Halos(halos) => self.halos(halos, scope),
             Plan::Table(table) => self.table(table, scope),
             Plan::Split(split) => self.split(split, scope),
             _ => plan.parts().into_iter().flat_map(|part| self.plan(part, scope)).collect(),

@@ -6,12 +6,12 @@
 
 use crate::guard::require;
 use crate::lowering::Lowering;
-use parac_ir::{Expr, Region, Stmt, Walk};
+use parac_ir::{Expr, MachineFact, Region, Stmt, Walk};
 
 /// The rounds that must pass without an event before parac bets on more.
 const PATIENCE: i64 = 32;
 const FORCED_PATIENCE: i64 = 2;
-/// Fewer rounds than this gain nothing from tiles.
+/// Fewer rounds than this gain nothing from tiles. Nor do fewer than threads, which each take some.
 const FEWEST: i64 = 4;
 /// Enough to make up for a copy of the arrays.
 const MOST_AT_STAKE: i64 = 128;
@@ -24,11 +24,12 @@ impl Lowering<'_> {
     pub fn pace(&self, region: &mut Region) {
         let Some(stretch) = &mut region.stretch else { return };
         let (long, rounds) = (Expr::long, stretch.rounds);
+        let fewest = long(FEWEST).greatest(Expr::machine(MachineFact::Threads));
         let mut most = long(MOST_FORESEEN);
         if self.model.failed.is_some() {
             stretch.patience = if self.options.force { FORCED_PATIENCE } else { PATIENCE };
             let won = Expr::index(rounds) - long(stretch.patience);
-            most = (long(FEWEST) + long(4) * won).least(long(MOST_AT_STAKE));
+            most = fewest.clone() + (long(4) * won).least(long(MOST_AT_STAKE));
         }
         if !self.options.force {
             // Two, since a loop that swaps its buffers has been unrolled.
@@ -39,7 +40,7 @@ impl Lowering<'_> {
         let needed = stretch.foresight.vars_read().into_iter();
         let needed = needed.filter(|it| !stretch.foresight.vars_assigned().contains(it));
         region.inputs.extend(needed.filter(|it| !region.inputs.contains(it)).collect::<Vec<_>>());
-        let enough = require(long(FEWEST).at_most(Expr::index(rounds)));
+        let enough = require(fewest.at_most(Expr::index(rounds)));
         let first = [vec![Stmt::assign(rounds, most)], stretch.foresight.clone(), vec![enough]];
         region.body.splice(..0, first.concat());
     }

@@ -36,7 +36,14 @@ impl Lowering<'_> {
     /// How many threads some work is worth. It may be more than there are.
     pub fn threads_for(&self, tiles: &Tiles, cycles: Expr) -> Expr {
         let in_time = tiles.axes.iter().any(|it| it.grain == Grain::Time);
-        let least = if in_time { PIPELINE_CYCLES } else { TASK_CYCLES };
+        self.shares_of(cycles, if in_time { PIPELINE_CYCLES } else { TASK_CYCLES })
+    }
+
+    pub fn threads_for_tasks(&self, cycles: Expr) -> Expr {
+        self.shares_of(cycles, TASK_CYCLES)
+    }
+
+    fn shares_of(&self, cycles: Expr, least: i64) -> Expr {
         match self.options.force {
             true => Expr::machine(MachineFact::Threads).greatest(Expr::long(2)),
             false => cycles.floor_div(Expr::long(least)).greatest(Expr::long(1)),
@@ -70,6 +77,10 @@ impl Lowering<'_> {
             }
             if axis.order == Order::Wavefront {
                 // A wavefront needs several tiles for each thread along both of its axes.
+                if axis.grain == Grain::Time {
+                    // Idle threads would cost more than short tiles do.
+                    it.least = it.least.least(extent.clone().ceil_div(threads.clone()));
+                }
                 let share = extent
                     .clone()
                     .floor_div(threads.clone() * Expr::long(4))

@@ -3,6 +3,7 @@
 
 mod chunks;
 mod groups;
+mod halos;
 mod lanes;
 mod neighbours;
 mod panels;
@@ -20,7 +21,7 @@ mod time_tiles;
 mod views;
 
 pub use neighbours::schedule_neighbours;
-pub use plan::{Axis, Grain, Order, Pace, Plan, Split, Table, Tiles};
+pub use plan::{Axis, Grain, Halos, Order, Pace, Plan, Split, Table, Tiles};
 pub use price::cycles_per_instance;
 pub use time_tiles::schedule_stretch;
 pub use views::schedule;

@@ -3,6 +3,7 @@
 use parac_analysis::band::Row;
 use parac_analysis::dependence::Dependence;
 use parac_analysis::model::{ArrayId, StmtId};
+use parac_analysis::poly::Poly;
 use parac_analysis::product::Product;
 use parac_isl::Set;
 
@@ -21,6 +22,7 @@ pub enum Plan {
     Product(Box<Product>),
     Split(Box<Split>),
     Table(Box<Table>),
+    Halos(Box<Halos>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,6 +107,15 @@ pub struct Table {
     pub rest: Plan,
 }
 
+/// Shares out the loop of a statement that reads ahead of what it writes.
+pub struct Halos {
+    /// The store, as an index into the model's accesses.
+    pub written: usize,
+    /// By how many bytes each access to its array is ahead of it.
+    pub ahead: Vec<Poly>,
+    pub body: Plan,
+}
+
 impl Plan {
     pub(crate) fn sequence(mut parts: Vec<Self>) -> Self {
         if parts.len() == 1 { parts.remove(0) } else { Self::Sequence(parts) }
@@ -123,6 +134,7 @@ impl Plan {
             Self::Sequence(parts) => parts.iter().collect(),
             Self::Loop { body, .. } => vec![body],
             Self::Tiles(tiles) => vec![&tiles.body],
+            Self::Halos(halos) => vec![&halos.body],
             Self::Split(split) => vec![&split.regular, &split.rest],
             Self::Table(table) => vec![&table.early, &table.rest],
             Self::Statement(_) | Self::Product(_) => Vec::new(),

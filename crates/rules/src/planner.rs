@@ -62,7 +62,7 @@ impl Planner<'_> {
                 let body = self.group(&group.inside(&row));
                 Plan::one_by_one(row, body)
             }
-            _ => self.points(group, &[]),
+            _ => self.with_halos(group, self.points(group, &[])),
         })
     }
 

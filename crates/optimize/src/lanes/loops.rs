@@ -184,9 +184,16 @@ impl Lowering<'_> {
     fn whole_vectors(&mut self, it: &Candidate, parts: i64, from: Expr, end: Expr) -> Block {
         let stride = it.lanes * parts * it.source.step;
         let round = self.counter("round");
-        let mut form = Lanes::new(&mut self.symbols, it.varying(), it.widest, it.lanes, parts);
+        let (mut varying, mut body) = (it.varying(), it.source.body.clone());
+        if parts == 1 && runs_down(&body, &varying) {
+            // The first lane takes the last iteration, so that the lanes lie as memory does.
+            let last = Expr::index(varying.counter) + Expr::long(stride - varying.step);
+            body.substitute(varying.counter, &last);
+            varying.step = -varying.step;
+        }
+        let mut form = Lanes::new(&mut self.symbols, varying, it.widest, it.lanes, parts);
         form.pace = it.pace;
-        let body = form.block(&it.source.body, &Mask::Full);
+        let body = form.block(&body, &Mask::Full);
         let (mut before, mut after) = (form.zeros(), Vec::new());
         for reduction in &it.reductions {
             let whole = form.symbols.read(reduction.var);
@@ -296,6 +303,15 @@ fn is_streaming(body: &[Stmt], varying: &Varying) -> bool {
     !misfit
         && !body.any_stmt(Stmt::is_loop)
         && stored_addresses(body).iter().all(|(address, ty)| fits(address, *ty))
+}
+
+fn runs_down(body: &[Stmt], varying: &Varying) -> bool {
+    let stored = stored_addresses(body);
+    !stored.is_empty()
+        && !body.any_stmt(Stmt::is_loop)
+        && stored
+            .iter()
+            .all(|(address, ty)| varying.layout(address, ty.bytes()) == Layout::Backward)
 }
 
 /// Whether running an iteration twice does no harm, since it reads no array that it writes.

@@ -23,6 +23,13 @@ impl Lanes<'_> {
                 self.load(expr, address, part, mask)
             }
             ExprKind::Cast(inner) => self.cast(inner, expr.ty, part, mask, out),
+            ExprKind::Select { .. } if let Some((op, sides)) = extreme(expr) => {
+                let [a, b] = sides.map(|side| {
+                    let side = self.value(side, part, mask, out);
+                    self.bind(out, "side", side)
+                });
+                a.clone().binary(op, b.clone()).select(a, b)
+            }
             ExprKind::Select { condition, then, otherwise } => {
                 let holds = self.value(condition, part, mask, out);
                 let holds = self.bind(out, "holds", holds);
@@ -269,4 +276,21 @@ impl Lanes<'_> {
 
 pub(super) fn is_running(mask: Option<&Expr>, lane: u8) -> Expr {
     mask.map_or(Expr::truth(true), |mask| mask.clone().lane(lane).cast(Type::BOOL))
+}
+
+/// A choice between the two values that it compares, as `a < b ? a : b` or `a > b ? a : b`, which
+/// is one instruction.
+fn extreme(expr: &Expr) -> Option<(BinaryOp, [&Expr; 2])> {
+    use BinaryOp::{Ge, Gt, Le, Lt};
+    let ExprKind::Select { condition, then, otherwise } = &expr.kind else { return None };
+    let ExprKind::Binary(op, left, right) = &condition.kind else { return None };
+    let is_integer = expr.ty.scalar.is_integer();
+    let is_less = match op {
+        Lt | Gt if is_integer || expr.ty.scalar.is_float() => *op == Lt,
+        Le | Ge if is_integer => *op == Le,
+        _ => return None,
+    };
+    let is_straight = (left, right) == (then, otherwise);
+    (is_straight || (right, left) == (then, otherwise))
+        .then_some((if is_less == is_straight { Lt } else { Gt }, [then, otherwise]))
 }
