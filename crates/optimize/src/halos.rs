@@ -32,7 +32,7 @@ impl Lowering<'_> {
         let edge = ahead().fold(long(0), Expr::greatest).ceil_div(long(write.bytes));
         let edge = self.bind(&mut block, "edge", edge);
 
-        let room = Expr::machine(MachineFact::Level2);
+        let room = Expr::machine(MachineFact::Level2).floor_div(long(8));
         self.arena_needs.push(room.clone());
         let fits = long(0).at_most(ahead().fold(long(0), Expr::least));
         let fits = fits.and((edge.clone() * long(2 * write.bytes)).below(room));

@@ -1,6 +1,7 @@
 //! Memory that a region reserves. It is mapped, so pages cost nothing until they are touched, and
 //! cached afterwards, so a region in a time loop touches each page for the first time only once.
 
+use crate::machine::Fact;
 use crate::sanitizer;
 use core::ptr::{self, NonNull};
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -9,8 +10,13 @@ use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
 const SMALLEST: usize = 64 << 10;
 const HUGE_PAGE: usize = 2 << 20;
-const LARGEST_CACHED: usize = 256 << 20;
-const CACHE_BYTES: usize = 2 * LARGEST_CACHED;
+const ALWAYS_CACHED: usize = 256 << 20;
+/// Kernels reserve buffers for every thread, even where few threads will touch theirs.
+const CACHED_FOR_A_THREAD: usize = 16 << 20;
+
+fn is_cached(bytes: usize) -> bool {
+    bytes <= ALWAYS_CACHED || bytes <= Fact::Threads.get() as usize * CACHED_FOR_A_THREAD
+}
 
 /// The start of each mapping. The region's bytes follow it.
 #[repr(align(64))]
@@ -33,9 +39,9 @@ pub struct Reserved {
 impl Reserved {
     pub fn reserve(&mut self, bytes: usize) -> Option<*mut u8> {
         let needed = bytes.checked_add(size_of::<Header>())?;
-        let bytes = match needed {
-            ..=LARGEST_CACHED => needed.next_power_of_two().max(SMALLEST),
-            _ => needed.checked_next_multiple_of(HUGE_PAGE)?,
+        let bytes = match needed.checked_next_power_of_two().filter(|&it| is_cached(it)) {
+            Some(class) => class.max(SMALLEST),
+            None => needed.checked_next_multiple_of(HUGE_PAGE)?,
         };
         let mut mapping = take_cached(bytes).or_else(|| Mapping::new(bytes, needed))?;
         sanitizer::acquire(mapping.0.as_ptr());
@@ -47,7 +53,7 @@ impl Reserved {
         while let Some(mut mapping) = self.latest.take() {
             self.latest = mapping.header().next.take();
             sanitizer::release(mapping.0.as_ptr());
-            if mapping.header().bytes <= LARGEST_CACHED {
+            if mapping.header().bytes.is_power_of_two() && is_cached(mapping.header().bytes) {
                 cache(mapping);
             } else {
                 mapping.unmap();
@@ -121,7 +127,7 @@ fn cache(mut mapping: Mapping) {
         slot.fetch_update(AcqRel, Acquire, |old| old.is_null().then_some(entry)).is_ok()
     };
     let cached = || CACHE.iter().map(|slot| size_of_entry(slot.load(Relaxed))).sum::<usize>();
-    while cached() + bytes > CACHE_BYTES || !CACHE.iter().any(fill) {
+    while !is_cached((cached() + bytes) / 2) || !CACHE.iter().any(fill) {
         evict(&CACHE[NEXT_VICTIM.fetch_add(1, Relaxed) % CACHE.len()]);
     }
 }
