@@ -184,6 +184,11 @@ impl Price<'_> {
                 4.0 * SIMPLE
             }
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => DIVIDE,
+            ExprKind::Call(Callee::Pure(it), _)
+                if expr.is_output() && !it.name.contains("printf") =>
+            {
+                CALL
+            }
             ExprKind::Call(Callee::Pure(_), _) => USERS_CALL,
             ExprKind::Call(Callee::Math(math) | Callee::StampedMath(math), _) => {
                 match math.family {

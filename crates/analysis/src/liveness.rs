@@ -180,6 +180,7 @@ mod tests {
                 body,
                 step: vec![],
                 iterations: parac_ir::Iterations::InOrder,
+                test_at: None,
             }
             .into(),
         )

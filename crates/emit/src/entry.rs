@@ -7,6 +7,7 @@
 use crate::code::{declare, list, parameter_list};
 use crate::function::{Appendix, Function, Role};
 use crate::guard::STATE;
+use crate::look_ahead;
 use crate::prelude::scalar_type;
 use crate::scope::{Mentions, Scope, Value, is_local};
 use crate::target::Target;
@@ -19,6 +20,8 @@ pub struct Call {
     /// Goes before the region's original text, and `AFTER_ORIGINAL` after it. For a stretch, it
     /// goes before the loop's body, and the loop between `before_stretched` and `AFTER_ORIGINAL`.
     pub before_original: String,
+    /// For a search: what goes before the condition of its loop.
+    pub before_test: Option<String>,
 }
 
 pub const AFTER_ORIGINAL: &str = " } }";
@@ -50,7 +53,19 @@ pub fn emit(appendix: &mut Appendix, region: &Region, target: Target) -> Call {
     interface.define_region(appendix, target, &function);
     let prototype = interface.prototype(target, &entry);
     interface.define_entry(appendix, target, &prototype, &function);
-    Call { before_original: interface.call_site(&entry), prototype }
+    let attempt = |on_success: &str| interface.attempt(&entry, on_success);
+    let before_test = region.search_test().map(|_| look_ahead::before_test(attempt));
+    let before_original = match &region.stretch {
+        None if before_test.is_some() => look_ahead::BEFORE_LOOP.into(),
+        None => format!("{{ {} else {{ ", attempt("")),
+        Some(Stretch { patience, .. }) => {
+            let (attempt, calm, leaves) = (attempt(""), Stretch::CALM, "0; })) ; else ");
+            format!(
+                "if (++{calm} > {patience} && __extension__ ({{ {attempt} else {calm} = 0; {leaves}"
+            )
+        }
+    };
+    Call { before_original, before_test, prototype }
 }
 
 impl<'a> Interface<'a> {
@@ -112,7 +127,8 @@ impl<'a> Interface<'a> {
         format!("static __inline__ int {entry}({})", parameter_list(&parameters))
     }
 
-    fn call_site(&self, entry: &str) -> String {
+    /// Declarations, and then an `if` that calls the region and lacks only its `else`.
+    fn attempt(&self, entry: &str, on_success: &str) -> String {
         let (mut declarations, mut assignments) = (String::new(), String::new());
         let mut arguments: Vec<_> = self.call_site_inputs().map(|(_, text)| text.clone()).collect();
         for &var in &self.results {
@@ -121,16 +137,8 @@ impl<'a> Interface<'a> {
             assignments += &format!("{name} = (__typeof__({name})){result}; ");
             arguments.push(format!("&{result}"));
         }
-        let attempt = format!("{declarations}if ({entry}({})) {{ {assignments}}}", list(arguments));
-        match &self.region.stretch {
-            None => format!("{{ {attempt} else {{ "),
-            Some(Stretch { patience, .. }) => {
-                let (calm, leaves) = (Stretch::CALM, "0; })) ; else ");
-                format!(
-                    "if (++{calm} > {patience} && __extension__ ({{ {attempt} else {calm} = 0; {leaves}"
-                )
-            }
-        }
+        let arguments = list(arguments);
+        format!("{declarations}if ({entry}({arguments})) {{ {assignments}{on_success}}}")
     }
 
     fn input_values(&self) -> impl Iterator<Item = Value> {
@@ -211,6 +219,7 @@ fn var_source(region: &Region, id: VarId) -> Option<Source> {
             Source::CallSite(format!("(char *){}", var.name))
         }
         Origin::Declared => Source::CallSite(var.name.clone()),
+        Origin::TripsAhead { .. } => Source::CallSite(look_ahead::AHEAD.into()),
         Origin::Extent(text) => Source::CallSite(format!("({text})")),
         Origin::Promoted { .. } => Source::Memory(promoted_address(region, id)?.load(var.ty)),
         // The guard fails if it cannot be read. A probe is dear, so it waits for `worthwhile`.

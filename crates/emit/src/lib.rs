@@ -19,6 +19,7 @@ mod folding;
 mod function;
 mod guard;
 pub mod language;
+mod look_ahead;
 mod masked;
 mod math;
 mod outline;

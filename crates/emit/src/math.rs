@@ -14,6 +14,7 @@ impl Function<'_, '_> {
             Callee::StampedMath(function) => self.stamped(*function, arguments, result),
             Callee::Transfer(transfer) => format!("__builtin_{}", transfer.kind.name()),
             Callee::Pure(function) => self.pure(function, arguments, result),
+            Callee::OneOf(_) => panic!("a call through a pointer was not inlined"),
         };
         let takes_any_pointer = matches!(callee, Callee::Function(_));
         let arguments = arguments.iter().map(|argument| match self.expr(argument) {

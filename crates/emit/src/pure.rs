@@ -4,7 +4,7 @@ use crate::code::{Code, declare, list, parameter_list};
 use crate::function::Function;
 use crate::math::errno;
 use crate::prelude::scalar_type;
-use parac_ir::{Expr, Passing, PureFunction, Type};
+use parac_ir::{Effect, Expr, Passing, PureFunction, Type};
 
 impl Function<'_, '_> {
     /// The name of a wrapper that makes the call and reports to the runtime if it sets `errno`.
@@ -18,7 +18,8 @@ impl Function<'_, '_> {
         let (places, result) = (stamp.len(), scalar_type(result.scalar));
 
         let prelude = &mut self.appendix.prelude;
-        let typed = prelude.define(format!("__parac_typed_{}", function.name), |_, name| {
+        let stem = stem(function, arguments);
+        let typed = prelude.define(format!("__parac_typed_{stem}"), |_, name| {
             let body = in_users_terms(function, own, arguments, result);
             format!(
                 "static {result} {name}({}) {{ {body} }}",
@@ -27,7 +28,7 @@ impl Function<'_, '_> {
         });
         // Through a volatile pointer, the call is neither moved past the accesses to `errno` nor
         // inlined into code for other instructions.
-        prelude.define(format!("__parac_pure{places}_{}", function.name), |prelude, name| {
+        prelude.define(format!("__parac_pure{places}_{stem}"), |prelude, name| {
             let (errno, own, stamp) = (errno(prelude), list(own), list(stamp));
             format!(
                 "static {result} {name}({}) {{
@@ -47,6 +48,16 @@ impl Function<'_, '_> {
     }
 }
 
+/// One function of the library may be called on arguments of many types.
+fn stem(function: &PureFunction, arguments: &[Expr]) -> String {
+    let types = arguments.iter().take(function.parameters.len()).map(|it| format!("_{}", it.ty));
+    let copies = if function.parameters.contains(&Passing::Copy) { "_copy" } else { "" };
+    match function.effect {
+        Effect::None => function.name.clone(),
+        Effect::Output => format!("{}{copies}{}", function.name, types.collect::<String>()),
+    }
+}
+
 fn in_users_terms(
     function: &PureFunction,
     names: &[String],
@@ -57,8 +68,9 @@ fn in_users_terms(
     let arguments = all.filter_map(|((passing, name), value)| match passing {
         Passing::Result => None,
         Passing::Record(ty) => Some(format!("*({ty} *)(void *){name}")),
-        Passing::AsItIs if value.ty == Type::PTR => Some(format!("(void *){name}")),
-        Passing::AsItIs => Some(name.clone()),
+        Passing::Copy => Some(format!("&{name}")),
+        _ if value.ty == Type::PTR => Some(format!("(void *){name}")),
+        Passing::AsItIs | Passing::Stream => Some(name.clone()),
     });
     let call = Code::call(&function.name, arguments);
     match (function.parameters.first(), names.first()) {

@@ -55,6 +55,10 @@ pub fn rewrite(
                 open(region.span.start, u32::MAX, call.before_original);
             }
         }
+        if let Some((at, mut call)) = region.search_test().zip(call.before_test) {
+            call += if preprocessed[at as usize] == b';' { "1" } else { "" };
+            open(at, at, call);
+        }
         insertions.push((end as usize, Purpose::Close, AFTER_ORIGINAL.into()));
     }
     let (top, resume) = top(preprocessed);

@@ -2,7 +2,7 @@
 //! never touch floating point.
 
 use crate::{BinaryOp, Block, Expr, ExprKind, For, MachineFact, ObjectId, Scalar, Span, Stmt};
-use crate::{StmtKind, Type, UnaryOp, VarId};
+use crate::{Callee, Effect, StmtKind, Type, UnaryOp, VarId};
 use std::ops::{Add, Mul, Neg, Not, Sub};
 
 impl Expr {
@@ -177,7 +177,11 @@ impl Expr {
     }
 
     pub fn is_pure_call(&self) -> bool {
-        matches!(self.kind, ExprKind::Call(crate::Callee::Pure(_), _))
+        matches!(self.kind, ExprKind::Call(Callee::Pure(_), _))
+    }
+
+    pub fn is_output(&self) -> bool {
+        matches!(&self.kind, ExprKind::Call(Callee::Pure(it), _) if it.effect == Effect::Output)
     }
 
     pub fn as_var(&self) -> Option<VarId> {

@@ -1,6 +1,6 @@
 //! The calls whose effects parac knows, other than those to libm.
 
-use crate::Scalar;
+use crate::{MathFunction, Scalar};
 
 /// A call to one of the library's functions on blocks of memory, with its result dropped. It has
 /// the library's arguments.
@@ -30,11 +30,27 @@ impl TransferKind {
     }
 }
 
-/// A function of the user's that writes only its own frames, its result and `errno`.
+/// A function that writes none of the program's memory but its own frames, its result and `errno`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PureFunction {
     pub name: String,
     pub parameters: Vec<Passing>,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Effect {
+    None,
+    /// It is the library's, and writes to a stream. Its value is stored to
+    /// [`Object::output`](crate::Object::output), which keeps such calls in order.
+    Output,
+}
+
+/// A function that a pointer may lead to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Candidate {
+    Own(String),
+    Math(MathFunction),
 }
 
 /// How an argument in the IR becomes one in C.
@@ -45,4 +61,8 @@ pub enum Passing {
     Record(String),
     /// It is where the returned struct goes.
     Result,
+    /// It is a `FILE *`, behind which there is nothing of the program's.
+    Stream,
+    /// The function takes the address of a copy of it.
+    Copy,
 }

@@ -1,6 +1,6 @@
 //! Expressions. Only a `Call` has effects, and every conversion is an explicit `Cast`.
 
-use crate::{MathFunction, ObjectId, PureFunction, Transfer, Type, VarId};
+use crate::{Candidate, MathFunction, ObjectId, PureFunction, Transfer, Type, VarId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Expr {
@@ -119,6 +119,14 @@ pub enum Callee {
     /// It may read whatever a pointer among them points into. If it returns a struct, its value is
     /// the first byte of that.
     Pure(Box<PureFunction>),
+    /// A call through a pointer, which is the last argument, on its way to being inlined.
+    OneOf(Vec<Candidate>),
+}
+
+impl Callee {
+    /// The name of the unknown `Function` that a call through a pointer goes to. Its last argument
+    /// is the pointer.
+    pub const THROUGH_POINTER: &str = "a function pointer";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -20,7 +20,7 @@ mod verdict;
 mod verify;
 mod walk;
 
-pub use calls::{Passing, PureFunction, Transfer, TransferKind};
+pub use calls::{Candidate, Effect, Passing, PureFunction, Transfer, TransferKind};
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
 pub use libm::{Errno, MathFunction};

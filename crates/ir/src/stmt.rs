@@ -118,6 +118,8 @@ pub struct Loop {
     pub body: Block,
     pub step: Block,
     pub iterations: Iterations,
+    /// The offset at which the text of a `for` or a `while` has its condition, or would have.
+    pub test_at: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

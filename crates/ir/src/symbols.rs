@@ -1,6 +1,6 @@
 //! Variables, which hold values, and objects, which have addresses.
 
-use crate::{Expr, Type};
+use crate::{Expr, Region, Type};
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
@@ -30,6 +30,9 @@ pub enum Origin {
     Promoted { object: ObjectId, offset: i64 },
     /// The same for bytes behind one of the region's inputs, which the region does not assign.
     Field { pointer: VarId, offset: i64 },
+    /// How many trips a search looks ahead. Its loop calls the region from its condition, at this
+    /// offset of the preprocessed text, and skips these trips if the region succeeds.
+    TripsAhead { test_at: u32 },
     /// Made by parac, and never seen outside a region.
     Temporary,
 }
@@ -41,6 +44,23 @@ pub struct Object {
     pub storage: Storage,
     /// In bytes, when it is a constant.
     pub size: Option<i64>,
+}
+
+impl Object {
+    /// Stands for all streams. It has no place in the program, and no name that C could have.
+    pub fn output() -> Self {
+        Self { name: "the output".into(), storage: Storage::File, size: None }
+    }
+}
+
+impl Region {
+    /// Where the search that this region looks ahead in has its condition.
+    pub fn search_test(&self) -> Option<u32> {
+        self.symbols.vars.iter().find_map(|var| match var.origin {
+            Origin::TripsAhead { test_at } => Some(test_at),
+            _ => None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

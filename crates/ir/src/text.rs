@@ -86,6 +86,7 @@ impl Display for Text<'_, Expr> {
                 write!(f, "{}.{}({list})", it.kind.name(), crate::Type::of(it.element))
             }
             ExprKind::Call(Callee::Pure(it), _) => write!(f, "pure.{}({list})", it.name),
+            ExprKind::Call(Callee::OneOf(_), _) => write!(f, "one_of({list})"),
             ExprKind::Lane(_, lane) => write!(f, "{list}.{lane}"),
             ExprKind::Shuffle(_, _, lanes) => write!(f, "shuffle({list}, {lanes:?})"),
             ExprKind::MaskedLoad(..) => write!(f, "masked.{ty}({list})"),

@@ -1,5 +1,6 @@
 //! What became of each loop, and why. Messages and JSON are views of these values.
 
+use crate::{Callee, ExprKind, Stmt, Walk};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
@@ -65,6 +66,11 @@ pub enum Obstacle {
         line: u32,
     },
     Call {
+        callee: String,
+        line: u32,
+    },
+    /// Output keeps its order, and too little beside it can run in parallel.
+    Output {
         callee: String,
         line: u32,
     },
@@ -139,6 +145,23 @@ impl Display for AccessSite {
 }
 
 impl Obstacle {
+    /// The first output in a block, if it has any.
+    pub fn of_output(block: &[Stmt]) -> Option<Self> {
+        let mut first = None;
+        block.each_stmt(&mut |stmt| {
+            for value in stmt.exprs() {
+                value.each_expr(&mut |expr| match &expr.kind {
+                    ExprKind::Call(Callee::Pure(it), _) if expr.is_output() && first.is_none() => {
+                        first =
+                            Some(Self::Output { callee: it.name.clone(), line: stmt.span.line });
+                    }
+                    _ => {}
+                });
+            }
+        });
+        first
+    }
+
     fn write_cause(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Self::Dependence { name, first, second } => {
@@ -150,6 +173,14 @@ impl Obstacle {
                  known before the loop"
             ),
             Self::Unmodelled { what, line } => write!(f, "line {line} has {what}"),
+            Self::Call { callee, line } if callee == Callee::THROUGH_POINTER => write!(
+                f,
+                "line {line} calls through a function pointer, and parac cannot see the effects of \
+                 any function that it may lead to"
+            ),
+            Self::Output { callee, line } => {
+                write!(f, "line {line} calls `{callee}`, whose output keeps its order")
+            }
             Self::Call { callee, line } => {
                 write!(f, "line {line} calls `{callee}`, whose effects parac cannot see")
             }
@@ -172,6 +203,9 @@ impl Obstacle {
             Self::Unmodelled { .. } => "move it out of the loop",
             Self::Call { .. } => {
                 "move the call out of the loop, or define the function in this file"
+            }
+            Self::Output { .. } => {
+                "compute the results in a loop of their own, and print them after it"
             }
             Self::EarlyExit { .. } => "test for the exit before or after the loop",
             Self::NotCounted => "count up or down to a bound that the loop does not change",

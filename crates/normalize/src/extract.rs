@@ -3,11 +3,12 @@
 use crate::draft::Draft;
 use crate::foldable;
 use crate::inline::Callees;
+use crate::outputs::{self, Outputs};
 use crate::screen::{self, Screened};
-use crate::{buffers, pipeline, stretch};
+use crate::{look_ahead, pipeline, stretch};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
-use parac_ir::{Block, StmtKind, Stretch, Type, VarId, Walk};
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
+use parac_ir::{StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
 
 /// Makes regions of the loops of one function.
@@ -17,17 +18,28 @@ pub struct Extractor<'a> {
     options: &'a Options,
     /// For each loop, those of its variables that may be read after it.
     live_out: BTreeMap<Span, Live>,
+    /// The same after each of its trips.
+    live_round: BTreeMap<Span, Live>,
 }
 
 impl<'a> Extractor<'a> {
     pub fn new(unit: &'a Unit, function: &'a Function, options: &'a Options) -> Self {
         let mut live_out = BTreeMap::<Span, Live>::new();
+        let (mut live_round, mut trip_ends) = (BTreeMap::new(), BTreeMap::new());
         each_live_after(&function.body, &Live::new(), &mut |stmt, live| {
+            if let Some(source) = trip_ends.remove(&std::ptr::from_ref(stmt)) {
+                let source: &Stmt = source;
+                live_round.insert(source.span, &source.vars_assigned() & live);
+            }
+            if let StmtKind::Loop(it) = &stmt.kind {
+                let last = it.step.last().or(it.body.last());
+                trip_ends.extend(last.map(|last| (std::ptr::from_ref(last), stmt)));
+            }
             if stmt.is_loop() {
                 live_out.entry(stmt.span).or_default().extend(&stmt.vars_assigned() & live);
             }
         });
-        Self { unit, function, options, live_out }
+        Self { unit, function, options, live_out, live_round }
     }
 
     /// The normal form of one of the function's loops.
@@ -35,16 +47,45 @@ impl<'a> Extractor<'a> {
     /// It does what the loop does, provided that its `Assume`s hold, its `StableLoad`s are stable,
     /// no other pointer reaches what is promoted, and a `U64` in an affine bound is below 2^63.
     pub fn region(&self, source_loop: &Stmt) -> Result<Region, Obstacle> {
-        self.region_of(std::slice::from_ref(source_loop))
+        let loops = std::slice::from_ref(source_loop);
+        // Output that the guard can rule out is better left to the original.
+        let whole = match self.region_of(loops) {
+            Err(Obstacle::Call { .. }) if outputs::has_plain_streams(self.unit) => {
+                self.normal_form(self.draft_of(loops), Outputs::Ordered)
+            }
+            result => result,
+        };
+        let is_search = match &whole {
+            Ok(region) => look_ahead::is_open_ended(&region.body, source_loop),
+            Err(obstacle) => matches!(obstacle, Obstacle::EarlyExit { .. }),
+        };
+        is_search.then(|| self.next_trips(source_loop)).flatten().map_or(whole, Ok)
+    }
+
+    /// A region that looks ahead in a search. It stores nothing, so it cannot store past a hit.
+    fn next_trips(&self, search: &Stmt) -> Option<Region> {
+        let symbols = self.function.symbols.clone();
+        let mut draft = Draft::new(self.options, search.span, symbols, vec![search.clone()]);
+        draft.live_out.clone_from(self.live_round.get(&search.span)?);
+        look_ahead::next_trips(&mut draft)?;
+        let region = self.normal_form(draft, Outputs::Refused).ok()?;
+        (!region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }))).then_some(region)
     }
 
     /// The same for one or more loops of a block. The caller makes sure that no token lies between
     /// them in the text: the IR shows neither braces nor declarations.
     pub fn region_of(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
+        self.normal_form(self.draft_of(loops), Outputs::Refused)
+    }
+
+    fn draft_of(&self, loops: &[Stmt]) -> Draft<'a> {
         let last = loops[loops.len() - 1].span;
         let span = Span { last_line: last.last_line, end: last.end, ..loops[0].span };
-        let live_out = loops.iter().flat_map(|it| &self.live_out[&it.span]).copied().collect();
-        self.extract(span, self.function.symbols.clone(), loops.to_vec(), live_out, None)
+        let mut draft =
+            Draft::new(self.options, span, self.function.symbols.clone(), loops.to_vec());
+        draft.likely_inputs = self.constants_before(span);
+        draft.live_out.extend(loops.iter().flat_map(|it| &self.live_out[&it.span]));
+        draft
     }
 
     /// The normal form of some rounds of a loop in which nothing but the usual happens.
@@ -63,27 +104,21 @@ impl<'a> Extractor<'a> {
         let live = live_before(&[StmtKind::Loop(resumed).into()], &self.live_out[&around]);
         let span = Span { start: self.function.loop_texts[&around].body_start, ..around };
         let live_out = &live & &rounds.vars_assigned();
-        self.extract(span, symbols, vec![rounds], live_out, Some(stretch))
+        let mut draft = Draft::new(self.options, span, symbols, vec![rounds]);
+        draft.likely_inputs = self.constants_before(span);
+        (draft.live_out, draft.stretch) = (live_out, Some(stretch));
+        self.normal_form(draft, Outputs::Refused)
     }
 
-    fn extract(
-        &self,
-        span: Span,
-        mut symbols: Symbols,
-        mut body: Block,
-        live_out: Live,
-        stretch: Option<Stretch>,
-    ) -> Result<Region, Obstacle> {
+    fn normal_form(&self, mut draft: Draft, outputs: Outputs) -> Result<Region, Obstacle> {
+        let span = draft.span;
         let unmodelled = |what: &str| Obstacle::Unmodelled { what: what.into(), line: span.line };
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        buffers::localize(self.unit, &mut symbols, &mut body);
-        let Screened { loops: body, callees, kept, cuts } = screen::check(self.unit, body)?;
-
-        let mut draft = Draft::new(self.options, span, symbols, body);
-        draft.likely_inputs = self.constants_before(span);
-        (draft.live_out, draft.stretch) = (live_out, stretch);
+        let Screened { loops, callees, kept, cuts } =
+            screen::check(self.unit, &mut draft.symbols, draft.body, outputs)?;
+        draft.body = loops;
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }

@@ -13,7 +13,7 @@ use crate::draft::Draft;
 use crate::effects::is_observable;
 use crate::summary::Summary;
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Obstacle, Options, Span, Stmt, StmtKind};
-use parac_ir::{Function, Passing, Scalar, Symbols, Type, Walk};
+use parac_ir::{Candidate, Function, Object, Passing, Scalar, Storage, Symbols, Type, Walk};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -87,17 +87,21 @@ impl Inliner<'_> {
     /// must have no load or call beside it, only inside and around it.
     fn check_order(&mut self, operands: &[&Expr], company: Company) -> Result<(), Obstacle> {
         let touches_memory = |expr: &Expr| {
-            matches!(expr.kind, ExprKind::Load(_) | ExprKind::Call(Callee::Function(_), _))
+            matches!(
+                expr.kind,
+                ExprKind::Load(_) | ExprKind::Call(Callee::Function(_) | Callee::OneOf(_), _)
+            )
         };
         let several = operands.iter().filter(|it| it.any_expr(touches_memory)).count() > 1;
         let company = if several { Company::Unordered } else { company };
         for operand in operands {
-            if let ExprKind::Call(Callee::Function(name), _) = &operand.kind
-                && company == Company::Unordered
-                && !self.callees.kept.contains_key(name)
-                && self.callees.get(name, self.options).is_none_or(|it| it.writes_memory)
-            {
-                return Err(self.refusal(name));
+            for name in called_names(operand) {
+                if company == Company::Unordered
+                    && !self.callees.kept.contains_key(name)
+                    && self.callees.get(name, self.options).is_none_or(|it| it.writes_memory)
+                {
+                    return Err(self.refusal(name));
+                }
             }
             self.check_order(&operand.operands(), company)?;
         }
@@ -133,6 +137,10 @@ impl Inliner<'_> {
                 if let ExprKind::Call(Callee::Function(name), arguments) = &expr.kind {
                     let value = self.call(name, arguments, expr.ty, out);
                     *expr = value.ok_or_else(|| self.refusal(name))?;
+                } else if let ExprKind::Call(Callee::OneOf(candidates), all) = &expr.kind {
+                    let choice = self.direct_calls(candidates, all, expr.ty, out);
+                    *expr = choice.ok_or_else(|| self.refusal(Callee::THROUGH_POINTER))?;
+                    return self.expr(expr, out);
                 }
                 return Ok(());
             }
@@ -150,6 +158,38 @@ impl Inliner<'_> {
         let [then, otherwise] = sides;
         out.push(Stmt::branch(condition, then, otherwise).at(self.at));
         Ok(())
+    }
+
+    /// A choice among calls by name, for a call through a pointer.
+    fn direct_calls(
+        &mut self,
+        candidates: &[Candidate],
+        all: &[Expr],
+        ty: Type,
+        out: &mut Block,
+    ) -> Option<Expr> {
+        let mut arguments = Vec::new();
+        for value in all {
+            let var = self.symbols.temporary("argument", value.ty);
+            out.push(Stmt::assign(var, value.clone()).at(self.at));
+            arguments.push(self.symbols.read(var));
+        }
+        let pointer = arguments.pop()?;
+        let (mut is_known, mut choice) = (Expr::truth(false), None);
+        for candidate in candidates.iter().rev() {
+            let (name, callee) = match candidate {
+                Candidate::Own(name) => (name.clone(), Callee::Function(name.clone())),
+                Candidate::Math(math) => (math.name(), Callee::Math(*math)),
+            };
+            let function = Object { name, storage: Storage::File, size: None };
+            let function = import_object(self.symbols, &function, self.declared_at)?;
+            let is_it = pointer.clone().equals(Expr::address(function));
+            let call = Expr::new(ty, ExprKind::Call(callee, arguments.clone()));
+            is_known = is_it.clone().or(is_known);
+            choice = Some(choice.map_or(call.clone(), |other| is_it.select(call, other)));
+        }
+        out.push(Stmt { span: self.at, kind: StmtKind::Assume(is_known) });
+        choice
     }
 
     /// A call that returns a struct is a store to it, so that no rewrite takes it for a mere value.
@@ -207,6 +247,21 @@ impl Inliner<'_> {
             Some(result) if ty != Type::VOID => Some(self.symbols.read(result)),
             _ => Some(Expr::new(Type::VOID, ExprKind::Int(0))),
         })
+    }
+}
+
+/// The user's functions that an expression may itself be a call to.
+fn called_names(expr: &Expr) -> Vec<&String> {
+    match &expr.kind {
+        ExprKind::Call(Callee::Function(name), _) => vec![name],
+        ExprKind::Call(Callee::OneOf(candidates), _) => {
+            let own = candidates.iter().filter_map(|it| match it {
+                Candidate::Own(name) => Some(name),
+                Candidate::Math(_) => None,
+            });
+            own.collect()
+        }
+        _ => Vec::new(),
     }
 }
 

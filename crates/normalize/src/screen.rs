@@ -3,9 +3,11 @@
 
 use crate::buffers;
 use crate::error_paths::{Cut, Cuts, marker};
+use crate::outputs::{self, Outputs};
 use crate::summary::Summary;
+use crate::targets::{self, MOST_TARGETS};
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
-use parac_ir::{Unit, Walk};
+use parac_ir::{Candidate, Symbols, Unit, Walk};
 use std::collections::BTreeMap;
 
 /// The most statements in a region, with those of its callees.
@@ -36,9 +38,16 @@ pub struct Screened {
     pub cuts: Cuts,
 }
 
-pub fn check(unit: &Unit, mut loops: Block) -> Result<Screened, Obstacle> {
+pub fn check(
+    unit: &Unit,
+    symbols: &mut Symbols,
+    mut loops: Block,
+    outputs: Outputs,
+) -> Result<Screened, Obstacle> {
     let (callers, callees, summaries, kept, cuts) = Default::default();
-    let mut screen = Screen { unit, callers, statements: 0, callees, summaries, kept, cuts };
+    let mut screen =
+        Screen { unit, outputs, callers, statements: 0, callees, summaries, kept, cuts };
+    screen.take_library_calls(symbols, &mut loops);
     screen.block(&mut loops, Place::Outside)?;
     let Screen { callees, kept, cuts, .. } = screen;
     Ok(Screened { loops, callees, kept, cuts })
@@ -74,6 +83,7 @@ enum Place {
 
 struct Screen<'a> {
     unit: &'a Unit,
+    outputs: Outputs,
     callers: Vec<&'a str>,
     statements: usize,
     callees: BTreeMap<String, Function>,
@@ -83,6 +93,13 @@ struct Screen<'a> {
 }
 
 impl Screen<'_> {
+    fn take_library_calls(&self, symbols: &mut Symbols, block: &mut Block) {
+        buffers::localize(self.unit, symbols, block);
+        if self.outputs == Outputs::Ordered {
+            outputs::expose(self.unit, symbols, block);
+        }
+    }
+
     fn block(&mut self, block: &mut Block, place: Place) -> Result<(), Obstacle> {
         std::mem::take(block).into_iter().try_for_each(|stmt| self.stmt(stmt, place, block))
     }
@@ -92,6 +109,7 @@ impl Screen<'_> {
         if self.statements > MOST_STATEMENTS {
             return Err(Obstacle::OverBudget);
         }
+        stmt.exprs_mut().into_iter().for_each(|it| self.find_targets(it));
         self.calls(&stmt)?;
         let line = stmt.span.line;
         let unmodelled = |what: &str| Err(Obstacle::Unmodelled { what: what.into(), line });
@@ -180,6 +198,24 @@ impl Screen<'_> {
             .then(|| Obstacle::Call { callee: callee.into(), line })
     }
 
+    /// Names the functions that each call through a pointer can be replaced by, if there are any.
+    fn find_targets(&mut self, expr: &mut Expr) {
+        expr.operands_mut().into_iter().for_each(|it| self.find_targets(it));
+        if let ExprKind::Call(callee, all) = &mut expr.kind
+            && matches!(callee, Callee::Function(name) if name == Callee::THROUGH_POINTER)
+            && let Some((_, arguments)) = all.split_last()
+        {
+            let unit = self.unit;
+            let own = targets::own(unit, arguments, expr.ty).into_iter();
+            let own = own.filter(|name| self.can_call(name)).map(|it| Candidate::Own(it.into()));
+            let math = targets::in_libm(unit, arguments, expr.ty).into_iter().map(Candidate::Math);
+            let found: Vec<_> = own.chain(math).take(MOST_TARGETS).collect();
+            if !found.is_empty() {
+                *callee = Callee::OneOf(found);
+            }
+        }
+    }
+
     fn calls(&mut self, stmt: &Stmt) -> Result<(), Obstacle> {
         let mut names = Vec::new();
         for expr in stmt.exprs() {
@@ -225,7 +261,7 @@ impl Screen<'_> {
         self.statements += 1;
         self.callers.push(&callee.name);
         let mut callee = callee.clone();
-        buffers::localize(self.unit, &mut callee.symbols, &mut callee.body);
+        self.take_library_calls(&mut callee.symbols, &mut callee.body);
         let passes = self.block(&mut callee.body, Place::Outside).is_ok() && !names_static(&callee);
         self.callers.pop();
         // The first copy calls only functions that passed before it, so there is no cycle.

@@ -48,6 +48,7 @@ fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
         (BinaryOp::Eq, ExprKind::Cast(truth), Some(0)) if truth.ty == Type::BOOL => {
             Some(!(**truth).clone())
         }
+        (BinaryOp::Eq, ExprKind::Address(_), _) if left == right => Some(Expr::truth(true)),
         (BinaryOp::FloorDiv, ExprKind::Binary(BinaryOp::Add, bytes, slack), Some(size)) => {
             elements(bytes, size).map(|count| count + slack.clone().floor_div(right.clone()))
         }

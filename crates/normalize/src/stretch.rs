@@ -37,6 +37,7 @@ pub fn of(source: &Loop, span: Span, symbols: &mut Symbols) -> Option<(Stretch, 
         body,
         step: vec![Stmt::assign(round, Expr::index(round) + Expr::long(1)).at(span)],
         iterations: Iterations::InOrder,
+        test_at: None,
     };
     let stretch = Stretch { around: span, rounds, foresight: Block::new(), patience: 0 };
     Some((stretch, Stmt { span, kind: StmtKind::Loop(counted.into()) }))

@@ -3,7 +3,7 @@
 
 use crate::address;
 use parac_ir::{Callee, Expr, ExprKind, Function, Object, Passing, PureFunction, Stmt, StmtKind};
-use parac_ir::{Storage, Type, Unit, VarId, Walk};
+use parac_ir::{Effect, Storage, Type, Unit, VarId, Walk};
 use std::collections::BTreeSet;
 
 #[derive(Clone)]
@@ -34,7 +34,7 @@ impl Summary {
             }
         }
         Some(Self {
-            function: PureFunction { name: name.to_owned(), parameters },
+            function: PureFunction { name: name.to_owned(), parameters, effect: Effect::None },
             parameter_types: root.parameters.iter().map(|it| root.symbols[*it].ty).collect(),
             reads,
             is_recursive: group.functions.iter().flat_map(|it| calls(it)).any(|it| it.0 == name),

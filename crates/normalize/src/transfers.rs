@@ -117,6 +117,7 @@ impl Expansion<'_> {
             body: vec![Stmt::store(address, value(index)).at(self.span)],
             step: vec![Stmt::assign(counter, done + one).at(self.span)],
             iterations: Iterations::InOrder,
+            test_at: None,
         };
         let start = Stmt::assign(counter, Expr::long(0));
         vec![start.at(self.span), Stmt::from(StmtKind::Loop(sweep.into())).at(self.span)]

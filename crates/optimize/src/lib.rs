@@ -42,7 +42,7 @@ pub fn optimize(
     options: &Options,
 ) -> Result<Optimized, Obstacle> {
     let mut lowering = Lowering::new(&schedule.model, options);
-    let worthwhile = lowering.worthwhile(&schedule.plan)?;
+    let worthwhile = lowering.worthwhile(region, &schedule.plan)?;
     let mut body = lowering.guard(region)?;
     body.extend(lowering.lay_out_scratch(&schedule.plan));
     let work = lowering.plan(&schedule.plan, &Scope::whole(&schedule.model));
@@ -61,5 +61,6 @@ pub fn optimize(
     let symbols = lowering.symbols.clone();
     let mut region = Region { symbols, worthwhile, body, ..region.clone() };
     lowering.pace(&mut region);
-    Ok(Optimized { region, loops, is_modest: schedule.cost > MODEST })
+    let is_modest = schedule.cost > MODEST || region.search_test().is_some();
+    Ok(Optimized { region, loops, is_modest })
 }

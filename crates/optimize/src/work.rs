@@ -4,12 +4,14 @@ use crate::bounds::Range;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::cost;
 use parac_analysis::model::StmtId;
-use parac_ir::{Expr, Obstacle, VarId, Walk};
+use parac_ir::{Expr, MachineFact, Obstacle, Region, VarId, Walk};
 use parac_isl::Set;
 use parac_rules::{Pace, Plan, cycles_per_instance};
 
 /// Below this many cycles of the original code, entering tiles costs more than it gains.
 const LEAST_PER_ENTRY: i64 = 2000;
+/// The same for the next trips of a search, whose guard probes all that they may read.
+const LEAST_AHEAD: i64 = 100_000;
 /// What stands for a size that cannot be loaded without a probe.
 const USUAL_SIZE: i64 = 64;
 /// Fractions of a cycle are counted in these parts.
@@ -66,7 +68,7 @@ impl Lowering<'_> {
     }
 
     /// The test at the call site, on the region's inputs.
-    pub fn worthwhile(&self, plan: &Plan) -> Result<Expr, Obstacle> {
+    pub fn worthwhile(&self, region: &Region, plan: &Plan) -> Result<Expr, Obstacle> {
         if self.options.force {
             return Ok(Expr::truth(true));
         }
@@ -75,7 +77,13 @@ impl Lowering<'_> {
             self.cycles(id, &Set::all(), &self.counters_around_tiles(plan, id), cycles)
         });
         let per_entry = per_entry.fold(Expr::long(0), |sum, it| sum + it);
-        let test = self.at_call_site(Expr::long(LEAST_PER_ENTRY).at_most(per_entry));
+        let test = self.at_call_site(match region.search_test() {
+            // One thread would only do some trips twice.
+            Some(_) => Expr::long(LEAST_AHEAD)
+                .at_most(per_entry)
+                .and(Expr::long(1).below(Expr::machine(MachineFact::Threads))),
+            None => Expr::long(LEAST_PER_ENTRY).at_most(per_entry),
+        });
         if test.as_int() == Some(0) { Err(Obstacle::TooLittleWork) } else { Ok(test) }
     }
 

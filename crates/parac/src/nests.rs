@@ -71,10 +71,10 @@ fn attempt<T>(step: impl FnOnce() -> Result<T, Obstacle>) -> Result<T, Obstacle>
     catch_panic(step).unwrap_or_else(|message| Err(Obstacle::Internal(message)))
 }
 
-/// Whether a region is loops that run to their ends, so that a stretch could add nothing.
+/// Whether a region is loops that run to their ends in silence, so that a stretch could add nothing.
 fn is_uneventful(region: &Region) -> bool {
     region.body.iter().all(|stmt| match &stmt.kind {
-        StmtKind::For(it) => !breaks(&it.body),
+        StmtKind::For(it) => !breaks(&it.body) && !it.body.any_expr(|it| it.is_output()),
         _ => !stmt.is_loop(),
     })
 }

@@ -6,6 +6,7 @@ mod groups;
 mod halos;
 mod lanes;
 mod neighbours;
+mod ordered;
 mod panels;
 mod plan;
 mod planner;

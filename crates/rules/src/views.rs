@@ -1,10 +1,10 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
-use crate::{Pace, Plan, Schedule, planner, price, serial_parts};
+use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts};
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
 use parac_analysis::{Model, cost};
-use parac_ir::{Obstacle, Options, Region, Walk};
+use parac_ir::{Object, Obstacle, Options, Region, Walk};
 
 /// A plan must promise at least this share of the serial time, since the estimate is rough.
 const WORTH_IT: f64 = 0.7;
@@ -18,9 +18,28 @@ const MINOR: f64 = 0.02;
 const MOST_PIVOTS: usize = 2;
 
 pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
+    let is_search = region.search_test().is_some();
+    let best = cheapest(region, options).map_err(|obstacle| match obstacle {
+        Obstacle::TooLittleWork | Obstacle::EarlyExit { .. } if is_search => {
+            ordered::way_out(region)
+        }
+        Obstacle::Dependence { name, .. } if name == Object::output().name => {
+            Obstacle::of_output(&region.body).expect("the region has output")
+        }
+        other => other,
+    })?;
+    ordered::check_output(&best)?;
+    if is_search && !ordered::shares_out_trips(&best) {
+        return Err(ordered::way_out(region));
+    }
+    Ok(best)
+}
+
+fn cheapest(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     let glued = Model::new(region, &View::default(), options)?;
     let serial = price::serial(&glued);
-    if serial < cost::SMALLEST_WORK && !options.force {
+    let is_quick_search = region.search_test().is_some() && !ordered::has_long_trips(&glued);
+    if (serial < cost::SMALLEST_WORK || is_quick_search) && !options.force {
         return Err(Obstacle::TooLittleWork);
     }
     let depth = glued.statements.iter().map(|it| it.busiest.levels.len()).max().unwrap_or(0);

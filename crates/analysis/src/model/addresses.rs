@@ -5,7 +5,7 @@ use super::statements::{Builder, Place};
 use super::{Access, Array, ArrayId, Root, Scratch, term};
 use crate::poly::Poly;
 use parac_ir::{AccessKind, AccessSite, BinaryOp, Callee, Expr, ExprKind, Scalar, Targets};
-use parac_ir::{Type, VarId, Walk};
+use parac_ir::{Object, Passing, StmtKind, Storage, Type, VarId, Walk};
 
 /// An access whose array has no shape yet.
 pub(super) struct Pending {
@@ -46,7 +46,11 @@ impl Builder<'_> {
             }
             ExprKind::StableLoad(address) => self.stable_load(address, expr.ty, place).0,
             ExprKind::Call(callee @ Callee::Pure(function), all) => {
-                let mut arguments: Vec<_> = all.iter().map(|it| self.argument(it, place)).collect();
+                let argument = |(at, it)| match function.parameters.get(at) {
+                    Some(Passing::Stream | Passing::Copy) => self.value(it, place),
+                    _ => self.argument(it, place),
+                };
+                let mut arguments: Vec<_> = all.iter().enumerate().map(argument).collect();
                 arguments.truncate(function.parameters.len());
                 Expr::new(expr.ty, ExprKind::Call(callee.clone(), arguments))
             }
@@ -71,7 +75,7 @@ impl Builder<'_> {
 
     /// A callee may read any byte of the array that a pointer points into.
     fn argument(&mut self, value: &Expr, place: &Place) -> Expr {
-        if value.ty != Type::PTR || value.as_int() == Some(0) {
+        if value.ty != Type::PTR || self.is_text(value, &[]) {
             return self.value(value, place);
         }
         let (address, at) =
@@ -80,6 +84,26 @@ impl Builder<'_> {
             self.pending[at].offset = None;
         }
         address
+    }
+
+    /// Whether a pointer is null or a string literal, given that the variables in `assumed` are.
+    fn is_text(&self, pointer: &Expr, assumed: &[VarId]) -> bool {
+        match &pointer.kind {
+            ExprKind::Int(value) => *value == 0,
+            ExprKind::Address(object) => self.model.symbols[*object].storage == Storage::Literal,
+            ExprKind::Select { then, otherwise, .. } => {
+                self.is_text(then, assumed) && self.is_text(otherwise, assumed)
+            }
+            ExprKind::Var(var) if assumed.contains(var) => true,
+            ExprKind::Var(var) if self.assigned.contains(var) => {
+                let assumed = [assumed, &[*var]].concat();
+                !self.region.inputs.contains(var)
+                    && !self.region.body.any_stmt(|it| {
+                        matches!(&it.kind, StmtKind::Assign(to, value) if to == var && !self.is_text(value, &assumed))
+                    })
+            }
+            _ => false,
+        }
     }
 
     /// A condition, and the places where it is true and where it is false.
@@ -120,6 +144,16 @@ impl Builder<'_> {
         kind: AccessKind,
         place: &Place,
     ) -> Expr {
+        if let ExprKind::Address(object) = address.kind
+            && self.model.symbols[object] == Object::output()
+        {
+            let output = self.output.unwrap_or_else(|| {
+                let var = self.model.symbols.temporary(&Object::output().name, ty);
+                self.scratch_for(var, Vec::new())
+            });
+            self.output = Some(output);
+            return self.scratch_access(output, ty, kind, place);
+        }
         self.locate(address, ty, kind, place).0
     }
 

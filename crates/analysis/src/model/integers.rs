@@ -69,6 +69,13 @@ impl Builder<'_> {
                 let test = this.affine(left, place)?.0.binary(*op, this.affine(right, place)?.0);
                 this.decide(test, place)
             }
+            // Apart, each pointer's load can be probed.
+            ExprKind::Binary(BinaryOp::Eq, left, right)
+                if left.ty == Type::PTR && matches!(right.kind, ExprKind::Address(_)) =>
+            {
+                let same = this.parameter(left, place)?.equals((**right).clone());
+                Some(Expr::long(0).below(this.parameter(&same, place)?))
+            }
             _ => None,
         });
         let wide =

@@ -22,8 +22,15 @@ impl Builder<'_> {
 /// Going on past a failure must not be able to fault, hang or raise a flag that the program sees.
 pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
     let Some(flag) = model.failed else { return Ok(()) };
+    let is_data = |part: &Expr| match part.kind {
+        ExprKind::Var(var) => model.parameters.iter().all(|it| it.var != var),
+        _ => matches!(part.kind, ExprKind::Load(_) | ExprKind::StableLoad(_) | ExprKind::Call(..)),
+    };
     let follows_data = |stmt: &Stmt| match &stmt.kind {
-        StmtKind::For(it) => !model.accesses.iter().any(|access| access.nest.has(it.counter)),
+        StmtKind::For(it) => {
+            [&it.from, &it.to].iter().any(|bound| bound.any_expr(is_data))
+                && !model.accesses.iter().any(|access| access.nest.has(it.counter))
+        }
         _ => stmt.is_loop(),
     };
     let may_trap = |it: &Expr| match &it.kind {

@@ -72,6 +72,8 @@ pub(super) struct Builder<'a> {
     pub expanded: BTreeMap<VarId, ArrayId>,
     /// The one that receives the final value of each output that lives somewhere else.
     pub finals: BTreeMap<VarId, ArrayId>,
+    /// The scratch array that stands for all streams.
+    pub output: Option<ArrayId>,
     pub pending: Vec<Pending>,
     /// The affine conditions in the statement being built.
     pub undecided: Vec<Undecided>,
@@ -111,6 +113,7 @@ impl<'a> Builder<'a> {
             parameter_of: BTreeMap::new(),
             expanded: BTreeMap::new(),
             finals: BTreeMap::new(),
+            output: None,
             pending: Vec::new(),
             busiest: None,
             obstacle: None,
@@ -292,6 +295,7 @@ impl<'a> Builder<'a> {
                     body: self.body(&it.body, &inside),
                     step: self.body(&it.step, &inside),
                     iterations: it.iterations,
+                    test_at: None,
                 }))
                 .into()
             }

@@ -12,7 +12,10 @@ impl<'t> Lowering<'_, 't> {
     pub(super) fn call(&mut self, node: &Node<'t>) -> Lowered<Value<'t>> {
         let (callee, arguments) = node.children.split_first().ok_or(UNUSUAL)?;
         let function = callee.bare().named().filter(|it| it.kind() == Kind::Function);
-        let function = function.ok_or(Unmodelled("a call through a function pointer"))?;
+        let Some(function) = function else {
+            let arguments = self.arguments(arguments.iter().chain([self.pointer_in(callee)]))?;
+            return self.named_call(node, Callee::THROUGH_POINTER.into(), arguments);
+        };
         let name = function.name();
         let is_builtin = ["__builtin_", "__sync_", "__atomic_", "__c11_atomic_"]
             .iter()
@@ -24,7 +27,34 @@ impl<'t> Lowering<'_, 't> {
         {
             return Err(Unmodelled("a call to a function without a prototype"));
         }
-        let mut arguments = self.arguments(arguments)?;
+        let arguments = self.arguments(arguments)?;
+        if let Some(math) = self.math_function(function, &name)
+            && let Ok(result) = CType::of_value(node.ty()).scalar()
+            && has_standard_types(math, result, &arguments)
+        {
+            let call = ExprKind::Call(Callee::Math(math), arguments);
+            return Ok(Value::number(Expr::new(result, call)));
+        }
+        self.named_call(node, name, arguments)
+    }
+
+    /// The `p` of `(*p)(x)`.
+    fn pointer_in<'n>(&self, callee: &'n Node<'t>) -> &'n Node<'t> {
+        let bare = callee.bare();
+        let is_function =
+            matches!(bare.ty().shape(), Shape::Function | Shape::FunctionWithoutPrototype);
+        match &bare.children[..] {
+            [operand] if is_function && self.operator(bare) == "*" => self.pointer_in(operand),
+            _ => callee,
+        }
+    }
+
+    fn named_call(
+        &mut self,
+        node: &Node<'t>,
+        name: String,
+        mut arguments: Vec<Expr>,
+    ) -> Lowered<Value<'t>> {
         let ty = CType::of_value(node.ty());
         if let CType::Record(_) = ty {
             let result = self.scratch_place("result", node, ty);
@@ -33,16 +63,15 @@ impl<'t> Lowering<'_, 't> {
             self.emit(StmtKind::Evaluate(Expr::new(Type::VOID, call)));
             return result.read();
         }
-        let result = ty.scalar()?;
-        let callee = match self.math_function(function, &name) {
-            Some(math) if has_standard_types(math, result, &arguments) => Callee::Math(math),
-            _ => Callee::Function(name),
-        };
-        Ok(Value { expr: Expr::new(result, ExprKind::Call(callee, arguments)), ty })
+        let call = ExprKind::Call(Callee::Function(name), arguments);
+        Ok(Value { expr: Expr::new(ty.scalar()?, call), ty })
     }
 
     /// libclang has already converted each to its parameter's type.
-    fn arguments(&mut self, nodes: &[Node<'t>]) -> Lowered<Vec<Expr>> {
+    fn arguments<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> Lowered<Vec<Expr>>
+    where
+        't: 'n,
+    {
         let (mut blocks, mut values) = (Vec::new(), Vec::new());
         for node in nodes {
             let (before, value) = self.apart(|it| it.value(node));

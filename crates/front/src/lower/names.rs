@@ -83,9 +83,7 @@ impl<'t> Lowering<'_, 't> {
             return Ok(place.clone());
         }
         let name = declaration.name();
-        if declaration.kind() == Kind::Function {
-            return Err(Unmodelled("a use of a function's address"));
-        } else if !declaration.has_linkage() || !self.file.declares(&name) {
+        if !declaration.has_linkage() || !self.file.declares(&name) {
             return Err(Unmodelled("an external variable that is declared only inside functions"));
         } else if self.file.may_be_rebound(declaration) {
             return Err(Unmodelled("a variable that is weak or has another name"));

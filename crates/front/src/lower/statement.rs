@@ -108,6 +108,9 @@ impl<'t> Lowering<'_, 't> {
         body: &Node<'t>,
     ) {
         self.loop_depth += 1;
+        let test_at = test.map(|it| it.start).or_else(|| self.empty_test(node));
+        // A pragma may ask for a loop of a certain form.
+        let test_at = test_at.filter(|_| self.span.start == node.start);
         let init = self.block_of(init);
         let (head, condition) = self.apart(|it| test.map(|test| it.condition(test)));
         let condition = condition.unwrap_or(Expr::truth(true));
@@ -115,7 +118,16 @@ impl<'t> Lowering<'_, 't> {
         self.loop_depth -= 1;
         let is_marked = self.file.constructs.contains_key(&node.start);
         let iterations = if is_marked { Iterations::Independent } else { Iterations::InOrder };
-        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step, iterations }.into()));
+        let lowered = Loop { init, head, condition, body, step, iterations, test_at };
+        self.emit(StmtKind::Loop(lowered.into()));
+    }
+
+    /// Where the second of the semicolons in `for (…;;…)` is.
+    fn empty_test(&self, node: &Node) -> Option<u32> {
+        let tokens = &self.file.tokens;
+        let mut header = tokens.after(node.start).take_while(|(_, at)| at.start < node.end);
+        header.find(|(word, _)| *word == ";")?;
+        header.next().filter(|(word, _)| *word == ";").map(|(_, at)| at.start)
     }
 
     fn do_loop(&mut self, body: &Node<'t>, test: &Node<'t>) {
@@ -130,8 +142,9 @@ impl<'t> Lowering<'_, 't> {
         let leave = vec![Stmt::from(StmtKind::Break).at(self.span)];
         step.push(Stmt::when(!goes_on, leave).at(self.span));
         let (init, head, condition) = (Block::new(), Block::new(), Expr::truth(true));
-        let iterations = Iterations::InOrder;
-        self.emit(StmtKind::Loop(Loop { init, head, condition, body, step, iterations }.into()));
+        let (iterations, test_at) = (Iterations::InOrder, None);
+        let lowered = Loop { init, head, condition, body, step, iterations, test_at };
+        self.emit(StmtKind::Loop(lowered.into()));
     }
 
     fn returned(&mut self, node: &Node<'t>) -> Option<Expr> {

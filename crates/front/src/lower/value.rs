@@ -66,6 +66,9 @@ impl<'t> Lowering<'_, 't> {
             return constant(node);
         }
         let place = self.named_place(declaration)?;
+        if declaration.kind() == Kind::Function {
+            return Ok(Value { expr: place.address()?, ty: place.ty.pointer() });
+        }
         self.names.constant(declaration).map_or_else(|| place.read(), |it| Ok(Value::number(it)))
     }
 

@@ -189,6 +189,7 @@ impl Lanes<'_> {
                     body,
                     step,
                     iterations: Iterations::InOrder,
+                    test_at: None,
                 }
                 .into(),
             )
@@ -207,6 +208,7 @@ impl Lanes<'_> {
             body: it.body.clone(),
             step: vec![Stmt::assign(it.counter, counter + Expr::long(it.step))],
             iterations: Iterations::InOrder,
+            test_at: None,
         }
     }
 

@@ -157,6 +157,7 @@ fn each_task_has_its_own_objects_and_copies() {
             head: Vec::new(),
             condition: Expr::truth(true),
             iterations: parac_ir::Iterations::InOrder,
+            test_at: None,
             body: vec![
                 Stmt::store(at(&history, &j), i.clone() + j.clone()),
                 Stmt::when(is_skipped, vec![StmtKind::Continue.into()]),

@@ -1,0 +1,104 @@
+//! Makes a counted loop of the next trips of a search, on the assumption that none of them ends it.
+//!
+//! ```text
+//! while i < n:                      for trip in 0..ahead:
+//!   if hit(i): return i      =>       assume i < n
+//!   i = i + 1                         assume !hit(i)
+//!                                     i = i + 1
+//! ```
+//!
+//! The original loop calls the region from its condition, and skips those trips if it succeeds.
+//! So it is always the original that meets the first hit, and does whatever follows from it.
+
+use crate::draft::Draft;
+use crate::jumps::{self, holds};
+use parac_analysis::liveness::Live;
+use parac_ir::{Block, Expr, Iterations, Loop, Origin, Stmt, StmtKind, Storage, Type, Var, Walk};
+
+/// Whether a normal form has the loop that it began as, but with no count of its trips.
+pub fn is_open_ended(draft_body: &[Stmt], source: &Stmt) -> bool {
+    draft_body.iter().filter(|it| it.span == source.span).any(|stmt| match &stmt.kind {
+        StmtKind::For(it) => holds(&it.body, &StmtKind::Break),
+        _ => stmt.is_loop(),
+    })
+}
+
+/// The draft holds one loop. Gives nothing if its trips cannot be skipped in this way.
+pub fn next_trips(draft: &mut Draft) -> Option<()> {
+    jumps::remove_continues(draft);
+    let Stmt { span, kind: StmtKind::Loop(source) } = draft.body.pop()? else { return None };
+    let Loop { head, condition, body, step, test_at, iterations: Iterations::InOrder, .. } =
+        *source
+    else {
+        return None;
+    };
+    let test_at = test_at?;
+    // The region would take an object of the loop's header for one of its own.
+    let is_in_header = |storage| matches!(storage, Storage::Automatic { declared_at } if (span.start..test_at).contains(&declared_at));
+    let may_be_entered = body.any_stmt(|stmt| match &stmt.kind {
+        StmtKind::Opaque(opaque) => opaque.jumps,
+        kind => *kind == StmtKind::Label,
+    });
+    (!may_be_entered && !draft.symbols.objects.iter().any(|it| is_in_header(it.storage)))
+        .then_some(())?;
+
+    let flags = &head.vars_read() | &condition.vars_read();
+    let goes_on = Stmt { span, kind: StmtKind::Assume(condition) };
+    let body = [head, vec![goes_on], without_hits(body, &flags, Level::Search), step].concat();
+    (!holds(&body, &StmtKind::Break)).then_some(())?;
+
+    let origin = Origin::TripsAhead { test_at };
+    let ahead = draft.symbols.add_var(Var { name: "ahead".into(), ty: Type::I32, origin });
+    let counter = draft.symbols.temporary("trip", Type::I32);
+    let trip = draft.symbols.read(counter);
+    let counted = Loop {
+        init: vec![Stmt::assign(counter, Expr::zero(Type::I32)).at(span)],
+        head: Block::new(),
+        condition: trip.clone().below(draft.symbols.read(ahead)),
+        body,
+        step: vec![Stmt::assign(counter, trip + Expr::int(Type::I32, 1)).at(span)],
+        iterations: Iterations::InOrder,
+        test_at: None,
+    };
+    draft.body.push(Stmt { span, kind: StmtKind::Loop(counted.into()) });
+    Some(())
+}
+
+/// Whose `Break` a statement would be.
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Search,
+    InnerLoop,
+}
+
+/// `flags` are the variables that the search's condition reads.
+fn without_hits(block: Block, flags: &Live, level: Level) -> Block {
+    let ends_search = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Break => level == Level::Search,
+        StmtKind::Return(_) | StmtKind::Goto => true,
+        StmtKind::Assign(var, value) => {
+            flags.contains(var) && (value.as_int().is_some() || !value.reads(*var))
+        }
+        _ => false,
+    };
+    let mut out = Block::new();
+    for mut stmt in block {
+        if let StmtKind::If { condition, then, otherwise } = &mut stmt.kind
+            && let [first, second] = [&*then, &*otherwise].map(|it| it.iter().any(ends_search))
+            && first != second
+        {
+            let (misses, rest) =
+                if first { (!condition.clone(), otherwise) } else { (condition.clone(), then) };
+            let rest = without_hits(std::mem::take(rest), flags, level);
+            out.push(Stmt { span: stmt.span, kind: StmtKind::Assume(misses) });
+            out.extend(rest);
+            continue;
+        }
+        let inside = if stmt.is_loop() { Level::InnerLoop } else { level };
+        for inner in stmt.blocks_mut() {
+            *inner = without_hits(std::mem::take(inner), flags, inside);
+        }
+        out.push(stmt);
+    }
+    out
+}

@@ -1,0 +1,162 @@
+//! Makes each call that writes to a stream a store to one made-up object, so that all of them keep
+//! their order and nothing else is held up by them.
+//!
+//! ```text
+//! printf("%g\n", x)         =>    *&output = printf("%g\n", x)
+//! fwrite(&v, 8, 1, file)    =>    *&output = fwrite(load.f64(&v), 8, 1, file)
+//! ```
+//!
+//! A small record is passed by value, so that it need not stay in memory.
+
+use crate::address;
+use crate::callee::import_object;
+use crate::draft::rewrite;
+use parac_ir::{Block, Callee, Effect, Expr, ExprKind, Object, Passing, PureFunction, Scalar};
+use parac_ir::{Stmt, StmtKind, Storage, Symbols, Type, Unit, Walk};
+use std::collections::BTreeMap;
+
+/// The most values that one `fwrite` is taken apart into.
+const MOST_PIECES: usize = 16;
+
+/// With one of these, writing to a stream may change the program's memory or call its functions.
+const CUSTOM_STREAMS: [&str; 5] =
+    ["fopencookie", "fmemopen", "open_memstream", "register_printf_specifier", "setvbuf"];
+
+/// Whether a region may hold output.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outputs {
+    Refused,
+    Ordered,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Number,
+    Stream,
+    Bytes,
+    /// Followed by the values that it formats.
+    Format,
+}
+
+fn roles(name: &str) -> Option<&'static [Role]> {
+    use Role::{Bytes, Format, Number, Stream};
+    Some(match name {
+        "printf" => &[Format],
+        "fprintf" => &[Stream, Format],
+        "__printf_chk" => &[Number, Format],
+        "__fprintf_chk" => &[Stream, Number, Format],
+        "puts" => &[Bytes],
+        "fputs" => &[Bytes, Stream],
+        "putchar" => &[Number],
+        "putc" | "fputc" => &[Number, Stream],
+        "fwrite" => &[Bytes, Number, Number, Stream],
+        "fflush" => &[Stream],
+        _ => return None,
+    })
+}
+
+pub fn has_plain_streams(unit: &Unit) -> bool {
+    let is_custom = |expr: &Expr| match &expr.kind {
+        ExprKind::Call(Callee::Function(name), arguments) => {
+            let has_no_buffer = arguments.get(1).and_then(Expr::as_int) == Some(0);
+            CUSTOM_STREAMS.contains(&name.as_str()) && !(name == "setvbuf" && has_no_buffer)
+        }
+        _ => false,
+    };
+    !unit.functions.iter().any(|it| it.body.any_expr(is_custom))
+}
+
+pub fn expose(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
+    let mut stored = BTreeMap::new();
+    block.each_stmt(&mut |stmt| {
+        if let StmtKind::Store { address, value } = &stmt.kind {
+            stored.insert(with_constant_tail(address), value.ty);
+        }
+    });
+    rewrite(block, &mut |stmt, out| {
+        if let StmtKind::Evaluate(call) = &stmt.kind
+            && let ExprKind::Call(Callee::Function(name), arguments) = &call.kind
+            && unit.functions.iter().all(|it| it.name != *name)
+            && let Some(calls) =
+                by_value(name, arguments, &stored).or_else(|| whole(name, arguments, symbols))
+            && let Some(output) = import_object(symbols, &Object::output(), 0)
+        {
+            let store = |call| Stmt::store(Expr::address(output), call).at(stmt.span);
+            return out.extend(calls.into_iter().map(store));
+        }
+        out.push(stmt);
+    });
+}
+
+fn output_call(name: &str, parameters: Vec<Passing>, arguments: Vec<Expr>) -> Expr {
+    let function = PureFunction { name: name.to_owned(), parameters, effect: Effect::Output };
+    Expr::new(Type::of(Scalar::U8), ExprKind::Call(Callee::Pure(function.into()), arguments))
+}
+
+fn whole(name: &str, arguments: &[Expr], symbols: &Symbols) -> Option<Vec<Expr>> {
+    let roles = roles(name)?;
+    let (fixed, formatted) = arguments.split_at_checked(roles.len())?;
+    let mut parameters = Vec::new();
+    for (&role, argument) in roles.iter().zip(fixed) {
+        let fits = match (role, &argument.kind) {
+            (Role::Format, ExprKind::Address(text)) => {
+                symbols[*text].storage == Storage::Literal && only_prints(&symbols[*text].name)
+            }
+            (Role::Format, _) => false,
+            _ => (role == Role::Number) != (argument.ty == Type::PTR),
+        };
+        fits.then_some(())?;
+        parameters.push(if role == Role::Stream { Passing::Stream } else { Passing::AsItIs });
+    }
+    parameters.extend(formatted.iter().map(|_| Passing::AsItIs));
+    Some(vec![output_call(name, parameters, arguments.to_vec())])
+}
+
+/// Whether a format has no conversion that stores, reads `errno` or shows an address.
+fn only_prints(format: &str) -> bool {
+    let mut rest = format;
+    while let Some((_, specification)) = rest.split_once('%') {
+        let conversion =
+            specification.trim_start_matches(|it| "0123456789.*$+-#' hljzt".contains(it));
+        match conversion.strip_prefix(|it| "diouxXeEfFgGaAcs%".contains(it)) {
+            Some(after) => rest = after,
+            None => return false,
+        }
+    }
+    true
+}
+
+/// One call for each value of a small record, at the type that it was stored with.
+fn by_value(
+    name: &str,
+    arguments: &[Expr],
+    stored: &BTreeMap<(Expr, i64), Type>,
+) -> Option<Vec<Expr>> {
+    let ("fwrite", [record, size, count, stream]) = (name, arguments) else { return None };
+    (!arguments.any_expr(|it| matches!(it.kind, ExprKind::Call(..)))).then_some(())?;
+    let (base, start) = with_constant_tail(record);
+    let bytes = size.as_int()?.checked_mul(count.as_int()?)?;
+    let (mut calls, mut done) = (Vec::new(), 0);
+    while done < bytes {
+        (calls.len() < MOST_PIECES).then_some(())?;
+        let known = stored.get(&(base.clone(), start + done)).copied();
+        let ty = known.filter(|it| done + it.bytes() <= bytes).unwrap_or(Type::of(Scalar::U8));
+        let value = record.clone().offset(Expr::long(done)).load(ty);
+        let [size, count] = [ty.bytes(), 1].map(|it| Expr::int(Type::U64, it));
+        let parameters = vec![Passing::Copy, Passing::AsItIs, Passing::AsItIs, Passing::Stream];
+        calls.push(output_call(name, parameters, vec![value, size, count, stream.clone()]));
+        done += ty.bytes();
+    }
+    (done > 0).then_some(calls)
+}
+
+/// An address as another and a constant number of bytes past that.
+fn with_constant_tail(place: &Expr) -> (Expr, i64) {
+    let (root, mut subscripts) = address::split(place);
+    let moving =
+        subscripts.iter().rposition(|it| it.index.as_int().and(it.stride.as_int()).is_none());
+    let tail = subscripts.split_off(moving.map_or(0, |at| at + 1));
+    let base =
+        subscripts.into_iter().fold(root.clone(), |base, it| base.element(it.index, it.stride));
+    address::constant_bytes(&tail).map_or((place.clone(), 0), |bytes| (base, bytes))
+}
