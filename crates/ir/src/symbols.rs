@@ -47,9 +47,9 @@ pub struct Object {
 }
 
 impl Object {
-    /// Stands for all streams. It has no place in the program, and no name that C could have.
+    /// Stands for all streams.
     pub fn output() -> Self {
-        Self { name: "the output".into(), storage: Storage::File, size: None }
+        Self { name: "the output".into(), storage: Storage::Library, size: None }
     }
 }
 
@@ -71,6 +71,8 @@ pub enum Storage {
     Static,
     /// A string literal, which is never written. Its name is its spelling, in ASCII.
     Literal,
+    /// The C library's own state, for which the program has neither a name nor an address.
+    Library,
     /// On the stack. The offset of its declaration in the preprocessed text tells whether it
     /// lives inside a region or around it.
     Automatic { declared_at: u32 },
