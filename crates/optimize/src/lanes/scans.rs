@@ -71,6 +71,7 @@ impl Lowering<'_> {
             body: round,
             step: Vec::new(),
             iterations: Iterations::InOrder,
+            test_at: None,
         };
         Some([form.zeros(), vec![StmtKind::Loop(rounds.into()).into()]].concat())
     }
