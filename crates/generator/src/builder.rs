@@ -8,6 +8,8 @@ use crate::nest::*;
 
 pub struct Builder {
     pub rng: Rng,
+    pub element: Element,
+    pub growth: Growth,
     pub arrays: Vec<Array>,
     /// How often, in percent, a loop counts down or strides, or a subscript is displaced.
     pub oddity: u32,
@@ -23,14 +25,12 @@ impl Builder {
     }
 
     pub fn array(&mut self, rank: usize) -> ArrayId {
-        self.arrays.push(Array { rank, storage: Storage::Flat, contents: Contents::Noise });
-        ArrayId(self.arrays.len() - 1)
+        self.array_of(rank, Contents::Noise)
     }
 
-    pub fn heavy_matrix(&mut self) -> ArrayId {
-        let id = self.array(2);
-        self.arrays[id.0].contents = Contents::HeavyDiagonal;
-        id
+    pub fn array_of(&mut self, rank: usize, contents: Contents) -> ArrayId {
+        self.arrays.push(Array { rank, element: self.element, storage: Storage::Flat, contents });
+        ArrayId(self.arrays.len() - 1)
     }
 
     pub fn scratch(&mut self) -> ArrayId {
@@ -55,7 +55,27 @@ impl Builder {
             return counter + 0;
         }
         let shifted = counter + self.rng.i32(-(counter.low as i32)..=2);
-        self.pick(&[shifted, shifted, Subscript::Reversed(counter), Subscript::Doubled(counter)])
+        let (edge, order) = (self.edge(counter), self.order());
+        self.pick(&[
+            shifted,
+            shifted,
+            shifted,
+            edge,
+            Subscript::Reversed(counter),
+            Subscript::Doubled(counter),
+            Subscript::Strided(counter),
+            Subscript::Indirect(counter, order),
+        ])
+    }
+
+    /// A neighbour that exists at the ends of the range too.
+    fn edge(&mut self, counter: Counter) -> Subscript {
+        let edge = self.pick(&[Edge::Clamp, Edge::Remainder, Edge::Wrap]);
+        Subscript::Neighbour(counter, self.pick(&[-1, 1]), edge)
+    }
+
+    pub fn order(&mut self) -> Order {
+        self.pick(&[Order::Shuffled, Order::Shuffled, Order::OneRepeat, Order::Sorted, Order::Any])
     }
 
     pub fn part(&mut self, outer: Counter) -> Part {
@@ -90,6 +110,11 @@ pub fn counters<const COUNT: usize>(sizes: [Size; COUNT]) -> [Counter; COUNT] {
     std::array::from_fn(|name| Counter { name, size: sizes[name], low: 0, high: 0 })
 }
 
+pub const SUM: Place = Place::Scalar(Variable::Sum);
+pub const TEMP: Place = Place::Scalar(Variable::Temp);
+pub const CARRY: Place = Place::Scalar(Variable::Carry);
+pub const BEST: Place = Place::Scalar(Variable::Best);
+
 pub const TIME: Counter = Counter { name: 4, size: Size::Steps, low: 0, high: 0 };
 
 impl ArrayId {
@@ -117,9 +142,31 @@ impl Place {
 }
 
 impl Expr {
+    pub fn below(self, other: Self) -> Condition {
+        Condition::Compare(Relation::Less, self.into(), other.into())
+    }
+
     pub fn min(self, other: Self) -> Self {
-        let (left, right) = (Box::new(self), Box::new(other));
-        Self::Select(Condition::Less(left.clone(), right.clone()), left, right)
+        self.clone().below(other.clone()).choose(self, other)
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        other.clone().below(self.clone()).choose(self, other)
+    }
+
+    /// A fraction of the value.
+    pub fn scaled(self, tenths: u32) -> Self {
+        Self::Binary(Operator::Scale, self.into(), Self::Constant(tenths).into())
+    }
+}
+
+impl Condition {
+    pub fn choose(self, yes: Expr, no: Expr) -> Expr {
+        Expr::Select(self, yes.into(), no.into())
+    }
+
+    pub fn then(self, body: Vec<Stmt>) -> Stmt {
+        Stmt::If(self, body, Vec::new())
     }
 }
 

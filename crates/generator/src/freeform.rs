@@ -1,10 +1,12 @@
 //! Nests of no particular shape.
 
-use crate::builder::Builder;
+use crate::builder::{Builder, CARRY, SUM, TEMP};
 use crate::nest::*;
 
 impl Builder {
     pub fn freeform(&mut self) -> Vec<Stmt> {
+        self.growth = Growth::Unbounded;
+        self.oddity += 15;
         let depth = self.pick(&[1, 2, 2, 2, 3, 3, 3, 4]);
         for _ in 0..self.rng.u32(3..=5) {
             let rank = self.pick(&[1, 2, 2, 2, 3]).min(depth);
@@ -65,7 +67,7 @@ impl Builder {
             2 if first != second => Condition::Differ(first, second),
             0 | 2 => Condition::Past(first, self.rng.u32(..18)),
             3 => Condition::Multiple(first, self.rng.u32(2..=3)),
-            _ => Condition::Less(self.expression(scope, 0).into(), self.place(scope).get().into()),
+            _ => self.expression(scope, 0).below(self.place(scope).get()),
         }
     }
 
@@ -89,7 +91,7 @@ impl Builder {
 
     fn place(&mut self, scope: &[Counter]) -> Place {
         if self.chance(15) {
-            return Place::Scalar(self.pick(&SCALARS));
+            return self.pick(&[SUM, TEMP, CARRY]);
         }
         let id = ArrayId(self.rng.u32(..self.arrays.len() as u32) as usize);
         let rank = self.arrays[id.0].rank;

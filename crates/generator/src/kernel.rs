@@ -1,25 +1,47 @@
-//! A nest's C function.
+//! A nest's C function, and those that it calls.
 
+use std::collections::BTreeSet;
+
+use crate::expression::{brackets, plus};
 use crate::layout::Layout;
 use crate::nest::*;
 
-/// Keeps `int` values so small that a product of four cannot overflow.
-const INT_MODULUS: u32 = 101;
+/// Keeps signed values so small that a product of four cannot overflow.
+const SIGNED_MODULUS: u32 = 101;
 
+/// Writes a nest, and gathers what its text needs declared.
 pub struct Kernel<'a> {
     pub nest: &'a Nest,
     pub layouts: Vec<Layout>,
+    pub index_arrays: BTreeSet<IndexArray>,
+    pub callees: BTreeSet<Callee>,
+    variables: BTreeSet<Variable>,
+    outlined: Vec<String>,
+    /// That of the function being written.
+    declaration: Declaration,
 }
 
-impl Kernel<'_> {
-    pub fn function(&self) -> String {
-        let nest = self.nest;
-        let (element, counter) = (nest.element.name(), nest.counter_type.name());
-        let mut parameters: Vec<_> = SIZE_NAMES.map(|size| format!("{counter} {size}")).into();
-        parameters.push(format!("{element} alpha"));
-        parameters.extend(self.layouts.iter().filter_map(|layout| self.parameter(layout)));
+impl<'a> Kernel<'a> {
+    pub fn new(nest: &'a Nest) -> Self {
+        Self {
+            nest,
+            layouts: nest.layouts(),
+            index_arrays: BTreeSet::new(),
+            callees: BTreeSet::new(),
+            variables: BTreeSet::new(),
+            outlined: Vec::new(),
+            declaration: nest.declaration,
+        }
+    }
 
-        let (mut before, mut after) = (String::new(), String::new());
+    pub fn functions(&mut self) -> String {
+        let nest = self.nest;
+        let body = self.function_body(&nest.body);
+        let (mut file, mut before, mut after) = (String::new(), String::new(), String::new());
+        for callee in &self.callees {
+            file += &callee.definition(nest.element, nest.seed);
+        }
+        let counter = nest.counter_type.name();
         for (index, name) in COUNTER_NAMES.iter().enumerate() {
             if nest.counters().any(|counter| counter.name == index) {
                 match nest.declaration {
@@ -32,66 +54,149 @@ impl Kernel<'_> {
                 }
             }
         }
-        for scalar in SCALARS {
-            if nest.places().contains(&&Place::Scalar(scalar)) {
-                before += &format!("    {element} {} = alpha;\n", scalar.name());
-                if nest.live_scalars.contains(&scalar) {
-                    after += &format!("    mix({});\n", scalar.name());
+        for variable in self.variables.clone() {
+            let (name, kind) = (self.variable(variable), variable.type_name(nest.element));
+            let start = if variable.holds_element() { "alpha" } else { "0" };
+            match nest.home {
+                Home::Function => before += &format!("    {kind} {name} = {start};\n"),
+                Home::File => {
+                    file += &format!("static {kind} {name};\n");
+                    before += &format!("    {name} = {start};\n");
                 }
+            }
+            if variable == Variable::Length {
+                after += &format!("    MIX(list, {name});\n");
+            } else if nest.live_variables.contains(&variable) {
+                after += &format!("    mix({name});\n");
             }
         }
         for layout in self.layouts.iter().filter(|l| l.array.storage == Storage::Local) {
             let (name, extent) = (layout.id.name(), layout.extents[0]);
-            before += &format!("    {element} {name}[{extent}];\n");
+            before += &format!("    {} {name}[{extent}];\n", layout.array.element.name());
             before += &format!("    memset({name}, 0, sizeof {name});\n");
         }
-        let body = self.block(&nest.body, 1);
-        format!("void {}({})\n{{\n{before}{body}{after}}}\n", nest.name(), parameters.join(", "))
+        if let Some(pointer) = nest.rotated().first().and_then(|&id| self.pointer(id)) {
+            before += &format!("    const void *first = {pointer};\n");
+            after += &format!("    mix(first == {pointer});\n");
+        }
+        if self.callees.contains(&Callee::Chosen) {
+            let seed = nest.seed;
+            before += &format!("    chosen{seed} = m % 3 ? plain{seed} : counted{seed};\n");
+        }
+        let (parameters, _): (Vec<_>, Vec<_>) = self.parameters().into_iter().unzip();
+        let (name, parameters, outlined) = (nest.name(), parameters.join(", "), &self.outlined);
+        format!(
+            "{file}{}void {name}({parameters})\n{{\n{before}{body}{after}}}\n",
+            outlined.concat()
+        )
     }
 
-    pub fn array_name(&self, layout: &Layout) -> String {
-        match layout.array.storage {
-            Storage::Global => format!("{}{}", layout.id.name(), self.nest.seed),
-            _ => layout.id.name().into(),
+    fn function_body(&mut self, body: &[Stmt]) -> String {
+        let text = self.block(body, 1);
+        if text.contains("goto done;") { text + "done:;\n" } else { text }
+    }
+
+    pub fn variable(&mut self, variable: Variable) -> String {
+        self.variables.insert(variable);
+        let name = format!("{variable:?}").to_lowercase();
+        match self.nest.home {
+            Home::Function => name,
+            Home::File => format!("{name}{}", self.nest.seed),
         }
     }
 
-    fn parameter(&self, layout: &Layout) -> Option<String> {
-        let (element, name) = (self.nest.element.name(), layout.id.name());
-        Some(match layout.array.storage {
-            Storage::Global | Storage::Local => return None,
-            Storage::Vla => format!("{element} {name}{}", brackets(&layout.extents)),
-            Storage::PointerToArray => {
-                format!("{element} (*{name}){}", brackets(&layout.extents[1..]))
-            }
-            Storage::Flat => format!("{element} *{name}"),
-            Storage::Rows => format!("{element} **{name}"),
-            Storage::Field => format!("const struct grid{} *{name}", self.nest.seed),
-        })
-    }
-
-    fn block(&self, body: &[Stmt], depth: usize) -> String {
-        let indent = "    ".repeat(depth);
-        let braced = |body| format!("{{\n{}{indent}}}", self.block(body, depth + 1));
-        let mut text = String::new();
-        for statement in body {
-            text += &indent;
-            text += &match statement {
-                Stmt::For(header, body) => {
-                    format!("for ({}) {}", self.header(header), braced(body))
+    /// The declaration and the name of each.
+    fn parameters(&self) -> Vec<(String, String)> {
+        let (element, counter) = (self.nest.element.name(), self.nest.counter_type.name());
+        let mut all: Vec<_> = SIZE_NAMES.map(|size| declared(counter, size)).into();
+        all.extend([declared(counter, "stride"), declared(element, "alpha")]);
+        for layout in &self.layouts {
+            let (element, name) = (layout.array.element.name(), layout.id.name());
+            let declaration = match layout.array.storage {
+                Storage::Global | Storage::Local => continue,
+                Storage::Vla => format!("{element} {name}{}", brackets(&layout.extents)),
+                Storage::PointerToArray => {
+                    format!("{element} (*{name}){}", brackets(&layout.extents[1..]))
                 }
-                Stmt::If(condition, then, otherwise) => {
-                    let start = format!("if ({}) {}", self.condition(condition), braced(then));
-                    if otherwise.is_empty() { start } else { start + " else " + &braced(otherwise) }
+                Storage::Flat => format!("{element} *{name}"),
+                Storage::Restricted => format!("{element} *restrict {name}"),
+                Storage::Rows | Storage::RepeatedRows => {
+                    format!("{element} {}{name}", "*".repeat(layout.array.rank))
                 }
-                Stmt::Assign(place, operator, value) => self.assignment(place, *operator, value),
+                Storage::Field | Storage::Records => format!("{} *{name}", self.struct_of(layout)),
             };
-            text.push('\n');
+            all.push((declaration, name));
         }
-        text
+        all.extend(self.index_arrays.iter().map(|array| declared("const int *", &array.name())));
+        all
     }
 
-    fn header(&self, header: &Header) -> String {
+    /// Moves the statements to a function, which gets a copy of all that is in scope.
+    fn outline(&mut self, scope: &[Counter], body: &[Stmt]) -> String {
+        let outer = std::mem::replace(&mut self.declaration, Declaration::InLoop);
+        let body = self.function_body(body);
+        self.declaration = outer;
+        let (nest, mut all) = (self.nest, self.parameters());
+        all.extend(scope.iter().map(|counter| declared(nest.counter_type.name(), counter.name())));
+        for layout in self.layouts.iter().filter(|l| l.array.storage == Storage::Local) {
+            all.push(declared(&format!("{} *", layout.array.element.name()), &layout.id.name()));
+        }
+        if nest.home == Home::Function {
+            for variable in self.variables.clone() {
+                all.push(declared(variable.type_name(nest.element), &self.variable(variable)));
+            }
+        }
+        let (parameters, arguments): (Vec<_>, Vec<_>) = all.into_iter().unzip();
+        let name = format!("part{}_of{}", self.outlined.len(), nest.seed);
+        self.outlined
+            .push(format!("static void {name}({})\n{{\n{body}}}\n", parameters.join(", ")));
+        format!("{name}({});", arguments.join(", "))
+    }
+
+    fn block(&mut self, body: &[Stmt], depth: usize) -> String {
+        let indent = "    ".repeat(depth);
+        body.iter().map(|each| format!("{indent}{}\n", self.statement(each, depth))).collect()
+    }
+
+    fn braced(&mut self, body: &[Stmt], depth: usize) -> String {
+        format!("{{\n{}{}}}", self.block(body, depth + 1), "    ".repeat(depth))
+    }
+
+    fn statement(&mut self, statement: &Stmt, depth: usize) -> String {
+        match statement {
+            Stmt::For(header, body) => {
+                format!("for ({}) {}", self.header(header), self.braced(body, depth))
+            }
+            Stmt::If(condition, then, otherwise) => {
+                let start =
+                    format!("if ({}) {}", self.condition(condition), self.braced(then, depth));
+                match otherwise[..] {
+                    [] => start,
+                    _ => start + " else " + &self.braced(otherwise, depth),
+                }
+            }
+            Stmt::Assign(place, operator, value) => self.assignment(place, *operator, value),
+            Stmt::Within(Frame::Function(scope), body) => self.outline(scope, body),
+            Stmt::Within(Frame::While, body) => {
+                let (temp, body) = (self.variable(Variable::Temp), self.braced(body, depth));
+                format!("{{ int turns = 0; while ({temp} < 4 && turns++ < {MAX_TURNS}) {body} }}")
+            }
+            Stmt::Within(Frame::Allocation(id), body) => {
+                let body = self.braced(body, depth);
+                let Some(layout) = self.layout(*id) else { return body };
+                let (element, name) = (layout.array.element.name(), id.name());
+                let bytes = format!("{} * sizeof *{name}", layout.extents[0]);
+                format!(
+                    "{{ {element} *{name} = malloc({bytes}); memset({name}, 0, {bytes}); \
+                     {body} free({name}); }}"
+                )
+            }
+            Stmt::Use(sink, value) => self.sink(*sink, value),
+            Stmt::Do(action) => self.action(action),
+        }
+    }
+
+    fn header(&mut self, header: &Header) -> String {
         let (counter, step) = (header.counter, header.step);
         let (name, size) = (counter.name(), counter.size_name());
         let (start, end) = match header.part {
@@ -100,6 +205,11 @@ impl Kernel<'_> {
             Part::UpTo(outer) => ("0".into(), plus(outer.name(), 1)),
             Part::From(outer) => (outer.name().into(), size.into()),
             Part::Above(outer) => (plus(outer.name(), 1), size.into()),
+            Part::Between(first, last) => (first.name().into(), last.name().into()),
+            Part::Sparse(row) => {
+                let starts = self.index_array(Order::Starts, row.size, counter.size);
+                (format!("{starts}[{}]", row.name()), format!("{starts}[{} + 1]", row.name()))
+            }
             Part::Band(outer, width) => {
                 let (outer, end) = (outer.name(), plus(outer.name(), width as i32 + 1));
                 (
@@ -108,7 +218,7 @@ impl Kernel<'_> {
                 )
             }
         };
-        let declared = match self.nest.declaration {
+        let declared = match self.declaration {
             Declaration::InLoop => format!("{} {name}", self.nest.counter_type.name()),
             Declaration::AtTop | Declaration::AtTopAndPrinted => name.into(),
         };
@@ -129,110 +239,83 @@ impl Kernel<'_> {
         }
     }
 
-    fn assignment(&self, place: &Place, operator: Option<Operator>, value: &Expr) -> String {
+    fn assignment(&mut self, place: &Place, operator: Option<Operator>, value: &Expr) -> String {
         let (place, value) = (self.place(place), self.expression(value));
         let sign = operator.map_or("", |operator| self.sign(operator));
-        match (self.nest.element, self.nest.growth, operator) {
-            (Element::Int, Growth::Unbounded, None) => {
-                format!("{place} = {value} % {INT_MODULUS};")
+        match (self.nest.element.class(), self.nest.growth, operator) {
+            (Class::Signed, Growth::Unbounded, None) => {
+                format!("{place} = {value} % {SIGNED_MODULUS};")
             }
-            (Element::Int, Growth::Unbounded, Some(_)) => {
-                format!("{place} = ({place} {sign} {value}) % {INT_MODULUS};")
+            (Class::Signed, Growth::Unbounded, Some(_)) => {
+                format!("{place} = ({place} {sign} {value}) % {SIGNED_MODULUS};")
             }
             _ => format!("{place} {sign}= {value};"),
         }
     }
 
-    fn sign(&self, operator: Operator) -> &'static str {
-        match operator {
-            Operator::Add => "+",
-            Operator::Subtract => "-",
-            Operator::Multiply => "*",
-            Operator::Divide if self.nest.element.is_integer() => "^",
-            Operator::Divide => "/",
-        }
-    }
-
-    fn condition(&self, condition: &Condition) -> String {
-        match condition {
-            Condition::Before(first, offset, second) => {
-                format!("{} <= {}", plus(first.name(), *offset as i32), second.name())
+    fn sink(&mut self, sink: Sink, value: &Expr) -> String {
+        let value = self.expression(value);
+        // The sign of a NaN is not promised.
+        let line = |at: Counter| format!(r#""%ld %a\n", (long){}, fabs({value})"#, at.name());
+        match sink {
+            Sink::Print(at) => format!("printf({});", line(at)),
+            Sink::Failure(at) => format!("fprintf(stderr, {}); exit(3);", line(at)),
+            Sink::Assertion(at) => {
+                format!(
+                    "assert({} < {} && !({value} < -1e300 && n < 1));",
+                    at.name(),
+                    at.size_name()
+                )
             }
-            Condition::Differ(first, second) => format!("{} != {}", first.name(), second.name()),
-            Condition::Past(counter, limit) => format!("{} > {limit}", counter.name()),
-            Condition::Multiple(counter, of) => format!("{} % {of} == 0", counter.name()),
-            Condition::Less(left, right) => {
-                format!("{} < {}", self.expression(left), self.expression(right))
-            }
-        }
-    }
-
-    pub fn expression(&self, expression: &Expr) -> String {
-        let element = self.nest.element;
-        match expression {
-            Expr::Load(place) => self.place(place),
-            Expr::Constant(tenths) if element.is_integer() => tenths.div_ceil(3).to_string(),
-            // Some `float` nests compute in `double`, as those written without suffixes do.
-            Expr::Constant(tenths) if element == Element::Float && *tenths != 2 => {
-                format!("0.{tenths}f")
-            }
-            Expr::Constant(tenths) => format!("0.{tenths}"),
-            Expr::Alpha => "alpha".into(),
-            Expr::Residue(counter) => format!("({})({} % 3)", element.name(), counter.name()),
-            Expr::Binary(operator, left, right) => {
-                let (left, right) = (self.expression(left), self.expression(right));
-                format!("({left} {} {right})", self.sign(*operator))
-            }
-            Expr::Select(condition, yes, no) => {
-                let (yes, no) = (self.expression(yes), self.expression(no));
-                format!("({} ? {yes} : {no})", self.condition(condition))
+            Sink::Append => format!("list[{}++] = {value};", self.variable(Variable::Length)),
+            Sink::Slot => {
+                let (slot, last) = (self.variable(Variable::Slot), SLOTS - 1);
+                let scaled = format!("fabs({value}) * {last}");
+                format!("{slot} = {scaled} < 1e9 ? (int)({scaled}) % {SLOTS} : {last};")
             }
         }
     }
 
-    fn place(&self, place: &Place) -> String {
-        let (id, subscripts) = match place {
-            Place::Scalar(scalar) => return scalar.name().into(),
-            Place::Element(id, subscripts) => (id, subscripts),
-        };
-        let layout = self.layouts.iter().find(|l| l.id == *id).expect("a used array has a layout");
-        let name = self.array_name(layout);
-        let subscripts: Vec<_> = subscripts.iter().map(|&each| subscript(each)).collect();
-        let flat = |extent: &dyn Fn(usize) -> String| {
-            (1..subscripts.len()).fold(subscripts[0].clone(), |outer, axis| {
-                let outer = if outer.contains(' ') { format!("({outer})") } else { outer };
-                format!("{outer} * {} + {}", extent(axis), subscripts[axis])
-            })
-        };
-        match layout.array.storage {
-            Storage::Flat => format!("{name}[{}]", flat(&|axis| layout.extents[axis].to_string())),
-            Storage::Field => {
-                let field = |axis| if axis + 1 == subscripts.len() { "columns" } else { "rows" };
-                format!("{name}->data[{}]", flat(&|axis| format!("{name}->{}", field(axis))))
+    fn action(&mut self, action: &Action) -> String {
+        match action {
+            Action::Break => "break;".into(),
+            Action::Continue => "continue;".into(),
+            Action::Leave => "goto done;".into(),
+            Action::Note(variable, at) => format!("{} = {};", self.variable(*variable), at.name()),
+            Action::Draw => {
+                let (state, temp) = (self.variable(Variable::State), self.variable(Variable::Temp));
+                format!("{state} = {state} * 1664525 + 1013904223; {temp} = {state} >> 29;")
             }
-            _ => name + &brackets(&subscripts),
+            Action::DrawFromLibrary => format!("{} = rand() % 8;", self.variable(Variable::Temp)),
+            Action::Rotate(arrays) => {
+                rotation(&arrays.iter().filter_map(|&id| self.pointer(id)).collect::<Vec<_>>())
+            }
+            Action::SwapWithPivotRow(id, row) => {
+                let rows = [row.name().into(), self.variable(Variable::Pivot)];
+                rotation(&rows.map(|row| format!("{}[{row}]", id.name())))
+            }
+            Action::Copy { along, to, from } => {
+                let (to, from) = (self.place(&to.row_start()), self.place(&from.row_start()));
+                format!("memmove(&{to}, &{from}, {} * sizeof {to});", along.size_name())
+            }
         }
+    }
+
+    /// What to assign, to make a used array's name mean other memory.
+    fn pointer(&self, id: ArrayId) -> Option<String> {
+        let is_field = self.layout(id)?.array.storage == Storage::Field;
+        Some(id.name() + if is_field { "->data" } else { "" })
     }
 }
 
-fn subscript(subscript: Subscript) -> String {
-    match subscript {
-        Subscript::Shifted(counter, shift) => plus(counter.name(), shift),
-        Subscript::Reversed(counter) => format!("{} - 1 - {}", counter.size_name(), counter.name()),
-        Subscript::Sum(first, second) => format!("{} + {}", first.name(), second.name()),
-        Subscript::Doubled(counter) => format!("2 * {}", counter.name()),
-        Subscript::Fixed(index) => index.to_string(),
-    }
+fn declared(kind: &str, name: &str) -> (String, String) {
+    (format!("{kind} {name}"), name.into())
 }
 
-fn plus(name: &str, offset: i32) -> String {
-    match offset {
-        0 => name.into(),
-        1.. => format!("{name} + {offset}"),
-        _ => format!("{name} - {}", -offset),
-    }
-}
-
-pub fn brackets(items: &[impl ToString]) -> String {
-    items.iter().map(|item| format!("[{}]", item.to_string())).collect()
+/// Each pointer takes the value of the next, and the last that of the first.
+fn rotation(pointers: &[String]) -> String {
+    let [first, .., last] = pointers else { return String::new() };
+    let moves: String =
+        pointers.windows(2).map(|two| format!("{} = {}; ", two[0], two[1])).collect();
+    format!("{{ __typeof__({first}) old = {first}; {moves}{last} = old; }}")
 }

@@ -4,6 +4,9 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::nest::*;
 
+/// The charge for a line or an item of output. It also keeps the prelude's `list` from filling up.
+const OUTPUT_WORK: u64 = 200;
+
 /// A sum of multiples of the sizes, and a constant.
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
@@ -16,7 +19,15 @@ impl Extent {
     fn above(subscript: Subscript) -> Self {
         let (counters, constant) = match subscript {
             Subscript::Shifted(counter, by) => (vec![counter], (by - counter.high as i32).max(0)),
-            Subscript::Reversed(counter) => (vec![counter], 0),
+            Subscript::Reversed(counter)
+            | Subscript::Neighbour(counter, ..)
+            | Subscript::Indirect(counter, _) => (vec![counter], 0),
+            Subscript::Strided(counter) => (vec![counter; MAX_STRIDE], 0),
+            Subscript::Last(size, _) | Subscript::Pivot(size) => {
+                (vec![Counter { name: 0, size, low: 0, high: 0 }], 0)
+            }
+            Subscript::Parity(..) => (vec![], 2),
+            Subscript::Slot => (vec![], SLOTS),
             Subscript::Sum(first, second) => (vec![first, second], 0),
             Subscript::Doubled(counter) => (vec![counter, counter], 0),
             Subscript::Fixed(index) => (vec![], index as i32 + 1),
@@ -67,13 +78,21 @@ impl Nest {
                 }
             }
         }
+        let rotated = self.rotated();
+        let shared = (rotated.iter().map(|id| extents[id.0].clone()))
+            .filter(|own| !own.is_empty())
+            .reduce(|all, own| all.iter().zip(own).map(|(all, own)| all.covering(own)).collect());
+        for id in rotated {
+            extents[id.0] = shared.clone().unwrap_or_default();
+        }
         (extents.into_iter().enumerate())
             .filter(|(_, extents)| !extents.is_empty())
             .map(|(id, extents)| Layout { id: ArrayId(id), array: self.arrays[id], extents })
             .collect()
     }
 
-    /// Whether no variable-length array is empty, and no unsigned `size - high` wraps around.
+    /// Whether no variable-length array is empty, each last element exists, and no unsigned
+    /// `size - high` wraps around.
     pub(crate) fn is_defined_at(&self, sizes: Sizes) -> bool {
         let is_empty_vla = |layout: &Layout| {
             let in_type = match layout.array.storage {
@@ -84,7 +103,12 @@ impl Nest {
             in_type.iter().any(|extent| extent.at(sizes) == 0)
         };
         let wraps = |counter: Counter| sizes[counter.size as usize] < counter.high.into();
+        let is_missing = |subscript: &Subscript| match *subscript {
+            Subscript::Last(size, back) => sizes[size as usize] <= back.into(),
+            _ => false,
+        };
         !self.layouts().iter().any(is_empty_vla)
+            && !self.places().into_iter().flat_map(Place::subscripts).any(is_missing)
             && (self.counter_type.is_signed() || !self.counters().any(wraps))
     }
 
@@ -96,7 +120,11 @@ impl Nest {
                     sizes[header.counter.size as usize] * assignments(body, sizes)
                 }
                 Stmt::If(_, then, other) => assignments(then, sizes).max(assignments(other, sizes)),
-                Stmt::Assign(..) => 1,
+                Stmt::Within(Frame::While, body) => MAX_TURNS * assignments(body, sizes),
+                Stmt::Within(_, body) => assignments(body, sizes),
+                Stmt::Use(Sink::Print(_) | Sink::Append, _) => OUTPUT_WORK,
+                Stmt::Do(Action::Copy { along, .. }) => sizes[along.size as usize],
+                Stmt::Assign(..) | Stmt::Use(..) | Stmt::Do(_) => 1,
             };
             body.iter().map(of).sum()
         }

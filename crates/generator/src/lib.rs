@@ -1,18 +1,35 @@
 //! Seeded random loop nests in C, free of undefined behaviour, and the means to compare parac's
 //! builds of them with the serial build and to shrink one that differs.
 
+mod batch;
 mod builder;
+mod callee;
+mod csmith;
+mod element;
+mod expression;
+mod family;
+mod features;
+mod flags;
 mod freeform;
 mod harness;
 mod kernel;
 mod layout;
 mod nest;
 mod random;
+mod report;
 mod shapes;
 mod shrink;
+mod statement;
+mod stencils;
+mod tables;
 mod trial;
+mod twists;
 
+pub use batch::Examiner;
+pub use csmith::examine_csmith;
+pub use family::Family;
+pub use flags::{Build, Choice, Target};
 pub use harness::program;
 pub use nest::Nest;
-pub use shrink::shrink;
-pub use trial::{Failure, Findings, examine};
+pub use report::{Failure, Report, Share};
+pub use trial::Trial;

@@ -1,24 +1,40 @@
-//! Tries parac on as many random nests as asked.
+//! Tries parac on as many random programs as asked.
 
-use std::path::{self, PathBuf};
+use std::num::NonZero;
+use std::ops::Range;
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Mutex, mpsc};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
-use parac_generator::{Nest, examine, program};
+use clap::{Parser, ValueEnum};
+use parac_generator::{Build, Examiner, Nest, Report, examine_csmith, program};
 
-/// Compare parac's builds of random loop nests with gcc's, and shrink those that differ.
+/// Compare parac's builds of random programs with gcc's, and shrink those that differ.
 #[derive(Parser)]
 struct Options {
-    /// The first nest's seed; the others follow it
+    /// Where the programs come from
+    #[arg(value_enum, default_value_t = Source::Nests)]
+    source: Source,
+    /// The first program's seed; the others follow it
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// How many nests to try
-    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
-    count: u64,
-    /// Nests in each C file; one failure is reported for a file
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..))]
-    batch: u64,
+    /// How many programs to try
+    #[arg(long, default_value = "100")]
+    count: NonZero<u64>,
+    /// Nests in each C file
+    #[arg(long, default_value = "10")]
+    batch: NonZero<usize>,
+    /// Files to try at once
+    #[arg(long, default_value = "1")]
+    jobs: NonZero<usize>,
+    /// How many smaller forms of a failing nest to try
+    #[arg(long, default_value_t = 100)]
+    shrink_steps: usize,
+    /// The folder in which each failing program is saved as SEED.c
+    #[arg(long, value_name = "FOLDER", default_value = "target/failures")]
+    failures: PathBuf,
     /// The parac to try [default: the one beside this program]
     #[arg(long, value_name = "PATH")]
     parac: Option<PathBuf>,
@@ -27,28 +43,78 @@ struct Options {
     print: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Source {
+    Nests,
+    Csmith,
+}
+
 fn main() -> Result<ExitCode> {
-    let Options { seed, count, batch, parac, print } = Options::parse();
-    let end = seed.checked_add(count).context("the seed is too large")?;
-    if print {
-        print!("{}", program(&(seed..end).map(Nest::from_seed).collect::<Vec<_>>()));
+    let options = Options::parse();
+    let end = options.seed.checked_add(options.count.get()).context("the seed is too large")?;
+    if options.print {
+        ensure!(options.source == Source::Nests, "`csmith --seed SEED` prints csmith's programs");
+        print!("{}", program(&nests(options.seed..end)));
         return Ok(ExitCode::SUCCESS);
     }
-    let parac = path::absolute(parac.unwrap_or(std::env::current_exe()?.with_file_name("parac")))?;
+    let beside = env::current_exe()?.with_file_name("parac");
+    let parac = path::absolute(options.parac.as_ref().unwrap_or(&beside))?;
     ensure!(parac.is_file(), "there is no {}; build it, or give --parac", parac.display());
-    let (mut transformed, mut failures) = (0, 0);
-    for first in (seed..end).step_by(batch as usize) {
-        let seeds = first..first.saturating_add(batch).min(end);
-        let nests: Vec<_> = seeds.clone().map(Nest::from_seed).collect();
-        let findings = examine(&parac, &nests).with_context(|| format!("seeds {seeds:?}"))?;
-        eprintln!("seeds {seeds:?}: {} transformed", findings.transformed);
-        transformed += findings.transformed as u64;
-        if let Some(failure) = findings.failure {
-            println!("{failure}");
-            failures += 1;
+    let report = options.examine_all(&parac, options.seed..end)?;
+    println!("{report}");
+    Ok(if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn nests(seeds: Range<u64>) -> Vec<Nest> {
+    seeds.map(Nest::from_seed).collect()
+}
+
+impl Options {
+    fn examine_all(&self, parac: &Path, seeds: Range<u64>) -> Result<Report> {
+        let (step, end) =
+            (if self.source == Source::Nests { self.batch.get() } else { 1 }, seeds.end);
+        let files =
+            seeds.step_by(step).map(|first| first..first.saturating_add(step as u64).min(end));
+        let files = Mutex::new(files);
+        let next = || files.lock().expect("no job panics while it takes a file").next();
+        thread::scope(|scope| {
+            let (sender, results) = mpsc::channel();
+            for sender in std::iter::repeat_n(sender, self.jobs.get()) {
+                scope.spawn(move || {
+                    std::iter::from_fn(next)
+                        .try_for_each(|seeds| {
+                            sender.send((seeds.clone(), self.examine(parac, seeds)))
+                        })
+                        .ok()
+                });
+            }
+            let mut all = Report::default();
+            for (seeds, report) in results {
+                let report = report.with_context(|| format!("seeds {seeds:?}"))?;
+                eprintln!("seeds {seeds:?}: {} failed", report.failures.len());
+                self.save_failures(&report)?;
+                all.merge(report);
+            }
+            Ok(all)
+        })
+    }
+
+    fn examine(&self, parac: &Path, seeds: Range<u64>) -> Result<Report> {
+        let (build, shrink_steps) = (Build::from_seed(seeds.start), self.shrink_steps);
+        match self.source {
+            Source::Nests => Examiner { parac, build, shrink_steps }.nests(&nests(seeds)),
+            Source::Csmith => examine_csmith(parac, seeds.start),
         }
     }
-    let percent = 100 * transformed / count;
-    println!("{count} nests, {transformed} transformed ({percent}%), {failures} failures");
-    Ok(if failures == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+
+    fn save_failures(&self, report: &Report) -> Result<()> {
+        for failure in &report.failures {
+            let path = self.failures.join(format!("{}.c", failure.seed));
+            println!("{}: {}", path.display(), failure.summary());
+            (fs::create_dir_all(&self.failures)
+                .and_then(|()| fs::write(&path, failure.to_string())))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(())
+    }
 }

@@ -1,28 +1,27 @@
 //! A nest as data. Each array's extents follow from its subscripts, so none is out of bounds.
 
+use crate::Family;
+pub use crate::element::*;
+pub use crate::statement::*;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Nest {
     pub(crate) seed: u64,
+    pub(crate) family: Family,
+    /// The type of its scalars, and of most arrays.
     pub(crate) element: Element,
     pub(crate) growth: Growth,
     pub(crate) counter_type: CounterType,
     pub(crate) declaration: Declaration,
+    pub(crate) home: Home,
     pub(crate) arrays: Vec<Array>,
     pub(crate) overlap: Option<Overlap>,
-    pub(crate) live_scalars: Vec<Scalar>,
+    pub(crate) live_variables: Vec<Variable>,
     pub(crate) body: Vec<Stmt>,
     pub(crate) calls: Vec<Sizes>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Element {
-    Double,
-    Float,
-    Unsigned,
-    Int,
-}
-
-/// Whether values can feed back into themselves. Then `int` results are kept small by a remainder.
+/// Whether values can feed back into themselves. Then signed results are kept small by a remainder.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Growth {
     Bounded,
@@ -33,6 +32,7 @@ pub enum Growth {
 pub enum CounterType {
     Int,
     Long,
+    Short,
     SizeT,
     Unsigned,
 }
@@ -44,9 +44,17 @@ pub enum Declaration {
     AtTopAndPrinted,
 }
 
+/// Where a nest's variables are declared.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Home {
+    Function,
+    File,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Array {
     pub rank: usize,
+    pub element: Element,
     pub storage: Storage,
     pub contents: Contents,
 }
@@ -57,7 +65,14 @@ pub enum Storage {
     Vla,
     PointerToArray,
     Flat,
+    Restricted,
+    /// A member of each struct in a flat array.
+    Records,
+    /// Behind a table of pointers for each dimension but the last.
     Rows,
+    /// The same, but the first pointer is also the last.
+    RepeatedRows,
+    /// Behind a struct that also holds the extents.
     Field,
     /// Scratch space, dead after the nest.
     Local,
@@ -66,6 +81,8 @@ pub enum Storage {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Contents {
     Noise,
+    /// A few values, none negative, so that ties are common and paths have a least length.
+    Few,
     /// Keeps divisions by the diagonal tame.
     HeavyDiagonal,
 }
@@ -81,17 +98,8 @@ pub struct Overlap {
     pub offset: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Scalar {
-    Sum,
-    Temp,
-    Carry,
-}
-
-pub const SCALARS: [Scalar; 3] = [Scalar::Sum, Scalar::Temp, Scalar::Carry];
-
 /// The run-time sizes, which every nest takes as parameters.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
     N,
     M,
@@ -115,130 +123,31 @@ pub struct Counter {
     pub high: u32,
 }
 
-/// The part of its range that a counter takes, given an outer counter of the same size.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
-    All,
-    Below(Counter),
-    UpTo(Counter),
-    From(Counter),
-    Above(Counter),
-    Band(Counter, u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Direction {
-    Up,
-    Down,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Header {
-    pub counter: Counter,
-    pub part: Part,
-    pub direction: Direction,
-    pub step: u32,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Stmt {
-    For(Header, Vec<Stmt>),
-    If(Condition, Vec<Stmt>, Vec<Stmt>),
-    /// With an operator, a compound assignment.
-    Assign(Place, Option<Operator>, Expr),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Condition {
-    /// `first + offset <= second`
-    Before(Counter, u32, Counter),
-    Differ(Counter, Counter),
-    Past(Counter, u32),
-    Multiple(Counter, u32),
-    Less(Box<Expr>, Box<Expr>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Place {
-    Scalar(Scalar),
-    Element(ArrayId, Vec<Subscript>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Subscript {
-    /// Never further down than the counter's `low`.
-    Shifted(Counter, i32),
-    Reversed(Counter),
-    Sum(Counter, Counter),
-    Doubled(Counter),
-    Fixed(u32),
-}
-
-/// To stay within `int`, no expression multiplies more than four values.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Expr {
-    Load(Place),
-    /// So many tenths, or for integers a third as many units.
-    Constant(u32),
-    /// A parameter of the element type.
-    Alpha,
-    Residue(Counter),
-    Binary(Operator, Box<Expr>, Box<Expr>),
-    Select(Condition, Box<Expr>, Box<Expr>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    /// Spelled as exclusive or on integers.
-    Divide,
-}
-
-impl Element {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Double => "double",
-            Self::Float => "float",
-            Self::Unsigned => "unsigned",
-            Self::Int => "int",
-        }
-    }
-
-    pub fn is_integer(self) -> bool {
-        matches!(self, Self::Unsigned | Self::Int)
-    }
-}
-
 impl CounterType {
     pub fn name(self) -> &'static str {
         match self {
             Self::Int => "int",
             Self::Long => "long",
+            Self::Short => "short",
             Self::SizeT => "size_t",
             Self::Unsigned => "unsigned",
         }
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::Int | Self::Long)
+        matches!(self, Self::Int | Self::Long | Self::Short)
     }
 }
 
 impl ArrayId {
-    pub fn name(self) -> char {
-        char::from(b'A' + self.0 as u8)
+    pub fn name(self) -> String {
+        char::from(b'A' + (self.0 % 26) as u8).to_string().repeat(self.0 / 26 + 1)
     }
 }
 
-impl Scalar {
+impl Size {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Sum => "sum",
-            Self::Temp => "temp",
-            Self::Carry => "carry",
-        }
+        SIZE_NAMES[self as usize]
     }
 }
 
@@ -248,7 +157,7 @@ impl Counter {
     }
 
     pub fn size_name(self) -> &'static str {
-        SIZE_NAMES[self.size as usize]
+        self.size.name()
     }
 }
 
@@ -264,11 +173,7 @@ impl Nest {
         let mut pending: Vec<_> = self.body.iter().collect();
         while let Some(statement) = pending.pop() {
             all.push(statement);
-            match statement {
-                Stmt::For(_, body) => pending.extend(body),
-                Stmt::If(_, then, otherwise) => pending.extend(then.iter().chain(otherwise)),
-                Stmt::Assign(..) => {}
-            }
+            pending.extend(statement.blocks().into_iter().flatten());
         }
         all
     }
@@ -282,40 +187,15 @@ impl Nest {
 
     /// Every place that is read or written.
     pub(crate) fn places(&self) -> Vec<&Place> {
-        let mut places = Vec::new();
-        for statement in self.statements() {
-            match statement {
-                Stmt::For(..) => {}
-                Stmt::If(condition, ..) => condition.add_places(&mut places),
-                Stmt::Assign(place, _, value) => {
-                    places.push(place);
-                    value.add_places(&mut places);
-                }
-            }
-        }
-        places
+        self.statements().into_iter().flat_map(Stmt::own_places).collect()
     }
-}
 
-impl Condition {
-    fn add_places<'a>(&'a self, places: &mut Vec<&'a Place>) {
-        if let Self::Less(left, right) = self {
-            left.add_places(places);
-            right.add_places(places);
-        }
-    }
-}
-
-impl Expr {
-    fn add_places<'a>(&'a self, places: &mut Vec<&'a Place>) {
-        match self {
-            Self::Load(place) => places.push(place),
-            Self::Constant(_) | Self::Alpha | Self::Residue(_) => {}
-            Self::Binary(_, left, right) => [left, right].iter().for_each(|e| e.add_places(places)),
-            Self::Select(condition, yes, no) => {
-                condition.add_places(places);
-                [yes, no].iter().for_each(|e| e.add_places(places));
-            }
-        }
+    /// The arrays whose pointers the nest exchanges.
+    pub(crate) fn rotated(&self) -> Vec<ArrayId> {
+        let arrays = |statement: &Stmt| match statement {
+            Stmt::Do(Action::Rotate(arrays)) => arrays.clone(),
+            _ => Vec::new(),
+        };
+        self.statements().into_iter().flat_map(arrays).collect()
     }
 }

@@ -1,18 +1,31 @@
+#include <assert.h>
+#include <errno.h>
+#include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t state, hash;
+/* The counter is volatile so that parac leaves these loops alone, and its statistics count the
+   nests only. */
+#define EACH(count) for (volatile long at = 0; at < (count); at++)
+#define MIX(array, count) EACH(count) mix((array)[at])
+/* The rows are out of order in memory. */
+#define POINT(table, block, rows, length) \
+    EACH(rows) table[at] = block + (at + (rows) / 3) % (rows) * (length)
+
+static uint64_t noise_state, hash;
+static unsigned counted_calls;
+static double list[1 << 20];
 
 static int noise(void)
 {
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return state >> 44;
+    noise_state = noise_state * 6364136223846793005u + 1442695040888963407u;
+    return noise_state >> 44;
 }
 
-/* A double holds every element and counter exactly. All NaNs count as one. */
-void mix(double value)
+/* All NaNs count as one. */
+static void mix_double(double value)
 {
     uint64_t bits = 1;
     if (value == value)
@@ -21,35 +34,41 @@ void mix(double value)
     hash ^= hash >> 32;
 }
 
-#define ELEMENT(type, value)                                                  \
-    void fill_##type(void *block, size_t count)                               \
-    {                                                                         \
-        for (type *next = block; count--;)                                    \
-            *next++ = value;                                                  \
-    }                                                                         \
-    void mix_##type(const void *block, size_t count)                          \
-    {                                                                         \
-        for (const type *next = block; count--;)                              \
-            mix(*next++);                                                     \
-    }                                                                         \
-    /* The rows are out of order in memory. */                                \
-    type **rows_##type(type *block, size_t rows, size_t columns)              \
-    {                                                                         \
-        type **table = malloc(rows * sizeof *table);                          \
-        for (size_t i = 0; i < rows; i++)                                     \
-            table[i] = block + (i + rows / 3) % rows * columns;               \
-        return table;                                                         \
-    }
-
-ELEMENT(double, noise() / 1048573.0 - 0.5)
-ELEMENT(float, noise() / 1048573.0 - 0.5)
-ELEMENT(unsigned, noise())
-ELEMENT(int, noise() % 17 - 8)
-
-void run(const char *name, void (*call)(long, long, long, long), long n, long m, long p, long steps)
+/* A long double holds every element and counter exactly. */
+__attribute__((noinline)) void mix(long double value)
 {
-    state = hash = 1;
+    mix_double(value);
+    mix_double(value - (double)value);
+}
+
+enum order { SHUFFLED, ONEREPEAT, SORTED, ANY, STARTS };
+
+void fill_indexes(int *indexes, enum order order, long length, long range)
+{
+    EACH(length) {
+        long other = noise() % (at + 1);
+        if (order == ANY)
+            indexes[at] = noise() % range;
+        else if (order == SORTED || order == STARTS)
+            indexes[at] = (at * range + noise() % (range + !range)) / length;
+        else {
+            indexes[at] = other < at ? indexes[other] : 0;
+            indexes[other] = at;
+        }
+    }
+    indexes[length] = range;
+    if (order == ONEREPEAT && length > 0)
+        indexes[length - 1] = indexes[noise() % length];
+}
+
+void run(const char *wanted, const char *name, void (*call)(long, long, long, long),
+         long n, long m, long p, long steps)
+{
+    if (wanted && strcmp(wanted, name))
+        return;
+    noise_state = hash = counted_calls = 1;
     call(n, m, p, steps);
+    mix(counted_calls);
     printf("%s(%ld, %ld, %ld, %ld) %016llx\n", name, n, m, p, steps, (unsigned long long)hash);
     fflush(stdout);
 }

@@ -1,12 +1,17 @@
-//! From a seed to a nest: a shape, then its types, storage and sizes.
+//! From a seed to a nest: a body, then its types, storage and sizes.
 
 use fastrand::Rng;
 
+use crate::Family;
 use crate::builder::Builder;
+use crate::nest::Element::*;
 use crate::nest::*;
 
 /// On and around the edges of vectors and tiles.
-const EDGES: [u64; 19] = [0, 1, 2, 7, 8, 9, 15, 16, 17, 31, 33, 47, 48, 49, 63, 65, 97, 130, 260];
+const EDGES: [u64; 22] =
+    [0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 97, 129, 260];
+/// Enough for several chunks of a single loop.
+const LONG_EDGES: [u64; 4] = [511, 1024, 2049, 4099];
 const STEPS: [u64; 7] = [0, 1, 2, 3, 5, 9, 17];
 /// For each call: the least size wanted, and the most work allowed.
 const CALLS: [(u64, u64); 7] = [
@@ -15,59 +20,97 @@ const CALLS: [(u64, u64); 7] = [
     (0, 50_000),
     (2, 50_000),
     (7, 300_000),
-    (15, 1_000_000),
-    (47, 8_000_000),
+    (15, MAX_WORK / 4),
+    (47, MAX_WORK),
 ];
+const MAX_WORK: u64 = 3_000_000;
 /// Globals of more dimensions would be huge, since each dimension must fit its largest call.
 const MAX_GLOBAL_RANK: usize = 2;
+const FLOATING: [Element; 12] = [
+    Double, Double, Double, Double, Double, Double, Double, Float, Float, Float, Float, LongDouble,
+];
+const INTEGERS: [Element; 11] = [
+    Int,
+    Int,
+    Int,
+    Long,
+    SignedChar,
+    UnsignedChar,
+    UnsignedChar,
+    Short,
+    UnsignedShort,
+    Unsigned,
+    UnsignedLong,
+];
 
 impl Nest {
     pub fn from_seed(seed: u64) -> Self {
-        let mut builder = Builder { rng: Rng::with_seed(seed), arrays: Vec::new(), oddity: 0 };
-        builder.oddity = builder.pick(&[0, 0, 10, 30]);
-        let (body, growth) = match builder.rng.u32(..20) {
-            0..5 => (builder.product(), Growth::Bounded),
-            5 | 6 => (builder.contraction(), Growth::Bounded),
-            7..10 => (builder.factorization(), Growth::Unbounded),
-            10 | 11 => (builder.stencil(), Growth::Unbounded),
-            12 | 13 => (builder.recurrence(), Growth::Unbounded),
-            14 | 15 => (builder.matrix_vector(), Growth::Bounded),
-            _ => {
-                builder.oddity += 15;
-                (builder.freeform(), Growth::Unbounded)
-            }
+        let (family, rng) = (Family::of_seed(seed), Rng::with_seed(seed));
+        let mut builder = Builder {
+            rng,
+            element: Double,
+            growth: Growth::Bounded,
+            arrays: Vec::new(),
+            oddity: 0,
         };
-        builder.choose_storage();
+        let is_integer = builder.chance(if family == Family::Table { 80 } else { 40 });
+        builder.element = builder.pick(if is_integer { &INTEGERS } else { &FLOATING });
+        builder.oddity = builder.pick(&[0, 0, 0, 10, 30]);
+        let mut body = family.body(&mut builder);
+        let twists = builder.pick(&[0, 0, 0, 10, 25]);
+        builder.twist(&mut body, &[], twists);
         let mut nest = Self {
             seed,
-            element: builder.element(),
-            growth,
+            family,
+            element: builder.element,
+            growth: builder.growth,
             counter_type: builder.counter_type(),
             declaration: builder.declaration(),
-            live_scalars: SCALARS.into_iter().filter(|_| builder.chance(25)).collect(),
+            home: if builder.chance(15) { Home::File } else { Home::Function },
+            live_variables: builder.live_variables(),
             arrays: builder.arrays.clone(),
             overlap: None,
             body,
             calls: Vec::new(),
         };
-        if builder.chance(15) {
+        builder.choose_storage(&mut nest);
+        if builder.chance(20) {
+            builder.mix_types(&mut nest);
+        } else if builder.chance(15) {
             nest.overlap = builder.overlap(&nest);
             nest.growth = Growth::Unbounded;
         }
         nest.calls = CALLS.map(|(least, most_work)| builder.sizes(&nest, least, most_work)).into();
+        nest.calls.extend(builder.long_sizes(&nest));
         nest
+    }
+
+    /// The arrays that must keep one type and layout, since their bytes or pointers are moved.
+    fn moved(&self) -> Vec<ArrayId> {
+        let mut arrays = self.rotated();
+        for statement in self.statements() {
+            if let Stmt::Do(Action::Copy {
+                to: Place::Element(to, _),
+                from: Place::Element(from, _),
+                ..
+            }) = statement
+            {
+                arrays.extend([to, from]);
+            }
+        }
+        arrays
+    }
+
+    fn writes(&self, id: ArrayId) -> bool {
+        let writes = |it: &Stmt| matches!(it, Stmt::Assign(Place::Element(to, _), ..) if *to == id);
+        self.statements().into_iter().any(writes)
     }
 }
 
 impl Builder {
-    fn element(&mut self) -> Element {
-        use Element::*;
-        self.pick(&[Double, Double, Double, Float, Float, Unsigned, Int])
-    }
-
     fn counter_type(&mut self) -> CounterType {
-        use CounterType::*;
-        self.pick(&[Int, Int, Int, Long, SizeT, Unsigned])
+        use CounterType::{Int, Long, Short, SizeT, Unsigned};
+        self.pick(&[Int, Int, Int, Int, Int, Long, Long, SizeT, SizeT, Unsigned, Short])
     }
 
     fn declaration(&mut self) -> Declaration {
@@ -75,25 +118,48 @@ impl Builder {
         self.pick(&[InLoop, InLoop, InLoop, AtTop, AtTop, AtTopAndPrinted])
     }
 
-    fn choose_storage(&mut self) {
+    fn live_variables(&mut self) -> Vec<Variable> {
+        use Variable::*;
+        let chances =
+            [(Sum, 70), (Temp, 20), (Carry, 25), (Best, 80), (Found, 100), (Slot, 20), (State, 70)];
+        chances.into_iter().filter(|(_, percent)| self.chance(*percent)).map(|(it, _)| it).collect()
+    }
+
+    fn choose_storage(&mut self, nest: &mut Nest) {
         use Storage::*;
-        let kinds = [Global, Vla, PointerToArray, Flat, Rows, Field];
-        let usual = self.pick(&kinds);
-        for index in 0..self.arrays.len() {
-            let wanted = if self.chance(15) { self.pick(&kinds) } else { usual };
-            let array = &mut self.arrays[index];
+        let kinds = [Global, Vla, PointerToArray, Flat, Flat, Restricted, Records, Rows, Field];
+        let (usual, moved) = (self.pick(&kinds), nest.moved());
+        for (index, array) in nest.arrays.iter_mut().enumerate() {
+            let is_moved = moved.contains(&ArrayId(index));
+            let wanted = if !is_moved && self.chance(15) { self.pick(&kinds) } else { usual };
             array.storage = match wanted {
-                _ if array.storage == Local => Local,
+                // The nest's body has chosen.
+                _ if array.storage != Flat => array.storage,
+                Global | Restricted | Records if is_moved => Flat,
                 Global if array.rank > MAX_GLOBAL_RANK => Vla,
-                Rows if array.rank != 2 => Flat,
+                Rows if self.chance(10) => RepeatedRows,
                 _ => wanted,
             };
+            if array.storage == RepeatedRows {
+                nest.growth = Growth::Unbounded;
+            }
+        }
+    }
+
+    fn mix_types(&mut self, nest: &mut Nest) {
+        let (class, moved) = (nest.element.class(), nest.moved());
+        for id in (0..nest.arrays.len()).map(ArrayId).filter(|id| !moved.contains(id)) {
+            let other = self.pick(&[&FLOATING[..], &INTEGERS].concat());
+            if other.class() == class || class == Class::Floating && !nest.writes(id) {
+                nest.arrays[id.0].element = other;
+            }
         }
     }
 
     fn overlap(&mut self, nest: &Nest) -> Option<Overlap> {
+        use Storage::*;
         let mut arguments: Vec<_> = (nest.layouts().iter())
-            .filter(|layout| !matches!(layout.array.storage, Storage::Global | Storage::Local))
+            .filter(|layout| !matches!(layout.array.storage, Global | Local | Restricted | Records))
             .map(|layout| layout.id)
             .collect();
         self.rng.shuffle(&mut arguments);
@@ -111,7 +177,16 @@ impl Builder {
                 return sizes;
             }
             least -= u64::from(least > 2);
-            most_work += 100;
+            most_work += 500;
         }
+    }
+
+    /// One size far above the others, if the nest can afford it.
+    fn long_sizes(&mut self, nest: &Nest) -> Option<Sizes> {
+        let mut sizes = [(); 4].map(|()| self.pick(&[3, 5, 9, 17]));
+        sizes[self.pick(&[Size::N, Size::N, Size::M, Size::P]) as usize] = self.pick(&LONG_EDGES);
+        let grows = |array: &Array| array.storage == Storage::Global && array.rank > 1;
+        let fits = nest.work(sizes) <= MAX_WORK && !nest.arrays.iter().any(grows);
+        (fits && nest.is_defined_at(sizes)).then_some(sizes)
     }
 }

@@ -1,14 +1,10 @@
 //! The kinds of nest that numerical programs are made of.
 
-use crate::builder::{Builder, TIME, counters};
+use crate::builder::{BEST, Builder, CARRY, SUM, TEMP, TIME, counters};
 use crate::nest::Expr::{Alpha, Constant};
 use crate::nest::Operator::{Add, Divide, Multiply, Subtract};
 use crate::nest::Size::{M, N, P};
 use crate::nest::*;
-
-const SUM: Place = Place::Scalar(Scalar::Sum);
-const TEMP: Place = Place::Scalar(Scalar::Temp);
-const CARRY: Place = Place::Scalar(Scalar::Carry);
 
 impl Builder {
     /// `out[i][j]` from a sum over `k`, with a prologue and an epilogue, and perhaps a second sum.
@@ -97,10 +93,11 @@ impl Builder {
         self.over_all(free, cell)
     }
 
-    /// In-place updates: elimination, Cholesky, triangular solves and shortest paths.
+    /// In-place updates: elimination, Cholesky, triangular solves and Gram-Schmidt.
     pub fn factorization(&mut self) -> Vec<Stmt> {
         let [i, j, k] = counters([N, N, N]);
-        let a = self.heavy_matrix();
+        self.growth = Growth::Unbounded;
+        let a = self.array_of(2, Contents::HeavyDiagonal);
         let at = |row, column| a.at(&[row, column]);
         let eliminate = at(i, j).update(Subtract, at(i, k).get() * at(k, j).get());
         let scale = at(i, j).update(Divide, at(j, j).get());
@@ -111,7 +108,9 @@ impl Builder {
                 let rest = self.over_part(j, Part::Above(k), vec![update]);
                 let row = vec![factor.set(at(i, k).get() / at(k, k).get()), rest];
                 let rows = self.over_part(i, Part::Above(k), row);
-                vec![self.over(k, vec![rows])]
+                let mut step = if self.chance(50) { self.pivoting(a, [i, j, k]) } else { vec![] };
+                step.push(rows);
+                vec![self.over(k, step)]
             }
             1 => {
                 let lower = self.over_part(k, Part::Below(j), vec![eliminate.clone()]);
@@ -126,7 +125,8 @@ impl Builder {
                 let sum = self.over_part(k, Part::Below(j), term(j));
                 let lower = self.over_part(j, Part::Below(i), vec![sum, scale]);
                 let diagonal = self.over_part(k, Part::Below(i), term(i));
-                vec![self.over(i, vec![lower, diagonal])]
+                let root = at(i, i).set(Expr::Math(Math::Root, at(i, i).get().into()));
+                vec![self.over(i, vec![lower, diagonal, root])]
             }
             3 => {
                 let (j, x) = (Counter { size: M, ..j }, self.array(2));
@@ -138,46 +138,43 @@ impl Builder {
                 self.over_all(&order, cell)
             }
             _ => {
-                let detour = at(i, k).get() * at(i, k).get() + at(k, j).get();
-                self.over_all(&[k, i, j], vec![at(i, j).set(at(i, j).get().min(detour))])
+                let (i, q) = (Counter { size: M, ..i }, self.array(2));
+                let (total, base) = (self.pick(&[SUM, at(k, j)]), q.at(&[i, k]).get());
+                let dot = self.over(i, vec![total.update(Add, base.clone() * q.at(&[i, j]).get())]);
+                let projection = (base * total.get()).scaled(1);
+                let remove = self.over(i, vec![q.at(&[i, j]).update(Subtract, projection)]);
+                let column = vec![total.set(Constant(0)), dot, remove];
+                let later = self.over_part(j, Part::Above(k), column);
+                vec![self.over(k, vec![later])]
             }
         }
     }
 
-    /// Sweeps over one to three dimensions in a time loop: in place, back and forth, or copied back.
-    pub fn stencil(&mut self) -> Vec<Stmt> {
-        let (rank, radius) = (self.pick(&[1, 2, 2, 2, 3]), self.pick(&[1, 1, 1, 2]));
-        let axes = counters([N, M, P]).map(|axis| Counter { low: radius, high: radius, ..axis });
-        let axes = &axes[..rank];
-        let (a, b) = (self.array(rank), self.array(rank));
-        let mut step = match self.rng.u32(..3) {
-            0 => self.sweep(axes, a, a),
-            1 => [self.sweep(axes, a, b), self.sweep(axes, b, a)].concat(),
-            _ => {
-                let copy = self.over_all(axes, vec![a.at(axes).set(b.at(axes).get())]);
-                [self.sweep(axes, a, b), copy].concat()
-            }
-        };
-        if self.chance(25) {
-            let source = self.operand(&[TIME]).get();
-            step.insert(0, a.index(&vec![Subscript::Fixed(0); rank]).set(source));
+    /// Finds the row with the largest entry in column `k`, and exchanges it with row `k`.
+    fn pivoting(&mut self, a: ArrayId, [i, j, k]: [Counter; 3]) -> Vec<Stmt> {
+        let size = Expr::Math(Math::Magnitude, a.at(&[i, k]).get().into());
+        let note = |row| Stmt::Do(Action::Note(Variable::Pivot, row));
+        let larger = BEST.get().below(size.clone()).then(vec![BEST.set(size), note(i)]);
+        let search = self.over_part(i, Part::From(k), vec![larger]);
+        let mut step = vec![BEST.set(Constant(0)), note(k), search];
+        if self.chance(50) {
+            let failure = Stmt::Use(Sink::Failure(k), BEST.get());
+            step.push(BEST.get().below(Constant(0)).then(vec![failure]));
         }
-        vec![self.over(TIME, step)]
-    }
-
-    fn sweep(&mut self, axes: &[Counter], from: ArrayId, to: ArrayId) -> Vec<Stmt> {
-        let neighbours = self.rng.u32(2..=4);
-        let mut sum = from.at(axes).get();
-        for _ in 0..neighbours {
-            let shift =
-                |&axis: &Counter| axis + self.rng.i32(-(axis.low as i32)..=axis.high as i32);
-            sum = sum + from.index(&axes.iter().map(shift).collect::<Vec<_>>()).get();
+        if self.chance(40) {
+            self.arrays[a.0].storage = Storage::Rows;
+            step.push(Stmt::Do(Action::SwapWithPivotRow(a, k)));
+        } else {
+            let (own, other) = (a.at(&[k, j]), a.index(&[Subscript::Pivot(N), j + 0]));
+            let swap = vec![CARRY.set(own.get()), own.set(other.get()), other.set(CARRY.get())];
+            step.push(self.over(j, swap));
         }
-        self.over_all(axes, vec![to.at(axes).set(sum * Constant(10 / (neighbours + 1)))])
+        step
     }
 
     /// Each element depends on earlier ones, along one axis or both.
     pub fn recurrence(&mut self) -> Vec<Stmt> {
+        self.growth = Growth::Unbounded;
         let [i, j] = counters([N, M]).map(|axis| Counter { low: self.rng.u32(1..=2), ..axis });
         let (a, input) = (self.array(2), self.operand(&[i, j]).get());
         let up = a.index(&[i + -(i.low as i32), j + 0]).get();
@@ -196,10 +193,17 @@ impl Builder {
             }
         };
         let order = self.pick(&[[i, j], [i, j], [j, i]]);
-        self.over_all(&order, vec![out.set(value)])
+        let mut body = self.over_all(&order, vec![out.set(value)]);
+        if self.chance(25) {
+            let back = out.update(Subtract, a.index(&[i + 0, j + 1]).get() * Alpha);
+            let header =
+                Header { counter: j, part: Part::All, direction: Direction::Down, step: 1 };
+            body.push(self.over(i, vec![Stmt::For(header, vec![back])]));
+        }
+        if self.chance(25) { vec![self.over(TIME, body)] } else { body }
     }
 
-    /// Products of one matrix with vectors, by rows and by columns.
+    /// Products of one matrix with vectors, by rows and by columns, and substitution.
     pub fn matrix_vector(&mut self) -> Vec<Stmt> {
         let [i, j] = counters([N, self.pick(&[M, M, N])]);
         let part = if j.size == N { self.part(i) } else { Part::All };
@@ -209,7 +213,13 @@ impl Builder {
         let mut row = self.reduction(&y, i, |this, total| {
             vec![this.over_part(j, part, vec![total.update(Add, entry * x)])]
         });
-        match self.rng.u32(..3) {
+        match self.rng.u32(..4) {
+            3 if j.size == N => {
+                self.growth = Growth::Unbounded;
+                let (x, known) = (self.array(1), self.pick(&[Part::Below(i), Part::Above(i)]));
+                let term = self.operand(&[i, j]).get() * x.at(&[j]).get().scaled(1);
+                row = vec![self.over_part(j, known, vec![x.at(&[i]).update(Subtract, term)])];
+            }
             0 => row.push(self.over_part(j, part, vec![scatter])),
             1 => return [vec![self.over(i, row)], self.over_all(&[j, i], vec![scatter])].concat(),
             _ => {}

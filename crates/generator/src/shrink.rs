@@ -1,4 +1,4 @@
-//! Making a failing nest small. Counters keep their margins, so subscripts stay in bounds.
+//! Making a failing nest small. A step may leave it undefined, which the trial detects.
 
 use crate::nest::*;
 
@@ -33,8 +33,14 @@ fn simpler_nests(nest: &Nest) -> Vec<Nest> {
         add(&|nest| nest.body = body.clone());
     }
     add(&|nest| nest.overlap = None);
-    add(&|nest| nest.live_scalars.clear());
-    add(&|nest| nest.element = Element::Double);
+    add(&|nest| nest.live_variables.clear());
+    add(&|nest| nest.home = Home::Function);
+    for element in [Element::Double, nest.element] {
+        add(&|nest| {
+            nest.element = element;
+            nest.arrays.iter_mut().for_each(|array| array.element = element);
+        });
+    }
     add(&|nest| nest.counter_type = CounterType::Int);
     add(&|nest| nest.declaration = Declaration::InLoop);
     for layout in nest.layouts() {
@@ -80,6 +86,15 @@ fn replacements(statement: &Stmt) -> Vec<Vec<Stmt>> {
                 simpler_blocks(otherwise).into_iter().map(|other| with(then.clone(), other)),
             );
         }
+        Stmt::Within(frame, body) => {
+            all.push(body.clone());
+            let within = |body| vec![Stmt::Within(frame.clone(), body)];
+            all.extend(simpler_blocks(body).into_iter().map(within));
+        }
+        Stmt::Use(sink, value) => {
+            all.extend(simpler_values(value).into_iter().map(|it| vec![Stmt::Use(*sink, it)]));
+        }
+        Stmt::Do(_) => {}
         Stmt::Assign(place, operator, value) => {
             let assign = |value| vec![Stmt::Assign(place.clone(), *operator, value)];
             all.extend(simpler_values(value).into_iter().map(assign));
@@ -89,12 +104,17 @@ fn replacements(statement: &Stmt) -> Vec<Vec<Stmt>> {
 }
 
 fn simpler_values(value: &Expr) -> Vec<Expr> {
-    let (Expr::Binary(_, left, right) | Expr::Select(_, left, right)) = value else {
-        return Vec::new();
+    let (left, right) = match value {
+        Expr::Binary(_, left, right)
+        | Expr::Select(_, left, right)
+        | Expr::Call(_, left, right) => (left, right),
+        Expr::Math(_, argument) => return vec![*argument.clone()],
+        _ => return Vec::new(),
     };
     let with = |left: Expr, right: Expr| match value {
         Expr::Binary(operator, ..) => Expr::Binary(*operator, left.into(), right.into()),
         Expr::Select(condition, ..) => Expr::Select(condition.clone(), left.into(), right.into()),
+        Expr::Call(callee, ..) => Expr::Call(*callee, left.into(), right.into()),
         _ => unreachable!("only these have operands"),
     };
     let mut all = vec![*left.clone(), *right.clone()];

@@ -1,140 +1,162 @@
-//! Comparing parac's builds of some nests with the serial build.
+//! Comparing parac's build of one C file with the serial build.
+//!
+//! The first oracle is gcc at `-O0`, which costs little. A difference from it counts only if the
+//! sanitizers pass the program, and gcc with parac's own flags differs too.
 
 use std::collections::BTreeSet;
-use std::fmt::{self, Display, Formatter};
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Nest, program, shrink};
+use crate::Build;
 
-const FLAGS: [&str; 2] = ["-O2", "-ffp-contract=off"];
-const FORCE: &str = "-fparac-force";
-const MODES: [&[&str]; 2] = [&["cc", FORCE], &["cc"]];
-const THREADS: [u32; 3] = [1, 2, 5];
-const VECTOR_BYTES: [u32; 3] = [16, 32, 64];
-/// Only a hang comes near it.
-const LIMIT_SECONDS: &str = "300";
+/// What every build takes. The folder is where Debian keeps csmith's headers.
+const INPUT: [&str; 4] = ["-w", "-I/usr/include/csmith", "program.c", "-lm"];
+const SANITIZERS: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+/// A serial run that takes longer is skipped.
+const SERIAL_SECONDS: u32 = 3;
+/// Only a hang comes near these.
+const RUN_SECONDS: u32 = 60;
+const BUILD_SECONDS: u32 = 300;
+/// The status of `timeout` when it ends its command.
+const TIMED_OUT: i32 = 124;
 
-#[derive(Default)]
-pub struct Findings {
-    /// The nests that got threads or lanes when parac was forced.
-    pub transformed: usize,
-    pub failure: Option<Failure>,
+pub enum Outcome {
+    /// With the number of times that transformed code ran.
+    Same(u64),
+    Differs(String),
+    TooSlow,
+    /// With what a sanitizer said.
+    Undefined(String),
 }
 
-/// The first fault met, with the smallest program found that shows it.
-pub struct Failure {
-    nests: Vec<Nest>,
-    mode: &'static [&'static str],
-    symptom: String,
+/// A loop that parac transformed.
+pub struct Site {
+    pub function: String,
+    pub techniques: BTreeSet<String>,
 }
 
-impl Display for Failure {
-    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let seeds: Vec<_> = self.nests.iter().map(|nest| nest.seed.to_string()).collect();
-        let command = [self.mode, &FLAGS].concat().join(" ");
-        writeln!(f, "seed {} fails with `parac {command}`: {}", seeds.join(", "), self.symptom)?;
-        write!(f, "\n{}", program(&self.nests))
-    }
-}
-
-/// Tries the nests together, in one C file. An error means that the trial itself could not run.
-pub fn examine(parac: &Path, nests: &[Nest]) -> Result<Findings> {
-    let trial = Trial::new(parac, nests)?;
-    let failure = MODES.into_iter().find_map(|mode| {
-        let symptom = format!("{:#}", trial.compare(mode).err()?);
-        Some(minimize(parac, Failure { nests: nests.to_vec(), mode, symptom }))
-    });
-    let transformed = match trial.transformed_functions() {
-        Ok(names) => nests.iter().filter(|nest| names.contains(&nest.name())).count(),
-        Err(_) if failure.is_some() => 0,
-        Err(error) => return Err(error),
-    };
-    Ok(Findings { transformed, failure })
-}
-
-fn minimize(parac: &Path, mut failure: Failure) -> Failure {
-    let mut fails = |nests: &[Nest]| {
-        let error = Trial::new(parac, nests).ok().and_then(|t| t.compare(failure.mode).err());
-        error.map(|error| failure.symptom = format!("{error:#}")).is_some()
-    };
-    let mut nests = &failure.nests[..];
-    while nests.len() > 1 {
-        let (left, right) = nests.split_at(nests.len() / 2);
-        match [left, right].into_iter().find(|half| fails(half)) {
-            Some(half) => nests = half,
-            None => break,
-        }
-    }
-    failure.nests = match nests {
-        [nest] => vec![shrink(nest.clone(), |nest| fails(std::slice::from_ref(nest)))],
-        several => several.to_vec(),
-    };
-    failure
-}
-
-struct Trial<'a> {
+pub struct Trial<'a> {
     parac: &'a Path,
+    build: Build,
     folder: TempDir,
-    expected: String,
 }
 
 impl<'a> Trial<'a> {
-    fn new(parac: &'a Path, nests: &[Nest]) -> Result<Self> {
-        let mut trial = Self { parac, folder: TempDir::new()?, expected: String::new() };
-        fs::write(trial.folder.path().join("nests.c"), program(nests))?;
-        output(trial.command("gcc").args(FLAGS).args(["nests.c", "-o", "serial"]))
-            .context("gcc")?;
-        trial.expected = output(&mut trial.command("./serial")).context("the serial build")?;
+    pub fn new(parac: &'a Path, build: Build, source: &str) -> Result<Self> {
+        let trial = Self { parac, build, folder: TempDir::new()? };
+        fs::write(trial.folder.path().join("program.c"), source)?;
+        trial.gcc("quick", &[])?;
         Ok(trial)
     }
 
-    fn command(&self, program: impl AsRef<Path>) -> Command {
-        let mut command = Command::new("timeout");
-        command.args(["--verbose", LIMIT_SECONDS]).arg(program.as_ref()).current_dir(&self.folder);
-        command
+    /// An error is a fault of parac's.
+    pub fn compile(&self) -> Result<()> {
+        let mut parac = self.command(self.parac, BUILD_SECONDS);
+        parac.arg("cc").args(self.build.flags()).args(INPUT).args(["-o", "parallel"]);
+        succeed(&mut parac).context("the build").map(drop)
     }
 
-    fn compare(&self, mode: &[&str]) -> Result<()> {
-        output(self.command(self.parac).args(mode).args(FLAGS).args(["nests.c", "-o", "parallel"]))
-            .context("the build")?;
-        for threads in THREADS {
-            for bytes in VECTOR_BYTES {
-                let setting = format!("PARAC_THREADS={threads} PARAC_VECTOR_BYTES={bytes}");
-                let mut command = self.command("./parallel");
-                command.env("PARAC_THREADS", threads.to_string());
-                command.env("PARAC_VECTOR_BYTES", bytes.to_string());
-                let actual = output(&mut command).context(setting.clone())?;
-                if let Some((right, wrong)) =
-                    self.expected.lines().zip(actual.lines()).find(|(right, wrong)| right != wrong)
-                {
-                    bail!("{setting}: printed `{wrong}` instead of `{right}`");
+    pub fn run(&self, argument: &str) -> Result<Outcome> {
+        let quick = self.command("./quick", SERIAL_SECONDS).arg(argument).output()?;
+        if quick.status.code() == Some(TIMED_OUT) {
+            return Ok(Outcome::TooSlow);
+        }
+        let (stats, mut entries) = (self.folder.path().join("stats.json"), 0);
+        for (threads, bytes) in self.build.runs() {
+            let mut command = self.command("./parallel", RUN_SECONDS);
+            command.arg(argument).env("PARAC_STATS", &stats);
+            command.env("PARAC_THREADS", threads.to_string());
+            let actual = command.env("PARAC_VECTOR_BYTES", bytes.to_string()).output()?;
+            if actual != quick || actual.status.code().is_none() {
+                if let Some(report) = self.sanitize(argument)? {
+                    return Ok(Outcome::Undefined(report));
                 }
-                ensure!(actual == self.expected, "{setting}: printed too few or too many lines");
+                self.gcc("serial", &self.build.serial_flags())?;
+                let expected = self.command("./serial", RUN_SECONDS).arg(argument).output()?;
+                if actual != expected {
+                    let setting = format!("PARAC_THREADS={threads} PARAC_VECTOR_BYTES={bytes}");
+                    return Ok(Outcome::Differs(format!(
+                        "{setting}: {}",
+                        difference(&expected, &actual)
+                    )));
+                }
             }
+            let counts: Value = serde_json::from_slice(&fs::read(&stats).context("PARAC_STATS")?)?;
+            fs::remove_file(&stats)?;
+            entries += counts["guards_passed"].as_u64().context("no `guards_passed`")?;
+        }
+        Ok(Outcome::Same(entries))
+    }
+
+    /// What the sanitizers find wrong with the program.
+    pub fn sanitize(&self, argument: &str) -> Result<Option<String>> {
+        self.gcc("sanitized", &SANITIZERS)?;
+        let mut command = self.command("./sanitized", RUN_SECONDS);
+        // A jump may pass a `free`.
+        let output = command.arg(argument).env("ASAN_OPTIONS", "detect_leaks=0").output()?;
+        let is_report = |line: &&str| line.contains("runtime error") || line.contains("Sanitizer");
+        let report =
+            String::from_utf8_lossy(&output.stderr).lines().find(is_report).map(String::from);
+        Ok(report.or_else(|| output.status.code().is_none().then(|| output.status.to_string())))
+    }
+
+    pub fn sites(&self) -> Result<Vec<Site>> {
+        let mut parac = self.command(self.parac, BUILD_SECONDS);
+        parac.args(["explain", "--json"]).args(self.build.flags()).args(INPUT);
+        let plan: Value = serde_json::from_slice(&succeed(&mut parac).context("parac explain")?)?;
+        let site = |site: &Value| {
+            // The list stands alone, or in "…, in a nest with LIST: the obstacle".
+            let list =
+                site["reason"].as_str()?.split(':').next()?.rsplit("in a nest with ").next()?;
+            let techniques = list.split(", ").map(String::from).collect();
+            Some(Site { function: site["function"].as_str()?.into(), techniques })
+        };
+        let sites = plan["sites"].as_array().context("parac explain gave no sites")?.iter();
+        Ok(sites
+            .filter(|it| it["parallel"] == true || it["vector"] == true)
+            .filter_map(site)
+            .collect())
+    }
+
+    /// Builds `name`, unless it exists.
+    fn gcc(&self, name: &str, flags: &[&str]) -> Result<()> {
+        if !self.folder.path().join(name).exists() {
+            let mut gcc = self.command("gcc", BUILD_SECONDS);
+            succeed(gcc.args(flags).args(INPUT).args(["-o", name])).context("gcc")?;
         }
         Ok(())
     }
 
-    fn transformed_functions(&self) -> Result<BTreeSet<String>> {
-        let mut command = self.command(self.parac);
-        let json = output(command.args(["explain", "nests.c", "--json", FORCE]).args(FLAGS));
-        let plan: serde_json::Value = serde_json::from_str(&json.context("parac explain")?)?;
-        let sites = plan["sites"].as_array().context("parac explain gave no sites")?;
-        Ok((sites.iter())
-            .filter(|site| site["parallel"] == true || site["vector"] == true)
-            .filter_map(|site| site["function"].as_str().map(String::from))
-            .collect())
+    fn command(&self, program: impl AsRef<OsStr>, seconds: u32) -> Command {
+        let mut command = Command::new("timeout");
+        command.arg("--verbose").arg(seconds.to_string()).arg(program).current_dir(&self.folder);
+        command
     }
 }
 
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().context("cannot start `timeout`")?;
+/// The standard output of a command that must not fail.
+pub fn succeed(command: &mut Command) -> Result<Vec<u8>> {
+    let output =
+        command.output().with_context(|| format!("cannot start {:?}", command.get_program()))?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{}\n{complaint:.2000}", output.status);
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    ensure!(output.status.success(), "{}: {complaint:.2000}", output.status);
+    Ok(output.stdout)
+}
+
+fn difference(expected: &Output, actual: &Output) -> String {
+    let lines = |output: &Output| {
+        let text =
+            [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
+        text.lines().map(String::from).chain([output.status.to_string()]).collect::<Vec<_>>()
+    };
+    match lines(expected).into_iter().zip(lines(actual)).find(|(right, wrong)| right != wrong) {
+        Some((right, wrong)) => format!("`{wrong}` instead of `{right}`"),
+        None => "the same lines, divided differently between the streams".into(),
+    }
 }

@@ -1,38 +1,60 @@
 //! The generator is only a witness if its programs are defined, and if it notices a fault.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Command;
 
-use parac_generator::{Nest, examine, program};
+use parac_generator::{Build, Choice, Examiner, Family, Nest, Report, Target, Trial, program};
 use tempfile::TempDir;
 
-fn nests(count: u64) -> Vec<Nest> {
-    (0..count).map(Nest::from_seed).collect()
+const BUILD: Build = Build { choice: Choice::Forced, target: Target::Portable };
+
+fn nests(count: usize) -> Vec<Nest> {
+    (0..count as u64).map(Nest::from_seed).collect()
+}
+
+/// Tries the first nests with a stand-in for parac, whose `cc` runs this script.
+fn examine_with(script: &str) -> Report {
+    let folder = TempDir::new().unwrap();
+    let (text, parac) = (folder.path().join("text"), folder.path().join("parac"));
+    let explain = r#"if [ "$1" = explain ]; then echo '{"sites": []}'; exit; fi"#;
+    fs::write(&text, format!("#!/bin/sh\n{explain}\n{script}\n")).unwrap();
+    // A file that this process wrote may still be open in another test's child, and refuse to run.
+    assert!(Command::new("install").args([&text, &parac]).status().unwrap().success());
+    Examiner { parac: &parac, build: BUILD, shrink_steps: 40 }.nests(&nests(3)).unwrap()
+}
+
+/// Builds the program after this edit, so that it writes statistics as parac's programs do.
+fn building(edit: &str) -> String {
+    let stats = r#"fputs("{\\"guards_passed\\": 1}", fopen(getenv("PARAC_STATS"), "w"));"#;
+    format!(
+        "sed -e '{edit}' -e 's/^    return 0;/{stats} &/' program.c | gcc -w -x c - -lm -o parallel"
+    )
 }
 
 #[test]
 fn programs_pass_the_sanitizers() {
-    let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("nests.c"), program(&nests(60))).unwrap();
-    let script = "gcc -fsanitize=address,undefined -fno-sanitize-recover=all nests.c && ./a.out";
-    let mut shell = Command::new("sh");
-    shell.args(["-c", script]).current_dir(&folder).env("ASAN_OPTIONS", "detect_leaks=0");
-    let output = shell.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    assert!(String::from_utf8_lossy(&output.stdout).contains("nest59("));
+    let nests = nests(5 * Family::ROUND.len());
+    let trial = Trial::new(Path::new("unused"), BUILD, &program(&nests)).unwrap();
+    for name in nests.iter().map(Nest::name) {
+        assert_eq!(trial.sanitize(&name).unwrap(), None, "{name}");
+    }
 }
 
 #[test]
 fn a_miscompiled_nest_is_found_and_shrunk() {
-    let folder = TempDir::new().unwrap();
-    let faulty = folder.path().join("parac");
-    let script = "#!/bin/sh\nsed 's/] -= /] += /' nests.c > faulty.c && gcc faulty.c -o parallel\n";
-    fs::write(&faulty, script).unwrap();
-    fs::set_permissions(&faulty, fs::Permissions::from_mode(0o755)).unwrap();
+    let report = examine_with(&building("/^void nest0(/,/^}/s/ [-+]= / = /"));
+    let [failure] = &report.failures[..] else { panic!("{report}") };
+    assert!(failure.seed == 0 && failure.symptom.contains("instead of"), "{failure}");
+    assert_eq!(failure.source.matches("    run(").count(), 1, "{failure}");
+    assert!(failure.source.len() < program(&nests(1)).len(), "{failure}");
+    assert_eq!(report.forced().transformed, 2);
+}
 
-    let report = examine(&faulty, &nests(12)).unwrap().failure.expect("a failure").to_string();
-    assert!(report.contains("instead of"), "{report}");
-    assert_eq!(report.matches("] -= ").count(), 1, "{report}");
-    assert_eq!(report.matches("    run(").count(), 1, "{report}");
+#[test]
+fn a_file_that_does_not_build_is_split() {
+    let report = examine_with(&building("s/^void nest1(/broken nest1(/"));
+    let [failure] = &report.failures[..] else { panic!("{report}") };
+    assert!(failure.seed == 1 && failure.symptom.starts_with("the build"), "{failure}");
+    assert_eq!(report.forced().programs, 2);
 }

@@ -1,36 +1,56 @@
-//! Random loop nests print what their serial builds print, at every thread count and vector width.
+//! Random loop nests print what their serial builds print, and reach each of parac's techniques.
 //! `parac-generator` tries more seeds.
 
-use std::ops::Range;
 use std::path::Path;
 
-use parac_generator::{Nest, examine};
+use parac_generator::{Build, Choice, Examiner, Family, Nest, Report, Target};
 
-/// Of the nests in each test, the least share that must get threads or lanes.
-const MIN_TRANSFORMED_PERCENT: usize = 60;
-const NESTS_PER_FILE: usize = 10;
+/// Of the forced nests, the least share in which transformed code must run.
+const MIN_TRANSFORMED_PERCENT: u64 = 70;
+const SHRINK_STEPS: usize = 100;
+const TECHNIQUES: [&str; 8] = [
+    "threads",
+    "threads in a wavefront",
+    "cache tiles",
+    "packed operands",
+    "register tiles",
+    "vector lanes",
+    "private scratch arrays",
+    "a run-time test for overlap",
+];
 
-fn check(seeds: Range<u64>) {
+/// Tries one round of seeds, which holds every family.
+fn check(round: u64, choice: Choice, target: Target) -> Report {
+    let length = Family::ROUND.len() as u64;
+    let nests: Vec<_> = (round * length..(round + 1) * length).map(Nest::from_seed).collect();
     let parac = Path::new(env!("CARGO_BIN_EXE_parac"));
-    let nests: Vec<_> = seeds.map(Nest::from_seed).collect();
-    let mut transformed = 0;
-    for file in nests.chunks(NESTS_PER_FILE) {
-        let findings = examine(parac, file).unwrap();
-        if let Some(failure) = findings.failure {
-            panic!("{failure}");
-        }
-        transformed += findings.transformed;
+    let build = Build { choice, target: target.or_narrower() };
+    let report = Examiner { parac, build, shrink_steps: SHRINK_STEPS }.nests(&nests).unwrap();
+    if let Some(failure) = report.failures.first() {
+        panic!("{failure}");
     }
-    let percent = 100 * transformed / nests.len();
-    assert!((MIN_TRANSFORMED_PERCENT..).contains(&percent), "only {percent}% were transformed");
+    assert!(report.undefined.is_empty() && report.too_slow == 0, "{report}");
+    report
 }
 
 #[test]
-fn first_seeds() {
-    check(0..30);
+fn forced_builds_transform_every_family() {
+    let mut report = Report::default();
+    for (round, target) in (0..).zip([Target::Portable, Target::Avx2, Target::Avx512]) {
+        report.merge(check(round, Choice::Forced, target));
+    }
+    for family in Family::ROUND {
+        assert!(report.families[&format!("{family:?}")].transformed > 0, "{family:?}\n{report}");
+    }
+    for technique in TECHNIQUES {
+        let share = report.techniques.get(technique);
+        assert!(share.is_some_and(|share| share.transformed > 0), "{technique}\n{report}");
+    }
+    assert!(report.forced().percent() >= MIN_TRANSFORMED_PERCENT, "{report}");
 }
 
 #[test]
-fn further_seeds() {
-    check(30..60);
+fn ordinary_builds_transform_some() {
+    let report = check(3, Choice::Profitable, Target::Avx2);
+    assert!(report.unforced.transformed > 0, "{report}");
 }
