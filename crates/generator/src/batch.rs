@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use crate::report::{Failure, Report};
 use crate::shrink::shrink;
-use crate::trial::{Outcome, Trial};
+use crate::trial::{Outcome, Site, Trial};
 use crate::{Build, Nest, program};
 
 pub struct Examiner<'a> {
@@ -15,6 +15,14 @@ pub struct Examiner<'a> {
     pub build: Build,
     /// How many smaller forms of a failing nest to try.
     pub shrink_steps: usize,
+    pub techniques: Techniques,
+}
+
+/// Whether to ask `explain` for them, which repeats all of parac's analysis.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Techniques {
+    Counted,
+    Ignored,
 }
 
 impl Examiner<'_> {
@@ -33,7 +41,7 @@ impl Examiner<'_> {
             }
             return Ok(report);
         }
-        let sites = trial.sites()?;
+        let sites = self.sites(&trial)?;
         for nest in nests {
             match trial.run(&nest.name())? {
                 Outcome::Same(entries) => {
@@ -54,6 +62,10 @@ impl Examiner<'_> {
             }
         }
         Ok(report)
+    }
+
+    pub(crate) fn sites(&self, trial: &Trial) -> Result<Vec<Site>> {
+        if self.techniques == Techniques::Counted { trial.sites() } else { Ok(Vec::new()) }
     }
 
     /// The suspect at its smallest, or the whole file if the suspect does not fail alone.

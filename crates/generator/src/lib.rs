@@ -25,8 +25,7 @@ mod tables;
 mod trial;
 mod twists;
 
-pub use batch::Examiner;
-pub use csmith::examine_csmith;
+pub use batch::{Examiner, Techniques};
 pub use family::Family;
 pub use flags::{Build, Choice, Target};
 pub use harness::program;

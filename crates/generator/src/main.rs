@@ -4,12 +4,12 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Mutex, mpsc};
+use std::sync::Mutex;
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use parac_generator::{Build, Examiner, Nest, Report, examine_csmith, program};
+use parac_generator::{Build, Choice, Examiner, Nest, Report, Techniques, program};
 
 /// Compare parac's builds of random programs with gcc's, and shrink those that differ.
 #[derive(Parser)]
@@ -24,11 +24,14 @@ struct Options {
     #[arg(long, default_value = "100")]
     count: NonZero<u64>,
     /// Nests in each C file
-    #[arg(long, default_value = "10")]
+    #[arg(long, default_value = "20")]
     batch: NonZero<usize>,
     /// Files to try at once
     #[arg(long, default_value = "1")]
     jobs: NonZero<usize>,
+    /// Count techniques in one file of so many, since `explain` repeats parac's analysis
+    #[arg(long, value_name = "FILES", default_value = "10")]
+    explain_every: NonZero<u64>,
     /// How many smaller forms of a failing nest to try
     #[arg(long, default_value_t = 100)]
     shrink_steps: usize,
@@ -60,9 +63,10 @@ fn main() -> Result<ExitCode> {
     let beside = env::current_exe()?.with_file_name("parac");
     let parac = path::absolute(options.parac.as_ref().unwrap_or(&beside))?;
     ensure!(parac.is_file(), "there is no {}; build it, or give --parac", parac.display());
-    let report = options.examine_all(&parac, options.seed..end)?;
+    let report = options.examine_all(&parac, options.seed..end);
     println!("{report}");
-    Ok(if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let passed = report.failures.is_empty() && report.errors.is_empty();
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn nests(seeds: Range<u64>) -> Vec<Nest> {
@@ -70,44 +74,50 @@ fn nests(seeds: Range<u64>) -> Vec<Nest> {
 }
 
 impl Options {
-    fn examine_all(&self, parac: &Path, seeds: Range<u64>) -> Result<Report> {
-        let (step, end) =
-            (if self.source == Source::Nests { self.batch.get() } else { 1 }, seeds.end);
+    fn programs_per_file(&self) -> usize {
+        if self.source == Source::Nests { self.batch.get() } else { 1 }
+    }
+
+    fn examine_all(&self, parac: &Path, seeds: Range<u64>) -> Report {
+        let (step, end) = (self.programs_per_file(), seeds.end);
         let files =
             seeds.step_by(step).map(|first| first..first.saturating_add(step as u64).min(end));
         let files = Mutex::new(files);
         let next = || files.lock().expect("no job panics while it takes a file").next();
+        let job = || {
+            let mut own = Report::default();
+            while let Some(seeds) = next() {
+                // One file that cannot be tried must not cost a long run its report.
+                match self.examine(parac, seeds.clone()) {
+                    Ok(report) => own.merge(report),
+                    Err(error) => own.errors.push(format!("seeds {seeds:?}: {error:#}")),
+                }
+                eprintln!("seeds {seeds:?} are done");
+            }
+            own
+        };
+        let mut all = Report::default();
         thread::scope(|scope| {
-            let (sender, results) = mpsc::channel();
-            for sender in std::iter::repeat_n(sender, self.jobs.get()) {
-                scope.spawn(move || {
-                    std::iter::from_fn(next)
-                        .try_for_each(|seeds| {
-                            sender.send((seeds.clone(), self.examine(parac, seeds)))
-                        })
-                        .ok()
-                });
-            }
-            let mut all = Report::default();
-            for (seeds, report) in results {
-                let report = report.with_context(|| format!("seeds {seeds:?}"))?;
-                eprintln!("seeds {seeds:?}: {} failed", report.failures.len());
-                self.save_failures(&report)?;
-                all.merge(report);
-            }
-            Ok(all)
-        })
+            let jobs: Vec<_> = (0..self.jobs.get()).map(|_| scope.spawn(job)).collect();
+            jobs.into_iter().for_each(|job| all.merge(job.join().expect("a job does not panic")));
+        });
+        all
     }
 
+    /// Tries one file, and saves what fails at once.
     fn examine(&self, parac: &Path, seeds: Range<u64>) -> Result<Report> {
+        let file = (seeds.start - self.seed) / self.programs_per_file() as u64;
+        let is_explained = file.is_multiple_of(self.explain_every.get());
+        let techniques = if is_explained { Techniques::Counted } else { Techniques::Ignored };
         let (build, shrink_steps) = (Build::from_seed(seeds.start), self.shrink_steps);
-        match self.source {
-            Source::Nests => Examiner { parac, build, shrink_steps }.nests(&nests(seeds)),
-            Source::Csmith => examine_csmith(parac, seeds.start),
-        }
-    }
-
-    fn save_failures(&self, report: &Report) -> Result<()> {
+        let examiner = Examiner { parac, build, shrink_steps, techniques };
+        let report = match self.source {
+            Source::Nests => examiner.nests(&nests(seeds)),
+            Source::Csmith => {
+                let build = Build { choice: Choice::Forced, ..build };
+                Examiner { build, ..examiner }.csmith(seeds.start)
+            }
+        }?;
         for failure in &report.failures {
             let path = self.failures.join(format!("{}.c", failure.seed));
             println!("{}: {}", path.display(), failure.summary());
@@ -115,6 +125,6 @@ impl Options {
                 .and_then(|()| fs::write(&path, failure.to_string())))
             .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        Ok(())
+        Ok(report)
     }
 }

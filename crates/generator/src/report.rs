@@ -10,13 +10,15 @@ use crate::{Build, Choice};
 pub struct Report {
     /// Of the forced builds that gave the right result, like the next.
     pub families: BTreeMap<String, Share>,
-    /// For each technique that `explain` names, the programs that have it.
+    /// For each technique that `explain` names, the explained programs that have it.
     pub techniques: BTreeMap<String, Share>,
     pub unforced: Share,
     pub too_slow: u64,
     /// Programs that differed, but that a sanitizer rejected.
     pub undefined: Vec<String>,
     pub failures: Vec<Failure>,
+    /// Why some files could not be tried.
+    pub errors: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -63,6 +65,7 @@ impl Report {
         self.too_slow += other.too_slow;
         self.undefined.extend(other.undefined);
         self.failures.extend(other.failures);
+        self.errors.extend(other.errors);
     }
 
     pub fn forced(&self) -> Share {
@@ -91,13 +94,16 @@ impl Display for Share {
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        for (title, rows) in [("Family", &self.families), ("Technique", &self.techniques)] {
+        for (title, rows) in
+            [("Family", &self.families), ("Technique, in the explained files", &self.techniques)]
+        {
             writeln!(f, "{title:<40} programs transformed")?;
             rows.iter().try_for_each(|(name, share)| writeln!(f, "  {name:<38} {share}"))?;
         }
         writeln!(f, "{:<40} {}", "All with -fparac-force", self.forced())?;
         writeln!(f, "{:<40} {}", "All without it", self.unforced)?;
         self.undefined.iter().try_for_each(|program| writeln!(f, "undefined: {program}"))?;
+        self.errors.iter().try_for_each(|error| writeln!(f, "error: {error}"))?;
         let (failures, undefined) = (self.failures.len(), self.undefined.len());
         write!(f, "{failures} failed, {undefined} undefined, {} too slow to try", self.too_slow)
     }

@@ -21,7 +21,7 @@ const SANITIZERS: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-re
 /// A serial run that takes longer is skipped.
 const SERIAL_SECONDS: u32 = 3;
 /// Only a hang comes near these.
-const RUN_SECONDS: u32 = 60;
+const RUN_SECONDS: u32 = 30;
 const BUILD_SECONDS: u32 = 300;
 /// The status of `timeout` when it ends its command.
 const TIMED_OUT: i32 = 124;

@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use parac_generator::{Build, Choice, Examiner, Family, Nest, Report, Target, Trial, program};
+use parac_generator::{
+    Build, Choice, Examiner, Family, Nest, Report, Target, Techniques, Trial, program,
+};
 use tempfile::TempDir;
 
 const BUILD: Build = Build { choice: Choice::Forced, target: Target::Portable };
@@ -13,15 +15,16 @@ fn nests(count: usize) -> Vec<Nest> {
     (0..count as u64).map(Nest::from_seed).collect()
 }
 
-/// Tries the first nests with a stand-in for parac, whose `cc` runs this script.
+/// Tries the first nests with a stand-in for parac, which runs this script.
 fn examine_with(script: &str) -> Report {
     let folder = TempDir::new().unwrap();
     let (text, parac) = (folder.path().join("text"), folder.path().join("parac"));
-    let explain = r#"if [ "$1" = explain ]; then echo '{"sites": []}'; exit; fi"#;
-    fs::write(&text, format!("#!/bin/sh\n{explain}\n{script}\n")).unwrap();
+    fs::write(&text, format!("#!/bin/sh\n{script}\n")).unwrap();
     // A file that this process wrote may still be open in another test's child, and refuse to run.
     assert!(Command::new("install").args([&text, &parac]).status().unwrap().success());
-    Examiner { parac: &parac, build: BUILD, shrink_steps: 40 }.nests(&nests(3)).unwrap()
+    Examiner { parac: &parac, build: BUILD, shrink_steps: 40, techniques: Techniques::Ignored }
+        .nests(&nests(3))
+        .unwrap()
 }
 
 /// Builds the program after this edit, so that it writes statistics as parac's programs do.
