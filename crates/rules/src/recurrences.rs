@@ -31,6 +31,14 @@ impl Planner<'_> {
         let writes_rows = writes.peek().is_some()
             && writes
                 .all(|it| it.address.reads(outer) && is_contiguous(&it.address, it.bytes, inner));
+        // A lane keeps its row in registers, so no other lane may write it, as in `a[i % 2][j]`.
+        let shares_rows = group.dependences.iter().any(|it| {
+            let overwrites = |&at: &usize| {
+                model.accesses[at].is_write() && model.accesses[at].address.reads(inner)
+            };
+            it.accesses.iter().all(overwrites) && it.carrier.is_some()
+        });
+        let writes_rows = writes_rows && !shares_rows;
         let unit_steps = model[id].nest.levels.iter().all(|it| it.step == 1);
         let varying = Varying::new(body, outer, 1, Default::default());
         let fits =

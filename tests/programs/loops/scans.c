@@ -21,6 +21,24 @@ static unsigned distance(int n, const char *s, const char *t, unsigned *above, u
     return above[n];
 }
 
+static int two_rows(int n, const char *s, const char *t, int *length)
+{
+    for (int i = 1; i < n; i++) // expect: "wavefront", vector
+        for (int j = 1; j < n; j++)
+            length[i % 2 * n + j] = s[i] == t[j] ? length[(i + 1) % 2 * n + j - 1] + 1
+                                                 : MAX(length[(i + 1) % 2 * n + j], length[i % 2 * n + j - 1]);
+    return length[n - 1] + length[2 * n - 1];
+}
+
+static double warp(int n, const char *s, const char *t, double *cost)
+{
+    for (int i = 1; i < n; i++) // expect: "wavefront", not vector
+        for (int j = 1; j < n; j++)
+            cost[i % 2 * n + j] = 0.1 * (s[i] != t[j]) + 0.3 * cost[(i + 1) % 2 * n + j - 1] +
+                                  0.5 * MAX(cost[(i + 1) % 2 * n + j], cost[i % 2 * n + j - 1]);
+    return cost[n - 1] + cost[2 * n - 1];
+}
+
 static void common(int n, char c, const char *t, const int *above, int *row)
 {
     for (int j = 1; j <= n; j++) // expect: vector
@@ -77,6 +95,7 @@ int main(int argc, char **argv)
         }
         a[0] = starts[k], row[0] = 0;
         printf("%u", distance(n, s, t, a, b));
+        printf(" %d %a", two_rows(n, s, t, calloc(2 * n, sizeof(int))), warp(n, s, t, calloc(2 * n, 8)));
         common(n, k, t, c, d);
         printf(" %lx", hash(d, n * sizeof *d));
         cheapest(n, toll, row, turns);
