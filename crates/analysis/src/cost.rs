@@ -10,9 +10,9 @@ use crate::varying::{Layout, Varying, is_contiguous, is_lane_by_lane};
 use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, VarId, Walk};
 
 /// What a loop of unknown length is taken to run.
-const USUAL_TRIPS: f64 = 256.0;
+pub(crate) const USUAL_TRIPS: f64 = 256.0;
 /// The same for a loop that is not counted.
-const USUAL_ROUNDS: f64 = 32.0;
+pub(crate) const USUAL_ROUNDS: f64 = 32.0;
 /// A constant loop of at most this many iterations is only a way to write a few statements.
 pub const SHORT_LOOP: i64 = 8;
 /// The vector size by which choices are made that must hold for every width.

@@ -7,6 +7,7 @@ pub mod band;
 pub mod cost;
 pub mod dependence;
 pub mod gathering;
+pub mod heat;
 pub mod liveness;
 pub mod model;
 pub mod origins;

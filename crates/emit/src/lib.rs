@@ -20,6 +20,7 @@ mod function;
 mod guard;
 pub mod language;
 mod look_ahead;
+mod loan;
 mod masked;
 mod math;
 mod outline;
@@ -32,5 +33,6 @@ mod target;
 mod vector;
 
 pub use checks::insert_checks;
+pub use loan::{Lent, Loan};
 pub use splice::rewrite;
 pub use target::Compiler;

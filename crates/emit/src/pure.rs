@@ -58,7 +58,7 @@ fn stem(function: &PureFunction, arguments: &[Expr]) -> String {
     }
 }
 
-fn in_users_terms(
+pub fn in_users_terms(
     function: &PureFunction,
     names: &[String],
     values: &[Expr],

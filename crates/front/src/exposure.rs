@@ -34,23 +34,38 @@ pub fn exported(declarations: &[Cursor]) -> BTreeSet<String> {
     declarations.iter().filter(|it| it.has_external_linkage()).map(|it| it.name()).collect()
 }
 
+/// See [`parac_ir::Unit::imported`] and [`parac_ir::Unit::missing`].
+pub fn undefined(declarations: &[Cursor], kind: Kind) -> BTreeSet<String> {
+    let is_declared_only = |it: &&Cursor| match kind {
+        Kind::Variable => it.storage_class() == StorageClass::Extern && it.initializer().is_none(),
+        _ => !it.is_definition() && !it.location().is_in_system_header(),
+    };
+    let (declared, defined): (Vec<_>, Vec<_>) =
+        declarations.iter().filter(|it| it.kind() == kind).partition(is_declared_only);
+    let names = |list: Vec<&Cursor>| list.iter().map(|it| it.name()).collect::<BTreeSet<_>>();
+    &names(declared) - &names(defined)
+}
+
+/// See [`parac_ir::Unit::rebound`].
+pub fn rebound(file: &File, declarations: &[Cursor]) -> BTreeSet<String> {
+    declarations.iter().filter(|it| file.may_be_rebound(**it)).map(|it| it.name()).collect()
+}
+
 /// See [`parac_ir::Unit::exposed`]. Lowering adds those in the code that it leaves out.
 pub fn exposed(file: &File, declarations: &[Cursor]) -> BTreeSet<String> {
     let mut exposed: BTreeSet<_> = LIBRARY_VARIABLES.split(' ').map(str::to_owned).collect();
     let names = declarations.iter().map(|it| it.name());
     exposed.extend(names.filter(|name| file.attribute(name, &ATTRIBUTES).is_some()));
 
-    let variables = || declarations.iter().filter(|it| it.kind() == Kind::Variable);
-    let defined = variables().filter(|it| it.storage_class() != StorageClass::Extern);
-    let defined: BTreeSet<_> = defined.map(|it| it.name()).collect();
-    for &variable in variables() {
+    for &variable in declarations.iter().filter(|it| it.kind() == Kind::Variable) {
         exposed.extend(by_initializer(&file.tokens, variable));
-        if variable.location().is_in_system_header() || !defined.contains(&variable.name()) {
+        if variable.location().is_in_system_header() {
             exposed.insert(variable.name());
         }
     }
 
-    let functions: BTreeSet<_> = file.definitions.iter().map(|it| it.name.as_str()).collect();
+    let functions = declarations.iter().filter(|it| it.kind() == Kind::Function);
+    let functions: BTreeSet<_> = functions.map(|it| it.name()).collect();
     let (mut words, mut strings_name) = (file.tokens.words(0..u32::MAX).peekable(), false);
     while let Some(word) = words.next() {
         strings_name =

@@ -4,10 +4,11 @@ use crate::clang::{Cursor, Kind, Tree};
 use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
+use crate::tokens::Tokens;
 use crate::{Dialect, FrontError, Masked, exposure, markup};
 use parac_ir::markup::Markup;
-use parac_ir::{Diagnostic, Unit};
-use std::collections::HashSet;
+use parac_ir::{Diagnostic, Function, StmtKind, Unit, Walk};
+use std::collections::{BTreeSet, HashSet};
 
 pub const MAX_BYTES: usize = 1 << 30;
 
@@ -17,8 +18,36 @@ const FLOAT_FLAG_OBSERVERS: &str = "fetestexcept fetestexceptflag fegetexceptfla
 
 /// Lowers the functions of a file that `cc -E` wrote. Deep nesting needs a stack of 256 MB.
 pub fn parse(preprocessed: &[u8], dialect: &Dialect) -> Result<Unit, FrontError> {
+    parse_knowing(preprocessed, dialect, &BTreeSet::new())
+}
+
+/// The same, given some of other files' functions that are [`Unit::harmless`].
+pub fn parse_knowing(
+    preprocessed: &[u8],
+    dialect: &Dialect,
+    harmless: &BTreeSet<String>,
+) -> Result<Unit, FrontError> {
     let tree = tree_of(preprocessed, dialect)?;
-    Ok(lower_functions(&File::new(preprocessed, &tree, dialect), &tree))
+    Ok(lower_functions(&File::new(preprocessed, &tree, dialect), &tree, harmless))
+}
+
+/// What the IR calls an expression that it leaves out because a callee may not be harmless.
+pub const OPEN_ORDER: &str = lower::OPEN_ORDER.0;
+
+pub fn has_open_order(function: &Function) -> bool {
+    function
+        .body
+        .any_stmt(|stmt| matches!(&stmt.kind, StmtKind::Opaque(it) if it.what == OPEN_ORDER))
+}
+
+/// Whether the text has a loop other than `do … while (0)`. This takes far less than to parse it.
+pub fn has_loop(preprocessed: &[u8]) -> bool {
+    let tokens = Tokens::new(preprocessed);
+    let mut words = tokens.after(0);
+    words.any(|(word, bytes)| match word {
+        "while" => !tokens.words(bytes.end..u32::MAX).take(3).eq(["(", "0", ")"]),
+        _ => word == "for",
+    })
 }
 
 /// A PARAC file.
@@ -35,7 +64,7 @@ pub fn parse_marked(masked: &Masked, dialect: &Dialect) -> Result<Marked, FrontE
     let mut file = File::new(&masked.text, &tree, dialect);
     file.constructs = masked.constructs.iter().map(|(&at, header)| (at, header.kind)).collect();
     let (markup, errors) = markup::read(&file, tree.root(), masked);
-    Ok(Marked { unit: lower_functions(&file, &tree), markup, errors })
+    Ok(Marked { unit: lower_functions(&file, &tree, &BTreeSet::new()), markup, errors })
 }
 
 fn tree_of(text: &[u8], dialect: &Dialect) -> Result<Tree, FrontError> {
@@ -45,15 +74,16 @@ fn tree_of(text: &[u8], dialect: &Dialect) -> Result<Tree, FrontError> {
     Tree::parse(text, &dialect.libclang_arguments())
 }
 
-fn lower_functions(file: &File, tree: &Tree) -> Unit {
+fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Unit {
     let mut progress = Progress::default();
+    progress.pure.extend(harmless.iter().cloned());
     let (bodies, named) = bodies_in_use(file);
     let lower = |body| lower::function(file, &mut progress, &Node::read(body));
     let functions = bodies.into_iter().map(lower).collect();
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
     let mut declarations = tree.root().children();
     declarations.retain(|it| matches!(it.kind(), Kind::Function | Kind::Variable));
-    let Progress { files, mut exposed, .. } = progress;
+    let Progress { files, mut exposed, pure, .. } = progress;
     exposed.extend(exposure::exposed(file, &declarations));
     Unit {
         files,
@@ -64,6 +94,10 @@ fn lower_functions(file: &File, tree: &Tree) -> Unit {
             .words(0..u32::MAX)
             .any(|it| it.trim_matches('_') == "may_alias"),
         exported: exposure::exported(&declarations),
+        harmless: pure.into_iter().collect(),
+        imported: exposure::undefined(&declarations, Kind::Variable),
+        missing: exposure::undefined(&declarations, Kind::Function),
+        rebound: exposure::rebound(file, &declarations),
         exposed,
     }
 }

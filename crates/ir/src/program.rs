@@ -3,7 +3,7 @@
 use crate::{Block, Expr, Passing, Span, Symbols, VarId};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// One preprocessed source file.
+/// One preprocessed source file, or several as the linker joins them.
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
     /// The user's files, as the line markers name them.
@@ -16,6 +16,14 @@ pub struct Unit {
     pub has_aliasing_types: bool,
     /// The functions and variables that other files can name.
     pub exported: BTreeSet<String>,
+    /// The variables that it declares and does not define.
+    pub imported: BTreeSet<String>,
+    /// The same for functions, less those of system headers.
+    pub missing: BTreeSet<String>,
+    /// The functions, its own or not, that are known to write no memory that a caller can see.
+    pub harmless: BTreeSet<String>,
+    /// The names that may stand for another symbol here, being weak, aliases or labelled by `asm`.
+    pub rebound: BTreeSet<String>,
     /// The functions and objects, local ones too, that may be used where the IR does not show it:
     /// in an `Opaque`, in a static initializer, through a function's address, or by a library.
     pub exposed: BTreeSet<String>,
@@ -141,7 +149,7 @@ pub struct Options {
     pub moves_mappings: bool,
     /// Whether the program may look at floating-point flags, so that no operation may be added.
     pub exact_float_flags: bool,
-    /// Whether the file is linked with nothing but the C library.
+    /// Whether the code outside the unit is the C library, or names only what is `exposed`.
     pub whole_program: bool,
 }
 

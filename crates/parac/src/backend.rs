@@ -98,6 +98,10 @@ impl BackEnd {
         Ok(Self { compiler, scratch, stdin: None, epoch: None, names: AtomicUsize::new(0) })
     }
 
+    pub fn compiler(&self) -> Compiler {
+        self.compiler.clone()
+    }
+
     pub fn header(&self) -> PathBuf {
         self.compiler.include_folder.clone().unwrap_or_default().join(installed::HEADER_NAME)
     }

@@ -14,6 +14,7 @@ use crate::installed;
 const SETTINGS: &str = "\
 Flags of parac's own, among the compiler's:
   -fno-parac-auto  Parallelize nothing by itself
+  -fno-parac-embed Put no source text or report in objects and programs
   -fparac-check    Check subscripts, arithmetic and messages at run time
   -fparac-force    For tests: take every safe transformation, and make parac's failures errors
 
@@ -50,6 +51,9 @@ enum Cli {
     },
 
     /// Say what became of each loop, and why
+    ///
+    /// Given a program, a library or objects that parac built, it reports on that build, hottest
+    /// loop first. Given sources, it takes their flags from compile_commands.json if there is one.
     #[command(override_usage = "parac explain FILE... [FLAGS] [--json]", after_help = SETTINGS)]
     Explain {
         #[command(flatten)]

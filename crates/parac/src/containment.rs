@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::sync::Once;
 use std::{panic, thread};
 
+use crate::installed;
 use crate::pipeline::Failure;
 
 const STACK_BYTES: usize = 256 << 20;
@@ -23,6 +24,7 @@ pub fn contain<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Res
             _ => report(panic),
         }));
     });
+    installed::load_libclang();
     let caught = || catch_panic(work).unwrap_or_else(|message| Err(Failure::Internal(message)));
     thread::scope(|scope| {
         let builder = thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES);

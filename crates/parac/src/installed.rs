@@ -1,8 +1,11 @@
 //! The files that programs are built with: `<parac.h>` and the runtime. They live in the user's
 //! cache, since dependency files and makefiles keep their paths.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ffi::OsString;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
@@ -22,15 +25,36 @@ pub fn runtime_object() -> Result<PathBuf> {
     Ok(folder_with(NAME, runtime::OBJECT)?.join(NAME))
 }
 
-/// Each content has a folder of its own, so versions of parac can share the cache.
-fn folder_with(name: &str, content: &[u8]) -> Result<PathBuf> {
+/// Loads libclang from where the last run found it, since a search takes longer than most files do.
+pub fn load_libclang() {
+    static LOADED: Once = Once::new();
+    LOADED.call_once(|| {
+        let Ok(note) = cache().map(|it| it.join("libclang")) else { return };
+        let remembered = fs::read(&note).ok().map(|it| PathBuf::from(OsString::from_vec(it)));
+        if let Ok(path) = parac_front::load_libclang(remembered.as_deref())
+            && remembered.as_ref() != Some(&path)
+            && env::var_os("LIBCLANG_PATH").is_none()
+        {
+            write_atomically(&note, path.as_os_str().as_encoded_bytes()).ok();
+        }
+    });
+}
+
+/// The same in every run of one build of parac.
+pub fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+fn cache() -> Result<PathBuf> {
     let absolute =
         |variable| env::var_os(variable).map(PathBuf::from).filter(|it| it.is_absolute());
     let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    let mut hasher = DefaultHasher::new();
-    content.hash(&mut hasher);
-    let cache = cache.context("there is no cache folder; set XDG_CACHE_HOME")?;
-    let folder = cache.join("parac").join(format!("{:016x}", hasher.finish()));
+    Ok(cache.context("there is no cache folder; set XDG_CACHE_HOME")?.join("parac"))
+}
+
+/// Each content has a folder of its own, so versions of parac can share the cache.
+fn folder_with(name: &str, content: &[u8]) -> Result<PathBuf> {
+    let folder = cache()?.join(format!("{:016x}", digest(content)));
     if !Path::is_file(&folder.join(name)) {
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
         write_atomically(&folder.join(name), content)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+use std::process::{ExitStatus, Output};
 
 use anyhow::{Result, anyhow};
 
@@ -12,7 +12,9 @@ use crate::backend::{replay, words};
 use crate::cleanup::write_atomically;
 use crate::concurrently;
 use crate::flags::{Argument, Input, Role, table};
-use crate::session::Session;
+use crate::project::{self, Record};
+use crate::report::Report;
+use crate::session::{Improved, Session};
 use crate::source::Source;
 
 /// Objects that stand in for inputs, by the input's position.
@@ -21,29 +23,49 @@ type Objects = BTreeMap<usize, PathBuf>;
 /// Builds what the command line asks for, and gives the status that the back end alone would.
 pub fn link(session: &Session) -> Result<ExitStatus> {
     let sources = session.candidates();
-    if sources.is_empty() {
-        link_as_typed(session)
+    let mut linked = Linked::default();
+    let status = if sources.is_empty() || session.target().is_err() {
+        link_as_typed(session)?
     } else if session.line.flags().any(|flag| flag.role == Role::Original) {
-        link_twice(session, &sources)
+        link_twice(session, &sources, &mut linked)?
     } else {
-        link_objects(session, &sources)
+        link_objects(session, &sources, &mut linked)?
+    };
+    let output = output_path(session);
+    if status.success() && output.is_file() && !session.is_reference && !session.line.has("-r") {
+        let words = || Ok(words![..arguments(session, &linked.objects), ..runtime(session)?]);
+        let refined = project::refine(session, output, linked.reports, words);
+        session.tolerate(output, refined).inspect_err(|_| discard(output))?;
     }
+    Ok(status)
+}
+
+/// What stands in for the sources of a link.
+#[derive(Default)]
+pub struct Linked {
+    pub objects: Objects,
+    pub reports: Vec<Report>,
+}
+
+/// Has the back end alone compile one source of a link.
+pub fn compile_serial(session: &Session, source: &Source) -> Result<(Output, PathBuf)> {
+    let object = session.back_end.fresh_path(source.output_name("o"))?;
+    let flags = session.line.words_for(&[Role::Preprocess, Role::Compile]);
+    let words = words![..flags, ..quiet(session), "-c", ..source.input.words(), "-o", &object];
+    Ok((session.back_end.record(&words)?, object))
+}
+
+/// clang warns of a flag that one of the separate steps has no use for.
+fn quiet(session: &Session) -> Option<&'static str> {
+    session.target().is_ok_and(|it| it.is_clang()).then_some("-Qunused-arguments")
 }
 
 /// Compiles the sources side by side, then links the best object of each.
-fn link_objects(session: &Session, sources: &[&Source]) -> Result<ExitStatus> {
-    let Ok(target) = session.target() else { return link_as_typed(session) };
-    // clang warns of a flag that one of the separate steps has no use for.
-    let quiet = target.is_clang().then_some("-Qunused-arguments");
-    let compile = |source: &&Source| -> Result<_> {
-        let object = session.back_end.fresh_path(source.output_name("o"))?;
-        let flags = session.line.words_for(&[Role::Preprocess, Role::Compile]);
-        let words = words![..flags, ..quiet, "-c", ..source.input.words(), "-o", &object];
-        Ok((session.back_end.record(&words)?, object))
-    };
-    let (compiled, improved) =
-        concurrently::both(|| concurrently::map(sources, compile), || improve(session, sources));
-
+fn link_objects(session: &Session, sources: &[&Source], linked: &mut Linked) -> Result<ExitStatus> {
+    let (compiled, improved) = concurrently::both(
+        || concurrently::map(sources, |source| compile_serial(session, source)),
+        || improve(session, sources),
+    );
     let mut serial = Objects::new();
     let mut failure = None;
     for (source, compiled) in sources.iter().zip(compiled) {
@@ -54,34 +76,59 @@ fn link_objects(session: &Session, sources: &[&Source]) -> Result<ExitStatus> {
     if let Some(status) = failure {
         return Ok(status);
     }
-    let mut best = serial.clone();
-    best.extend(improved?);
+    for (position, Improved { code, record }) in improved? {
+        let object = code.unwrap_or_else(|| serial[&position].clone());
+        linked.add(session, position, object, record)?;
+    }
     let output = session.line.output.iter().flat_map(|path| words!["-o", path]);
-    let rest = words![..quiet, ..output];
+    let rest = words![..quiet(session), ..output];
     let command = |objects| words![..arguments(session, objects), ..&rest];
-    let preferred = words![..command(&best), ..runtime(session)?];
+    let preferred = words![..command(&linked.objects), ..runtime(session)?];
     link_or_fall_back(session, &preferred, &command(&serial))
 }
 
 /// The names of side files, such as those of `-MD`, depend on the whole command. So it runs as
 /// typed, and a second link replaces its program.
-fn link_twice(session: &Session, sources: &[&Source]) -> Result<ExitStatus> {
+fn link_twice(session: &Session, sources: &[&Source], linked: &mut Linked) -> Result<ExitStatus> {
     let (status, improved) =
         concurrently::both(|| link_as_typed(session), || improve(session, sources));
     let (status, output) = (status?, output_path(session));
     if !status.success() || !output.is_file() {
         return Ok(status);
     }
-    let relink = |improved: Objects| -> Result<()> {
-        let program = session.back_end.fresh_path("program")?;
-        session.back_end.ask(&words![..arguments(session, &improved), "-w", "-o", &program])?;
-        write_atomically(output, &fs::read(program)?)
+    let mut relink = |improved: BTreeMap<usize, Improved>| -> Result<()> {
+        let gains = improved.values().any(|it| it.code.is_some());
+        for (source, Improved { code, record }) in sources.iter().zip(improved.into_values()) {
+            let object = code.map_or_else(|| Ok(compile_serial(session, source)?.1), anyhow::Ok)?;
+            linked.add(session, source.position, object, record)?;
+        }
+        if gains {
+            let program = session.back_end.fresh_path("program")?;
+            let words = words![..arguments(session, &linked.objects), "-w", "-o", &program];
+            session.back_end.ask(&words)?;
+            write_atomically(output, &fs::read(program)?)?;
+        }
+        Ok(())
     };
-    let result = improved.and_then(|improved| match improved.is_empty() {
-        true => Ok(status),
-        false => session.tolerate(output, relink(improved)).map(|_| status),
-    });
-    result.inspect_err(|_| discard(output))
+    let result = improved.and_then(|improved| session.tolerate(output, relink(improved)));
+    result.map(|_| status).inspect_err(|_| discard(output))
+}
+
+impl Linked {
+    pub fn add(
+        &mut self,
+        session: &Session,
+        position: usize,
+        object: PathBuf,
+        record: Option<Record>,
+    ) -> Result<()> {
+        // A partial link would keep the record, though it makes it void.
+        if let Some(record) = record.filter(|_| !session.line.has("-r")) {
+            self.reports.push(record.add_to_file(&object)?);
+        }
+        self.objects.insert(position, object);
+        Ok(())
+    }
 }
 
 fn link_as_typed(session: &Session) -> Result<ExitStatus> {
@@ -116,18 +163,16 @@ fn link_or_fall_back(
     Ok(status)
 }
 
-fn improve(session: &Session, sources: &[&Source]) -> Result<Objects> {
+fn improve(session: &Session, sources: &[&Source]) -> Result<BTreeMap<usize, Improved>> {
     let improved = concurrently::map(sources, |source| session.improve(source));
-    let mut objects = Objects::new();
-    for (source, object) in sources.iter().zip(improved) {
-        let object = session.tolerate(source.name(), object)?.flatten();
-        objects.extend(object.map(|object| (source.position, object)));
-    }
-    Ok(objects)
+    let tolerated = |(source, improved): (&&Source, _)| {
+        Ok((source.position, session.tolerate(source.name(), improved)?.unwrap_or_default()))
+    };
+    sources.iter().zip(improved).map(tolerated).collect()
 }
 
 /// The flags and inputs in their order, with objects in the place of their sources.
-fn arguments(session: &Session, objects: &Objects) -> Vec<OsString> {
+pub fn arguments(session: &Session, objects: &Objects) -> Vec<OsString> {
     let mut words = Vec::new();
     let mut positions = 0..;
     for argument in &session.line.arguments {

@@ -25,7 +25,7 @@ pub fn compile(
     dialect: &Dialect,
     options: &Options,
     compiler: Compiler,
-) -> Result<Compiled, Failure> {
+) -> Result<(Compiled, Unit), Failure> {
     let unit = parac_front::parse(preprocessed, dialect)?;
     let options = &options_for(&unit, options);
     let (origins, mut found) = (Origins::new(&unit, options), Found::default());
@@ -34,7 +34,7 @@ pub fn compile(
     }
     let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
-    Ok(Compiled { c: (!regions.is_empty()).then(rewrite), sites })
+    Ok((Compiled { c: (!regions.is_empty()).then(rewrite), sites }, unit))
 }
 
 pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {

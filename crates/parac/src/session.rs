@@ -16,7 +16,10 @@ use parac_ir::{Obstacle, Verdict};
 use crate::backend::{BackEnd, Compiler, words};
 use crate::containment::contain;
 use crate::flags::{CommandLine, Goal, Input, Role, table};
+use crate::installed::digest;
 use crate::pipeline::{self, Compiled, Failure};
+use crate::project::Record;
+use crate::report::Report;
 use crate::source::{Author, Language, SIGNATURE, Source};
 use crate::target::{MANUAL, Reach, Target, flag_obstacle, rewriting_obstacle};
 use crate::{checks, concurrently, language, runtime};
@@ -32,6 +35,14 @@ pub struct Session {
     /// Whether PARAC is only lowered, and no loop is transformed.
     pub is_reference: bool,
     target: OnceLock<Result<Target>>,
+}
+
+/// What parac makes of one source.
+#[derive(Default)]
+pub struct Improved {
+    /// An object or assembly file to use in place of the back end's own, if there is a better one.
+    pub code: Option<PathBuf>,
+    pub record: Option<Record>,
 }
 
 impl Session {
@@ -97,11 +108,26 @@ impl Session {
 
     /// Runs the compiler proper.
     pub fn analyze(&self, preprocessed: &[u8]) -> Result<Compiled> {
+        Ok(self.analyze_and_report(preprocessed)?.0)
+    }
+
+    pub fn analyze_and_report(&self, preprocessed: &[u8]) -> Result<(Compiled, Report)> {
+        let id = digest((preprocessed, self.line.words_for(&[Role::Compile])));
+        if !parac_front::has_loop(preprocessed) {
+            return Ok((
+                Compiled { c: None, sites: Vec::new() },
+                Report { id, ..Report::default() },
+            ));
+        }
         let target = self.target()?;
         let (dialect, options) = (target.dialect(&self.line), target.options(&self.line));
-        self.settle(contain(|| {
-            pipeline::compile(preprocessed, &dialect, &options, target.compiler())
-        })?)
+        let (compiled, report) = contain(|| {
+            let (compiled, unit) =
+                pipeline::compile(preprocessed, &dialect, &options, target.compiler())?;
+            let report = Report { id, ..Report::new(&unit, &compiled.sites) };
+            Ok((compiled, report))
+        })?;
+        Ok((self.settle(compiled)?, report))
     }
 
     /// What the user's flags ask of any result of the compiler proper.
@@ -132,22 +158,30 @@ impl Session {
         self.back_end.ask(&words).context("the back end rejects the rewritten text").map(drop)
     }
 
-    fn rewritten(&self, source: &Source) -> Result<Option<Vec<u8>>> {
+    pub fn improve(&self, source: &Source) -> Result<Improved> {
+        let (text, record) = self.rewritten(source)?;
+        let code = text.map(|text| self.code_of(source, &text)).transpose()?.flatten();
+        Ok(Improved { code, record })
+    }
+
+    fn rewritten(&self, source: &Source) -> Result<(Option<Vec<u8>>, Option<Record>)> {
         if let Some(program) = &source.program {
-            return Ok(language::compile(self, program)?.c);
+            let Compiled { c, sites } = language::compile(self, program)?;
+            return Ok((c, Some(Record::of_sites(&sites))));
         }
         let text = self.preprocess(source)?;
         Ok(match source.author {
-            Author::Parac => Some(text),
-            Author::User if self.line.check => Some(checks::insert(self, &text)?),
-            Author::User if self.obstacle()?.is_some() => None,
-            Author::User => self.analyze(&text)?.c,
+            Author::Parac => (Some(text), None),
+            Author::User if self.line.check => (Some(checks::insert(self, &text)?), None),
+            Author::User if self.obstacle()?.is_some() => (None, None),
+            Author::User => {
+                let (compiled, report) = self.analyze_and_report(&text)?;
+                (compiled.c, Some(Record::new(self, source, text, report)?))
+            }
         })
     }
 
-    /// An object or assembly file to use in place of the back end's own, if there is a better one.
-    pub fn improve(&self, source: &Source) -> Result<Option<PathBuf>> {
-        let Some(text) = self.rewritten(source)? else { return Ok(None) };
+    fn code_of(&self, source: &Source, text: &[u8]) -> Result<Option<PathBuf>> {
         let code = self.back_end.fresh_path("rewritten.o")?;
         match (source.language, self.line.goal) {
             (Language::Assembly, Goal::Assembly) => return Ok(None),
@@ -156,19 +190,19 @@ impl Session {
                 self.back_end.ask(&words![..flags, "-c", ..source.input.words(), "-o", &code])?;
             }
             (_, Goal::Assembly) => {
-                self.compile_rewritten(&text, &words!["-S", "-o", &code])?;
+                self.compile_rewritten(text, &words!["-S", "-o", &code])?;
                 let note = format!("{SIGNATURE} Assemble it with `parac cc`. */\n");
                 fs::write(&code, [note.into_bytes(), fs::read(&code)?].concat())?;
                 return Ok(Some(code));
             }
-            _ => self.compile_rewritten(&text, &words!["-c", "-o", &code])?,
+            _ => self.compile_rewritten(text, &words!["-c", "-o", &code])?,
         }
-        self.merge_runtime(&code, source).map(Some)
+        self.merge_runtime(&code, &source.output_name("o")).map(Some)
     }
 
     /// With the runtime inside it, an object links under any compiler driver.
-    fn merge_runtime(&self, code: &Path, source: &Source) -> Result<PathBuf> {
-        let merged = self.back_end.fresh_path(source.output_name("o"))?;
+    pub fn merge_runtime(&self, code: &Path, name: &Path) -> Result<PathBuf> {
+        let merged = self.back_end.fresh_path(name)?;
         let tools = self.line.matching(table::TOOLCHAIN).flat_map(|flag| &flag.words);
         let partial_link = ["-r", "-nostdlib", "-no-pie", "-Wl,--build-id=none"];
         let words = words![..tools, ..partial_link, code, self.runtime()?, "-o", &merged];

@@ -41,6 +41,19 @@ impl Target {
         self.defines(&["__clang__"])
     }
 
+    /// What tells one back end from another.
+    pub fn version(&self) -> &str {
+        self.macros.get("__VERSION__").map_or("", String::as_str)
+    }
+
+    /// Whether the back end may round an expression otherwise than a region does.
+    pub fn rounds_loosely(&self, line: &CommandLine) -> bool {
+        let has_fused = !self.defines(&["__x86_64__"])
+            || ["__FMA__", "__FMA4__", "__AVX512F__"].iter().any(|it| self.defines(&[it]));
+        line.has(table::LOOSE_MATH)
+            || (has_fused && line.active("-ffp-contract=*") != Some("-ffp-contract=off"))
+    }
+
     pub fn compiler(&self) -> Compiler {
         let version = |name| self.macros.get(name).and_then(|it| it.parse().ok());
         let gcc = Compiler::Gcc(version("__GNUC__").unwrap_or(0));

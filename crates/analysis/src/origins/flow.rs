@@ -4,7 +4,7 @@ use super::library::Library;
 use super::memory::{Memory, POINTER_BYTES, Pointer, Source, either, moved, start_of, unknown};
 use super::offsets::Offsets;
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, Function, Object, ObjectId, Options, Origin};
-use parac_ir::{Stmt, StmtKind, Storage, Type, Unit, VarId, Walk};
+use parac_ir::{MathFunction, Stmt, StmtKind, Storage, Type, Unit, VarId, Walk};
 use std::collections::BTreeMap;
 
 /// A unit that has not settled by then gets no facts.
@@ -32,6 +32,8 @@ pub(super) struct Flow<'a> {
     pub unit: &'a Unit,
     pub memory: Memory,
     pub contexts: Vec<Context>,
+    /// Those of each function.
+    pub contexts_of: BTreeMap<&'a str, Vec<usize>>,
     pub globals: BTreeMap<&'a str, Source>,
     /// The functions whose bodies tell what a call does, and their sizes.
     bodies: BTreeMap<&'a str, (usize, usize)>,
@@ -55,6 +57,7 @@ impl<'a> Flow<'a> {
             unit,
             memory: Memory::new(),
             contexts: Vec::new(),
+            contexts_of: BTreeMap::new(),
             globals: BTreeMap::new(),
             bodies: functions().map(|(at, it)| (it.name.as_str(), (at, size(it)))).collect(),
             shared: BTreeMap::new(),
@@ -92,9 +95,10 @@ impl<'a> Flow<'a> {
 
     /// Whether code that the IR does not show may use a function or an object.
     fn is_exposed(&self, name: &str) -> bool {
-        let library_uses =
-            name == "main" || name.starts_with('_') || Library::named(name).is_some();
+        let is_standard = Library::named(name).is_some() || MathFunction::named(name).is_some();
+        let library_uses = name == "main" || name.starts_with('_') || is_standard;
         self.unit.exposed.contains(name)
+            || self.unit.imported.contains(name)
             || (self.unit.exported.contains(name) && (library_uses || !self.is_whole_program))
     }
 
@@ -103,6 +107,8 @@ impl<'a> Flow<'a> {
     }
 
     fn add_context(&mut self, function: usize, callers: Vec<usize>) -> usize {
+        let name = &self.unit.functions[function].name;
+        self.contexts_of.entry(name).or_default().push(self.contexts.len());
         self.contexts.push(Context { function, callers, ..Context::default() });
         self.contexts.len() - 1
     }

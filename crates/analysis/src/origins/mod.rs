@@ -18,18 +18,18 @@ use memory::{OUTSIDE, POINTER_BYTES, Pointer, either, moved, start_of};
 use offsets::Offsets;
 use parac_ir::{Expr, ExprKind, Function, Options, Origin, Region, StmtKind, Storage, Symbols};
 use parac_ir::{Targets, Type, Unit, Walk};
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 pub struct Origins<'a> {
     unit: &'a Unit,
     options: &'a Options,
-    solved: OnceCell<Option<Flow<'a>>>,
+    solved: OnceLock<Option<Flow<'a>>>,
 }
 
 impl<'a> Origins<'a> {
     pub fn new(unit: &'a Unit, options: &'a Options) -> Self {
-        Self { unit, options, solved: OnceCell::new() }
+        Self { unit, options, solved: OnceLock::new() }
     }
 
     /// The value for [`Region::targets`] of one of a function's regions.
@@ -41,8 +41,8 @@ impl<'a> Origins<'a> {
         let Some(flow) = self.solved.get_or_init(|| Flow::solve(self.unit, self.options)) else {
             return BTreeMap::new();
         };
-        let is_own = |it: &&Context| self.unit.functions[it.function].name == function.name;
-        let contexts: Vec<_> = flow.contexts.iter().filter(is_own).collect();
+        let contexts = flow.contexts_of.get(function.name.as_str()).into_iter().flatten();
+        let contexts: Vec<_> = contexts.map(|&at| &flow.contexts[at]).collect();
         let of = |base: Expr| {
             let mut targets = Targets { sources: BTreeSet::new(), is_start: true };
             for (at, context) in (0..).zip(&contexts) {

@@ -33,6 +33,8 @@ use std::collections::BTreeMap;
 use std::collections::{BTreeSet, HashSet};
 use std::mem;
 
+pub use order::OPEN_ORDER;
+
 const UNUSUAL: Unmodelled = Unmodelled("an expression that parac does not model");
 
 /// What the functions lowered so far leave to the later ones.
@@ -42,7 +44,7 @@ pub struct Progress {
     /// The names in the code that the IR leaves out.
     pub exposed: BTreeSet<String>,
     /// The functions that write no memory that their callers can see.
-    pure: HashSet<String>,
+    pub pure: HashSet<String>,
 }
 
 struct Lowering<'a, 't> {

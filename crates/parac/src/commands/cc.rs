@@ -11,7 +11,7 @@ use crate::backend::{BackEnd, Compiler, replay, words};
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::{CommandLine, Goal};
 use crate::link::{discard, link};
-use crate::session::Session;
+use crate::session::{Improved, Session};
 use crate::source::Source;
 use crate::{concurrently, language};
 
@@ -54,7 +54,7 @@ fn compile(session: &Session) -> Result<ExitStatus> {
             concurrently::both(|| back_end.record(&line.words), || session.improve(source));
         let mut serial = serial?;
         if serial.status.success()
-            && let Some(file) = session.tolerate(source.name(), improved)?.flatten()
+            && let Some(file) = session.tolerate(source.name(), improved)?.and_then(|it| it.code)
         {
             serial.stdout = fs::read(file)?;
         }
@@ -71,9 +71,14 @@ fn compile(session: &Session) -> Result<ExitStatus> {
             source.program.iter().for_each(|_| discard(&output));
             continue;
         }
-        let replace = |file: Option<PathBuf>| match file {
-            Some(file) if output.is_file() => write_atomically(&output, &fs::read(file)?),
-            _ => Ok(()),
+        let replace = |Improved { code, record }| {
+            let record = record.filter(|_| line.goal == Goal::Object && !line.bare);
+            if !output.is_file() || (code.is_none() && record.is_none()) {
+                return Ok(());
+            }
+            let code = fs::read(code.as_ref().unwrap_or(&output))?;
+            let recorded = record.and_then(|mut it| it.add_to(&code));
+            write_atomically(&output, &recorded.unwrap_or(code))
         };
         let replaced = session.tolerate(source.name(), file.and_then(replace));
         outcome = outcome.and(replaced.inspect_err(|_| discard(&output)).map(|_| status));

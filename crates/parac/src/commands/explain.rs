@@ -5,12 +5,18 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::{self, BufWriter, Write};
 
-use anyhow::Result;
-use parac_ir::{Obstacle, Site, Verdict};
+use anyhow::{Result, ensure};
+use object::FileKind;
+use parac_ir::{Obstacle, Verdict};
 use serde_json::json;
 
 use crate::backend::words;
 use crate::cleanup::exit_code;
+use crate::flags::Goal;
+use crate::link::{self, Linked};
+use crate::pipeline::Compiled;
+use crate::project::{self, Record};
+use crate::report::{self, Joined, LinkReport, Loop, Report};
 use crate::session::Session;
 use crate::source::{Author, Language, Source};
 use crate::{concurrently, language};
@@ -25,88 +31,150 @@ pub fn explain(typed: &[OsString], format: Format) -> Result<u8> {
     let session = super::open(typed)?;
     let mut sources = session.sources.clone();
     sources.retain(|source| source.language != Language::Assembly);
+    if sources.is_empty()
+        && let Some(reports) = of_build(&session)?
+    {
+        return write(&report::hottest_first(&reports), format);
+    }
     let (status, found) = concurrently::both(
         || super::check_sources(&session),
-        || concurrently::map(&sources, |source| sites_of(&session, source)),
+        || concurrently::map(&sources, |source| record_of(&session, source)),
     );
     let status = status?;
     if !status.success() {
         return Ok(exit_code(status));
     }
-    let mut sites = Vec::new();
+    let mut records = Vec::new();
     for (source, found) in sources.iter().zip(found) {
-        sites.extend(super::warn_of_failure(&session, source, found)?.unwrap_or_default());
+        records.extend(super::warn_of_failure(&session, source, found)?.map(|it| (source, it)));
     }
-    let mut out = BufWriter::new(io::stdout().lock());
-    match format {
-        Format::Text => write_text(&mut out, &sites)?,
-        Format::Json => write_json(&mut out, &sites)?,
-    }
-    out.flush()?;
-    Ok(0)
+    let (mut reports, joined) = join(&session, records)?;
+    report::advise(&mut reports, &joined);
+    write(&Vec::from_iter(reports.iter().flat_map(|it| &it.loops)), format)
 }
 
-fn sites_of(session: &Session, source: &Source) -> Result<Vec<Site>> {
-    if let Some(program) = &source.program {
-        return Ok(language::compile(session, program)?.sites);
+/// None if the inputs are not programs, libraries or objects.
+fn of_build(session: &Session) -> Result<Option<Vec<Report>>> {
+    let (mut reports, mut joined) = (Vec::new(), Joined::WithoutParac);
+    for input in session.line.inputs().filter(|it| it.path.is_file()) {
+        let file = fs::read(&input.path)?;
+        if FileKind::parse(&*file).is_err() {
+            return Ok(None);
+        }
+        let own = Report::all_in(&file);
+        ensure!(
+            !own.is_empty(),
+            "{} holds no report; build it with `parac cc -O2`, or explain its sources with its \
+             flags, which names any flag that keeps all loops serial",
+            input.path.display()
+        );
+        reports.extend(own);
+        if let Some(link) = LinkReport::of(&file) {
+            joined = link.declined.map_or(Joined::ByParac, Joined::Blindly);
+        }
     }
-    let mut compiled = session.analyze(&session.preprocess(source)?)?;
+    report::advise(&mut reports, &joined);
+    Ok(Some(reports).filter(|it| !it.is_empty()))
+}
+
+fn record_of(session: &Session, source: &Source) -> Result<Record> {
+    if let Some(program) = &source.program {
+        return Ok(Record::of_sites(&language::compile(session, program)?.sites));
+    }
+    let text = session.preprocess(source)?;
+    let (Compiled { c, mut sites }, report) = session.analyze_and_report(&text)?;
     let reason = match source.author {
         Author::User => session.obstacle()?,
         Author::Parac => Some("parac wrote this file, and compiles it as it is".into()),
     };
     if let Some(reason) = reason {
-        for site in &mut compiled.sites {
+        for site in &mut sites {
             site.verdict = Verdict::Serial(Obstacle::Build(reason.clone()));
         }
-    } else if let Some(c) = &compiled.c
+    } else if let Some(c) = &c
         && let Err(error) = session.compile_rewritten(c, &words!["-fsyntax-only"])
     {
         let fault = Obstacle::Internal(error.to_string());
         session.tolerate::<()>(source.name(), Err(error))?;
-        for site in &mut compiled.sites {
-            if !matches!(site.verdict, Verdict::Serial(_)) {
-                site.verdict = Verdict::Serial(fault.clone());
-            }
+        for site in sites.iter_mut().filter(|it| !matches!(it.verdict, Verdict::Serial(_))) {
+            site.verdict = Verdict::Serial(fault.clone());
         }
+    } else {
+        return Record::new(session, source, text, report);
     }
-    Ok(compiled.sites)
+    Ok(Record::of_sites(&sites))
 }
 
-fn write_json(out: &mut impl Write, sites: &[Site]) -> io::Result<()> {
-    let object = |site: &Site| {
+/// The reports as a link of the command's files would leave them. Files may be missing, or belong
+/// to several programs.
+fn join(session: &Session, records: Vec<(&Source, Record)>) -> Result<(Vec<Report>, Joined)> {
+    let is_link = session.line.goal == Goal::Link;
+    let mut reports: Vec<_> = records.iter().map(|(_, it)| it.report.clone()).collect();
+    if !is_link || session.line.links_one_source() || session.obstacle()?.is_some() {
+        return Ok((reports, if is_link { Joined::ByParac } else { Joined::WithoutParac }));
+    }
+    let objects = concurrently::map(&records, |(source, _)| link::compile_serial(session, source));
+    let mut linked = Linked::default();
+    for ((source, record), object) in records.into_iter().zip(objects) {
+        linked.add(session, source.position, object?.1, Some(record))?;
+    }
+    report::update(&mut reports, linked.reports);
+    let lenient = "-Wl,--unresolved-symbols=ignore-all,-z,muldefs";
+    let arguments = words![..link::arguments(session, &linked.objects), lenient];
+    let joined = match project::foresee(session, &arguments) {
+        Ok(newer) => {
+            report::update(&mut reports, newer);
+            Joined::ByParac
+        }
+        Err(error) => Joined::Blindly(project::tolerate(session, error)?),
+    };
+    Ok((reports, joined))
+}
+
+fn write(loops: &[&Loop], format: Format) -> Result<u8> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match format {
+        Format::Text => write_text(&mut out, loops)?,
+        Format::Json => write_json(&mut out, loops)?,
+    }
+    out.flush()?;
+    Ok(0)
+}
+
+fn write_json(out: &mut impl Write, loops: &[&Loop]) -> io::Result<()> {
+    let object = |Loop { file, line, function, parallel, vector, reason, .. }: &Loop| {
         json!({
-            "file": site.file,
-            "line": site.line,
-            "function": site.function,
-            "parallel": site.verdict.is_parallel(),
-            "vector": site.verdict.is_vector(),
-            "reason": site.verdict.to_string(),
+            "file": file,
+            "line": line,
+            "function": function,
+            "parallel": parallel,
+            "vector": vector,
+            "reason": reason,
         })
     };
-    writeln!(out, "{:#}", json!({ "sites": sites.iter().map(object).collect::<Vec<_>>() }))
+    writeln!(out, "{:#}", json!({ "sites": Vec::from_iter(loops.iter().copied().map(object)) }))
 }
 
-fn write_text(out: &mut impl Write, sites: &[Site]) -> io::Result<()> {
+fn write_text(out: &mut impl Write, loops: &[&Loop]) -> io::Result<()> {
     let mut files = BTreeMap::new();
-    for Site { file, line, function, verdict } in sites {
+    for Loop { file, line, function, parallel, vector, reason, .. } in loops {
         writeln!(out, "{file}:{line}: in {function}")?;
         let lines = files.entry(file).or_insert_with(|| lines_of(file));
         if let Some(text) = lines.get((*line as usize).wrapping_sub(1)) {
             writeln!(out, "    {text}")?;
         }
-        let outcome = match (verdict.is_parallel(), verdict.is_vector()) {
+        let outcome = match (parallel, vector) {
             (true, true) => "parallel, vector",
             (true, false) => "parallel",
             (false, true) => "vector",
             (false, false) => "serial",
         };
-        writeln!(out, "    {outcome}: {verdict}\n")?;
+        writeln!(out, "    {outcome}: {reason}\n")?;
     }
-    let count = |is: fn(&Verdict) -> bool| sites.iter().filter(|site| is(&site.verdict)).count();
-    let (parallel, vector) = (count(Verdict::is_parallel), count(Verdict::is_vector));
-    let loops = if sites.len() == 1 { "loop" } else { "loops" };
-    writeln!(out, "{} {loops}: {parallel} on threads, {vector} in vector lanes", sites.len())
+    let count = |is: fn(&Loop) -> bool| loops.iter().filter(|it| is(it)).count();
+    let (parallel, vector) = (count(|it| it.parallel), count(|it| it.vector));
+    let noun = if loops.len() == 1 { "loop" } else { "loops" };
+    writeln!(out, "{} {noun}: {parallel} on threads, {vector} in vector lanes", loops.len())
 }
 
 /// No lines for a name that is not a file, such as `<stdin>` or what a `#line` made up.
@@ -118,13 +186,15 @@ fn lines_of(file: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use parac_ir::Technique;
+    use parac_ir::{Site, Technique};
 
     use super::*;
 
-    fn sites() -> [Site; 2] {
+    fn sites() -> [Loop; 2] {
         let file = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
-        let site = |line, verdict| Site { file: file.into(), line, function: "f".into(), verdict };
+        let site = |line, verdict| {
+            Loop::from(&Site { file: file.into(), line, function: "f".into(), verdict })
+        };
         [
             site(1, Verdict::Rewritten([Technique::Threads].into())),
             site(0, Verdict::Serial(Obstacle::TooLittleWork)),
@@ -134,7 +204,7 @@ mod tests {
     #[test]
     fn text_shows_the_source_line_where_there_is_one() {
         let mut out = Vec::new();
-        write_text(&mut out, &sites()).unwrap();
+        write_text(&mut out, &sites().each_ref()).unwrap();
         let text = String::from_utf8(out).unwrap();
         assert!(text.contains(":1: in f\n    [package]\n    parallel: threads\n"), "{text}");
         assert!(text.contains(":0: in f\n    serial: it does too little work"), "{text}");
@@ -144,7 +214,7 @@ mod tests {
     #[test]
     fn json_has_the_promised_fields() {
         let mut out = Vec::new();
-        write_json(&mut out, &sites()).unwrap();
+        write_json(&mut out, &sites().each_ref()).unwrap();
         let report: serde_json::Value = serde_json::from_slice(&out).unwrap();
         let expected = json!({
             "file": sites()[0].file, "line": 1, "function": "f",

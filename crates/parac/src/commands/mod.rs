@@ -12,6 +12,7 @@ use std::process::ExitStatus;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::backend::{Compiler, words};
+use crate::database::Listed;
 use crate::flags::{CommandLine, Goal, Role};
 use crate::session::Session;
 use crate::source::{Language, Source};
@@ -20,7 +21,9 @@ use crate::source::{Language, Source};
 fn open(typed: &[OsString]) -> Result<Session> {
     let compiler = Compiler::from_environment()?;
     let defaults = ["-O2", "-ffp-contract=off"];
-    let mut line = CommandLine::parse(words![..defaults, ..&compiler.flags, ..typed])?;
+    let (listed, typed) = Listed::for_command(typed)?;
+    let mut line =
+        CommandLine::parse(words![..defaults, ..&compiler.flags, ..listed.shared(), ..typed])?;
     ensure!(line.inputs().next().is_some(), "no input file");
     ensure!(line.goal != Goal::NoCode, "these flags build nothing, or the last lacks its value");
     for input in line.inputs().filter(|input| !input.is_stdin()) {
@@ -29,7 +32,9 @@ fn open(typed: &[OsString]) -> Result<Session> {
         }
     }
     line.append(words!["-lm"])?;
-    Session::new(compiler, line)
+    let mut session = Session::new(compiler, line)?;
+    listed.preprocess(&mut session)?;
+    Ok(session)
 }
 
 /// For the commands that build a program of their own, in a temporary folder.

@@ -60,6 +60,8 @@ pub struct CommandLine {
     pub manual: bool,
     /// `-fparac-check`.
     pub check: bool,
+    /// `-fno-parac-embed`
+    pub bare: bool,
 }
 
 impl CommandLine {
@@ -113,11 +115,13 @@ impl CommandLine {
             "-fno-parac-auto" => self.manual = true,
             "-fparac-check" => self.check = true,
             "-fno-parac-check" => self.check = false,
+            "-fparac-embed" => self.bare = false,
+            "-fno-parac-embed" => self.bare = true,
             "-fparac-mpi" | "-fparac-trust-openmp" => {
                 bail!("`{name}` is not available in this version of parac")
             }
             _ => bail!(
-                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force` and `-fno-parac-auto`"
+                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fno-parac-auto` and `-fno-parac-embed`"
             ),
         }
         Ok(())

@@ -84,6 +84,23 @@ pub const LOOSE_MATH: &str = "
     -Ofast -fapprox-func -fassociative-math -ffast-math -ffp-model=aggressive -ffp-model=fast
     -fno-signed-zeros -freciprocal-math -funsafe-math-optimizations";
 
+/// Flags that give a function's source a meaning of its own, so that it may not be copied into a
+/// file without them.
+pub const MEANING: &str = "
+    -fcx-* -fdenormal-fp-math* -ffinite-math-only -fno-delete-null-pointer-checks -fno-honor-*
+    -fno-math-errno -fno-sanitize=* -fno-trapping-math -fsanitize=*";
+
+const REPEATABLE: &str = "
+    -O* -Qunused-arguments -W* -ansi -f* -g* -m* -no-canonical-prefixes -pedantic* -pipe -pthread
+    -std=* -target -w --param* --pedantic* --pipe --sysroot* --target=*";
+const NOT_REPEATABLE: &str = "-fmodule* -fpass-plugin* -fplugin* -mllvm*";
+
+/// Whether parac takes this flag from an object or a list of commands. Those may be a stranger's,
+/// so it takes none that makes the back end run other code.
+pub fn is_repeatable(flag: &str) -> bool {
+    listed(REPEATABLE, flag) && !listed(NOT_REPEATABLE, flag)
+}
+
 pub const NO_C_LIBRARY: &str = "-ffreestanding -nodefaultlibs -nolibc -nostartfiles -nostdlib";
 
 /// Flags that keep a whole file serial, each list with the end of a sentence that says why.

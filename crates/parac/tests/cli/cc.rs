@@ -108,8 +108,9 @@ fn side_files_describe_the_users_source() {
 
 #[test]
 fn a_file_with_nothing_to_gain_is_the_back_ends_own() {
-    Project::with(&[("a.c", WARNS)])
-        .succeeds("gcc -O2 -g -c a.c -o own.o; parac cc -O2 -g -c a.c; cmp a.o own.o");
+    Project::with(&[("a.c", WARNS)]).succeeds(
+        "gcc -O2 -g -c a.c -o own.o; parac cc -O2 -g -fno-parac-embed -c a.c; cmp a.o own.o",
+    );
 }
 
 #[test]

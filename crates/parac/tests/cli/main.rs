@@ -1,8 +1,10 @@
 //! The commands, as a user types them. Each test is a few shell lines in a folder of its own.
 
+mod builds;
 mod cc;
 mod commands;
 mod language;
+mod projects;
 mod verify;
 
 use std::fs;

@@ -1,0 +1,72 @@
+//! parac's own sections in objects and programs. None of them is loaded.
+
+use std::collections::BTreeSet;
+
+use object::elf::{FileHeader64, SHN_LORESERVE, SHT_PROGBITS, SectionHeader64};
+use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
+use object::{NativeEndian as Native, Object, ObjectSection, ObjectSymbol, pod};
+
+pub type Elf<'a> = ElfFile64<'a, Native>;
+
+pub fn section<'a>(file: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    Elf::parse(file).ok()?.section_by_name(name)?.data().ok()
+}
+
+/// The file with one more section, whose data comes last. Nothing that was in it moves.
+pub fn with_section(file: &[u8], name: &str, flags: u32, data: &[u8]) -> Option<Vec<u8>> {
+    let mut header = *FileHeader64::<Native>::parse(file).ok()?;
+    let mut sections = header.section_headers(Native, file).ok()?.to_vec();
+    if sections.len() + 1 >= SHN_LORESERVE.into() {
+        return None;
+    }
+    let mut added: SectionHeader64<Native> = *sections.first()?;
+    let table = sections.get_mut(usize::from(header.e_shstrndx.get(Native)))?;
+    let names = table.data(Native, file).ok()?;
+    let mut bytes = [file, names, name.as_bytes(), b"\0"].concat();
+    table.sh_offset.set(Native, file.len() as u64);
+    table.sh_size.set(Native, (bytes.len() - file.len()) as u64);
+    bytes.resize(bytes.len().next_multiple_of(8), 0);
+
+    header.e_shoff.set(Native, bytes.len() as u64);
+    header.e_shnum.set(Native, sections.len() as u16 + 1);
+    added.sh_name.set(Native, names.len() as u32);
+    added.sh_type.set(Native, SHT_PROGBITS);
+    added.sh_flags.set(Native, flags.into());
+    added.sh_offset.set(Native, (bytes.len() + size_of_val(&added) * (sections.len() + 1)) as u64);
+    added.sh_size.set(Native, data.len() as u64);
+    added.sh_addralign.set(Native, 1);
+    sections.push(added);
+    bytes[..size_of_val(&header)].copy_from_slice(pod::bytes_of(&header));
+    bytes.extend(pod::bytes_of_slice(&sections));
+    bytes.extend(data);
+    Some(bytes)
+}
+
+/// The names by which an object meets others.
+#[derive(Default)]
+pub struct Symbols {
+    /// Defined, and not weak or common.
+    pub strong: BTreeSet<String>,
+    /// Defined, unless another object does that.
+    pub weak: BTreeSet<String>,
+    pub undefined: BTreeSet<String>,
+}
+
+impl Symbols {
+    pub fn of(object: &Elf) -> Self {
+        let mut symbols = Self::default();
+        for symbol in object.symbols().filter(|it| it.is_global()) {
+            let set = match () {
+                () if symbol.is_undefined() => &mut symbols.undefined,
+                () if symbol.is_weak() || symbol.is_common() => &mut symbols.weak,
+                () => &mut symbols.strong,
+            };
+            set.extend(symbol.name().map(str::to_owned));
+        }
+        symbols
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        self.strong.iter().chain(&self.weak).chain(&self.undefined)
+    }
+}

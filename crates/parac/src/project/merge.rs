@@ -1,0 +1,227 @@
+//! Joins the units of several files into one, as the linker joins their objects.
+//!
+//! ```text
+//! a.c: static int n; void f(void) { g(); }          n@a.c, f
+//! b.c: static int n; void g(void) { n++; }    =>    n@b.c, g
+//! ```
+//!
+//! A name that is one file's own changes only if another file uses it too.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use parac_emit::{Lent, Loan};
+use parac_ir::{Callee, Expr, ExprKind, Function, Passing, Region, Stmt, Storage};
+use parac_ir::{FileId, Span, Unit, Walk};
+
+use crate::elf::Symbols;
+
+pub struct Part<'a> {
+    pub id: u64,
+    pub source: &'a str,
+    pub unit: &'a Unit,
+    /// Of its object.
+    pub symbols: &'a Symbols,
+    /// The names that reach its definitions from every file.
+    pub binds: BTreeSet<&'a str>,
+}
+
+#[derive(Default)]
+pub struct Merged {
+    pub unit: Unit,
+    pub shares: Vec<Share>,
+    /// The part and the place of each function.
+    functions: BTreeMap<String, (usize, usize)>,
+    /// A part that can name each function and object.
+    namers: BTreeMap<String, usize>,
+}
+
+/// What one part has in the merged unit.
+pub struct Share {
+    pub functions: Range<usize>,
+    id: u64,
+    first_file: u32,
+    /// From the merged names of its functions and objects to its own.
+    names: BTreeMap<String, String>,
+}
+
+impl Merged {
+    /// `outside` are the names that code in none of the parts may use.
+    pub fn new(parts: &[Part], outside: BTreeSet<String>) -> Self {
+        let used: Vec<_> = parts.iter().map(|part| names_used(part.unit)).collect();
+        let mut users = BTreeMap::<&str, usize>::new();
+        for (part, used) in parts.iter().zip(&used) {
+            let others = part.unit.exposed.iter().chain(part.symbols.all()).map(String::as_str);
+            let all: BTreeSet<_> = used.iter().copied().chain(others).collect();
+            all.into_iter().for_each(|name| *users.entry(name).or_default() += 1);
+        }
+        let rebound: BTreeSet<_> = parts.iter().flat_map(|it| &it.unit.rebound).collect();
+        let (mut merged, mut labels) = (Self::default(), BTreeSet::new());
+        for (number, (part, used)) in parts.iter().zip(&used).enumerate() {
+            let unit = part.unit;
+            let is_bound =
+                |name: &String| part.binds.contains(&name[..]) && !rebound.contains(name);
+            let unbound = unit.functions.iter().map(|it| &it.name).filter(|it| !is_bound(it));
+            let own = unbound.chain(file_objects(unit).filter(|it| !unit.exported.contains(*it)));
+            let clashing = own.filter(|name| users[&name[..]] > 1 || outside.contains(*name));
+            let label = match labels.insert(part.source) {
+                true => part.source.to_owned(),
+                false => format!("{}#{number}", part.source),
+            };
+            merged.add(part, &clashing.map(|it| (&it[..], format!("{it}@{label}"))).collect());
+            // The IR leaves out the functions of system headers, and calls that the back end adds.
+            let unseen = part.symbols.undefined.iter().filter(|it| !used.contains(&it[..]));
+            merged.unit.exposed.extend(unseen.cloned());
+        }
+        let defined = parts.iter().flat_map(|it| it.symbols.strong.iter().chain(&it.symbols.weak));
+        let defined: BTreeSet<_> = defined.collect();
+        merged.unit.imported.retain(|name| !defined.contains(name));
+        merged.unit.exposed.extend(outside.into_iter().chain(rebound.into_iter().cloned()));
+        merged
+    }
+
+    fn add(&mut self, &Part { id, unit, .. }: &Part, renamed: &BTreeMap<&str, String>) {
+        let rename = |name: &String| renamed.get(&name[..]).unwrap_or(name).clone();
+        let (part, first, all) = (self.shares.len(), self.unit.functions.len(), &mut self.unit);
+        let (first_file, mut names) = (all.files.len() as u32, BTreeMap::new());
+        for name in names_used(unit).into_iter().map(str::to_owned) {
+            self.namers.entry(rename(&name)).or_insert(part);
+            names.insert(rename(&name), name);
+        }
+        for original in &unit.functions {
+            let mut function = Function { name: rename(&original.name), ..original.clone() };
+            function.span.file.0 += first_file;
+            shift_files(&mut function.body, first_file);
+            let shifted = |(span, text): (Span, _)| {
+                (Span { file: FileId(span.file.0 + first_file), ..span }, text)
+            };
+            function.loop_texts = function.loop_texts.into_iter().map(shifted).collect();
+            for object in &mut function.symbols.objects {
+                match object.storage {
+                    Storage::File => object.name = rename(&object.name),
+                    _ if unit.exposed.contains(&object.name) => {
+                        all.exposed.insert(object.name.clone());
+                    }
+                    _ => {}
+                }
+            }
+            each_call(&mut function.body[..], &mut |call| {
+                if let ExprKind::Call(Callee::Function(name), _) = &mut call.kind {
+                    *name = rename(name);
+                }
+            });
+            // Calls from here may reach another file's definition, and those from there this one.
+            if function.name != original.name && unit.exported.contains(&original.name) {
+                all.exposed.extend([function.name.clone(), original.name.clone()]);
+            }
+            self.namers.insert(function.name.clone(), part);
+            self.functions.insert(function.name.clone(), (part, all.functions.len()));
+            all.functions.push(function);
+        }
+        all.files.extend(unit.files.iter().cloned());
+        all.observes_float_flags |= unit.observes_float_flags;
+        all.has_aliasing_types |= unit.has_aliasing_types;
+        all.exported.extend(unit.exported.iter().map(rename));
+        all.harmless.extend(unit.harmless.iter().map(rename));
+        all.imported.extend(unit.imported.iter().cloned());
+        all.exposed.extend(unit.exposed.iter().map(rename));
+        self.shares.push(Share { id, functions: first..all.functions.len(), first_file, names });
+    }
+
+    /// Spells a region of the merged unit with the names that a part has, and those that it must
+    /// borrow.
+    pub fn bring_home(&self, part: usize, region: &mut Region) -> Vec<Loan> {
+        let mut loans = Vec::new();
+        // Gives whether it is borrowed. What no part names is parac's own.
+        let mut spell = |name: &mut String, lent| {
+            if let Some(own) = self.shares[part].names.get(name) {
+                name.clone_from(own);
+            } else if let Some(&lender) = self.namers.get(name) {
+                let Share { id, names, .. } = &self.shares[lender];
+                let loan = Loan { lender, lender_id: *id, name: names[name].clone(), lent };
+                *name = loan.borrowed_name();
+                loans.push(loan);
+                return true;
+            }
+            false
+        };
+        for object in region.symbols.objects.iter_mut().filter(|it| it.storage == Storage::File) {
+            spell(&mut object.name, Lent::Object);
+        }
+        let mut localize = |call: &mut Expr| {
+            let ExprKind::Call(Callee::Pure(function), arguments) = &mut call.kind else { return };
+            let parameters =
+                arguments.iter().take(function.parameters.len()).map(|it| it.ty).collect();
+            let lent =
+                Lent::Function { function: (**function).clone(), parameters, result: call.ty };
+            if spell(&mut function.name, lent) {
+                function.parameters.fill(Passing::AsItIs);
+            }
+        };
+        each_call(&mut region.body[..], &mut localize);
+        each_call(&mut region.worthwhile, &mut localize);
+        loans
+    }
+
+    /// Makes a region of a part's own unit refer to the merged unit's files.
+    pub fn adopt(&self, part: usize, region: &mut Region) {
+        region.span.file.0 += self.shares[part].first_file;
+        shift_files(&mut region.body, self.shares[part].first_file);
+    }
+
+    /// The parts whose code a function's region may hold a copy of.
+    pub fn parts_inside(&self, function: &Function, region: &Region) -> BTreeSet<usize> {
+        let (mut reached, mut open) = (BTreeSet::new(), Vec::new());
+        function.body.each_stmt(&mut |stmt| {
+            if stmt.is_loop() && (region.span.start..region.span.end).contains(&stmt.span.start) {
+                open.extend(callees(stmt));
+            }
+        });
+        while let Some(name) = open.pop() {
+            if let Some(&(part, at)) = self.functions.get(name)
+                && reached.insert((part, at))
+            {
+                open.extend(callees(&self.unit.functions[at].body[..]));
+            }
+        }
+        reached.into_iter().map(|(part, _)| part).collect()
+    }
+}
+
+fn file_objects(unit: &Unit) -> impl Iterator<Item = &String> {
+    let objects = unit.functions.iter().flat_map(|it| &it.symbols.objects);
+    objects.filter(|it| it.storage == Storage::File).map(|it| &it.name)
+}
+
+pub fn callees(code: &(impl Walk + ?Sized)) -> Vec<&str> {
+    let mut names = Vec::new();
+    code.each_expr(&mut |expr| {
+        if let ExprKind::Call(Callee::Function(name), _) = &expr.kind {
+            names.push(name.as_str());
+        }
+    });
+    names
+}
+
+/// The functions and objects that the IR of a unit shows.
+fn names_used(unit: &Unit) -> BTreeSet<&str> {
+    let defined = unit.functions.iter().map(|it| &it.name).chain(file_objects(unit));
+    let called = unit.functions.iter().flat_map(|it| callees(&it.body[..]));
+    defined.map(String::as_str).chain(called).collect()
+}
+
+fn each_call(code: &mut (impl Walk + ?Sized), change: &mut dyn FnMut(&mut Expr)) {
+    code.replace(&mut |expr| {
+        let mut call = matches!(expr.kind, ExprKind::Call(..)).then(|| expr.clone())?;
+        call.operands_mut().into_iter().for_each(|argument| each_call(argument, change));
+        change(&mut call);
+        Some(call)
+    });
+}
+
+fn shift_files(block: &mut [Stmt], by: u32) {
+    for stmt in block {
+        stmt.span.file.0 += by;
+        stmt.blocks_mut().into_iter().for_each(|inner| shift_files(inner, by));
+    }
+}

@@ -1,0 +1,220 @@
+//! Looks again at the loops that were held back, with the files of a link as one unit.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use parac_analysis::origins::Origins;
+use parac_emit::Loan;
+use parac_ir::{Options, Region, Site, Unit};
+
+use super::linkage::Linkage;
+use super::merge::{Merged, Part};
+use super::{Record, units};
+use crate::concurrently;
+use crate::containment::contain;
+use crate::nests::{Found, search};
+use crate::pipeline::{Compiled, options_for};
+use crate::report::{Loop, Report};
+use crate::session::Session;
+
+/// An object of the link that parac can compile again.
+pub struct Member<'a> {
+    /// Its place in the trace.
+    pub piece: usize,
+    pub record: Record,
+    /// Has the flags that it was compiled with.
+    pub session: &'a Session,
+}
+
+pub struct Revision {
+    pub report: Report,
+    /// What to compile in the place of its object, if that must change.
+    pub c: Option<Vec<u8>>,
+}
+
+/// What the second look has made of one member so far.
+#[derive(Default)]
+struct Draft {
+    /// For the functions that gain.
+    regions: BTreeMap<String, Vec<Region>>,
+    /// For those, and the others that have a new reason.
+    sites: BTreeMap<String, Vec<Site>>,
+    borrowed: BTreeSet<Loan>,
+    /// The members whose code its regions hold.
+    copied: BTreeSet<usize>,
+}
+
+/// One revision for each member. Their flags must give the IR the same meaning.
+pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
+    let pieces: BTreeSet<_> = members.iter().map(|it| it.piece).collect();
+    let is_defined = |name: &str| linkage.definers.get(name).is_some_and(|it| pieces.contains(it));
+    let held_back = |member: &Member| -> BTreeSet<String> {
+        let loops = member.record.report.loops.iter().filter(|it| it.lacks.may_be_met(is_defined));
+        loops.map(|it| it.function.clone()).collect()
+    };
+    let held: Vec<_> = members.iter().map(held_back).collect();
+    if held.iter().all(BTreeSet::is_empty) {
+        return Ok(Vec::new());
+    }
+    let units = units::of(members, linkage)?;
+    let merged = contain(|| Ok(merge(members, &units, linkage, &pieces)))?;
+    let shared =
+        Options { whole_program: true, ..options_for(&merged.unit, &members[0].options()?) };
+    let second = SecondLook {
+        members,
+        units: &units,
+        merged: &merged,
+        shared: &shared,
+        origins: Origins::new(&merged.unit, &shared),
+    };
+
+    let numbers: Vec<_> = (0..members.len()).collect();
+    let drafts = concurrently::map(&numbers, |&at| second.draft(at, &held[at]));
+    let drafts: Vec<_> = drafts.into_iter().collect::<Result<_>>()?;
+    let mut duties = BTreeMap::<usize, BTreeSet<&Loan>>::new();
+    for draft in &drafts {
+        for loan in &draft.borrowed {
+            duties.entry(loan.lender).or_default().insert(loan);
+        }
+        // Where a guard fails, the callee's own code runs, and must round as its copy does.
+        for &at in &draft.copied {
+            let session = members[at].session;
+            if session.target()?.rounds_loosely(&session.line) {
+                duties.entry(at).or_default();
+            }
+        }
+    }
+    let revisions =
+        concurrently::map(&numbers, |&at| second.finish(at, &drafts[at], duties.get(&at)));
+    revisions.into_iter().collect()
+}
+
+impl Member<'_> {
+    fn options(&self) -> Result<Options> {
+        Ok(self.session.target()?.options(&self.session.line))
+    }
+
+    fn loops_by_function(&self) -> BTreeMap<&str, Vec<&Loop>> {
+        let mut loops = BTreeMap::<_, Vec<_>>::new();
+        self.record
+            .report
+            .loops
+            .iter()
+            .for_each(|it| loops.entry(&it.function[..]).or_default().push(it));
+        loops
+    }
+}
+
+fn merge(
+    members: &[Member],
+    units: &[Unit],
+    linkage: &Linkage,
+    pieces: &BTreeSet<usize>,
+) -> Merged {
+    let parts = members.iter().zip(units).map(|(member, unit)| {
+        let symbols = &linkage.symbols[member.piece];
+        let bound = symbols.strong.iter().filter(|it| linkage.definers.contains_key(*it));
+        let binds = bound.map(String::as_str).collect();
+        let Report { id, source, .. } = &member.record.report;
+        Part { id: *id, source, unit, symbols, binds }
+    });
+    let others = linkage.symbols.iter().enumerate().filter(|(at, _)| !pieces.contains(at));
+    let outside = others.flat_map(|(_, symbols)| symbols.all()).chain(&linkage.public);
+    Merged::new(&parts.collect::<Vec<_>>(), outside.cloned().collect())
+}
+
+struct SecondLook<'a> {
+    members: &'a [Member<'a>],
+    units: &'a [Unit],
+    merged: &'a Merged,
+    /// What holds for the merged unit.
+    shared: &'a Options,
+    origins: Origins<'a>,
+}
+
+/// Loops on threads count for more than loops in lanes.
+fn merit(loops: impl Iterator<Item = (bool, bool)>) -> (usize, usize) {
+    loops.fold((0, 0), |sum, it| (sum.0 + usize::from(it.0), sum.1 + usize::from(it.1)))
+}
+
+impl SecondLook<'_> {
+    fn options(&self, at: usize) -> Result<Options> {
+        let Options { force, widths, .. } = self.members[at].options()?;
+        Ok(Options { force, widths, ..self.shared.clone() })
+    }
+
+    fn draft(&self, at: usize, held: &BTreeSet<String>) -> Result<Draft> {
+        let (Self { merged, origins, .. }, options) = (self, self.options(at)?);
+        let before = self.members[at].loops_by_function();
+        let functions = merged.unit.functions[merged.shares[at].functions.clone()].iter();
+        let functions = functions.zip(self.units[at].functions.iter().map(|it| &it.name));
+        Ok(contain(|| {
+            let mut draft = Draft::default();
+            for (function, name) in functions.filter(|(_, name)| held.contains(*name)) {
+                let Found { mut regions, sites, .. } =
+                    search(&merged.unit, origins, function, &options, &function.body);
+                let old = merit(before[&name[..]].iter().map(|it| (it.parallel, it.vector)));
+                let new = merit(
+                    sites.iter().map(|it| (it.verdict.is_parallel(), it.verdict.is_vector())),
+                );
+                if new > old {
+                    for region in &mut regions {
+                        draft.copied.extend(merged.parts_inside(function, region));
+                        draft.borrowed.extend(merged.bring_home(at, region));
+                    }
+                    draft.regions.insert(name.clone(), regions);
+                }
+                if new >= old {
+                    draft.sites.insert(name.clone(), sites);
+                }
+            }
+            Ok(draft)
+        })?)
+    }
+
+    /// `lent` is None if no other member needs this one to be compiled again.
+    fn finish(&self, at: usize, draft: &Draft, lent: Option<&BTreeSet<&Loan>>) -> Result<Revision> {
+        let member = &self.members[at];
+        let must_change = lent.is_some() || !draft.regions.is_empty();
+        let c = must_change.then(|| self.rewrite(at, draft, lent)).transpose()?;
+        let sites = draft.sites.values().flatten().cloned().collect();
+        let c = member.session.settle(Compiled { c, sites })?.c;
+
+        let mut report = member.record.report.clone();
+        let mut sites: BTreeMap<_, _> =
+            draft.sites.iter().map(|(name, it)| (name, it.iter())).collect();
+        for old in &mut report.loops {
+            if let Some(site) = sites.get_mut(&old.function).and_then(Iterator::next) {
+                let Loop { parallel, vector, reason, lacks, .. } = site.into();
+                (old.parallel, old.vector, old.reason, old.lacks) =
+                    (parallel, vector, reason, lacks);
+            }
+        }
+        Ok(Revision { report, c })
+    }
+
+    /// The functions that gain nothing from other files keep the regions that they had.
+    fn rewrite(&self, at: usize, draft: &Draft, lent: Option<&BTreeSet<&Loan>>) -> Result<Vec<u8>> {
+        let (member, unit) = (&self.members[at], &self.units[at]);
+        let options = options_for(unit, &member.options()?);
+        let compiler = member.session.target()?.compiler();
+        let declarations = draft.borrowed.iter().map(Loan::declaration);
+        let loans: String =
+            declarations.chain(lent.into_iter().flatten().map(|it| it.definition())).collect();
+        let text = [&member.record.text, loans.as_bytes()].concat();
+        Ok(contain(|| {
+            let (origins, mut regions) = (Origins::new(unit, &options), Vec::new());
+            for function in &unit.functions {
+                if let Some(gained) = draft.regions.get(&function.name) {
+                    regions.extend(gained.iter().cloned());
+                } else {
+                    let mut own =
+                        search(unit, &origins, function, &options, &function.body).regions;
+                    own.iter_mut().for_each(|region| self.merged.adopt(at, region));
+                    regions.extend(own);
+                }
+            }
+            Ok(parac_emit::rewrite(&text, &self.merged.unit.files, &regions, &options, compiler))
+        })?)
+    }
+}
