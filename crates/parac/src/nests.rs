@@ -28,9 +28,9 @@ impl Found {
 }
 
 /// Rewrites what it can in some of a function's statements.
-pub(crate) fn search<'a>(
-    unit: &'a Unit,
-    origins: &Origins<'a>,
+pub(crate) fn search(
+    unit: &Unit,
+    origins: &Origins,
     function: &Function,
     options: &Options,
     block: &[Stmt],

@@ -7,7 +7,7 @@
 //!
 //! A name that is one file's own changes only if another file uses it too.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use parac_emit::{Lent, Loan};
@@ -15,6 +15,8 @@ use parac_ir::{Callee, Expr, ExprKind, Function, Passing, Region, Stmt, Storage}
 use parac_ir::{FileId, Span, Unit, Walk};
 
 use crate::elf::Symbols;
+
+const MOST_NEIGHBOURS: usize = 400;
 
 pub struct Part<'a> {
     pub id: u64,
@@ -34,6 +36,8 @@ pub struct Merged {
     functions: BTreeMap<String, (usize, usize)>,
     /// A part that can name each function and object.
     namers: BTreeMap<String, usize>,
+    /// The functions whose addresses the parts may take.
+    pointed_at: Vec<String>,
 }
 
 /// What one part has in the merged unit.
@@ -73,6 +77,8 @@ impl Merged {
             let unseen = part.symbols.undefined.iter().filter(|it| !used.contains(&it[..]));
             merged.unit.exposed.extend(unseen.cloned());
         }
+        let exposed = merged.functions.keys().filter(|it| merged.unit.exposed.contains(*it));
+        merged.pointed_at = exposed.cloned().collect();
         let defined = parts.iter().flat_map(|it| it.symbols.strong.iter().chain(&it.symbols.weak));
         let defined: BTreeSet<_> = defined.collect();
         merged.unit.imported.retain(|name| !defined.contains(name));
@@ -122,10 +128,32 @@ impl Merged {
         all.observes_float_flags |= unit.observes_float_flags;
         all.has_aliasing_types |= unit.has_aliasing_types;
         all.exported.extend(unit.exported.iter().map(rename));
-        all.harmless.extend(unit.harmless.iter().map(rename));
         all.imported.extend(unit.imported.iter().cloned());
         all.exposed.extend(unit.exposed.iter().map(rename));
         self.shares.push(Share { id, functions: first..all.functions.len(), first_file, names });
+    }
+
+    /// Some of the functions, and the nearest of those that they may call. The passes look through
+    /// a whole unit for each loop, which with all the files would take quadratic time.
+    pub fn neighbourhood(&self, functions: &[&Function]) -> Unit {
+        let mut open: VecDeque<_> = functions.iter().map(|it| it.name.as_str()).collect();
+        let (mut seen, mut near) = (BTreeSet::new(), Unit::default());
+        while let Some(name) = open.pop_front()
+            && near.functions.len() < functions.len() + MOST_NEIGHBOURS
+        {
+            if !seen.insert(name) {
+                continue;
+            } else if name == Callee::THROUGH_POINTER {
+                open.extend(self.pointed_at.iter().take(MOST_NEIGHBOURS).map(String::as_str));
+            } else if let Some(&(_, at)) = self.functions.get(name) {
+                near.functions.push(self.unit.functions[at].clone());
+                open.extend(callees(&self.unit.functions[at].body[..]));
+            }
+        }
+        // The functions that are left out may use any object.
+        let exposed = seen.into_iter().filter(|&it| self.unit.exposed.contains(it));
+        near.exposed = exposed.map(str::to_owned).chain(file_objects(&near).cloned()).collect();
+        Unit { files: self.unit.files.clone(), ..near }
     }
 
     /// Spells a region of the merged unit with the names that a part has, and those that it must
@@ -173,12 +201,15 @@ impl Merged {
     pub fn parts_inside(&self, function: &Function, region: &Region) -> BTreeSet<usize> {
         let (mut reached, mut open) = (BTreeSet::new(), Vec::new());
         function.body.each_stmt(&mut |stmt| {
-            if stmt.is_loop() && (region.span.start..region.span.end).contains(&stmt.span.start) {
-                open.extend(callees(stmt));
+            if (region.span.start..region.span.end).contains(&stmt.span.start) {
+                open.extend(stmt.exprs().into_iter().flat_map(callees));
             }
         });
+        let mut pointed_at = self.pointed_at.iter().map(String::as_str);
         while let Some(name) = open.pop() {
-            if let Some(&(part, at)) = self.functions.get(name)
+            if name == Callee::THROUGH_POINTER {
+                open.extend(&mut pointed_at);
+            } else if let Some(&(part, at)) = self.functions.get(name)
                 && reached.insert((part, at))
             {
                 open.extend(callees(&self.unit.functions[at].body[..]));

@@ -148,11 +148,16 @@ impl SecondLook<'_> {
         let before = self.members[at].loops_by_function();
         let functions = merged.unit.functions[merged.shares[at].functions.clone()].iter();
         let functions = functions.zip(self.units[at].functions.iter().map(|it| &it.name));
+        let (functions, names): (Vec<_>, Vec<_>) =
+            functions.filter(|(_, name)| held.contains(*name)).unzip();
+        if functions.is_empty() {
+            return Ok(Draft::default());
+        }
         Ok(contain(|| {
-            let mut draft = Draft::default();
-            for (function, name) in functions.filter(|(_, name)| held.contains(*name)) {
+            let (mut draft, near) = (Draft::default(), merged.neighbourhood(&functions));
+            for (function, name) in functions.into_iter().zip(names) {
                 let Found { mut regions, sites, .. } =
-                    search(&merged.unit, origins, function, &options, &function.body);
+                    search(&near, origins, function, &options, &function.body);
                 let old = merit(before[&name[..]].iter().map(|it| (it.parallel, it.vector)));
                 let new = merit(
                     sites.iter().map(|it| (it.verdict.is_parallel(), it.verdict.is_vector())),

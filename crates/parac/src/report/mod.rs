@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use object::read::archive::ArchiveFile;
-use parac_ir::{Obstacle, Site, Unit, Verdict};
+use parac_ir::{Callee, Obstacle, Site, Unit, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -174,6 +174,7 @@ impl Lack {
     pub fn may_be_met(&self, is_defined: impl Fn(&str) -> bool) -> bool {
         match self {
             Self::Nothing => false,
+            Self::Callees(names) if names.contains(Callee::THROUGH_POINTER) => true,
             Self::Callees(names) => names.iter().any(|name| is_defined(name)),
             Self::Origins => true,
         }

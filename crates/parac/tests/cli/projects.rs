@@ -128,6 +128,26 @@ fn code_stays_among_files_whose_flags_mean_the_same() {
 }
 
 #[test]
+fn pointers_and_output_lead_into_other_files() {
+    let apply = "void show(int, double);
+        void inlines(int n, double *x, double (*f)(double)) { for (int i = 0; i < n; i++) x[i] = f(i); }
+        void calls(int n) {
+            for (int i = 0; i < n; i++) {
+                double x = i;
+                for (int k = 0; k < n; k++) x = x * 0.9 + k;
+                show(i, x);
+            }
+        }";
+    let main = "#include <stdio.h>\nvoid inlines(int, double *, double (*)(double)), calls(int);
+        static double offset = 3, x[5000];
+        static double shifted(double x) { return x * x + offset; }
+        void show(int i, double x) { printf(\"%d %a\\n\", i, x); }
+        int main(void) { inlines(5000, x, shifted); calls(300); show(0, x[4321]); }";
+    let project = Project::with(&[("apply.c", apply), ("main.c", main)]);
+    assert_eq!(project.builds("parac cc $F main.c apply.c -o program"), ["calls", "inlines"]);
+}
+
+#[test]
 fn explain_says_what_linking_through_parac_would_add() {
     let project = field(&[]);
     assert_eq!(project.builds(&format!("{COMPILE}; gcc *.o -o program")), [""; 0]);
