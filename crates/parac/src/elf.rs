@@ -6,6 +6,9 @@ use object::elf::{FileHeader64, SHN_LORESERVE, SHT_PROGBITS, SectionHeader64};
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::{NativeEndian as Native, Object, ObjectSection, ObjectSymbol, pod};
 
+/// Where gcc lists the symbols of an object that `-flto` made.
+const LTO_SYMBOLS: &str = ".gnu.lto_.symtab";
+
 pub type Elf<'a> = ElfFile64<'a, Native>;
 
 pub fn section<'a>(file: &'a [u8], name: &str) -> Option<&'a [u8]> {
@@ -56,14 +59,35 @@ impl Symbols {
     pub fn of(object: &Elf) -> Self {
         let mut symbols = Self::default();
         for symbol in object.symbols().filter(|it| it.is_global()) {
-            let set = match () {
-                () if symbol.is_undefined() => &mut symbols.undefined,
-                () if symbol.is_weak() || symbol.is_common() => &mut symbols.weak,
-                () => &mut symbols.strong,
+            let set = match (symbol.is_undefined(), symbol.is_weak() || symbol.is_common()) {
+                (true, _) => &mut symbols.undefined,
+                (false, true) => &mut symbols.weak,
+                (false, false) => &mut symbols.strong,
             };
             set.extend(symbol.name().map(str::to_owned));
         }
+        for table in
+            object.sections().filter(|it| it.name().is_ok_and(|it| it.starts_with(LTO_SYMBOLS)))
+        {
+            let mut rest = table.data().unwrap_or_default();
+            while let Some(next) = symbols.add_lto_entry(rest) {
+                rest = next;
+            }
+        }
         symbols
+    }
+
+    /// An entry is a name and a group, each ended by a zero, and 14 bytes that start with its kind.
+    fn add_lto_entry<'a>(&mut self, entries: &'a [u8]) -> Option<&'a [u8]> {
+        let mut parts = entries.splitn(3, |&byte| byte == 0);
+        let (name, (fields, rest)) = (parts.next()?, parts.nth(1)?.split_first_chunk::<14>()?);
+        let set = match fields[0] {
+            0 => &mut self.strong,
+            2 | 3 => &mut self.undefined,
+            _ => &mut self.weak,
+        };
+        set.insert(String::from_utf8_lossy(name).into());
+        Some(rest)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &String> {

@@ -61,6 +61,7 @@ impl Merged {
         }
         let rebound: BTreeSet<_> = parts.iter().flat_map(|it| &it.unit.rebound).collect();
         let (mut merged, mut labels) = (Self::default(), BTreeSet::new());
+        merged.unit.rebound = rebound.iter().copied().cloned().collect();
         for (number, (part, used)) in parts.iter().zip(&used).enumerate() {
             let unit = part.unit;
             let is_bound =
@@ -86,16 +87,24 @@ impl Merged {
         merged
     }
 
+    /// Whether it names an object that some other file makes a second name for another.
+    pub fn may_use_alias(&self, function: &Function) -> bool {
+        let mut objects = function.symbols.objects.iter();
+        objects.any(|it| it.storage == Storage::File && self.unit.rebound.contains(&it.name))
+    }
+
     fn add(&mut self, &Part { id, unit, .. }: &Part, renamed: &BTreeMap<&str, String>) {
         let rename = |name: &String| renamed.get(&name[..]).unwrap_or(name).clone();
-        let (part, first, all) = (self.shares.len(), self.unit.functions.len(), &mut self.unit);
-        let (first_file, mut names) = (all.files.len() as u32, BTreeMap::new());
+        let (part, first) = (self.shares.len(), self.unit.functions.len());
+        let (first_file, mut names) = (self.unit.files.len() as u32, BTreeMap::new());
         for name in names_used(unit).into_iter().map(str::to_owned) {
             self.namers.entry(rename(&name)).or_insert(part);
             names.insert(rename(&name), name);
         }
         for original in &unit.functions {
             let mut function = Function { name: rename(&original.name), ..original.clone() };
+            function.inlinable &= !self.may_use_alias(original);
+            let all = &mut self.unit;
             function.span.file.0 += first_file;
             shift_files(&mut function.body, first_file);
             let shifted = |(span, text): (Span, _)| {
@@ -124,6 +133,7 @@ impl Merged {
             self.functions.insert(function.name.clone(), (part, all.functions.len()));
             all.functions.push(function);
         }
+        let all = &mut self.unit;
         all.files.extend(unit.files.iter().cloned());
         all.observes_float_flags |= unit.observes_float_flags;
         all.has_aliasing_types |= unit.has_aliasing_types;

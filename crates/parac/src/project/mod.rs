@@ -42,10 +42,8 @@ pub fn refine(
     let mut all = Report::all_in(&program);
     let mut link = LinkReport { declined: None, reports };
     report::update(&mut all, link.reports.clone());
-    if all.is_empty() {
-        return Ok(());
-    }
-    if is_worth_a_look(session, &all) {
+    // The sections of objects for link-time optimization do not reach the output.
+    if session.line.has("-flto*") && !session.line.manual || is_worth_a_look(session, &all) {
         let name = output.file_name().unwrap_or_default();
         match relink(session, &arguments()?, name) {
             Ok((relinked, reports)) => {
@@ -54,6 +52,9 @@ pub fn refine(
             }
             Err(error) => link.declined = Some(tolerate(session, error)?),
         }
+    }
+    if all.is_empty() && link.reports.is_empty() {
+        return Ok(());
     }
     let reported = link.add_to(&program).filter(|_| !session.line.bare);
     write_atomically(output, &reported.unwrap_or(program))

@@ -14,7 +14,7 @@ use crate::concurrently;
 use crate::containment::contain;
 use crate::nests::{Found, search};
 use crate::pipeline::{Compiled, options_for};
-use crate::report::{Loop, Report};
+use crate::report::{Lack, Loop, Report};
 use crate::session::Session;
 
 /// An object of the link that parac can compile again.
@@ -54,7 +54,8 @@ pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
     };
     let held: Vec<_> = members.iter().map(held_back).collect();
     if held.iter().all(BTreeSet::is_empty) {
-        return Ok(Vec::new());
+        let unchanged = |it: &Member| Revision { report: it.record.report.clone(), c: None };
+        return Ok(members.iter().map(unchanged).collect());
     }
     let units = units::of(members, linkage)?;
     let merged = contain(|| Ok(merge(members, &units, linkage, &pieces)))?;
@@ -148,8 +149,9 @@ impl SecondLook<'_> {
         let before = self.members[at].loops_by_function();
         let functions = merged.unit.functions[merged.shares[at].functions.clone()].iter();
         let functions = functions.zip(self.units[at].functions.iter().map(|it| &it.name));
-        let (functions, names): (Vec<_>, Vec<_>) =
-            functions.filter(|(_, name)| held.contains(*name)).unzip();
+        let (functions, names): (Vec<_>, Vec<_>) = functions
+            .filter(|(it, name)| held.contains(*name) && !merged.may_use_alias(it))
+            .unzip();
         if functions.is_empty() {
             return Ok(Draft::default());
         }
@@ -190,7 +192,10 @@ impl SecondLook<'_> {
             draft.sites.iter().map(|(name, it)| (name, it.iter())).collect();
         for old in &mut report.loops {
             if let Some(site) = sites.get_mut(&old.function).and_then(Iterator::next) {
-                let Loop { parallel, vector, reason, lacks, .. } = site.into();
+                let Loop { parallel, vector, mut reason, lacks, .. } = site.into();
+                if reason != old.reason && reason.contains("line ") && old.lacks != Lack::Origins {
+                    reason += " (a line in a callee is one of the callee's file)";
+                }
                 (old.parallel, old.vector, old.reason, old.lacks) =
                     (parallel, vector, reason, lacks);
             }

@@ -16,6 +16,9 @@ use crate::backend::{BackEnd, words};
 /// Flags that make the linker write a file, which must go on describing the user's own link.
 const SIDE_FILES: [&str; 2] = ["-Map", "--dependency-file"];
 
+/// How the names end of the files that gcc makes from objects that the linker has listed already.
+const LTO_RESULTS: [&str; 3] = [".ltrans.o", ".lto.o", ".debug.temp.o"];
+
 /// Its paths are canonical.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
@@ -62,7 +65,9 @@ impl Trace {
 
         let mut files = BTreeMap::<PathBuf, Vec<&[u8]>>::new();
         let mut names = BTreeMap::new();
-        for line in lines.lines() {
+        for line in
+            lines.lines().filter(|line| !LTO_RESULTS.iter().any(|it| line.ends_with_str(it)))
+        {
             let Some((file, member)) = parse(line) else {
                 bail!(Declined(format!("the linker read `{}`, which is gone", line.as_bstr())));
             };

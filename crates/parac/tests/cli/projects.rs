@@ -75,6 +75,25 @@ fn objects_and_archives_gain_as_much() {
 }
 
 #[test]
+fn link_time_optimization_does_not_hide_files() {
+    let script =
+        "parac cc $F -flto -g -c main.c physics.c gather.c; ar rcs libf.a physics.o gather.o
+                  parac cc $F -flto main.o libf.a -o program";
+    assert_eq!(field(&[]).builds(script), ALL);
+}
+
+#[test]
+fn two_names_for_one_object_keep_a_loop_in_order() {
+    let shift = "double a[5000] = {1};\nextern double b[5000] __attribute__((alias(\"a\")));
+        double previous(int i) { return a[i - 1]; }";
+    let main = "#include <stdio.h>\nextern double b[5000];\ndouble previous(int);
+        static void inlines(void) { for (int i = 1; i < 5000; i++) b[i] = previous(i) + 1; }
+        int main(void) { inlines(); printf(\"%g\", b[4999]); }";
+    let project = Project::with(&[("shift.c", shift), ("main.c", main)]);
+    assert_eq!(project.builds("parac cc $F main.c shift.c -o program"), [""; 0]);
+}
+
+#[test]
 fn a_changed_object_is_not_trusted() {
     let project = field(&[]);
     let link = "parac cc main.o physics.o gather.o -o program";
