@@ -13,10 +13,10 @@ use crate::installed;
 
 const SETTINGS: &str = "\
 Flags of parac's own, among the compiler's:
-  -fno-parac-auto  Parallelize nothing by itself
-  -fno-parac-embed Put no source text or report in objects and programs
-  -fparac-check    Check subscripts, arithmetic and messages at run time
-  -fparac-force    For tests: take every safe transformation, and make parac's failures errors
+  -fno-parac-auto   Parallelize nothing by itself
+  -fno-parac-embed  Put no source text or report in objects and programs
+  -fparac-check     Check subscripts, arithmetic and messages at run time
+  -fparac-force     For tests: take every safe transformation, and make parac's failures errors
 
 Environment:
   PARAC_CC          The back-end C compiler [default: cc]

@@ -40,7 +40,8 @@ struct Draft {
     /// For those, and the others that have a new reason.
     sites: BTreeMap<String, Vec<Site>>,
     borrowed: BTreeSet<Loan>,
-    /// The members whose code its regions hold.
+    /// The loose members whose code its regions hold. Where a guard fails, their own code runs,
+    /// and must round as the copy does.
     copied: BTreeSet<usize>,
 }
 
@@ -67,6 +68,7 @@ pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
         merged: &merged,
         shared: &shared,
         origins: Origins::new(&merged.unit, &shared),
+        loose: (0..members.len()).filter(|&at| members[at].rounds_loosely()).collect(),
     };
 
     let numbers: Vec<_> = (0..members.len()).collect();
@@ -77,12 +79,8 @@ pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
         for loan in &draft.borrowed {
             duties.entry(loan.lender).or_default().insert(loan);
         }
-        // Where a guard fails, the callee's own code runs, and must round as its copy does.
         for &at in &draft.copied {
-            let session = members[at].session;
-            if session.target()?.rounds_loosely(&session.line) {
-                duties.entry(at).or_default();
-            }
+            duties.entry(at).or_default();
         }
     }
     let revisions =
@@ -93,6 +91,10 @@ pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
 impl Member<'_> {
     fn options(&self) -> Result<Options> {
         Ok(self.session.target()?.options(&self.session.line))
+    }
+
+    fn rounds_loosely(&self) -> bool {
+        self.session.target().is_ok_and(|it| it.rounds_loosely(&self.session.line))
     }
 
     fn loops_by_function(&self) -> BTreeMap<&str, Vec<&Loop>> {
@@ -131,6 +133,8 @@ struct SecondLook<'a> {
     /// What holds for the merged unit.
     shared: &'a Options,
     origins: Origins<'a>,
+    /// The members whose back end may round otherwise than a region does.
+    loose: BTreeSet<usize>,
 }
 
 /// Loops on threads count for more than loops in lanes.
@@ -166,7 +170,11 @@ impl SecondLook<'_> {
                 );
                 if new > old {
                     for region in &mut regions {
-                        draft.copied.extend(merged.parts_inside(function, region));
+                        if !self.loose.is_empty() {
+                            draft
+                                .copied
+                                .extend(&merged.parts_inside(function, region) & &self.loose);
+                        }
                         draft.borrowed.extend(merged.bring_home(at, region));
                     }
                     draft.regions.insert(name.clone(), regions);

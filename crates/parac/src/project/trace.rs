@@ -89,16 +89,19 @@ impl Trace {
             return Ok(());
         };
         self.archives.entry(name.into()).or_default().insert(path.into());
+        let members: Vec<_> = archive.members().collect::<Result<_, _>>()?;
         if archive.is_thin() {
+            // lld gives a member's name, and gold its path from the current folder.
+            let names: BTreeSet<_> = members.iter().map(|it| it.name()).collect();
             for member in taken {
-                let file = as_path(member);
+                let beside = names.contains(member).then(|| path.with_file_name(as_path(member)));
+                let file = beside.as_deref().unwrap_or(as_path(member));
                 self.add(&file.canonicalize()?, file.file_name().unwrap_or_default(), &[])?;
             }
             return Ok(());
         }
         let mut counts = BTreeMap::<&[u8], (usize, usize)>::new();
         taken.iter().for_each(|name| counts.entry(name).or_default().0 += 1);
-        let members: Vec<_> = archive.members().collect::<Result<_, _>>()?;
         members.iter().for_each(|it| counts.entry(it.name()).or_default().1 += 1);
         for (index, member) in members.iter().enumerate() {
             if let (taken @ 1.., all) = counts[member.name()] {

@@ -83,6 +83,25 @@ fn link_time_optimization_does_not_hide_files() {
 }
 
 #[test]
+fn a_callee_that_is_copied_into_a_region_rounds_alike_where_it_stays() {
+    let main = "double cube(double);\ndouble x[5000];
+        static void inlines(void) { for (int i = 0; i < 5000; i++) x[i] = cube(i); }
+        int main(void) { inlines(); }";
+    let project = Project::with(&[
+        ("cube.c", "double cube(double x) { return x * x * x + 0.1; }"),
+        ("main.c", main),
+    ]);
+    let fused = |link: &str| {
+        project
+            .succeeds(&format!("{link} main.o cube.o; objdump --disassemble=cube a.out"))
+            .contains("vfmadd")
+    };
+    project.succeeds("parac cc -O2 -fparac-force -march=haswell -c main.c cube.c");
+    assert!(fused("gcc") && !fused("parac cc"));
+    assert_eq!(project.parallel("a.out"), ["inlines"]);
+}
+
+#[test]
 fn two_names_for_one_object_keep_a_loop_in_order() {
     let shift = "double a[5000] = {1};\nextern double b[5000] __attribute__((alias(\"a\")));
         double previous(int i) { return a[i - 1]; }";
