@@ -1,9 +1,10 @@
 //! The C compiler behind parac.
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
@@ -15,6 +16,24 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use crate::cleanup::{self, Scratch};
 use crate::flags::response;
 use crate::{installed, runtime};
+
+/// Collects words, paths and lists of them into the arguments of a command: `words![..list, "-o"]`.
+macro_rules! words {
+    (@push $all:ident;) => {};
+    (@push $all:ident; ..$list:expr $(, $($rest:tt)*)?) => {
+        $all.extend($list.into_iter().map(std::ffi::OsString::from));
+        words!(@push $all; $($($rest)*)?);
+    };
+    (@push $all:ident; $word:expr $(, $($rest:tt)*)?) => {
+        words!(@push $all; ..[$word] $(, $($rest)*)?);
+    };
+    ($($items:tt)*) => {{
+        let mut all = Vec::<std::ffi::OsString>::new();
+        words!(@push all; $($items)*);
+        all
+    }};
+}
+pub(crate) use words;
 
 /// Set for the back end, so that parac notices when the back end turns out to be parac.
 const NESTED: &str = "PARAC_IS_CALLING_CC";
@@ -143,9 +162,7 @@ impl BackEnd {
     fn command(&self, words: &[OsString]) -> Result<Command> {
         let mut command = self.compiler.command();
         if !Self::fits_in_a_command(words) {
-            let mut word = OsString::from("@");
-            word.push(self.fresh_file("arguments", &response::join(words))?);
-            command.arg(word);
+            command.arg(self.response_file(words)?);
         } else {
             command.args(words);
         }
@@ -180,7 +197,23 @@ impl BackEnd {
     /// Runs a step of parac's own, and gives its standard output. Its messages become the error.
     pub fn ask(&self, words: &[OsString]) -> Result<Vec<u8>> {
         let mut command = self.command(words)?;
-        command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES");
+        self.capture(command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES"))
+    }
+
+    /// Runs the back end's `ld` or `ar`. `toolchain` are the flags that choose it.
+    pub fn run_tool(&self, toolchain: &[OsString], tool: &str, words: &[OsString]) -> Result<()> {
+        let path = self.ask(&words![..toolchain, format!("-print-prog-name={tool}")])?;
+        let mut command = Command::new(OsStr::from_bytes(path.trim_ascii_end()));
+        self.capture(command.arg(self.response_file(words)?)).map(drop)
+    }
+
+    fn response_file(&self, words: &[OsString]) -> Result<OsString> {
+        let mut word = OsString::from("@");
+        word.push(self.fresh_file("arguments", &response::join(words))?);
+        Ok(word)
+    }
+
+    fn capture(&self, command: &mut Command) -> Result<Vec<u8>> {
         let output = self.finish(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
         if !output.status.success() {
             bail!("{}", String::from_utf8_lossy(&output.stderr).trim_end());
@@ -195,21 +228,3 @@ pub fn replay(output: &Output) -> Result<ExitStatus> {
     io::stderr().write_all(&output.stderr)?;
     Ok(output.status)
 }
-
-/// Collects words, paths and lists of them into the arguments of a command: `words![..list, "-o"]`.
-macro_rules! words {
-    (@push $all:ident;) => {};
-    (@push $all:ident; ..$list:expr $(, $($rest:tt)*)?) => {
-        $all.extend($list.into_iter().map(std::ffi::OsString::from));
-        words!(@push $all; $($($rest)*)?);
-    };
-    (@push $all:ident; $word:expr $(, $($rest:tt)*)?) => {
-        words!(@push $all; ..[$word] $(, $($rest)*)?);
-    };
-    ($($items:tt)*) => {{
-        let mut all = Vec::<std::ffi::OsString>::new();
-        words!(@push all; $($items)*);
-        all
-    }};
-}
-pub(crate) use words;

@@ -204,9 +204,10 @@ impl Session {
     pub fn merge_runtime(&self, code: &Path, name: &Path) -> Result<PathBuf> {
         let merged = self.back_end.fresh_path(name)?;
         let tools = self.line.matching(table::TOOLCHAIN).flat_map(|flag| &flag.words);
-        let partial_link = ["-r", "-nostdlib", "-no-pie", "-Wl,--build-id=none"];
-        let words = words![..tools, ..partial_link, code, self.runtime()?, "-o", &merged];
-        self.back_end.ask(&words).context("cannot add the runtime to the object")?;
+        // Not through the back end, which may be a wrapper such as `mpicc` that adds libraries.
+        let words = words!["-r", code, self.runtime()?, "-o", &merged];
+        let linked = self.back_end.run_tool(&words![..tools], "ld", &words);
+        linked.context("cannot add the runtime to the object")?;
         Ok(merged)
     }
 

@@ -6,16 +6,13 @@ use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use object::read::archive::ArchiveFile;
 
 use super::trace::{Place, Trace, as_path};
-use crate::backend::BackEnd;
-use crate::cleanup::supervise;
-use crate::flags::response;
+use crate::backend::{BackEnd, words};
 
 pub fn substitute(
     back_end: &BackEnd,
@@ -91,11 +88,9 @@ fn copy_with(
             }
         });
     }
-    let (copy, mut list) = (back_end.fresh_path(name)?, OsString::from("@"));
-    list.push(back_end.fresh_file("members", &response::join(&files))?);
-    let mut ar = Command::new("ar");
-    ar.arg("qcs").arg(&copy).arg(list).stderr(Stdio::piped());
-    let output = supervise(&mut ar, Child::wait_with_output).context("cannot run `ar`")?;
-    ensure!(output.status.success(), "{}", output.stderr.trim_ascii_end().as_bstr());
+    let copy = back_end.fresh_path(name)?;
+    back_end
+        .run_tool(&[], "ar", &words!["qcs", &copy, ..files])
+        .context("cannot copy an archive")?;
     Ok(Some(copy))
 }

@@ -135,6 +135,16 @@ fn code_with_threads_of_its_own_keeps_its_meaning() {
 }
 
 #[test]
+fn the_back_end_may_be_a_wrapper_that_adds_a_library() {
+    let project = Project::with(&[("wrapper", "exec gcc \"$@\" -L. -lshared"), ("a.c", "int a;")]);
+    let build = "gcc -shared a.c -o libshared.so; PARAC_CC='sh wrapper' parac cc $CFLAGS matmul.c";
+    assert_eq!(
+        project.in_parallel(build, "LD_LIBRARY_PATH=. ./a.out 50"),
+        project.serial_product()
+    );
+}
+
+#[test]
 fn debuggers_see_the_users_lines_inside_a_region() {
     let project = field(&[]);
     let build =
