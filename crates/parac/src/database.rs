@@ -116,9 +116,7 @@ impl Listed {
         }
         if !left_out.is_empty() {
             let flags = Vec::from_iter(left_out).join(" ");
-            eprintln!(
-                "parac: note: only some files have these flags, so only their preprocessing does: {flags}"
-            );
+            eprintln!("parac: note: not all files have {flags}; only preprocessing uses them");
         }
         Ok(())
     }

@@ -40,7 +40,10 @@ pub fn compile(
 pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {
     let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
     let strict_aliasing = options.strict_aliasing && !unit.has_aliasing_types;
-    let remaps = |it: &Expr| matches!(&it.kind, ExprKind::Call(Callee::Function(name), _) if name == "mremap");
+    let remaps = |it: &Expr| match &it.kind {
+        ExprKind::Call(Callee::Function(name), _) => name == "mremap",
+        _ => false,
+    };
     let moves_mappings = unit.functions.iter().any(|function| function.body.any_expr(remaps));
     Options { exact_float_flags, strict_aliasing, moves_mappings, ..options.clone() }
 }

@@ -172,7 +172,9 @@ impl Merged {
         let mut loans = Vec::new();
         // Gives whether it is borrowed. What no part names is parac's own.
         let mut spell = |name: &mut String, lent| {
-            if let Some(own) = self.shares[part].names.get(name) {
+            // The part may declare another's function only in a block, or with other names for types.
+            let is_foreign = self.functions.get(name).is_some_and(|&(home, _)| home != part);
+            if let Some(own) = self.shares[part].names.get(name).filter(|_| !is_foreign) {
                 name.clone_from(own);
             } else if let Some(&lender) = self.namers.get(name) {
                 let Share { id, names, .. } = &self.shares[lender];

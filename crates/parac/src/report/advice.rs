@@ -28,7 +28,8 @@ pub fn advise(reports: &mut [Report], joined: &Joined) {
             };
             it.reason += &match (joined, seen, unseen) {
                 (_, _, Some(name)) => format!(
-                    "; parac would see the body of `{name}` if `parac cc` compiled its file and linked the program"
+                    "; parac would see the body of `{name}` if `parac cc` compiled its file and \
+                     linked the program"
                 ),
                 (Joined::WithoutParac, Some(what), _) => {
                     format!("; linking with `parac cc` would let parac see {what}")

@@ -102,6 +102,18 @@ fn a_callee_that_is_copied_into_a_region_rounds_alike_where_it_stays() {
 }
 
 #[test]
+fn a_caller_may_have_its_own_name_for_a_callees_type() {
+    let main = "#include <stdio.h>\ntypedef struct { double x, y; } pair;\nlong out[3000];
+        static void calls(void) {
+            long paths(int, pair);
+            for (int i = 0; i < 3000; i++) out[i] = paths(i % 9, (pair){i, 2});
+        }
+        int main(void) { calls(); printf(\"%ld\", out[2996]); }";
+    let script = "parac cc $F other.c physics.c -o program";
+    assert_eq!(field(&[("other.c", main)]).builds(script), ["calls"]);
+}
+
+#[test]
 fn two_names_for_one_object_keep_a_loop_in_order() {
     let shift = "double a[5000] = {1};\nextern double b[5000] __attribute__((alias(\"a\")));
         double previous(int i) { return a[i - 1]; }";
