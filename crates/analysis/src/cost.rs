@@ -26,6 +26,8 @@ const LOAD: f64 = 0.4;
 const STORE: f64 = 0.6;
 const DIVIDE: f64 = 4.5;
 const CALL: f64 = 20.0;
+/// A small function of the library that takes a lock once the program has threads.
+const LOCKED_CALL: f64 = 100.0;
 /// A function that is recursive, or too large to inline.
 const USERS_CALL: f64 = 500.0;
 const BRANCH: f64 = 1.0;
@@ -185,9 +187,9 @@ impl Price<'_> {
             }
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => DIVIDE,
             ExprKind::Call(Callee::Pure(it), _)
-                if expr.is_output() && !it.name.contains("printf") =>
+                if expr.is_ordered_call() && !it.name.contains("printf") =>
             {
-                CALL
+                LOCKED_CALL
             }
             ExprKind::Call(Callee::Pure(_), _) => USERS_CALL,
             ExprKind::Call(Callee::Math(math) | Callee::StampedMath(math), _) => {

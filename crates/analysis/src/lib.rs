@@ -16,6 +16,7 @@ pub mod processes;
 pub mod product;
 pub mod reduction;
 pub mod scan;
+pub mod tally;
 pub mod varying;
 
 pub use model::Model;

@@ -42,7 +42,20 @@ impl InMemory {
 impl Reduction {
     pub fn in_memory(body: &[Stmt]) -> Option<InMemory> {
         let (last, temporaries) = body.split_last()?;
-        let (address, mut value) = match &last.kind {
+        let (Self { operation, .. }, address, part) = Self::of_entry(last)?;
+        let (ty, old) = (part.ty, address.clone().load(part.ty));
+        let is_apart =
+            |it: &Stmt| matches!(it.kind, StmtKind::Assign(..)) && !it.any_expr(|it| *it == old);
+        temporaries.iter().all(is_apart).then_some(())?;
+        // A signed sum could overflow on the way, in an order that the program does not have.
+        let wraps = !(ty.scalar.is_signed()
+            && matches!(operation, Operation::Integer(BinaryOp::Add | BinaryOp::Mul)));
+        wraps.then_some(InMemory { address, operation, ty })
+    }
+
+    /// How a statement brings a value into an integer in memory, its address, and that value.
+    pub fn of_entry(stmt: &Stmt) -> Option<(Self, Expr, Expr)> {
+        let (address, mut value) = match &stmt.kind {
             StmtKind::Store { address, value } => (address, value.clone()),
             StmtKind::If { condition, then, otherwise } => match (&then[..], &otherwise[..]) {
                 ([Stmt { kind: StmtKind::Store { address, value }, .. }], []) => (
@@ -53,22 +66,31 @@ impl Reduction {
             },
             _ => return None,
         };
-        let (ty, held) = (value.ty, VarId(u32::MAX));
+        let (ty, var) = (value.ty, VarId(u32::MAX));
         let old = address.clone().load(ty);
-        let apart = temporaries
-            .iter()
-            .all(|it| matches!(it.kind, StmtKind::Assign(..)) && !it.any_expr(|it| *it == old));
-        value.replace(&mut |it| (*it == old).then(|| Expr::var(held, ty)));
-        let (operation, _) = update(held, &value).filter(|_| apart && ty.scalar.is_integer())?;
-        // A signed sum could overflow on the way, in an order that the program does not have.
-        let wraps = !(ty.scalar.is_signed()
-            && matches!(operation, Operation::Integer(BinaryOp::Add | BinaryOp::Mul)));
-        wraps.then(|| InMemory { address: address.clone(), operation, ty })
+        value.replace(&mut |it| (*it == old).then(|| Expr::var(var, ty)));
+        let (operation, part) = update(var, &value).filter(|_| ty.scalar.is_integer())?;
+        let bits = Type::of(parac_ir::Scalar::unsigned(ty.bytes()));
+        let part = if subtracts(&value) { -part.clone().cast(bits) } else { part.clone() };
+        Some((Self { var, operation, zero_is_doubtful: false }, address.clone(), part.cast(ty)))
+    }
+
+    /// The integer that changes nothing.
+    pub fn identity(&self, ty: Type) -> Expr {
+        let (least, greatest) = ty.scalar.range();
+        match self.operation {
+            Operation::Integer(BinaryOp::Mul) => Expr::int(ty, 1),
+            Operation::Integer(BinaryOp::BitAnd) => Expr::int(ty, -1),
+            Operation::Best(BinaryOp::Gt) => Expr::int(ty, least as i64),
+            Operation::Best(_) => Expr::int(ty, greatest as i64),
+            _ => Expr::zero(ty),
+        }
     }
 
     /// The variables that the region mentions in nothing but such updates.
     pub fn all_in(region: &Region, options: &Options) -> Vec<Self> {
-        let stores = region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }));
+        let stores = region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }))
+            || region.body.any_expr(Expr::is_ordered_call);
         let reduction = |&var: &VarId| {
             let it = Self::of(var, &region.body)?;
             let is_float = region.symbols[var].ty.scalar.is_float();

@@ -10,6 +10,7 @@ use crate::guard::STATE;
 use crate::look_ahead;
 use crate::prelude::scalar_type;
 use crate::scope::{Mentions, Scope, Value, is_local};
+use crate::statics::Listed;
 use crate::target::Target;
 use parac_ir::{Expr, ObjectId, Origin, Region, Storage, Stretch, Type, VarId, Walk};
 use std::collections::BTreeSet;
@@ -36,6 +37,7 @@ enum Source {
     CallSite(String),
     /// The address of this name, at the end of the file.
     FileScope(String),
+    Listed(Listed),
     Memory(Expr),
 }
 
@@ -148,10 +150,18 @@ impl<'a> Interface<'a> {
     fn define_entry(&self, appendix: &mut Appendix, target: Target, prototype: &str, callee: &str) {
         let (region, scope) = (self.region, Scope::new(self.input_values().collect(), &[]));
         let mut entry = Function::new(appendix, region, (Role::Entry, target), scope, region.span);
+        let mut blocks = 0;
         for (value, source) in &self.inputs {
             let initial = match source {
                 Source::CallSite(_) => continue,
                 Source::FileScope(name) => format!("(char *)&{name}"),
+                Source::Listed(it) => {
+                    let address = it.address(&mut entry.appendix.prelude);
+                    // C89 takes the next declarations only in a new block.
+                    entry.line(format!("if (!{address}) return 0; {{"));
+                    blocks += 1;
+                    address.to_string()
+                }
                 Source::Memory(load) => entry.expr(load).to_string(),
             };
             entry.line(format!("{} = {initial};", self.declare(*value)));
@@ -162,6 +172,7 @@ impl<'a> Interface<'a> {
         entry.line(format!("if (!({worthwhile})) return 0;"));
         entry.decline_folded_calls();
         entry.line(format!("return {callee}({arguments});"));
+        (0..blocks).for_each(|_| entry.line("}"));
         entry.finish(prototype);
     }
 
@@ -208,7 +219,8 @@ fn object_source(region: &Region, object: ObjectId) -> Source {
     let object = &region.symbols[object];
     match object.storage {
         Storage::File | Storage::Literal => Source::FileScope(object.name.clone()),
-        _ => Source::CallSite(format!("(char *)&{}", object.name)),
+        _ => Listed::of(object)
+            .map_or_else(|| Source::CallSite(format!("(char *)&{}", object.name)), Source::Listed),
     }
 }
 

@@ -28,6 +28,7 @@ mod prelude;
 mod pure;
 mod scope;
 mod splice;
+mod statics;
 mod stmt;
 mod target;
 mod vector;

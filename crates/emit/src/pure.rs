@@ -53,7 +53,7 @@ fn stem(function: &PureFunction, arguments: &[Expr]) -> String {
     let types = arguments.iter().take(function.parameters.len()).map(|it| format!("_{}", it.ty));
     let copies = if function.parameters.contains(&Passing::Copy) { "_copy" } else { "" };
     match function.effect {
-        Effect::None => function.name.clone(),
+        Effect::None | Effect::Draw => function.name.clone(),
         Effect::Output => format!("{}{copies}{}", function.name, types.collect::<String>()),
     }
 }
@@ -70,7 +70,7 @@ pub fn in_users_terms(
         Passing::Record(ty) => Some(format!("*({ty} *)(void *){name}")),
         Passing::Copy => Some(format!("&{name}")),
         _ if value.ty == Type::PTR => Some(format!("(void *){name}")),
-        Passing::AsItIs | Passing::Stream => Some(name.clone()),
+        _ => Some(name.clone()),
     });
     let call = Code::call(&function.name, arguments);
     match (function.parameters.first(), names.first()) {
@@ -78,6 +78,7 @@ pub fn in_users_terms(
             "__typeof__({call}) __parac_value = {call}; \
              return *({result} *)__builtin_memcpy({place}, &__parac_value, sizeof __parac_value);"
         ),
+        _ if function.returns_nothing => format!("{call}; return 0;"),
         _ => format!("return ({result}){call};"),
     }
 }

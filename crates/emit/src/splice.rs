@@ -3,9 +3,11 @@
 use crate::code::line_marker;
 use crate::entry::{self, AFTER_ORIGINAL};
 use crate::function::Appendix;
+use crate::statics::Listed;
 use crate::target::{Compiler, Target};
 use parac_ir::{Options, Region, Width};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 const RUNTIME_HEADER: &str = include_str!("../../runtime/abi.h");
 
@@ -60,6 +62,11 @@ pub fn rewrite(
             open(at, at, call);
         }
         insertions.push((end as usize, Purpose::Close, AFTER_ORIGINAL.into()));
+    }
+    let objects = regions.iter().flat_map(|it| &it.symbols.objects);
+    for listed in objects.filter_map(Listed::of).collect::<BTreeSet<_>>() {
+        prototypes += &listed.key_declaration();
+        insertions.push((listed.at as usize, Purpose::Declare, listed.entry().into_bytes()));
     }
     let (top, resume) = top(preprocessed);
     insertions.push((top, Purpose::Declare, [prototypes.as_bytes(), resume].concat()));

@@ -2,7 +2,7 @@
 //! never touch floating point.
 
 use crate::{BinaryOp, Block, Expr, ExprKind, For, MachineFact, ObjectId, Scalar, Span, Stmt};
-use crate::{Callee, Effect, StmtKind, Type, UnaryOp, VarId};
+use crate::{Callee, Effect, Passing, StmtKind, Type, UnaryOp, VarId};
 use std::ops::{Add, Mul, Neg, Not, Sub};
 
 impl Expr {
@@ -180,8 +180,21 @@ impl Expr {
         matches!(self.kind, ExprKind::Call(Callee::Pure(_), _))
     }
 
-    pub fn is_output(&self) -> bool {
-        matches!(&self.kind, ExprKind::Call(Callee::Pure(it), _) if it.effect == Effect::Output)
+    /// Whether it is a call that changes the library's state.
+    pub fn is_ordered_call(&self) -> bool {
+        matches!(&self.kind, ExprKind::Call(Callee::Pure(it), _) if it.effect != Effect::None)
+    }
+
+    /// The pointers that a kept call may write through.
+    pub fn written_arguments(&self) -> Vec<&Self> {
+        let ExprKind::Call(Callee::Pure(function), all) = &self.kind else { return Vec::new() };
+        let pairs = function.parameters.iter().zip(all);
+        pairs.filter(|it| *it.0 == Passing::Written).map(|it| it.1).collect()
+    }
+
+    /// Whether it is a constant, a variable or an address.
+    pub fn is_leaf(&self) -> bool {
+        self.operands().is_empty() && !matches!(self.kind, ExprKind::Call(..))
     }
 
     pub fn as_var(&self) -> Option<VarId> {

@@ -30,12 +30,15 @@ impl TransferKind {
     }
 }
 
-/// A function that writes none of the program's memory but its own frames, its result and `errno`.
+/// A function that writes none of the program's memory but its own frames, its result,
+/// `errno` and what its `Written` arguments point into.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PureFunction {
     pub name: String,
     pub parameters: Vec<Passing>,
     pub effect: Effect,
+    /// If so, a call's value is 0.
+    pub returns_nothing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,6 +47,8 @@ pub enum Effect {
     /// It is the library's, and writes to a stream. Its value is stored to
     /// [`Object::output`](crate::Object::output), which keeps such calls in order.
     Output,
+    /// It is the library's, and steps a generator of random numbers. Such calls keep their order.
+    Draw,
 }
 
 /// A function that a pointer may lead to.
@@ -61,8 +66,10 @@ pub enum Passing {
     Record(String),
     /// It is where the returned struct goes.
     Result,
-    /// It is a `FILE *`, behind which there is nothing of the program's.
-    Stream,
+    /// The function may write the object that it points into, which holds only numbers.
+    Written,
+    /// It is a `FILE *` or a function's address, behind which there is no data of the program's.
+    Handle,
     /// The function takes the address of a copy of it.
     Copy,
 }

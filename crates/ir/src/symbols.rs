@@ -47,6 +47,13 @@ pub struct Object {
 }
 
 impl Object {
+    /// What messages call the state behind random numbers.
+    pub const GENERATOR: &str = "the generator's state";
+
+    pub fn is_library_state(name: &str) -> bool {
+        name == Self::GENERATOR || name == Self::output().name
+    }
+
     /// Stands for all streams.
     pub fn output() -> Self {
         Self { name: "the output".into(), storage: Storage::Library, size: None }
@@ -69,6 +76,8 @@ pub enum Storage {
     File,
     /// Declared in a block, `static` or `extern`: it outlives a call, but its name is local.
     Static,
+    /// The same in a function that a region has inlined. Its name holds after this offset.
+    Callees { declaration_end: u32 },
     /// A string literal, which is never written. Its name is its spelling, in ASCII.
     Literal,
     /// The C library's own state, for which the program has neither a name nor an address.
@@ -84,6 +93,8 @@ pub struct Symbols {
     pub objects: Vec<Object>,
     /// For messages: how the source spells the pointer at an address, such as `g->source`.
     pub members: BTreeMap<Expr, String>,
+    /// Where the declaration of each `static` that all threads share ends.
+    pub declaration_ends: BTreeMap<ObjectId, u32>,
 }
 
 impl Symbols {

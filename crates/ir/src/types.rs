@@ -100,6 +100,7 @@ impl Type {
     pub const BOOL: Self = Self::of(Scalar::Bool);
     pub const I32: Self = Self::of(Scalar::I32);
     pub const I64: Self = Self::of(Scalar::I64);
+    pub const U32: Self = Self::of(Scalar::U32);
     pub const U64: Self = Self::of(Scalar::U64);
     pub const F32: Self = Self::of(Scalar::F32);
     pub const F64: Self = Self::of(Scalar::F64);

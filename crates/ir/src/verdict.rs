@@ -69,8 +69,24 @@ pub enum Obstacle {
         callee: String,
         line: u32,
     },
-    /// Output keeps its order, and too little beside it can run in parallel.
-    Output {
+    /// A call to one of the user's functions, and what is in the way there.
+    InCallee {
+        callee: String,
+        line: u32,
+        cause: Box<Self>,
+    },
+    /// A function calls itself, and may write more than its own variables.
+    Recursion,
+    /// One array is reached at two sizes, as the members of a union are.
+    MixedSizes {
+        name: String,
+        first: AccessSite,
+        second: AccessSite,
+    },
+    /// The loop was unrolled, or had nothing to do, inside one that was rewritten.
+    WrittenOut,
+    /// Output or a random number keeps its order, and too little beside it can run in parallel.
+    OrderedCall {
         callee: String,
         line: u32,
     },
@@ -145,15 +161,19 @@ impl Display for AccessSite {
 }
 
 impl Obstacle {
-    /// The first output in a block, if it has any.
-    pub fn of_output(block: &[Stmt]) -> Option<Self> {
+    /// The first ordered call in a block, if it has any.
+    pub fn of_ordered_call(block: &[Stmt]) -> Option<Self> {
         let mut first = None;
         block.each_stmt(&mut |stmt| {
             for value in stmt.exprs() {
                 value.each_expr(&mut |expr| match &expr.kind {
-                    ExprKind::Call(Callee::Pure(it), _) if expr.is_output() && first.is_none() => {
-                        first =
-                            Some(Self::Output { callee: it.name.clone(), line: stmt.span.line });
+                    ExprKind::Call(Callee::Pure(it), _)
+                        if expr.is_ordered_call() && first.is_none() =>
+                    {
+                        first = Some(Self::OrderedCall {
+                            callee: it.name.clone(),
+                            line: stmt.span.line,
+                        });
                     }
                     _ => {}
                 });
@@ -178,8 +198,21 @@ impl Obstacle {
                 "line {line} calls through a function pointer, and parac cannot see the effects of \
                  any function that it may lead to"
             ),
-            Self::Output { callee, line } => {
-                write!(f, "line {line} calls `{callee}`, whose output keeps its order")
+            Self::OrderedCall { callee, line } => {
+                write!(f, "line {line} calls `{callee}`, whose calls must keep their order")
+            }
+            Self::InCallee { callee, line, cause } => {
+                write!(f, "line {line} calls `{callee}`, where ")?;
+                cause.write_cause(f)
+            }
+            Self::Recursion => {
+                write!(f, "a recursive call may write a global, or follow a pointer in memory")
+            }
+            Self::MixedSizes { name, first, second } => {
+                write!(f, "`{name}` is {first} and {second} as elements of different sizes")
+            }
+            Self::WrittenOut => {
+                write!(f, "it is unrolled into the loop around it, and runs with that")
             }
             Self::Call { callee, line } => {
                 write!(f, "line {line} calls `{callee}`, whose effects parac cannot see")
@@ -204,14 +237,15 @@ impl Obstacle {
             Self::Call { .. } => {
                 "move the call out of the loop, or define the function in this file"
             }
-            Self::Output { .. } => {
-                "compute the results in a loop of their own, and print them after it"
-            }
+            Self::OrderedCall { .. } => "make those calls in a loop of their own, on an array",
+            Self::InCallee { cause, .. } => return cause.remedy(),
+            Self::Recursion => "return its result, or pass it the address of a local variable",
+            Self::MixedSizes { .. } => "convert from one array into another",
             Self::EarlyExit { .. } => "test for the exit before or after the loop",
             Self::NotCounted => "count up or down to a bound that the loop does not change",
             Self::OverBudget => "split it into smaller nests",
             Self::Internal(_) => "please report this",
-            Self::TooLittleWork | Self::Build(_) => return None,
+            Self::TooLittleWork | Self::WrittenOut | Self::Build(_) => return None,
         })
     }
 }

@@ -25,6 +25,7 @@ pub struct Prepared {
     template: Template,
     /// Whether it may store to memory that its caller can see.
     pub writes_memory: bool,
+    pub makes_ordered_calls: bool,
 }
 
 impl Prepared {
@@ -42,17 +43,19 @@ impl Prepared {
         if let Some(result) = result {
             select_result(&mut body, result);
         }
-        let writes_memory = body.any_stmt(|stmt| match &stmt.kind {
-            StmtKind::Store { address, .. } => match address::split(address).0.kind {
-                ExprKind::Address(object) => {
-                    !matches!(symbols[object].storage, Storage::Automatic { .. })
-                }
-                _ => true,
-            },
-            _ => false,
-        });
+        let is_visible = |address: &Expr| match address::split(address).0.kind {
+            ExprKind::Address(object) => {
+                !matches!(symbols[object].storage, Storage::Automatic { .. })
+            }
+            _ => true,
+        };
+        let writes_memory = body.any_stmt(
+            |it| matches!(&it.kind, StmtKind::Store { address, .. } if is_visible(address)),
+        ) || body
+            .any_expr(|it| it.written_arguments().into_iter().any(is_visible));
+        let makes_ordered_calls = body.any_expr(Expr::is_ordered_call);
         let template = Template { parameters: function.parameters.clone(), result, body };
-        Some(Self { symbols, template, writes_memory })
+        Some(Self { symbols, template, writes_memory, makes_ordered_calls })
     }
 
     /// A copy in the caller's symbols, whose own objects are declared at the given offset.

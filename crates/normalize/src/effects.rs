@@ -1,6 +1,6 @@
 //! What evaluating an expression may do besides giving a value.
 
-use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Walk};
+use parac_ir::{BinaryOp, Callee, Effect, Errno, Expr, ExprKind, Options, Walk};
 
 pub fn may_set_errno(expr: &Expr) -> bool {
     expr.any_expr(|part| match &part.kind {
@@ -12,6 +12,13 @@ pub fn may_set_errno(expr: &Expr) -> bool {
 /// Whether the program could tell if the expression were not evaluated.
 pub fn is_observable(expr: &Expr, options: &Options) -> bool {
     may_set_errno(expr) || options.exact_float_flags && expr.any_expr(is_float_operation)
+}
+
+/// Whether it is a call with a value and an effect, which needs a statement of its own.
+pub fn is_pinned(expr: &Expr) -> bool {
+    let draws =
+        matches!(&expr.kind, ExprKind::Call(Callee::Pure(it), _) if it.effect == Effect::Draw);
+    draws || !expr.written_arguments().is_empty()
 }
 
 fn is_float_operation(expr: &Expr) -> bool {

@@ -3,7 +3,7 @@
 use crate::draft::Draft;
 use crate::foldable;
 use crate::inline::Callees;
-use crate::outputs::{self, Outputs};
+use crate::library::{self, OrderedCalls};
 use crate::screen::{self, Screened};
 use crate::{look_ahead, pipeline, stretch};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
@@ -50,8 +50,10 @@ impl<'a> Extractor<'a> {
         let loops = std::slice::from_ref(source_loop);
         // Output that the guard can rule out is better left to the original.
         let whole = match self.region_of(loops) {
-            Err(Obstacle::Call { .. }) if outputs::has_plain_streams(self.unit) => {
-                self.normal_form(self.draft_of(loops), Outputs::Ordered)
+            Err(Obstacle::Call { .. } | Obstacle::InCallee { .. })
+                if library::has_plain_state(self.unit) =>
+            {
+                self.normal_form(self.draft_of(loops), OrderedCalls::Kept)
             }
             result => result,
         };
@@ -68,14 +70,14 @@ impl<'a> Extractor<'a> {
         let mut draft = Draft::new(self.options, search.span, symbols, vec![search.clone()]);
         draft.live_out.clone_from(self.live_round.get(&search.span)?);
         look_ahead::next_trips(&mut draft)?;
-        let region = self.normal_form(draft, Outputs::Refused).ok()?;
+        let region = self.normal_form(draft, OrderedCalls::Refused).ok()?;
         (!region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }))).then_some(region)
     }
 
     /// The same for one or more loops of a block. The caller makes sure that no token lies between
     /// them in the text: the IR shows neither braces nor declarations.
     pub fn region_of(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
-        self.normal_form(self.draft_of(loops), Outputs::Refused)
+        self.normal_form(self.draft_of(loops), OrderedCalls::Refused)
     }
 
     fn draft_of(&self, loops: &[Stmt]) -> Draft<'a> {
@@ -107,17 +109,17 @@ impl<'a> Extractor<'a> {
         let mut draft = Draft::new(self.options, span, symbols, vec![rounds]);
         draft.likely_inputs = self.constants_before(span);
         (draft.live_out, draft.stretch) = (live_out, Some(stretch));
-        self.normal_form(draft, Outputs::Refused)
+        self.normal_form(draft, OrderedCalls::Refused)
     }
 
-    fn normal_form(&self, mut draft: Draft, outputs: Outputs) -> Result<Region, Obstacle> {
+    fn normal_form(&self, mut draft: Draft, ordered: OrderedCalls) -> Result<Region, Obstacle> {
         let span = draft.span;
         let unmodelled = |what: &str| Obstacle::Unmodelled { what: what.into(), line: span.line };
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
         let Screened { loops, callees, kept, cuts } =
-            screen::check(self.unit, &mut draft.symbols, draft.body, outputs)?;
+            screen::check(self.unit, &mut draft.symbols, draft.body, ordered)?;
         draft.body = loops;
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));

@@ -6,7 +6,7 @@
 //! ```
 
 use crate::draft::{Draft, rewrite};
-use crate::effects::{always_computes, may_set_errno, size};
+use crate::effects::{always_computes, is_pinned, may_set_errno, size};
 use parac_ir::{Expr, Stmt, StmtKind, VarId, Walk};
 use std::collections::BTreeMap;
 
@@ -39,4 +39,5 @@ fn can_take(stmt: &Stmt, var: VarId, value: &Expr) -> bool {
     matches!(stmt.kind, StmtKind::Assign(..) | StmtKind::Store { .. } | StmtKind::If { .. })
         && exprs.iter().any(|expr| always_computes(expr, &Expr::var(var, value.ty)))
         && !reorders_errno
+        && !value.any_expr(is_pinned)
 }

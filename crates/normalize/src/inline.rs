@@ -10,7 +10,7 @@
 
 use crate::callee::{Prepared, Template, import_object, sole_value};
 use crate::draft::Draft;
-use crate::effects::is_observable;
+use crate::effects::{is_observable, is_pinned};
 use crate::summary::Summary;
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Obstacle, Options, Span, Stmt, StmtKind};
 use parac_ir::{Candidate, Function, Object, Passing, Scalar, Storage, Symbols, Type, Walk};
@@ -93,19 +93,53 @@ impl Inliner<'_> {
             )
         };
         let several = operands.iter().filter(|it| it.any_expr(touches_memory)).count() > 1;
+        let mut drawing = Vec::new();
+        for operand in operands.iter().filter(|_| operands.len() > 1) {
+            drawing.extend(self.first_draw(operand));
+        }
+        if let [_, callee, ..] = &drawing[..] {
+            let what = format!("calls to `{callee}` in one expression, whose order C leaves open");
+            return Err(Obstacle::Unmodelled { what, line: self.at.line });
+        }
         let company = if several { Company::Unordered } else { company };
         for operand in operands {
             for name in called_names(operand) {
-                if company == Company::Unordered
-                    && !self.callees.kept.contains_key(name)
-                    && self.callees.get(name, self.options).is_none_or(|it| it.writes_memory)
-                {
-                    return Err(self.refusal(name));
+                if company == Company::Unordered && self.writes_memory(name) {
+                    let what = format!(
+                        "a call to `{name}`, which writes memory, in an expression whose order C \
+                         leaves open"
+                    );
+                    return Err(Obstacle::Unmodelled { what, line: self.at.line });
                 }
             }
             self.check_order(&operand.operands(), company)?;
         }
         Ok(())
+    }
+
+    fn writes_memory(&mut self, name: &str) -> bool {
+        match self.callees.kept.get(name) {
+            Some(summary) => summary.writes_arguments(),
+            None => self.callees.get(name, self.options).is_none_or(|it| it.writes_memory),
+        }
+    }
+
+    /// The first function in an expression that makes an ordered call, or is one.
+    fn first_draw(&mut self, expr: &Expr) -> Option<String> {
+        let mut first = None;
+        expr.each_expr(&mut |part| {
+            if let ExprKind::Call(Callee::Pure(function), _) = &part.kind
+                && part.is_ordered_call()
+            {
+                first.get_or_insert_with(|| function.name.clone());
+            }
+            for name in called_names(part) {
+                if self.callees.get(name, self.options).is_some_and(|it| it.makes_ordered_calls) {
+                    first.get_or_insert_with(|| name.clone());
+                }
+            }
+        });
+        first
     }
 
     fn refusal(&self, callee: &str) -> Obstacle {
@@ -141,6 +175,11 @@ impl Inliner<'_> {
                     let choice = self.direct_calls(candidates, all, expr.ty, out);
                     *expr = choice.ok_or_else(|| self.refusal(Callee::THROUGH_POINTER))?;
                     return self.expr(expr, out);
+                }
+                if is_pinned(expr) {
+                    let result = self.symbols.temporary("result", expr.ty);
+                    let call = std::mem::replace(expr, self.symbols.read(result));
+                    out.push(Stmt::assign(result, call).at(self.at));
                 }
                 return Ok(());
             }
@@ -201,11 +240,13 @@ impl Inliner<'_> {
         out: &mut Block,
     ) -> Option<Expr> {
         own.iter().map(|it| it.ty).eq(summary.parameter_types).then_some(())?;
+        (ty == Type::VOID || !summary.function.returns_nothing).then_some(())?;
         let mut arguments = own.to_vec();
         for object in &summary.reads {
             arguments.push(Expr::address(import_object(self.symbols, object, self.declared_at)?));
         }
         let returns_record = summary.function.parameters.first() == Some(&Passing::Result);
+        let ty = if summary.function.returns_nothing { Type::I32 } else { ty };
         let call = ExprKind::Call(Callee::Pure(summary.function.into()), arguments);
         if !returns_record {
             return (ty != Type::VOID).then(|| Expr::new(ty, call));
@@ -232,7 +273,7 @@ impl Inliner<'_> {
         for (parameter, argument) in parameters.into_iter().zip(arguments) {
             let mut uses = 0;
             body.each_expr(&mut |expr| uses += usize::from(expr.as_var() == Some(parameter)));
-            let is_cheap = uses <= 1 || argument.operands().is_empty();
+            let is_cheap = uses <= 1 || argument.is_leaf();
             match &mut value {
                 Some(value) if is_cheap && !is_observable(argument, self.options) => {
                     value.substitute(parameter, argument);

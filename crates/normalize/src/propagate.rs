@@ -63,7 +63,7 @@ impl Propagation<'_> {
             StmtKind::Assign(var, value) if value.as_var() == Some(*var) => return,
             StmtKind::Assign(var, value) => {
                 forget(known, &BTreeSet::from([*var]));
-                if value.operands().is_empty() || self.is_worth_substituting(value) {
+                if value.is_leaf() || self.is_worth_substituting(value) {
                     known.insert(*var, value.clone().into());
                 }
             }

@@ -3,11 +3,11 @@
 
 use crate::buffers;
 use crate::error_paths::{Cut, Cuts, marker};
-use crate::outputs::{self, Outputs};
+use crate::library::{self, OrderedCalls};
 use crate::summary::Summary;
 use crate::targets::{self, MOST_TARGETS};
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
-use parac_ir::{Candidate, Symbols, Unit, Walk};
+use parac_ir::{Candidate, FileId, Symbols, Unit, Walk};
 use std::collections::BTreeMap;
 
 /// The most statements in a region, with those of its callees.
@@ -42,11 +42,12 @@ pub fn check(
     unit: &Unit,
     symbols: &mut Symbols,
     mut loops: Block,
-    outputs: Outputs,
+    ordered: OrderedCalls,
 ) -> Result<Screened, Obstacle> {
+    let file = loops[0].span.file;
     let (callers, callees, summaries, kept, cuts) = Default::default();
     let mut screen =
-        Screen { unit, outputs, callers, statements: 0, callees, summaries, kept, cuts };
+        Screen { unit, file, ordered, callers, statements: 0, callees, summaries, kept, cuts };
     screen.take_library_calls(symbols, &mut loops);
     screen.block(&mut loops, Place::Outside)?;
     let Screen { callees, kept, cuts, .. } = screen;
@@ -83,7 +84,8 @@ enum Place {
 
 struct Screen<'a> {
     unit: &'a Unit,
-    outputs: Outputs,
+    file: FileId,
+    ordered: OrderedCalls,
     callers: Vec<&'a str>,
     statements: usize,
     callees: BTreeMap<String, Function>,
@@ -95,8 +97,10 @@ struct Screen<'a> {
 impl Screen<'_> {
     fn take_library_calls(&self, symbols: &mut Symbols, block: &mut Block) {
         buffers::localize(self.unit, symbols, block);
-        if self.outputs == Outputs::Ordered {
-            outputs::expose(self.unit, symbols, block);
+        library::keep_sorts(self.unit, symbols, block);
+        if self.ordered == OrderedCalls::Kept {
+            library::keep_draws(self.unit, block);
+            library::keep_output(self.unit, symbols, block);
         }
     }
 
@@ -207,7 +211,8 @@ impl Screen<'_> {
         {
             let unit = self.unit;
             let own = targets::own(unit, arguments, expr.ty).into_iter();
-            let own = own.filter(|name| self.can_call(name)).map(|it| Candidate::Own(it.into()));
+            let own =
+                own.filter(|name| self.can_call(name).is_ok()).map(|it| Candidate::Own(it.into()));
             let math = targets::in_libm(unit, arguments, expr.ty).into_iter().map(Candidate::Math);
             let found: Vec<_> = own.chain(math).take(MOST_TARGETS).collect();
             if !found.is_empty() {
@@ -225,13 +230,17 @@ impl Screen<'_> {
                 }
             });
         }
-        match names.into_iter().find(|name| !self.can_call(name)) {
-            Some(name) => Err(Obstacle::Call { callee: name.clone(), line: stmt.span.line }),
-            None => Ok(()),
-        }
+        names.into_iter().try_for_each(|name| {
+            let (callee, line) = (name.clone(), stmt.span.line);
+            self.can_call(name).map_err(|cause| match cause {
+                Some(cause) => Obstacle::InCallee { callee, line, cause: cause.into() },
+                None => Obstacle::Call { callee, line },
+            })
+        })
     }
 
-    fn can_call(&mut self, name: &str) -> bool {
+    /// Fails with what is in the way inside the function, if parac can see into it.
+    fn can_call(&mut self, name: &str) -> Result<(), Option<Obstacle>> {
         let known = self.summaries.entry(name.to_owned());
         let Some(summary) = known.or_insert_with(|| Summary::of(self.unit, name)).clone() else {
             return self.can_inline(name);
@@ -240,34 +249,44 @@ impl Screen<'_> {
         // A function that cannot fail has nothing to cut off but what the IR cannot restructure.
         let is_inlined = !summary.is_recursive
             && !self.kept.contains_key(name)
-            && self.can_inline(name)
-            && self.cuts.len() == before.1;
+            && self.can_inline(name).is_ok()
+            && (self.cuts.len() == before.1 || summary.writes_arguments());
         if !is_inlined {
             self.statements = before.0;
             self.kept.insert(name.to_owned(), summary);
         }
-        true
+        Ok(())
     }
 
-    fn can_inline(&mut self, name: &str) -> bool {
-        let Some(callee) = function_named(self.unit, name) else { return false };
-        if !callee.inlinable
-            || callee.untouchable.is_some()
-            || self.callers.contains(&name)
-            || self.callers.len() == DEEPEST_CALL
-        {
-            return false;
+    fn can_inline(&mut self, name: &str) -> Result<(), Option<Obstacle>> {
+        let callee = function_named(self.unit, name).ok_or(None)?;
+        let unmodelled =
+            |what: &str| Some(Obstacle::Unmodelled { what: what.into(), line: callee.span.line });
+        match &callee.untouchable {
+            Some(reason) => return Err(unmodelled(reason)),
+            None if !callee.inlinable => return Err(None),
+            None if self.callers.contains(&name) => return Err(Some(Obstacle::Recursion)),
+            None if self.callers.len() == DEEPEST_CALL => return Err(Some(Obstacle::OverBudget)),
+            None => {}
         }
         self.statements += 1;
         self.callers.push(&callee.name);
         let mut callee = callee.clone();
         self.take_library_calls(&mut callee.symbols, &mut callee.body);
-        let passes = self.block(&mut callee.body, Place::Outside).is_ok() && !names_static(&callee);
+        let screened = self.block(&mut callee.body, Place::Outside);
         self.callers.pop();
-        // The first copy calls only functions that passed before it, so there is no cycle.
-        if passes {
-            self.callees.entry(name.to_owned()).or_insert(callee);
+        screened?;
+        // Only the text that the region goes into can be made to tell where its statics are.
+        if callee.span.file == self.file {
+            for (&object, &declaration_end) in &callee.symbols.declaration_ends.clone() {
+                callee.symbols[object].storage = Storage::Callees { declaration_end };
+            }
         }
-        passes
+        if names_static(&callee) {
+            return Err(unmodelled("a function with a static variable that is out of reach"));
+        }
+        // The first copy calls only functions that passed before it, so there is no cycle.
+        self.callees.entry(name.to_owned()).or_insert(callee);
+        Ok(())
     }
 }

@@ -62,6 +62,9 @@ impl Stores {
             }
             _ => {}
         });
+        body.each_expr(&mut |expr| {
+            stores.bases.extend(expr.written_arguments().into_iter().filter_map(Base::of));
+        });
         while let Some(found) = sources.iter().position(|(var, _)| stores.bases.contains(var)) {
             stores.bases.insert(sources.swap_remove(found).1);
         }

@@ -1,5 +1,6 @@
 //! What does a function touch, with all that it calls? A region may keep a call to one that writes
-//! only its own frames and its result, and reads only named objects and what its arguments point to.
+//! only its own frames, its result and numbers behind its arguments, and reads only named objects
+//! and what its arguments point to.
 
 use crate::address;
 use parac_ir::{Callee, Expr, ExprKind, Function, Object, Passing, PureFunction, Stmt, StmtKind};
@@ -18,11 +19,26 @@ impl Summary {
     pub fn of(unit: &Unit, name: &str) -> Option<Self> {
         let mut group = Group::reached_from(unit, name)?;
         let root = group.functions[0];
-        let parameters = root.passing.clone()?;
-        let given = root.parameters.iter().zip(&parameters).filter(|it| *it.1 != Passing::Result);
-        group.foreign.extend(given.map(|(var, _)| (0, *var)));
-        group.spread_foreign_pointers();
-        (0..group.functions.len()).all(|at| group.keeps_to_itself(at)).then_some(())?;
+        let mut parameters = root.passing.clone()?;
+        if !group.is_contained(&parameters) {
+            let is_pointer = |at: &usize| root.symbols[root.parameters[*at]].ty == Type::PTR;
+            let plain = (0..parameters.len()).filter(|&at| parameters[at] == Passing::AsItIs);
+            let pointers: Vec<_> = plain.filter(is_pointer).collect();
+            pointers.iter().for_each(|&at| parameters[at] = Passing::Written);
+            // What the caller's objects hold could lead anywhere.
+            let loads_pointer =
+                |it: &Expr| it.ty == Type::PTR && matches!(it.kind, ExprKind::Load(_));
+            let follows_pointers = group.functions.iter().any(|it| it.body.any_expr(loads_pointer));
+            (!follows_pointers && group.is_contained(&parameters)).then_some(())?;
+            for at in pointers {
+                parameters[at] = Passing::AsItIs;
+                if !group.is_contained(&parameters) {
+                    parameters[at] = Passing::Written;
+                }
+            }
+        }
+        let returns_nothing = parameters.first() != Some(&Passing::Result)
+            && !root.body.any_stmt(|it| matches!(it.kind, StmtKind::Return(Some(_))));
 
         let mut reads = Vec::new();
         let objects = group.functions.iter().flat_map(|it| &it.symbols.objects);
@@ -34,11 +50,20 @@ impl Summary {
             }
         }
         Some(Self {
-            function: PureFunction { name: name.to_owned(), parameters, effect: Effect::None },
+            function: PureFunction {
+                name: name.to_owned(),
+                parameters,
+                effect: Effect::None,
+                returns_nothing,
+            },
             parameter_types: root.parameters.iter().map(|it| root.symbols[*it].ty).collect(),
             reads,
             is_recursive: group.functions.iter().flat_map(|it| calls(it)).any(|it| it.0 == name),
         })
+    }
+
+    pub fn writes_arguments(&self) -> bool {
+        self.function.parameters.contains(&Passing::Written)
     }
 }
 
@@ -86,6 +111,15 @@ impl<'a> Group<'a> {
             ExprKind::Var(var) => !self.foreign.contains(&(at, var)),
             _ => false,
         }
+    }
+
+    /// Whether the group writes no more than it may if the first function is called so.
+    fn is_contained(&mut self, passing: &[Passing]) -> bool {
+        let given = self.functions[0].parameters.iter().zip(passing);
+        let read_only = given.filter(|it| !matches!(it.1, Passing::Result | Passing::Written));
+        self.foreign = read_only.map(|(var, _)| (0, *var)).collect();
+        self.spread_foreign_pointers();
+        (0..self.functions.len()).all(|at| self.keeps_to_itself(at))
     }
 
     fn spread_foreign_pointers(&mut self) {

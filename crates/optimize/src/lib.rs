@@ -16,6 +16,7 @@ mod scratch;
 mod split;
 mod stretch;
 mod table;
+mod tallies;
 mod tile_sizes;
 mod tiles;
 mod verdicts;
@@ -45,10 +46,11 @@ pub fn optimize(
     let worthwhile = lowering.worthwhile(region, &schedule.plan)?;
     let mut body = lowering.guard(region)?;
     body.extend(lowering.lay_out_scratch(&schedule.plan));
+    body.extend(lowering.lay_out_tallies());
     let work = lowering.plan(&schedule.plan, &Scope::whole(&schedule.model));
     let (before, after) =
         schedule.model.failed.map(|it| lowering.speculation(it)).unwrap_or_default();
-    let mut work = [lowering.with_slots(work), after].concat();
+    let mut work = [lowering.with_slots(work), after, lowering.merge_tallies()].concat();
     if let Some(record) = lowering.errno_record {
         work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
     }

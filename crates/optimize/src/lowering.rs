@@ -1,6 +1,7 @@
 //! The walk over a plan, and what it carries along.
 
 use crate::scratch::Chunk;
+use crate::tallies::Copies;
 use parac_analysis::Model;
 use parac_analysis::band::Row;
 use parac_analysis::model::{ArrayId, StmtId};
@@ -26,6 +27,8 @@ pub(crate) struct Lowering<'a> {
     pub arena_needs: Vec<Expr>,
     /// The base of each thread's partial results.
     pub slots: VarId,
+    /// For each of the model's tallies.
+    pub copies: Vec<Copies>,
 }
 
 /// One point of the generated code.
@@ -79,6 +82,7 @@ impl<'a> Lowering<'a> {
             arena: symbols.temporary("arena", Type::PTR),
             arena_share: symbols.temporary("share", Type::I64),
             arena_needs: Vec::new(),
+            copies: Vec::new(),
             slots: symbols.temporary("slots", Type::PTR),
             symbols,
         }

@@ -78,6 +78,10 @@ impl Lowering<'_> {
                 (Stmt::assign(it.var, slot.clone().load(value.ty)), Stmt::store(slot, value))
             })
             .unzip();
-        [before, loops, after].concat()
+        let tallies =
+            self.model.tallies.iter().zip(&self.copies).filter(|it| loops.reads(it.0.own));
+        let tables =
+            tallies.map(|(it, copies)| Stmt::assign(it.own, copies.of(scope.worker.clone())));
+        [tables.collect(), before, loops, after].concat()
     }
 }

@@ -74,7 +74,7 @@ fn attempt<T>(step: impl FnOnce() -> Result<T, Obstacle>) -> Result<T, Obstacle>
 /// Whether a region is loops that run to their ends in silence, so that a stretch could add nothing.
 fn is_uneventful(region: &Region) -> bool {
     region.body.iter().all(|stmt| match &stmt.kind {
-        StmtKind::For(it) => !breaks(&it.body) && !it.body.any_expr(|it| it.is_output()),
+        StmtKind::For(it) => !breaks(&it.body) && !it.body.any_expr(|it| it.is_ordered_call()),
         _ => !stmt.is_loop(),
     })
 }
@@ -157,7 +157,7 @@ impl Search<'_, '_> {
         nests.each_stmt(&mut |stmt| {
             if stmt.is_loop() {
                 let own = loops.iter().find(|(span, _)| *span == stmt.span);
-                let idle = Verdict::Serial(Obstacle::TooLittleWork);
+                let idle = Verdict::Serial(Obstacle::WrittenOut);
                 self.report(stmt, own.map_or(idle, |(_, verdict)| verdict.clone()));
             }
         });

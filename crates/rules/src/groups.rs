@@ -97,9 +97,12 @@ impl<'a> Group<'a> {
     /// Whether the statements have the same loops, and none needs its own to run as a product.
     fn is_one_body(&self) -> bool {
         let levels = &self.model[self.statements[0]].nest.levels;
-        self.statements
-            .iter()
-            .all(|&id| self.model[id].nest.levels == *levels && !self.may_be_product(id))
+        // A table's update would cost its neighbours their lanes.
+        let tallies =
+            |id: StmtId| self.model.tallies.iter().any(|it| self.model[id].body.reads(it.own));
+        self.statements.iter().all(|&id| {
+            self.model[id].nest.levels == *levels && !self.may_be_product(id) && !tallies(id)
+        })
     }
 
     pub fn may_be_product(&self, statement: StmtId) -> bool {

@@ -1,4 +1,4 @@
-//! What a plan must be like if its region writes output or looks ahead in a search. Where it is
+//! What a plan must be like if its region makes ordered calls or looks ahead in a search. Where it is
 //! not, the loops inside do better as regions of their own.
 
 use crate::{Order, Plan, Schedule, price};
@@ -9,20 +9,20 @@ use parac_ir::{Obstacle, Region, StmtKind, VarId, Walk};
 /// The cycles of a trip beside which counting the trips costs next to nothing.
 const SHORTEST_TRIP: f64 = 16.0;
 
-/// The calling thread makes all the output, and the heavy part is shared out along a loop around it.
-pub(crate) fn check_output(Schedule { model, plan, .. }: &Schedule) -> Result<(), Obstacle> {
-    let (outputs, rest): (Vec<_>, Vec<_>) =
-        model.ids().into_iter().partition(|&id| model[id].body.any_expr(|it| it.is_output()));
-    let Some(obstacle) = outputs.first().and_then(|&id| Obstacle::of_output(&model[id].body))
+/// The calling thread makes them all, and the heavy part is shared out along a loop around one.
+pub(crate) fn check_calls(Schedule { model, plan, .. }: &Schedule) -> Result<(), Obstacle> {
+    let (ordered, rest): (Vec<_>, Vec<_>) =
+        model.ids().into_iter().partition(|&id| model[id].body.any_expr(|it| it.is_ordered_call()));
+    let Some(obstacle) = ordered.first().and_then(|&id| Obstacle::of_ordered_call(&model[id].body))
     else {
         return Ok(());
     };
     let is_shared_out = |plan: &Plan| {
         matches!(plan, Plan::Tiles(tiles) if tiles.is_threaded())
-            && plan.statements().iter().any(|id| outputs.contains(id))
+            && plan.statements().iter().any(|id| ordered.contains(id))
     };
     let along = threaded_counters(model, plan, rest);
-    let gains = outputs.iter().any(|&id| along.iter().any(|&it| model[id].nest.has(it)));
+    let gains = ordered.iter().any(|&id| along.iter().any(|&it| model[id].nest.has(it)));
     if gains && !plan.any(&is_shared_out) { Ok(()) } else { Err(obstacle) }
 }
 

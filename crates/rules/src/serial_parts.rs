@@ -66,7 +66,7 @@ impl Shared {
     fn is_in<T: Walk + ?Sized>(&self, code: &T) -> bool {
         let is_shared = |address: &Expr| self.arrays.contains(array_of(address));
         !code.vars_read().is_disjoint(&self.vars)
-            || code.any_expr(Expr::is_output)
+            || code.any_expr(Expr::is_ordered_call)
             || !code.vars_assigned().is_disjoint(&self.vars)
             || code.any_expr(|it| matches!(&it.kind, ExprKind::Load(address) if is_shared(address)))
             || code.any_stmt(

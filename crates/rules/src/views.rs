@@ -3,6 +3,7 @@
 use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts};
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
+use parac_analysis::tally::private_tables;
 use parac_analysis::{Model, cost};
 use parac_ir::{Object, Obstacle, Options, Region, Walk};
 
@@ -19,20 +20,44 @@ const MOST_PIVOTS: usize = 2;
 
 pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     let is_search = region.search_test().is_some();
-    let best = cheapest(region, options).map_err(|obstacle| match obstacle {
+    let best = match (cheapest(region, options), with_private_tables(region, options)) {
+        (Ok(shared), Some(private)) if shared.cost <= private.cost && !options.force => Ok(shared),
+        (shared, private) => private.map_or(shared, Ok),
+    };
+    let best = best.map_err(|obstacle| match obstacle {
         Obstacle::TooLittleWork | Obstacle::EarlyExit { .. } if is_search => {
             ordered::way_out(region)
         }
-        Obstacle::Dependence { name, .. } if name == Object::output().name => {
-            Obstacle::of_output(&region.body).expect("the region has output")
+        Obstacle::Dependence { ref name, .. } if Object::is_library_state(name) => {
+            Obstacle::of_ordered_call(&region.body).unwrap_or(obstacle)
         }
         other => other,
     })?;
-    ordered::check_output(&best)?;
+    ordered::check_calls(&best)?;
     if is_search && !ordered::shares_out_trips(&best) {
         return Err(ordered::way_out(region));
     }
     Ok(best)
+}
+
+/// A plan in which each thread gathers into its own copies of some tables, if that gains.
+fn with_private_tables(region: &Region, options: &Options) -> Option<Schedule> {
+    let (private, tallies) = private_tables(region)?;
+    let shared = Model::new(region, &View::default(), options).ok();
+    let region = private;
+    let view = View { tallies, ..View::default() };
+    let glued = Model::new(&region, &view, options).ok()?;
+    let serial = price::serial(shared.as_ref().unwrap_or(&glued));
+    let mut search =
+        Search { region: &region, options, serial, best: plan(glued, serial, options) };
+    if let Some((separated, streamed)) = serial_parts::separate(&region, options)
+        && let Ok(model) = Model::new(&separated, &View { streamed, ..view }, options)
+    {
+        search.offer(search.plan(model));
+    }
+    let best = search.best;
+    let is_threaded = best.plan.any(&|it| matches!(it, Plan::Tiles(tiles) if tiles.is_threaded()));
+    (is_threaded && !only_repeats(&best) && (options.force || best.cost < WORTH_IT)).then_some(best)
 }
 
 fn cheapest(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {

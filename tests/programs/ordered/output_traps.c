@@ -51,7 +51,7 @@ void prints_what_it_changes(int n, char *text, const char *same)
 
 void little_else(int n, const double *x)
 {
-    for (int i = 0; i < n; i++) // expect: serial, "whose output keeps its order"
+    for (int i = 0; i < n; i++) // expect: serial, "must keep their order"
         printf("%a\n", x[i]);
 }
 

@@ -5,7 +5,7 @@ use super::statements::{Builder, Place};
 use super::{Access, Array, ArrayId, Root, Scratch, term};
 use crate::poly::Poly;
 use parac_ir::{AccessKind, AccessSite, BinaryOp, Callee, Expr, ExprKind, Scalar, Targets};
-use parac_ir::{Object, Passing, StmtKind, Storage, Type, VarId, Walk};
+use parac_ir::{Effect, Object, Passing, StmtKind, Storage, Type, VarId, Walk};
 
 /// An access whose array has no shape yet.
 pub(super) struct Pending {
@@ -47,11 +47,15 @@ impl Builder<'_> {
             ExprKind::StableLoad(address) => self.stable_load(address, expr.ty, place).0,
             ExprKind::Call(callee @ Callee::Pure(function), all) => {
                 let argument = |(at, it)| match function.parameters.get(at) {
-                    Some(Passing::Stream | Passing::Copy) => self.value(it, place),
+                    Some(Passing::Handle | Passing::Copy) => self.value(it, place),
+                    Some(Passing::Written) => self.written_argument(&function.name, it, place),
                     _ => self.argument(it, place),
                 };
                 let mut arguments: Vec<_> = all.iter().enumerate().map(argument).collect();
                 arguments.truncate(function.parameters.len());
+                if function.effect == Effect::Draw {
+                    self.change_state(Object::GENERATOR, place);
+                }
                 Expr::new(expr.ty, ExprKind::Call(callee.clone(), arguments))
             }
             ExprKind::Select { condition, then, otherwise } if reads_memory(self, expr) => {
@@ -84,6 +88,29 @@ impl Builder<'_> {
             self.pending[at].offset = None;
         }
         address
+    }
+
+    /// No access stands for what a callee writes, so that must be the iteration's own.
+    fn written_argument(&mut self, callee: &str, pointer: &Expr, place: &Place) -> Expr {
+        let (address, at) = self.locate(pointer, Type::of(Scalar::U8), AccessKind::Write, place);
+        if at.is_some() {
+            let name = self.name_of(pointer);
+            let what = format!("a call to `{callee}`, which may write any part of `{name}`");
+            self.give_up(&what, place);
+        }
+        address
+    }
+
+    /// Notes a write to the scratch byte that stands for some state of the library.
+    fn change_state(&mut self, name: &str, place: &Place) -> Expr {
+        let byte = Type::of(Scalar::U8);
+        let known =
+            self.model.scratch_arrays().map(|it| it.0).find(|&it| self.model[it].name == name);
+        let state = known.unwrap_or_else(|| {
+            let var = self.model.symbols.temporary(name, byte);
+            self.scratch_for(var, Vec::new())
+        });
+        self.scratch_access(state, byte, AccessKind::Write, place)
     }
 
     /// Whether a pointer is null or a string literal, given that the variables in `assumed` are.
@@ -147,12 +174,7 @@ impl Builder<'_> {
         if let ExprKind::Address(object) = address.kind
             && self.model.symbols[object] == Object::output()
         {
-            let output = self.output.unwrap_or_else(|| {
-                let var = self.model.symbols.temporary(&Object::output().name, ty);
-                self.scratch_for(var, Vec::new())
-            });
-            self.output = Some(output);
-            return self.scratch_access(output, ty, kind, place);
+            return self.change_state(&Object::output().name, place);
         }
         self.locate(address, ty, kind, place).0
     }
@@ -215,6 +237,7 @@ impl Builder<'_> {
             {
                 return None;
             }
+            ExprKind::Var(var) if self.view.tallies.iter().any(|it| it.own == *var) => return None,
             ExprKind::Address(_) | ExprKind::Var(_) if self.is_invariant(base) => {
                 Some(fixed(base.clone()))
             }

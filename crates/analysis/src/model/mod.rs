@@ -19,6 +19,7 @@ mod slices;
 mod snapshots;
 mod speculation;
 mod statements;
+mod tallies;
 
 pub use affine::{formula, term};
 pub use boundaries::Pivot;
@@ -29,6 +30,7 @@ pub use snapshots::with_snapshots;
 
 use crate::poly::Poly;
 use crate::reduction::Reduction;
+use crate::tally::Tally;
 use parac_ir::{AccessKind, AccessSite, Block, Expr, Obstacle, Options, Region, Scalar, Span};
 use parac_ir::{Symbols, Targets, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
@@ -47,6 +49,8 @@ pub struct View {
     pub streamed: BTreeSet<VarId>,
     /// Whether to assume that iterations which write at computed places keep apart.
     pub scatters_apart: bool,
+    /// The tables whose copies the region gathers into.
+    pub tallies: Vec<Tally>,
 }
 
 /// Statements are numbered in the order of the text.
@@ -68,6 +72,8 @@ pub struct Model {
     pub reductions: Vec<Reduction>,
     /// The scratch arrays whose updates may take any order.
     pub gathered: Vec<ArrayId>,
+    /// Their tables and sizes are parameters. Updates of the copies count as no access.
+    pub tallies: Vec<Tally>,
     /// The reduction that is set if an assumption about the data turns out false.
     pub failed: Option<VarId>,
     /// What the parameters' types say of their values.
@@ -171,7 +177,7 @@ pub struct Scratch {
 
 #[derive(Clone)]
 pub struct Access {
-    /// None for a read of something that the region must never write.
+    /// None for a read of something that the region must never write, and for a tally's merge.
     pub statement: Option<StmtId>,
     pub array: ArrayId,
     pub site: AccessSite,

@@ -66,6 +66,15 @@ impl Model {
         size.is_none() && self.accesses_to(array).any(|it| it.subscripts.is_none())
     }
 
+    /// A write and another access of another size to one array, if there are such.
+    pub fn mixed_sizes(&self) -> Option<Obstacle> {
+        self.accesses.iter().filter(|it| it.is_write()).find_map(|write| {
+            let other = self.accesses_to(write.array).find(|it| it.bytes != write.bytes)?;
+            let name = self[write.array].name.clone();
+            Some(Obstacle::MixedSizes { name, first: write.site, second: other.site })
+        })
+    }
+
     fn lacks_extent(&self, array: ArrayId) -> bool {
         self.is_unbounded(array) && self.inspection(array).is_none()
     }
@@ -105,6 +114,7 @@ pub(super) fn check(model: &mut Model, region: &Region, options: &Options) -> Re
         let name = || model[access.array].name.clone();
         let mut writes = model.accesses_to(access.array).filter(|it| it.is_write());
         if access.statement.is_none()
+            && !access.is_write()
             && let Some(write) = writes.find(|it| it.footprint().meets(&access.footprint()))
         {
             return Err(Obstacle::Dependence {

@@ -72,8 +72,6 @@ pub(super) struct Builder<'a> {
     pub expanded: BTreeMap<VarId, ArrayId>,
     /// The one that receives the final value of each output that lives somewhere else.
     pub finals: BTreeMap<VarId, ArrayId>,
-    /// The scratch array that stands for all streams.
-    pub output: Option<ArrayId>,
     pub pending: Vec<Pending>,
     /// The affine conditions in the statement being built.
     pub undecided: Vec<Undecided>,
@@ -92,6 +90,7 @@ impl<'a> Builder<'a> {
             accesses: Vec::new(),
             reductions: Reduction::all_in(region, options),
             gathered: Vec::new(),
+            tallies: Vec::new(),
             failed: None,
             known: Set::all(),
             quotients: Set::all(),
@@ -113,7 +112,6 @@ impl<'a> Builder<'a> {
             parameter_of: BTreeMap::new(),
             expanded: BTreeMap::new(),
             finals: BTreeMap::new(),
-            output: None,
             pending: Vec::new(),
             busiest: None,
             obstacle: None,
@@ -143,6 +141,7 @@ impl<'a> Builder<'a> {
             self.give_up("a local array too large to have twice on the stack", &place);
         }
         self.block(&region.body, &place, &locals);
+        self.view.tallies.iter().for_each(|tally| self.add_tally(tally, &place));
         self.obstacle.take().map_or(Ok(()), Err)
     }
 
@@ -194,7 +193,12 @@ impl<'a> Builder<'a> {
     }
 
     /// The bounds of an affine loop, and the place inside it.
-    fn counted(&mut self, it: &For, span: Span, place: &Place) -> Option<([Expr; 2], Place)> {
+    pub(super) fn counted(
+        &mut self,
+        it: &For,
+        span: Span,
+        place: &Place,
+    ) -> Option<([Expr; 2], Place)> {
         let ((from, low), (to, high)) = self
             .attempt(|this| Some((this.affine(&it.from, place)?, this.affine(&it.to, place)?)))?;
         let counter = Term::var(it.counter);

@@ -125,6 +125,18 @@ impl<'t> Lowering<'_, 't> {
                 let operand = self.value(operand)?.expr;
                 Ok(Value::number(operand.clone().binary(BinaryOp::Ne, operand).cast(Type::I32)))
             }
+            (test @ ("isfinite" | "isinf_sign"), [operand]) if self.is_inert(arguments) => {
+                let operand = self.value(operand)?.expr;
+                operand.ty.scalar.is_float().then_some(()).ok_or(UNUSUAL)?;
+                let [above, below] = [f64::INFINITY, f64::NEG_INFINITY]
+                    .map(|it| operand.clone().equals(Expr::float(operand.ty, it)));
+                Ok(Value::number(match test {
+                    "isfinite" => {
+                        operand.clone().equals(operand).and(!above.or(below)).cast(Type::I32)
+                    }
+                    _ => above.cast(Type::I32) - below.cast(Type::I32),
+                }))
+            }
             ("alloca", _) => Err(Unmodelled("a call to alloca")),
             _ if name.starts_with("__builtin_") => Err(Unmodelled("a call to a compiler builtin")),
             _ => Err(Unmodelled("an atomic access")),

@@ -11,7 +11,7 @@ use crate::clang::{Constant, Kind, Shape, StorageClass};
 use crate::ctype::{CType, Extent, Unmodelled};
 use crate::exposure::by_initializer;
 use crate::syntax::Node;
-use parac_ir::{Expr, Origin, Stmt, StmtKind, Type, Var, VarId};
+use parac_ir::{Expr, ExprKind, Origin, Stmt, StmtKind, Type, Var, VarId};
 
 /// A walk down a declared type, from its outermost level.
 struct Declarator<'n, 't> {
@@ -62,7 +62,14 @@ impl<'t> Lowering<'_, 't> {
                         self.opaque(node, &[], Unmodelled("a static or extern declaration"));
                     }
                     if !node.cursor.has_linkage() {
-                        self.local(node);
+                        let place = self.local(node);
+                        if class == StorageClass::Static
+                            && !node.cursor.is_thread_local()
+                            && let Ok(ExprKind::Address(object)) = place.address().map(|it| it.kind)
+                        {
+                            let end = statement.statement_end(&self.file.tokens);
+                            self.symbols.declaration_ends.insert(object, end);
+                        }
                     }
                 }
                 Kind::Typedef if has_unknown_extent(&CType::of(node.cursor.ty())) => {
@@ -73,7 +80,7 @@ impl<'t> Lowering<'_, 't> {
         }
     }
 
-    fn local(&mut self, node: &Node<'t>) {
+    fn local(&mut self, node: &Node<'t>) -> Place<'t> {
         let place = self.declare(node);
         if let Shape::VariableArray(_) = node.ty().shape() {
             self.or_opaque(node, &[], |it| {
@@ -96,6 +103,7 @@ impl<'t> Lowering<'_, 't> {
             (None, _) => {}
         }
         self.note_constant(node.cursor, &place.ty);
+        place
     }
 
     /// Binds a name, and assigns the extents of its type.

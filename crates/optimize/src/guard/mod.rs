@@ -63,7 +63,8 @@ impl Lowering<'_> {
                 if rest.is_empty() {
                     let what =
                         "a subscript that leaves its row, or a counter that wraps around".into();
-                    return Err(Obstacle::Unmodelled { what, line: region.span.line });
+                    let unplaced = Obstacle::Unmodelled { what, line: region.span.line };
+                    return Err(model.mixed_sizes().unwrap_or(unplaced));
                 }
                 if rest.is_convex() {
                     allowed = rest;

@@ -1,5 +1,7 @@
-//! Makes each call that writes to a stream a store to one made-up object, so that all of them keep
-//! their order and nothing else is held up by them.
+//! The calls to the C library that a region can keep: output, random numbers and `qsort`.
+//!
+//! Each call that writes to a stream becomes a store to one made-up object, so that all of them
+//! keep their order and nothing else is held up by them.
 //!
 //! ```text
 //! printf("%g\n", x)         =>    *&output = printf("%g\n", x)
@@ -11,6 +13,7 @@
 use crate::address;
 use crate::callee::import_object;
 use crate::draft::rewrite;
+use crate::summary::Summary;
 use parac_ir::{Block, Callee, Effect, Expr, ExprKind, Object, Passing, PureFunction, Scalar};
 use parac_ir::{Stmt, StmtKind, Storage, Symbols, Type, Unit, Walk};
 use std::collections::BTreeMap;
@@ -18,15 +21,29 @@ use std::collections::BTreeMap;
 /// The most values that one `fwrite` is taken apart into.
 const MOST_PIECES: usize = 16;
 
-/// With one of these, writing to a stream may change the program's memory or call its functions.
-const CUSTOM_STREAMS: [&str; 5] =
-    ["fopencookie", "fmemopen", "open_memstream", "register_printf_specifier", "setvbuf"];
+/// With one of these, the library's state may lie in the program's memory, or call its functions.
+const CUSTOMIZERS: [&str; 6] = [
+    "fopencookie",
+    "fmemopen",
+    "open_memstream",
+    "register_printf_specifier",
+    "setvbuf",
+    "initstate",
+];
 
-/// Whether a region may hold output.
+const GENERATORS: [(&str, Type); 5] = [
+    ("rand", Type::I32),
+    ("random", Type::I64),
+    ("lrand48", Type::I64),
+    ("mrand48", Type::I64),
+    ("drand48", Type::F64),
+];
+
+/// Whether a region may hold output and random numbers.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Outputs {
+pub enum OrderedCalls {
     Refused,
-    Ordered,
+    Kept,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,18 +72,50 @@ fn roles(name: &str) -> Option<&'static [Role]> {
     })
 }
 
-pub fn has_plain_streams(unit: &Unit) -> bool {
+pub fn has_plain_state(unit: &Unit) -> bool {
     let is_custom = |expr: &Expr| match &expr.kind {
         ExprKind::Call(Callee::Function(name), arguments) => {
             let has_no_buffer = arguments.get(1).and_then(Expr::as_int) == Some(0);
-            CUSTOM_STREAMS.contains(&name.as_str()) && !(name == "setvbuf" && has_no_buffer)
+            CUSTOMIZERS.contains(&name.as_str()) && !(name == "setvbuf" && has_no_buffer)
         }
         _ => false,
     };
     !unit.functions.iter().any(|it| it.body.any_expr(is_custom))
 }
 
-pub fn expose(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
+/// The name and arguments of a call to a function that the program does not define.
+fn library_call<'e>(unit: &Unit, expr: &'e Expr) -> Option<(&'e str, &'e [Expr])> {
+    let ExprKind::Call(Callee::Function(name), arguments) = &expr.kind else { return None };
+    unit.functions.iter().all(|it| it.name != *name).then_some((name, arguments))
+}
+
+fn kept(name: &str, parameters: Vec<Passing>, effect: Effect) -> Callee {
+    let returns_nothing = name == "qsort";
+    Callee::Pure(PureFunction { name: name.to_owned(), parameters, effect, returns_nothing }.into())
+}
+
+/// Keeps those whose comparison looks at nothing but its two elements.
+pub fn keep_sorts(unit: &Unit, symbols: &Symbols, block: &mut Block) {
+    block.replace(&mut |expr| {
+        let ("qsort", all @ [_, _, _, comparison]) = library_call(unit, expr)? else { return None };
+        let ExprKind::Address(function) = comparison.kind else { return None };
+        let summary = Summary::of(unit, &symbols[function].name)?;
+        (summary.reads.is_empty() && !summary.writes_arguments()).then_some(())?;
+        let parameters = vec![Passing::Written, Passing::AsItIs, Passing::AsItIs, Passing::Handle];
+        let call = ExprKind::Call(kept("qsort", parameters, Effect::None), all.to_vec());
+        Some(Expr::new(Type::I32, call))
+    });
+}
+
+pub fn keep_draws(unit: &Unit, block: &mut Block) {
+    block.replace(&mut |expr| {
+        let (name, []) = library_call(unit, expr)? else { return None };
+        let draw = ExprKind::Call(kept(name, Vec::new(), Effect::Draw), Vec::new());
+        GENERATORS.contains(&(name, expr.ty)).then(|| Expr::new(expr.ty, draw))
+    });
+}
+
+pub fn keep_output(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
     let mut stored = BTreeMap::new();
     block.each_stmt(&mut |stmt| {
         if let StmtKind::Store { address, value } = &stmt.kind {
@@ -75,8 +124,7 @@ pub fn expose(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
     });
     rewrite(block, &mut |stmt, out| {
         if let StmtKind::Evaluate(call) = &stmt.kind
-            && let ExprKind::Call(Callee::Function(name), arguments) = &call.kind
-            && unit.functions.iter().all(|it| it.name != *name)
+            && let Some((name, arguments)) = library_call(unit, call)
             && let Some(calls) =
                 by_value(name, arguments, &stored).or_else(|| whole(name, arguments, symbols))
             && let Some(output) = import_object(symbols, &Object::output(), 0)
@@ -89,8 +137,8 @@ pub fn expose(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
 }
 
 fn output_call(name: &str, parameters: Vec<Passing>, arguments: Vec<Expr>) -> Expr {
-    let function = PureFunction { name: name.to_owned(), parameters, effect: Effect::Output };
-    Expr::new(Type::of(Scalar::U8), ExprKind::Call(Callee::Pure(function.into()), arguments))
+    let call = ExprKind::Call(kept(name, parameters, Effect::Output), arguments);
+    Expr::new(Type::of(Scalar::U8), call)
 }
 
 fn whole(name: &str, arguments: &[Expr], symbols: &Symbols) -> Option<Vec<Expr>> {
@@ -106,7 +154,7 @@ fn whole(name: &str, arguments: &[Expr], symbols: &Symbols) -> Option<Vec<Expr>>
             _ => (role == Role::Number) != (argument.ty == Type::PTR),
         };
         fits.then_some(())?;
-        parameters.push(if role == Role::Stream { Passing::Stream } else { Passing::AsItIs });
+        parameters.push(if role == Role::Stream { Passing::Handle } else { Passing::AsItIs });
     }
     parameters.extend(formatted.iter().map(|_| Passing::AsItIs));
     Some(vec![output_call(name, parameters, arguments.to_vec())])
@@ -143,7 +191,7 @@ fn by_value(
         let ty = known.filter(|it| done + it.bytes() <= bytes).unwrap_or(Type::of(Scalar::U8));
         let value = record.clone().offset(Expr::long(done)).load(ty);
         let [size, count] = [ty.bytes(), 1].map(|it| Expr::int(Type::U64, it));
-        let parameters = vec![Passing::Copy, Passing::AsItIs, Passing::AsItIs, Passing::Stream];
+        let parameters = vec![Passing::Copy, Passing::AsItIs, Passing::AsItIs, Passing::Handle];
         calls.push(output_call(name, parameters, vec![value, size, count, stream.clone()]));
         done += ty.bytes();
     }
