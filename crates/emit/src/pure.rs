@@ -3,7 +3,7 @@
 use crate::code::{Code, declare, list, parameter_list};
 use crate::function::Function;
 use crate::math::errno;
-use crate::prelude::scalar_type;
+use crate::prelude::{Prelude, scalar_type};
 use parac_ir::{Effect, Expr, Passing, PureFunction, Type};
 
 impl Function<'_, '_> {
@@ -19,8 +19,13 @@ impl Function<'_, '_> {
 
         let prelude = &mut self.appendix.prelude;
         let stem = stem(function, arguments);
-        let typed = prelude.define(format!("__parac_typed_{stem}"), |_, name| {
-            let body = in_users_terms(function, own, arguments, result);
+        let typed = prelude.define(format!("__parac_typed_{stem}"), |prelude, name| {
+            let callee = match function.effect {
+                Effect::None => function.name.clone(),
+                _ => declare_library(prelude, function, &arguments[..own.len()], result),
+            };
+            let function = PureFunction { name: callee, ..function.clone() };
+            let body = in_users_terms(&function, own, arguments, result);
             format!(
                 "static {result} {name}({}) {{ {body} }}",
                 parameter_list(&parameters[..own.len()])
@@ -48,12 +53,41 @@ impl Function<'_, '_> {
     }
 }
 
+/// A name of parac's own for it, since the call may come from a file with other headers.
+fn declare_library(
+    prelude: &mut Prelude,
+    function: &PureFunction,
+    arguments: &[Expr],
+    result: &str,
+) -> String {
+    let PureFunction { name: symbol, parameters, effect, .. } = function;
+    let mut types: Vec<_> = (arguments.iter().zip(parameters))
+        .map(|(it, passing)| if *passing == Passing::Copy { Type::PTR } else { it.ty })
+        .map(|ty| if ty == Type::PTR { "void *" } else { scalar_type(ty.scalar) }.to_owned())
+        .collect();
+    if symbol.contains("printf") {
+        let is_format =
+            |(it, passing): (&Expr, _)| it.ty == Type::PTR && passing != &Passing::Handle;
+        let format = arguments.iter().zip(parameters).position(is_format);
+        types.splice(format.expect("it has a format") + 1.., ["...".to_owned()]);
+    }
+    let result = match effect {
+        Effect::Sort => "void",
+        Effect::Output if symbol == "fwrite" => "unsigned long",
+        Effect::Output => "int",
+        _ => result,
+    };
+    prelude.define(format!("__parac_library_{symbol}"), |_, name| {
+        format!("extern {result} {name}({}) __asm__(\"{symbol}\");", parameter_list(&types))
+    })
+}
+
 /// One function of the library may be called on arguments of many types.
 fn stem(function: &PureFunction, arguments: &[Expr]) -> String {
     let types = arguments.iter().take(function.parameters.len()).map(|it| format!("_{}", it.ty));
     let copies = if function.parameters.contains(&Passing::Copy) { "_copy" } else { "" };
     match function.effect {
-        Effect::None | Effect::Draw => function.name.clone(),
+        Effect::None | Effect::Draw | Effect::Sort => function.name.clone(),
         Effect::Output => format!("{}{copies}{}", function.name, types.collect::<String>()),
     }
 }

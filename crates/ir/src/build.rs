@@ -182,7 +182,7 @@ impl Expr {
 
     /// Whether it is a call that changes the library's state.
     pub fn is_ordered_call(&self) -> bool {
-        matches!(&self.kind, ExprKind::Call(Callee::Pure(it), _) if it.effect != Effect::None)
+        matches!(&self.kind, ExprKind::Call(Callee::Pure(it), _) if matches!(it.effect, Effect::Output | Effect::Draw))
     }
 
     /// The pointers that a kept call may write through.

@@ -49,6 +49,8 @@ pub enum Effect {
     Output,
     /// It is the library's, and steps a generator of random numbers. Such calls keep their order.
     Draw,
+    /// It is the library's `qsort`.
+    Sort,
 }
 
 /// A function that a pointer may lead to.

@@ -90,7 +90,7 @@ fn library_call<'e>(unit: &Unit, expr: &'e Expr) -> Option<(&'e str, &'e [Expr])
 }
 
 fn kept(name: &str, parameters: Vec<Passing>, effect: Effect) -> Callee {
-    let returns_nothing = name == "qsort";
+    let returns_nothing = effect == Effect::Sort;
     Callee::Pure(PureFunction { name: name.to_owned(), parameters, effect, returns_nothing }.into())
 }
 
@@ -102,7 +102,7 @@ pub fn keep_sorts(unit: &Unit, symbols: &Symbols, block: &mut Block) {
         let summary = Summary::of(unit, &symbols[function].name)?;
         (summary.reads.is_empty() && !summary.writes_arguments()).then_some(())?;
         let parameters = vec![Passing::Written, Passing::AsItIs, Passing::AsItIs, Passing::Handle];
-        let call = ExprKind::Call(kept("qsort", parameters, Effect::None), all.to_vec());
+        let call = ExprKind::Call(kept("qsort", parameters, Effect::Sort), all.to_vec());
         Some(Expr::new(Type::I32, call))
     });
 }

@@ -17,12 +17,45 @@ use crate::contest::Contest;
 use crate::draft::{Draft, each_stmt_mut, namesake};
 use crate::effects::{always_computes, is_repeatable, may_set_errno};
 use crate::jumps::holds;
+use crate::ranges::Range;
 use parac_analysis::liveness::Live;
 use parac_ir::{BinaryOp, Block, Expr, ExprKind, Options, Stmt, StmtKind, Symbols, Type, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
+/// The trips in a strip.
+const STRIP: i64 = 1024;
+
 pub fn split_searches(draft: &mut Draft) {
+    cut_into_strips(draft);
     block(&mut draft.body, &mut draft.symbols, draft.options);
+}
+
+/// Gives an outer loop to one that does nothing but search.
+fn cut_into_strips(draft: &mut Draft) {
+    let Draft { options, symbols, body, ranges, .. } = draft;
+    for stmt in body {
+        let (span, nest) = (stmt.span, [stmt.clone()]);
+        let StmtKind::For(it) = &mut stmt.kind else { continue };
+        let is_light = it.body.iter().all(|inner| {
+            !inner.any_stmt(|it| !matches!(it.kind, StmtKind::Assign(..) | StmtKind::If { .. }))
+                && !inner.exprs().into_iter().any(may_set_errno)
+        });
+        let is_fixed = [&it.from, &it.to].into_iter().all(|bound| {
+            is_repeatable(bound) && bound.vars_read().is_disjoint(&nest.vars_assigned())
+        });
+        let trips = it.to.clone() - it.from.clone();
+        let is_long = trips.as_int().is_none_or(|it| it > 4 * STRIP);
+        if !(it.step == 1 && is_light && is_fixed && is_long) || searches(&nest, options).is_empty()
+        {
+            continue;
+        }
+        let strip = symbols.temporary("strip", Type::I64);
+        let strips = trips.ceil_div(Expr::long(STRIP));
+        ranges.insert(strip, Range { low: 0, ..ranges.of(&strips) });
+        it.from = it.from.clone() + Expr::index(strip) * Expr::long(STRIP);
+        it.to = it.to.clone().least(it.from.clone() + Expr::long(STRIP));
+        *stmt = Stmt::counted(strip, Expr::long(0), strips, 1, vec![stmt.clone()]).at(span);
+    }
 }
 
 fn block(stmts: &mut Block, symbols: &mut Symbols, options: &Options) {

@@ -91,6 +91,22 @@ void until_a_sum(int n)
     printf("%d %a %d\n", k, sum, errno);
 }
 
+void first_inside(int n)
+{
+    int i;
+    for (i = 0; i < n; i++) { // expect: parallel
+        double c = 0.6 - 1e-3 * i, x = 0;
+        int steps = 0;
+        while (x < 2 && steps < 60) {
+            x = x * x + c;
+            steps++;
+        }
+        if (steps == 60)
+            break;
+    }
+    printf("%d\n", i);
+}
+
 int main(void)
 {
     EACH_SIZE(n) {
@@ -105,5 +121,6 @@ int main(void)
         by_flag(4 * n, 1000 * n);
         printf("%lu\n", without_a_bound(-2000ul * n));
         until_a_sum(n);
+        first_inside(3 * n);
     }
 }

@@ -3,7 +3,8 @@
 use super::statements::{Builder, Place};
 use super::{Model, StmtId};
 use crate::reduction::Reduction;
-use parac_ir::{BinaryOp, Expr, ExprKind, Obstacle, Options, Stmt, StmtKind, Type, Walk};
+use parac_ir::{BinaryOp, Expr, ExprKind, Loop, Obstacle, Options, Stmt, StmtKind, Type, Walk};
+use std::collections::BTreeSet;
 
 impl Builder<'_> {
     /// Notes a failure in a flag, and goes on.
@@ -22,8 +23,11 @@ impl Builder<'_> {
 /// Going on past a failure must not be able to fault, hang or raise a flag that the program sees.
 pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
     let Some(flag) = model.failed else { return Ok(()) };
+    let changing: BTreeSet<_> = (model.statements.iter())
+        .flat_map(|it| it.body.vars_assigned().into_iter().chain(it.nest.counters()))
+        .collect();
     let is_data = |part: &Expr| match part.kind {
-        ExprKind::Var(var) => model.parameters.iter().all(|it| it.var != var),
+        ExprKind::Var(var) => changing.contains(&var),
         _ => matches!(part.kind, ExprKind::Load(_) | ExprKind::StableLoad(_) | ExprKind::Call(..)),
     };
     let follows_data = |stmt: &Stmt| match &stmt.kind {
@@ -31,7 +35,8 @@ pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
             [&it.from, &it.to].iter().any(|bound| bound.any_expr(is_data))
                 && !model.accesses.iter().any(|access| access.nest.has(it.counter))
         }
-        _ => stmt.is_loop(),
+        StmtKind::Loop(it) => !counts_up(it, &it.condition, &is_data),
+        _ => false,
     };
     let may_trap = |it: &Expr| match &it.kind {
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, by) => {
@@ -54,4 +59,25 @@ pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
             .each_stmt(&mut |it| line = if it.defines() == [flag] { it.span.line } else { line });
     }
     Err(Obstacle::EarlyExit { line })
+}
+
+/// Whether a loop goes on only while an `int` that each trip adds 1 to is below a fixed bound.
+fn counts_up(it: &Loop, condition: &Expr, is_data: &dyn Fn(&Expr) -> bool) -> bool {
+    match &condition.kind {
+        ExprKind::Binary(BinaryOp::And, left, right) => {
+            counts_up(it, left, is_data) || counts_up(it, right, is_data)
+        }
+        ExprKind::Binary(BinaryOp::Lt, count, bound) if count.ty == Type::I32 => {
+            let Some(var) = count.as_var() else { return false };
+            let step = StmtKind::Assign(var, (**count).clone() + Expr::int(Type::I32, 1));
+            let mut updates = [&it.head, &it.body, &it.step]
+                .into_iter()
+                .flatten()
+                .filter(|it| it.vars_assigned().contains(&var));
+            updates.next().is_some_and(|it| it.kind == step)
+                && updates.next().is_none()
+                && !bound.any_expr(is_data)
+        }
+        _ => false,
+    }
 }
