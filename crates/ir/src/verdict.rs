@@ -68,12 +68,8 @@ pub enum Obstacle {
     Call {
         callee: String,
         line: u32,
-    },
-    /// A call to one of the user's functions, and what is in the way there.
-    InCallee {
-        callee: String,
-        line: u32,
-        cause: Box<Self>,
+        /// What is in the way inside the function, if parac can see into it.
+        cause: Option<Box<Self>>,
     },
     /// A function calls itself, and may write more than its own variables.
     Recursion,
@@ -193,15 +189,17 @@ impl Obstacle {
                  known before the loop"
             ),
             Self::Unmodelled { what, line } => write!(f, "line {line} has {what}"),
-            Self::Call { callee, line } if callee == Callee::THROUGH_POINTER => write!(
-                f,
-                "line {line} calls through a function pointer, and parac cannot see the effects of \
+            Self::Call { callee, line, cause: None } if callee == Callee::THROUGH_POINTER => {
+                write!(
+                    f,
+                    "line {line} calls through a function pointer, and parac cannot see the effects of \
                  any function that it may lead to"
-            ),
+                )
+            }
             Self::OrderedCall { callee, line } => {
                 write!(f, "line {line} calls `{callee}`, whose calls must keep their order")
             }
-            Self::InCallee { callee, line, cause } => {
+            Self::Call { callee, line, cause: Some(cause) } => {
                 write!(f, "line {line} calls `{callee}`, where ")?;
                 cause.write_cause(f)
             }
@@ -214,7 +212,7 @@ impl Obstacle {
             Self::WrittenOut => {
                 write!(f, "it is unrolled into the loop around it, and runs with that")
             }
-            Self::Call { callee, line } => {
+            Self::Call { callee, line, cause: None } => {
                 write!(f, "line {line} calls `{callee}`, whose effects parac cannot see")
             }
             Self::EarlyExit { line } => write!(f, "line {line} may leave the loop early"),
@@ -234,11 +232,11 @@ impl Obstacle {
                 "give each array its own `malloc` in this file, or make the parameters `restrict`"
             }
             Self::Unmodelled { .. } => "move it out of the loop",
-            Self::Call { .. } => {
+            Self::Call { cause: None, .. } => {
                 "move the call out of the loop, or define the function in this file"
             }
             Self::OrderedCall { .. } => "make those calls in a loop of their own, on an array",
-            Self::InCallee { cause, .. } => return cause.remedy(),
+            Self::Call { cause: Some(cause), .. } => return cause.remedy(),
             Self::Recursion => "return its result, or pass it the address of a local variable",
             Self::MixedSizes { .. } => "convert from one array into another",
             Self::EarlyExit { .. } => "test for the exit before or after the loop",

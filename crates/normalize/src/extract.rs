@@ -50,9 +50,7 @@ impl<'a> Extractor<'a> {
         let loops = std::slice::from_ref(source_loop);
         // Output that the guard can rule out is better left to the original.
         let whole = match self.region_of(loops) {
-            Err(Obstacle::Call { .. } | Obstacle::InCallee { .. })
-                if library::has_plain_state(self.unit) =>
-            {
+            Err(Obstacle::Call { .. }) if library::has_plain_state(self.unit) => {
                 self.normal_form(self.draft_of(loops), OrderedCalls::Kept)
             }
             result => result,

@@ -143,7 +143,7 @@ impl Inliner<'_> {
     }
 
     fn refusal(&self, callee: &str) -> Obstacle {
-        Obstacle::Call { callee: callee.to_owned(), line: self.at.line }
+        Obstacle::Call { callee: callee.to_owned(), line: self.at.line, cause: None }
     }
 
     fn expr(&mut self, expr: &mut Expr, out: &mut Block) -> Result<(), Obstacle> {

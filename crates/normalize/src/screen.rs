@@ -197,9 +197,11 @@ impl Screen<'_> {
         let last_call = |name: &&str| called_by(function_named(self.unit, name)?.body.last()?);
         let callee = called_by(stmt)?;
         let mut chain = std::iter::successors(Some(callee), last_call).take(DEEPEST_CALL);
-        chain
-            .any(|name| ENDINGS.contains(&name))
-            .then(|| Obstacle::Call { callee: callee.into(), line })
+        chain.any(|name| ENDINGS.contains(&name)).then(|| Obstacle::Call {
+            callee: callee.into(),
+            line,
+            cause: None,
+        })
     }
 
     /// Names the functions that each call through a pointer can be replaced by, if there are any.
@@ -232,10 +234,9 @@ impl Screen<'_> {
         }
         names.into_iter().try_for_each(|name| {
             let (callee, line) = (name.clone(), stmt.span.line);
-            self.can_call(name).map_err(|cause| match cause {
-                Some(cause) => Obstacle::InCallee { callee, line, cause: cause.into() },
-                None => Obstacle::Call { callee, line },
-            })
+            let is_users = |it: &Obstacle| !matches!(it, Obstacle::Call { callee, .. } if callee.starts_with("__parac_"));
+            let refusal = |cause: Option<_>| Obstacle::Call { callee, line, cause: cause.filter(is_users).map(Box::new) };
+            self.can_call(name).map_err(refusal)
         })
     }
 
