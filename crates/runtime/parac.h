@@ -54,4 +54,51 @@ void __parac_interrupt_at_1(const char *, int, int, int);
 }
 #endif
 
+#ifndef __cplusplus
+/* parac_apart(parac_writes(y, 0, n), parac_reads(x, 0, n)) tells whether no written range overlaps
+   another range. A range is a pointer, its first element and the one after its last. The forms
+   for a table of pointers take a range of rows first. */
+#define parac_apart(...) __g_spans_apart((const struct __g_span[]){ __VA_ARGS__, __g_span_of(0, 0, 0, 0, 0, 0, -1) })
+#define parac_reads(a, from, to) __g_span_of(a, sizeof *(a), from, to, 0, 1, 0)
+#define parac_writes(a, from, to) __g_span_of(a, sizeof *(a), from, to, 0, 1, 1)
+#define parac_reads_rows(a, first, end, from, to) __g_span_of(a, sizeof **(a), from, to, first, end, 2)
+#define parac_writes_rows(a, first, end, from, to) __g_span_of(a, sizeof **(a), from, to, first, end, 3)
+#define __g_span_of(a, size, from, to, first, end, kind) \
+    { (unsigned long)(a), (double)(size) * (double)(from), (double)(size) * (double)(to), first, end, kind }
+
+/* Bit 0 of the kind says that it is written, and bit 1 that the base is a table. */
+struct __g_span { unsigned long __g_base; double __g_from, __g_to; long __g_first, __g_end; int __g_kind; };
+
+static __inline__ int __g_spans_apart(const struct __g_span *__g_list) {
+    struct { double __g_from, __g_to; int __g_kind; } __g_few[32], *__g_all = __g_few, __g_one;
+    const struct __g_span *__g_it;
+    long __g_count = 0, __g_gap, __g_i, __g_j;
+    double __g_any_end = -1e300, __g_written_end = -1e300;
+    for (__g_it = __g_list; __g_it->__g_kind >= 0; __g_it++)
+        if (__g_it->__g_end > __g_it->__g_first) __g_count += __g_it->__g_end - __g_it->__g_first;
+    if (__g_count > 32 && !(__g_all = __builtin_malloc((unsigned long)__g_count * sizeof __g_one))) return 0;
+    for (__g_count = 0, __g_it = __g_list; __g_it->__g_kind >= 0; __g_it++)
+        for (__g_i = __g_it->__g_first; __g_i < __g_it->__g_end && __g_it->__g_from < __g_it->__g_to; __g_i++) {
+            unsigned long __g_row = __g_it->__g_base;
+            if (__g_it->__g_kind & 2) __builtin_memcpy(&__g_row, (void **)__g_row + __g_i, sizeof __g_row);
+            __g_all[__g_count].__g_from = (double)__g_row + __g_it->__g_from;
+            __g_all[__g_count].__g_to = (double)__g_row + __g_it->__g_to;
+            __g_all[__g_count++].__g_kind = __g_it->__g_kind & 1;
+        }
+    /* Shell's sort. */
+    for (__g_gap = __g_count / 3 + 1; __g_gap > 0; __g_gap = __g_gap == 1 ? 0 : __g_gap / 3 + 1)
+        for (__g_i = __g_gap; __g_i < __g_count; __g_all[__g_j] = __g_one, __g_i++)
+            for (__g_one = __g_all[__g_j = __g_i]; __g_j >= __g_gap && __g_all[__g_j - __g_gap].__g_from > __g_one.__g_from; __g_j -= __g_gap)
+                __g_all[__g_j] = __g_all[__g_j - __g_gap];
+    for (__g_i = 0; __g_i < __g_count; __g_i++) {
+        __g_one = __g_all[__g_i];
+        if (__g_one.__g_from < (__g_one.__g_kind ? __g_any_end : __g_written_end)) break;
+        if (__g_one.__g_to > __g_any_end) __g_any_end = __g_one.__g_to;
+        if (__g_one.__g_kind) __g_written_end = __g_one.__g_to;
+    }
+    if (__g_all != __g_few) __builtin_free(__g_all);
+    return __g_i == __g_count;
+}
+#endif
+
 #endif

@@ -3,6 +3,7 @@
 //! That holds for integer arithmetic, and for the greatest or least of some floating-point values
 //! if no `-0.0` is among them. A floating-point sum is never one.
 
+use parac_ir::clauses::Gather;
 use parac_ir::{
     BinaryOp, Callee, Expr, ExprKind, Options, Region, Stmt, StmtKind, Type, VarId, Walk,
 };
@@ -145,6 +146,20 @@ impl Reduction {
     /// A variable that is only ever set.
     pub fn of_flag(var: VarId) -> Self {
         Self { var, operation: Operation::Integer(BinaryOp::BitOr), zero_is_doubtful: false }
+    }
+
+    /// The operation, if PARAC has a name for it.
+    pub fn gather(&self) -> Option<Gather> {
+        Some(match self.operation {
+            Operation::Norm => return None,
+            Operation::Integer(BinaryOp::Add) => Gather::Sum,
+            Operation::Integer(BinaryOp::Mul) => Gather::Product,
+            Operation::Integer(BinaryOp::BitAnd) => Gather::And,
+            Operation::Integer(BinaryOp::BitOr) => Gather::Or,
+            Operation::Integer(_) => Gather::Xor,
+            Operation::Best(BinaryOp::Gt) | Operation::BestNumber(BinaryOp::Gt) => Gather::Max,
+            Operation::Best(_) | Operation::BestNumber(_) => Gather::Min,
+        })
     }
 
     /// What a partial result starts from, given the whole so far.

@@ -22,6 +22,14 @@ pub struct Contender {
     pub command: Vec<String>,
     /// The flags that stop it from fusing multiplies and adds. Empty if it must never fuse.
     pub unfused: Vec<String>,
+    /// What the source goes through first.
+    pub translator: Option<Translator>,
+}
+
+pub struct Translator {
+    pub command: Vec<String>,
+    /// Of the file that it writes.
+    pub extension: &'static str,
 }
 
 #[derive(PartialEq, Eq)]
@@ -34,7 +42,7 @@ pub enum Role {
 
 impl Contender {
     fn new(name: &str, role: Role, command: Vec<String>, unfused: &str) -> Self {
-        Self { name: name.into(), role, command, unfused: words(unfused) }
+        Self { name: name.into(), role, command, unfused: words(unfused), translator: None }
     }
 
     /// The build whose output is the right one.
@@ -72,14 +80,26 @@ pub fn line_up(options: &Options) -> Result<Vec<Contender>> {
         None => env::current_exe().context("cannot find this program")?.with_file_name("parac"),
     };
     let parac = parac.to_str().context("the path of parac is not UTF-8")?;
+    let own = |flags: &str| [vec![parac.into()], words(flags)].concat();
     for build in &options.builds {
-        let (name, flags, unfused) = match build {
-            ParacBuild::Plain if cfg!(target_arch = "x86_64") => ("plain", "cc -O2", ""),
-            ParacBuild::Plain => ("plain", "cc -O2", UNFUSED),
-            ParacBuild::Native => ("native", "cc -O3 -march=native", UNFUSED),
+        let (name, command, unfused) = match build {
+            ParacBuild::Plain if cfg!(target_arch = "x86_64") => ("plain", own("cc -O2"), ""),
+            ParacBuild::Plain => ("plain", own("cc -O2"), UNFUSED),
+            ParacBuild::Native => ("native", own("cc -O3 -march=native"), UNFUSED),
+            ParacBuild::Parac => ("parac", own(&format!("cc -O2 {UNFUSED} -fno-parac-auto")), ""),
+            ParacBuild::Openmp => ("openmp", words(&format!("gcc -O2 {UNFUSED} -fopenmp")), ""),
         };
-        let command = [vec![parac.into()], words(flags)].concat();
-        all.push(Contender::new(&format!("parac {name}"), Role::Parac, command, unfused));
+        let extension = match build {
+            ParacBuild::Parac => Some("parac"),
+            ParacBuild::Openmp => Some("c"),
+            ParacBuild::Plain | ParacBuild::Native => None,
+        };
+        let translator = extension.map(|extension| Translator {
+            command: own(&format!("translate --to {name}")),
+            extension,
+        });
+        let name = format!("parac {}{name}", if translator.is_some() { "to " } else { "" });
+        all.push(Contender { translator, ..Contender::new(&name, Role::Parac, command, unfused) });
     }
     Ok(all)
 }

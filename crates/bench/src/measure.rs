@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::contender::{Contender, Role};
+use crate::contender::{Contender, Role, Translator};
 use crate::options::{Options, Words};
 use crate::process::{self, Finished};
 use crate::program::{Program, own_flags};
@@ -222,18 +222,37 @@ impl Bench<'_> {
     }
 
     fn build(&self, contender: &Contender, flags: &[String]) -> Result<Build> {
-        let source = contender.source(self.program);
+        let mut source = contender.source(self.program);
+        let flags = [&own_flags(&source)?[..], &self.options.flags.0, flags].concat();
+        let mut headers = Vec::new();
+        if let Some(Translator { command, extension }) = &contender.translator {
+            let translation = self.folder.join(format!("translation.{extension}"));
+            self.compile(command, |it| it.arg(&source).args(&flags).arg("-o").arg(&translation))?;
+            headers = vec!["-iquote".into(), Path::new(".").join(&source).with_file_name("")];
+            source = translation;
+        }
         let binary = NamedTempFile::new_in(self.folder)?.into_temp_path();
-        let (compiler, own) = contender.command.split_first().context("the command is empty")?;
+        let seconds = self.compile(&contender.command, |command| {
+            command.arg(&source).args(&self.options.source).args(&headers).args(&flags);
+            command.arg("-lm").arg("-o").arg(&binary)
+        })?;
+        Ok(Build { binary, seconds })
+    }
+
+    /// Gives the seconds that it took.
+    fn compile(
+        &self,
+        words: &[String],
+        add_rest: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Result<f64> {
+        let (compiler, own) = words.split_first().context("the command is empty")?;
         let mut command = Command::new(compiler);
         // A compiler's passes must stop with it, or they would slow the runs that follow.
-        command.process_group(0);
-        command.args(own).arg(&source).args(&self.options.source).args(own_flags(&source)?);
-        command.args(&self.options.flags.0).args(flags).arg("-lm").arg("-o").arg(&binary);
+        add_rest(command.process_group(0).args(own));
         let run =
             process::run(&mut command, self.options.timeout)?.context("the build timed out")?;
         ensure!(run.status.success(), "the build failed, {}", run.complaint());
-        Ok(Build { binary, seconds: run.wall_seconds })
+        Ok(run.wall_seconds)
     }
 
     fn run(&self, build: &Build) -> Result<Option<Finished>> {

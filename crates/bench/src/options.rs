@@ -87,6 +87,10 @@ pub enum ParacBuild {
     Plain,
     /// -O3 -march=native
     Native,
+    /// The translation to PARAC, with -O2 -fno-parac-auto
+    Parac,
+    /// The translation to OpenMP, with gcc -O2 -fopenmp
+    Openmp,
 }
 
 /// Words, split and unquoted as a shell would, with nothing expanded.

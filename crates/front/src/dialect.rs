@@ -72,7 +72,7 @@ impl Dialect {
         self.is_on(&standards, &[]) || self.is_on(&["-fgnu89-inline"], &["-fno-gnu89-inline"])
     }
 
-    pub(crate) fn obeys_openmp(&self) -> bool {
+    pub fn obeys_openmp(&self) -> bool {
         self.is_on(&["-fopenmp", "-fopenmp=libomp", "-fopenmp=libgomp"], &["-fno-openmp"])
             || self.is_on(&["-fopenmp-simd"], &["-fno-openmp-simd"])
     }

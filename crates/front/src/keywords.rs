@@ -3,12 +3,16 @@
 //! ```text
 //! common int n;  lock(a, b) { n++; }  parallel_for (…)
 //!        int n;  {   (a, b) ; n++; }  for          (…)
+//!
+//! only_if (n > 9) private(j) reduce(+: m)   in_order { s += w; }
+//! while   (n > 9)                                    { s += w; }
 //! ```
 //!
 //! A word is a keyword only where C would make no sense, so `q->lock` and `int common;` are C.
 
 use crate::tokens::{Bytes, Tokens, is_identifier};
 use parac_ir::Diagnostic;
+use parac_ir::clauses::{Gather, Ownership};
 use parac_ir::markup::ConstructKind;
 use std::collections::BTreeMap;
 
@@ -18,6 +22,16 @@ pub struct Masked {
     /// By the offset of the keyword.
     pub(crate) constructs: BTreeMap<u32, Header>,
     pub(crate) commons: Vec<Bytes>,
+    /// Each `in_order`, by the offset of its brace.
+    pub(crate) blocks: BTreeMap<u32, Bytes>,
+}
+
+/// The clauses of a `parallel_for`, before their names are looked up.
+#[derive(Default)]
+pub(crate) struct ClauseWords {
+    pub bytes: Bytes,
+    pub has_condition: bool,
+    pub names: Vec<(String, Bytes, Ownership)>,
 }
 
 pub(crate) struct Header {
@@ -27,6 +41,7 @@ pub(crate) struct Header {
     pub operands: Bytes,
     /// The offset of the token after them.
     pub next: u32,
+    pub clauses: ClauseWords,
 }
 
 const TYPE_WORDS: &str = "void char short int long float double signed unsigned _Bool struct union \
@@ -47,10 +62,15 @@ struct Scan<'t> {
 }
 
 impl Masked {
+    /// C, in which no word is a keyword.
+    pub fn plain(preprocessed: &[u8]) -> Self {
+        let (constructs, commons, blocks) = Default::default();
+        Self { text: preprocessed.to_vec(), constructs, commons, blocks }
+    }
+
     pub fn new(preprocessed: &[u8]) -> Result<Self, Vec<Diagnostic>> {
         let tokens: Vec<_> = Tokens::new(preprocessed).after(0).collect();
-        let (text, constructs, commons) = (preprocessed.to_vec(), BTreeMap::new(), Vec::new());
-        let mut scan = Scan { tokens, masked: Self { text, constructs, commons }, errors: vec![] };
+        let mut scan = Scan { tokens, masked: Self::plain(preprocessed), errors: vec![] };
         let (mut depth, mut typedefs, mut in_typedef) = (0, Vec::new(), None);
         for at in 0..scan.tokens.len() {
             let starts_statement =
@@ -146,6 +166,11 @@ impl<'t> Scan<'t> {
             "lock" => ConstructKind::Lock,
             "parallel_for" => ConstructKind::ParallelFor,
             "spawn" | "join" => return self.goal(at),
+            "in_order" if self.word(at + 1) == "{" => {
+                self.cover(at, "");
+                self.masked.blocks.insert(self.tokens[at + 1].1.start, self.tokens[at].1.clone());
+                return;
+            }
             _ => return,
         };
         let keyword = kind.keyword();
@@ -181,7 +206,57 @@ impl<'t> Scan<'t> {
         let keyword = self.tokens[at].1.clone();
         let operands = self.tokens[at + 1].1.start..self.tokens[close].1.end;
         let next = self.tokens.get(close + 1).map_or(operands.end, |it| it.1.start);
-        self.masked.constructs.insert(keyword.start, Header { kind, keyword, operands, next });
+        let clauses = if is_loop { self.clauses(close) } else { ClauseWords::default() };
+        let header = Header { kind, keyword: keyword.clone(), operands, next, clauses };
+        self.masked.constructs.insert(keyword.start, header);
+    }
+
+    /// Those after the `)` of a header. Unlike a call, a clause has a statement after it.
+    fn clauses(&mut self, mut close: usize) -> ClauseWords {
+        let start = self.tokens[close].1.end;
+        let mut clauses = ClauseWords::default();
+        while let Some(end) = self.closing(close + 2)
+            && listed("only_if private keep_last reduce", self.word(close + 1))
+            && (self.word(end + 1) == "{" || is_identifier(self.word(end + 1)))
+        {
+            let at = close + 1;
+            if self.word(at) != "only_if" {
+                clauses.names.extend(self.list(at, end));
+            } else if std::mem::replace(&mut clauses.has_condition, true) {
+                self.error(at, "a second `only_if`".into(), "join the conditions with `&&`");
+            } else {
+                self.cover(at, "while");
+            }
+            close = end;
+        }
+        ClauseWords { bytes: start..self.tokens[close].1.end, ..clauses }
+    }
+
+    /// The names in a clause that starts and ends with these tokens.
+    fn list(&mut self, at: usize, end: usize) -> Vec<(String, Bytes, Ownership)> {
+        let gather = Gather::ALL.into_iter().find(|it| it.symbol() == self.word(at + 2));
+        let (ownership, first, example) = match self.word(at) {
+            "private" => (Some(Ownership::Private), at + 2, "`private(j, k)`"),
+            "keep_last" => (Some(Ownership::KeepLast), at + 2, "`keep_last(x, y)`"),
+            _ => (
+                gather.filter(|_| self.word(at + 3) == ":").map(Ownership::Reduce),
+                at + 4,
+                "`reduce(+: m, n)`, with one of `+ * & | ^ min max`",
+            ),
+        };
+        let names = (first..end).step_by(2);
+        let is_list = first < end
+            && (end - first) % 2 == 1
+            && names.clone().all(|it| {
+                is_identifier(self.word(it)) && (it + 1 == end || self.word(it + 1) == ",")
+            });
+        let Some(ownership) = ownership.filter(|_| is_list) else {
+            let message = format!("`{}` needs a list of variables", self.word(at));
+            self.error(at, message, format!("write {example}"));
+            return Vec::new();
+        };
+        (at..=end).for_each(|it| self.cover(it, ""));
+        names.map(|it| (self.word(it).to_owned(), self.tokens[it].1.clone(), ownership)).collect()
     }
 
     fn goal(&mut self, at: usize) {

@@ -4,8 +4,10 @@
 mod build;
 mod calls;
 pub mod check;
+pub mod clauses;
 mod diagnostic;
 mod expr;
+pub mod layout;
 mod libm;
 mod lines;
 pub mod markup;

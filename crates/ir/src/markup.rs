@@ -4,6 +4,8 @@
 //! decides a variable's sharing, and what is needed to move a body to a function of its own, is
 //! kept here by offsets in the preprocessed text. Every list is in the order of the text.
 
+use crate::clauses::Clauses;
+use crate::layout::{Layout, Member};
 use std::ops::Range;
 
 /// Bytes of the preprocessed text.
@@ -27,6 +29,8 @@ pub struct Markup {
     pub declarations: Vec<Declaration>,
     /// Each `__func__` and its like.
     pub function_names: Vec<Bytes>,
+    /// The structs and unions that the variables lead to.
+    pub records: Vec<Vec<Member>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +43,7 @@ pub struct Variable {
     pub declared: Bytes,
     pub lifetime: Lifetime,
     pub class: Class,
+    pub layout: Layout,
     pub is_common: bool,
     pub is_volatile: bool,
     pub is_thread_local: bool,
@@ -86,6 +91,7 @@ pub struct Construct {
     pub bytes: Bytes,
     /// What its parentheses hold. A `parallel_for` has its header in its loop.
     pub operands: Vec<Bytes>,
+    pub clauses: Clauses,
     /// What its braces hold, or a loop's body.
     pub body: Bytes,
 }
@@ -96,6 +102,7 @@ pub enum ConstructKind {
     Processor,
     Lock,
     ParallelFor,
+    InOrder,
 }
 
 impl ConstructKind {
@@ -105,12 +112,13 @@ impl ConstructKind {
             Self::Processor => "processor",
             Self::Lock => "lock",
             Self::ParallelFor => "parallel_for",
+            Self::InOrder => "in_order",
         }
     }
 
     /// Whether its body becomes a function of its own.
     pub fn is_outlined(self) -> bool {
-        matches!(self, Self::Processor | Self::ParallelFor)
+        matches!(self, Self::Processor | Self::ParallelFor | Self::InOrder)
     }
 }
 
@@ -120,6 +128,8 @@ pub struct SourceLoop {
     pub bytes: Bytes,
     pub test: Option<Bytes>,
     pub body: Bytes,
+    /// Those of a body in braces, and else the body.
+    pub statements: Vec<Bytes>,
     pub form: LoopForm,
 }
 

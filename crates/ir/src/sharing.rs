@@ -1,11 +1,12 @@
 //! What the memory model asks of one PARAC file. The analysis decides it, and emit spells it.
 
+use crate::clauses::Ownership;
 use crate::markup::VariableId;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Sharing {
-    /// For each process and `parallel_for`, by the offset of its keyword.
+    /// For each construct that is outlined, by the offset of its keyword.
     pub bodies: BTreeMap<u32, Body>,
     /// For each of the markup's loops.
     pub duties: Vec<Duty>,
@@ -31,6 +32,15 @@ pub enum Capture {
     Copy,
     /// The body uses its creator's variable.
     Address,
+    /// A clause of the `parallel_for` gives each iteration one of its own.
+    Listed(Ownership),
+}
+
+impl Capture {
+    /// Whether the body reaches the variable through a pointer.
+    pub fn is_indirect(self) -> bool {
+        matches!(self, Self::Copy | Self::Address)
+    }
 }
 
 /// What a loop does for others at each iteration.

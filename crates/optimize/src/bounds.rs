@@ -7,7 +7,7 @@ use parac_ir::{BinaryOp, Expr, VarId};
 use parac_isl::{Dim, Enclosure, Set, Term};
 
 /// The values that one unknown of a set takes.
-pub(crate) struct Range {
+pub struct Range {
     /// Whether it takes any. If not, the bounds mean nothing.
     pub inhabited: Expr,
     pub least: Expr,

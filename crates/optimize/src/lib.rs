@@ -22,6 +22,9 @@ mod tiles;
 mod verdicts;
 mod work;
 
+pub use bounds::Range;
+pub use guard::Contenders;
+
 use lowering::{Lowering, Scope};
 use parac_ir::{Obstacle, Options, Region, Span, Stmt, StmtKind, Verdict};
 use parac_rules::Schedule;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, CommandFactory, Parser, ValueEnum};
+use parac_translate::Target;
 
 use crate::commands::explain::Format;
 use crate::commands::{cc, explain, run, translate, verify};
@@ -76,7 +77,9 @@ enum Cli {
     },
 
     /// Write the parallel program as source
-    #[command(override_usage = "parac translate FILE [FLAGS] --to c [-o OUT]")]
+    ///
+    /// The PARAC and OpenMP forms are your own file, changed only where a loop is marked as parallel.
+    #[command(override_usage = "parac translate FILE [FLAGS] --to parac|openmp|c [-o OUT]")]
     #[command(after_help = SETTINGS)]
     Translate {
         #[command(flatten)]
@@ -113,6 +116,10 @@ struct Build {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Language {
+    /// Your file with `parallel_for` loops; `parac cc` compiles it
+    Parac,
+    /// Your file with OpenMP pragmas; `gcc -fopenmp` compiles it
+    Openmp,
     /// Preprocessed C that calls parac's runtime; `parac cc` compiles it
     C,
 }
@@ -147,8 +154,13 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
             explain::explain(build.split().0, if json { Format::Json } else { Format::Text })
         }
         Cli::Verify { build } => verify::verify(build.split().0, build.split().1),
-        Cli::Translate { build, to: Language::C, output } => {
-            translate::translate(build.split().0, output.as_deref())
+        Cli::Translate { build, to, output } => {
+            let target = match to {
+                Language::Parac => Some(Target::Parac),
+                Language::Openmp => Some(Target::OpenMp),
+                Language::C => None,
+            };
+            translate::translate(build.split().0, target, output.as_deref())
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The compiler proper: preprocessed C in, rewritten C and a verdict for each loop out.
 
-pub(crate) use crate::nests::{Found, ISL_QUOTA, search, site};
+use crate::nests::{Found, search};
 use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};

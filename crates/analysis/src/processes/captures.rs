@@ -4,6 +4,7 @@
 //! from the original, it uses the original.
 
 use super::effects::{Effects, Fate};
+use parac_ir::clauses::Ownership;
 use parac_ir::markup::{Access, Action, Bytes, Call, CallTarget, Class, Construct, ConstructKind};
 use parac_ir::markup::{Lifetime, LoopForm, Root, VariableId, starting_in};
 use parac_ir::sharing::{Body, Capture, Sharing};
@@ -18,6 +19,7 @@ pub fn decide(effects: &Effects, sharing: &Sharing) -> BTreeMap<u32, Body> {
         let inherited = inherited.unwrap_or_default();
         let captures = match construct.kind {
             ConstructKind::Processor => of_process(effects, construct, creator, &inherited),
+            ConstructKind::InOrder => of_block(effects, construct, creator, &inherited),
             _ => of_loop(effects, construct, &inherited),
         };
         let may_wait = super::waiting::may_wait(effects, &sharing.duties, &construct.body);
@@ -59,6 +61,12 @@ fn of_loop(effects: &Effects, construct: &Construct, inherited: &Captures) -> Ca
     let mut captures = Captures::new();
     for (id, fate) in outside_variables(effects, construct) {
         let variable = &markup[id];
+        if let Some(listed) = construct.clauses.listed.iter().find(|it| it.variable == id)
+            && listed.ownership != Ownership::Table
+        {
+            captures.insert(id, Capture::Listed(listed.ownership));
+            continue;
+        }
         if variable.lifetime == Lifetime::Global && !inherited.contains_key(&id) {
             continue;
         }
@@ -72,6 +80,29 @@ fn of_loop(effects: &Effects, construct: &Construct, inherited: &Captures) -> Ca
         captures.insert(counting.counter, Capture::Value);
     }
     captures
+}
+
+/// An `in_order` block outlives its iteration, so it takes copies of that one's own variables.
+fn of_block(
+    effects: &Effects,
+    block: &Construct,
+    around: Option<&Construct>,
+    inherited: &Captures,
+) -> Captures {
+    let captures = outside_variables(effects, block).into_keys().filter_map(|id| {
+        let variable = &effects.markup[id];
+        let is_own = inherited.get(&id).is_some_and(|it| !it.is_indirect())
+            || variable.lifetime == Lifetime::Automatic
+                && around.is_some_and(|it| it.body.contains(&variable.declared.start));
+        let capture = match is_own {
+            true if variable.class.is_scalar() => Capture::Value,
+            true => Capture::Copy,
+            false => Capture::Address,
+        };
+        (variable.lifetime != Lifetime::Global || inherited.contains_key(&id))
+            .then_some((id, capture))
+    });
+    captures.collect()
 }
 
 fn of_process(

@@ -166,11 +166,9 @@ impl<'a> Effects<'a> {
             let is_outside =
                 |call: &Call| matches!(call.target, CallTarget::Runtime | CallTarget::Unseen);
             self.markup.calls_in(bytes).iter().any(is_outside)
-                || self
-                    .markup
-                    .constructs_in(bytes)
-                    .iter()
-                    .any(|it| it.kind != ConstructKind::ParallelFor)
+                || self.markup.constructs_in(bytes).iter().any(|it| {
+                    !matches!(it.kind, ConstructKind::ParallelFor | ConstructKind::InOrder)
+                })
         })
     }
 

@@ -1,6 +1,7 @@
 //! What a PARAC program may not do.
 
 use super::captures::rewritten_meanwhile;
+use super::clauses;
 use super::effects::{Effects, Fate, Reached};
 use super::waiting::counted;
 use parac_ir::Diagnostic;
@@ -27,7 +28,11 @@ pub fn misplaced(effects: &Effects) -> Vec<Diagnostic> {
             ConstructKind::Lock => {
                 errors.extend(construct.operands.iter().filter_map(|it| lock_operand(effects, it)))
             }
-            ConstructKind::ParallelFor => errors.extend(uncounted(effects, construct)),
+            ConstructKind::ParallelFor => {
+                errors.extend(uncounted(effects, construct));
+                errors.extend(clauses::of_loop(effects, construct));
+            }
+            ConstructKind::InOrder => errors.extend(clauses::misplaced_block(effects, construct)),
             _ => {}
         }
     }
@@ -78,6 +83,7 @@ fn stray_jump(effects: &Effects, jump: &Jump) -> Option<Diagnostic> {
     };
     let noun = |construct: &Construct| match construct.kind {
         ConstructKind::Processor => "a process".to_owned(),
+        ConstructKind::InOrder => "an `in_order`".to_owned(),
         kind => format!("a `{}`", kind.keyword()),
     };
     let left =
@@ -88,6 +94,9 @@ fn stray_jump(effects: &Effects, jump: &Jump) -> Option<Diagnostic> {
             format!("{word} jumps out of a process"),
             "a process ends at its closing brace: `goto` a label just before it, or move its body to a function",
         ),
+        Some(it) if it.kind == ConstructKind::InOrder => {
+            (it, format!("{word} jumps out of an `in_order`"), "let the block run to its end")
+        }
         Some(it) => (
             it,
             format!("{word} jumps out of a `parallel_for`, which must be a counted loop"),
@@ -152,6 +161,8 @@ pub fn unshared(effects: &Effects, sharing: &Sharing) -> Vec<Diagnostic> {
         }
         errors.extend(short_lived_common(effects, sharing, process));
     }
+    let blocks = effects.constructs(ConstructKind::InOrder);
+    errors.extend(blocks.filter_map(|it| clauses::lost_write(effects, sharing, it)));
     errors.extend(effects.markup.constructs.iter().filter_map(|it| hidden_type(effects, it)));
     errors
 }

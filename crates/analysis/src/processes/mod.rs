@@ -2,14 +2,17 @@
 
 mod captures;
 mod carried;
+mod clauses;
 mod effects;
 mod errors;
 mod races;
 mod waiting;
 
 pub use carried::proved_dependence;
+pub use clauses::table_updates;
+pub use effects::{Effects, Fate};
+pub use waiting::counted;
 
-use effects::Effects;
 use parac_ir::Diagnostic;
 use parac_ir::markup::Markup;
 use parac_ir::sharing::Sharing;

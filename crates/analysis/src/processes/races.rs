@@ -155,12 +155,16 @@ fn shared_scalar(
     construct: &Construct,
 ) -> Option<Diagnostic> {
     let markup = effects.markup;
+    let mut writes = sure_writes(effects, &construct.body);
+    writes.retain(|it| {
+        construct.clauses.listed.iter().all(|own| it.variable() != Some(own.variable))
+    });
     let is_shared = |it: &&Access| {
         it.variable().map(|it| &markup[it]).is_some_and(|it| {
             it.lifetime != Lifetime::Automatic || markup.leading_to(construct.body.start).contains(&it.declared.start)
         } && !it.is_thread_local)
     };
-    let write = sure_writes(effects, &construct.body).into_iter().find(is_shared)?;
+    let write = writes.into_iter().find(is_shared)?;
     let place = effects.words(&write.place);
     let message =
         format!("this `parallel_for` carries a dependence: every iteration writes `{place}`");

@@ -240,7 +240,7 @@ fn add_polls(effects: &Effects, quiet: &[usize], duties: &mut [Duty]) {
         let polls = if markup
             .around(start)
             .find(|it| it.kind.is_outlined())
-            .is_some_and(|it| it.kind == ConstructKind::ParallelFor)
+            .is_some_and(|it| it.kind != ConstructKind::Processor)
         {
             false
         } else if names_interrupts {

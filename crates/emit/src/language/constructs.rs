@@ -1,4 +1,4 @@
-//! The four constructs where they stand, and the functions that their bodies become.
+//! The constructs where they stand, and the functions that their bodies become.
 
 use super::environment::Environment;
 use super::writer::Writer;
@@ -13,7 +13,9 @@ fn function_name(construct: &Construct) -> String {
 
 pub fn prototype(construct: &Construct) -> String {
     let range = match construct.kind {
-        ConstructKind::ParallelFor => ", long __parac_first, long __parac_last",
+        ConstructKind::ParallelFor => {
+            ", long __parac_first, long __parac_last, struct __parac_loop *__parac_run, struct __parac_log *__parac_log"
+        }
         _ => "",
     };
     format!("static void {}(void *__parac_context{range})", function_name(construct))
@@ -25,7 +27,9 @@ impl<'a> Writer<'a> {
             ConstructKind::Parallel => self.parallel(construct),
             ConstructKind::Processor => self.processor(construct),
             ConstructKind::Lock => self.lock(construct),
-            ConstructKind::ParallelFor if self.in_twin => self.copy(construct.bytes.clone()),
+            ConstructKind::InOrder if self.in_twin => self.copy(construct.bytes.clone()),
+            ConstructKind::InOrder => self.in_order(construct, &function_name(construct)),
+            ConstructKind::ParallelFor if self.in_twin => self.serial_loop(construct),
             ConstructKind::ParallelFor => self.parallel_for(construct),
         }
         self.mark(construct.bytes.end);
@@ -103,33 +107,48 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn serial_loop(&mut self, construct: &Construct) {
+        self.moved(&(construct.bytes.start..construct.clauses.bytes.start));
+        self.moved(&construct.body);
+    }
+
     fn parallel_for(&mut self, construct: &'a Construct) {
         let id = construct.keyword.start;
         let may_wait = self.sharing.bodies[&id].may_wait;
         self.put("{ ");
         let start = self.lowered.c.len() as u32;
-        if !may_wait {
-            self.put("if (0) {");
+        if !may_wait || construct.clauses.condition.is_some() {
+            self.put("if (");
+            match &construct.clauses.condition {
+                Some(condition) => {
+                    self.put("!(");
+                    self.moved(condition);
+                    self.put(")");
+                }
+                None => self.put("0"),
+            }
+            self.put(") {");
             self.in_twin = true;
-            self.moved(&construct.bytes);
+            self.serial_loop(construct);
             self.in_twin = false;
             self.put("} else ");
         }
         self.put("{");
         self.count_iterations(construct);
-        self.fill(&Environment::of(self, construct));
+        let environment = Environment::of(self, construct);
+        self.fill(&environment);
+        let defers = u8::from(self.defers(construct));
         self.put(format!(
-            " struct __parac_loop __parac_loop = {{ {}, __parac_out, __parac_count, 1 }}; ",
-            function_name(construct)
+            " struct __parac_loop __parac_loop = {{ {}, __parac_out, __parac_count, {defers} }}; \
+             __parac_run_{}(&__parac_loop, ",
+            function_name(construct),
+            if may_wait { "each" } else { "chunks" }
         ));
-        if may_wait {
-            self.put("__parac_parallel_for_1(__parac_count, __parac_iteration, &__parac_loop, ");
-            self.place_arguments(id);
-        } else {
-            self.put("__parac_run_chunks(&__parac_loop)");
-        }
+        self.place_arguments(id);
         let counter = self.name(self.counting(construct).counter);
-        self.put(format!("; {counter} += __parac_count * __parac_step; }}"));
+        self.put(format!("; {counter} += __parac_count * __parac_step;"));
+        self.take_results(&environment);
+        self.put(" }");
         if !may_wait {
             self.twins.push((id, start..self.lowered.c.len() as u32));
         }
@@ -184,19 +203,26 @@ impl<'a> Writer<'a> {
             "{} {{ union __parac_slot *__parac_in = __parac_context;",
             prototype(construct)
         ));
-        let mut scopes = self.repeat_declarations(&environment);
+        let scopes = self.repeat_declarations(&environment);
         let role = match construct.kind {
-            ConstructKind::Processor => BodyRole::Process,
+            ConstructKind::Processor | ConstructKind::InOrder => BodyRole::Process,
             _ => {
+                self.declare_tables(construct);
                 self.chunk_header(construct, &environment);
-                scopes += 1;
                 let twin = self.twins.iter().position(|it| it.0 == id);
-                BodyRole::Chunk(twin.map(|at| Twin { statement: self.twins.remove(at).1 }))
+                let has_serial_part =
+                    self.defers(construct) || construct.clauses.tables().next().is_some();
+                BodyRole::Chunk(
+                    twin.map(|at| Twin { statement: self.twins.remove(at).1, has_serial_part }),
+                )
             }
         };
         self.put(" {");
         self.moved(&construct.body);
-        self.put(format!("; }} {}", "}".repeat(scopes)));
+        self.put(if construct.kind == ConstructKind::ParallelFor { "; } }" } else { "; }" });
+        self.hand_over_tables(construct);
+        self.hand_over_results(&environment);
+        self.put("}".repeat(scopes));
         self.release(&environment);
         self.put(" }");
         let (name, origin) = (function_name(construct), self.markup.routine_at(id).name.clone());

@@ -6,7 +6,9 @@
 //! double a[n][n] = …;        =>    double (*a)[in[2].integer][in[3].integer] = in[1].pointer;
 //! ```
 
+use super::clauses::initial_value;
 use super::writer::Writer;
+use parac_ir::clauses::Ownership;
 use parac_ir::markup::{
     Adjustment, Bytes, Class, Construct, ConstructKind, Declaration, Declarator,
 };
@@ -16,7 +18,7 @@ use std::collections::BTreeMap;
 
 pub struct Environment<'a> {
     construct: &'a Construct,
-    captures: &'a BTreeMap<VariableId, Capture>,
+    pub captures: &'a BTreeMap<VariableId, Capture>,
     /// Their slots come after those of the captures. A loop's step comes last.
     extents: Vec<(&'a Declarator, &'a Extent)>,
 }
@@ -46,11 +48,12 @@ impl<'a> Environment<'a> {
     }
 }
 
-fn member(class: Class, capture: Capture) -> (&'static str, &'static str) {
-    match (capture, class) {
-        (Capture::Value, Class::Integer) => ("integer", "long"),
-        (Capture::Value, Class::Float) => ("single", "float"),
-        (Capture::Value, Class::Double) => ("real", "double"),
+pub fn member(class: Class, capture: Capture) -> (&'static str, &'static str) {
+    match class {
+        _ if capture.is_indirect() => ("pointer", "void *"),
+        Class::Integer => ("integer", "long"),
+        Class::Float => ("single", "float"),
+        Class::Double => ("real", "double"),
         _ => ("pointer", "void *"),
     }
 }
@@ -66,7 +69,8 @@ impl<'a> Writer<'a> {
             let (name, (member, ty)) = (self.name(id), member(self.markup[id].class, capture));
             self.put(format!(" __parac_out[{at}].{member} = ({ty})"));
             match capture {
-                Capture::Value => self.put(name),
+                Capture::Listed(Ownership::Private) => self.put("0"),
+                Capture::Value | Capture::Listed(_) => self.put(name),
                 Capture::Address => self.put(format!("&{name}")),
                 Capture::Copy => {
                     self.put(format!(
@@ -134,7 +138,11 @@ impl<'a> Writer<'a> {
     fn initializer(&self, environment: &Environment, id: VariableId) -> String {
         match environment.captures.iter().enumerate().find(|it| *it.1.0 == id) {
             Some((at, (_, &capture))) => {
-                format!(" = __parac_in[{at}].{}", member(self.markup[id].class, capture).0)
+                let member = member(self.markup[id].class, capture).0;
+                match capture {
+                    Capture::Listed(ownership) => initial_value(ownership, at, member),
+                    _ => format!(" = __parac_in[{at}].{member}"),
+                }
             }
             None => " = 0".to_owned(),
         }

@@ -11,6 +11,7 @@
 //! ```
 
 mod accesses;
+mod clauses;
 mod constructs;
 mod environment;
 mod loops;
@@ -43,15 +44,19 @@ pub struct OutlinedBody {
 }
 
 pub enum BodyRole {
+    /// Or an `in_order` block.
     Process,
     /// Some iterations of a `parallel_for`. They are the first loop of the function.
     Chunk(Option<Twin>),
 }
 
-/// A `parallel_for` that never waits is written as `if (0) LOOP else { hand out chunks }`. A region
-/// made of the serial loop can then stand before the whole statement, and fall back to the chunks.
+/// A `parallel_for` that never waits is written as `if (0) LOOP else { hand out chunks }`, with
+/// the opposite of its `only_if` in place of the 0. A region made of the serial loop can then stand
+/// before the whole statement, and fall back to it.
 pub struct Twin {
     pub statement: Bytes,
+    /// Whether the user has said that its iterations share something, in order or in a table.
+    pub has_serial_part: bool,
 }
 
 /// `masked` is the text that the markup describes.

@@ -2,8 +2,9 @@
 
 use super::Lowered;
 use parac_ir::Lines;
+use parac_ir::markup::{Access, Root};
 use parac_ir::markup::{Action, Bytes, Construct, Lifetime, Markup, Routine, VariableId, encloses};
-use parac_ir::sharing::{Capture, Duty, Sharing};
+use parac_ir::sharing::{Duty, Sharing};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -15,6 +16,7 @@ enum Piece {
     Loop(usize),
     Construct(usize),
     Atomic(usize),
+    TableElement(VariableId, u32),
     Name(VariableId),
     Declaration(usize),
     Register(usize),
@@ -117,6 +119,7 @@ impl<'a> Writer<'a> {
             Piece::Loop(at) => self.source_loop(at),
             Piece::LoopBody(at) => self.loop_body(at),
             Piece::Atomic(at) => self.atomic(&markup.accesses[at]),
+            Piece::TableElement(table, _) => self.table_element(table, bytes),
             Piece::Name(variable) => self.put(self.name(variable)),
             Piece::Declaration(at) => self.guarded_declaration(&markup.declarations[at]),
             Piece::Register(at) => {
@@ -136,7 +139,7 @@ impl<'a> Writer<'a> {
         let is_renamed = capture.is_some() && variable.lifetime == Lifetime::Global;
         let name = format!("{}{}", if is_renamed { "__own_" } else { "" }, variable.name);
         let is_pointer = match capture {
-            Some(capture) => *capture != Capture::Value,
+            Some(capture) => capture.is_indirect(),
             None => self.markup.is_local_before(id, construct.body.start),
         };
         if is_pointer { format!("(*{name})") } else { name }
@@ -163,9 +166,19 @@ fn pieces(markup: &Markup, sharing: &Sharing) -> Vec<(Bytes, Piece)> {
     let (mut addressed, mut atomic) = (BTreeSet::new(), BTreeSet::new());
     for (at, construct) in markup.constructs.iter().enumerate() {
         pieces.push((construct.bytes.clone(), Piece::Construct(at)));
+        for table in construct.clauses.tables() {
+            let is_update = |it: &&Access| {
+                matches!(it.action, Action::Write(_))
+                    && [Root::Named(table), Root::Behind(Some(table))].contains(&it.root)
+            };
+            let updates = markup.accesses_in(&construct.body).iter().filter(is_update);
+            pieces.extend(
+                updates.map(|it| (it.place.clone(), Piece::TableElement(table, it.place.start))),
+            );
+        }
         let captures =
             sharing.bodies.get(&construct.keyword.start).into_iter().flat_map(|it| &it.captures);
-        addressed.extend(captures.filter(|it| *it.1 != Capture::Value).map(|it| *it.0));
+        addressed.extend(captures.filter(|it| it.1.is_indirect()).map(|it| *it.0));
     }
     for (at, it) in markup.loops.iter().enumerate() {
         if sharing.duties[at] != Duty::Nothing {

@@ -2,14 +2,16 @@
 
 mod declaration;
 mod expression;
+mod layout;
 mod statement;
 
-use crate::clang::{Cursor, Kind, Shape, StorageClass};
+use crate::clang::{ClangType, Cursor, Kind, Shape, StorageClass};
 use crate::file::File;
 use crate::keywords::Masked;
 use crate::syntax::{MAX_NESTING, Node};
 use crate::tokens::{Bytes, Tokens, is_identifier};
-use parac_ir::markup::{Access, Action, Class, Lifetime, Markup, Routine, Variable, VariableId};
+use parac_ir::markup::{Access, Action, Class, ConstructKind, Lifetime, Markup, Routine};
+use parac_ir::markup::{Variable, VariableId};
 use parac_ir::{Diagnostic, Scalar};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -26,6 +28,9 @@ struct Reader<'a, 't> {
     /// Of the function being read.
     labels: HashMap<String, u32>,
     surroundings: statement::Surroundings,
+    /// Indexes into the markup's, by spelling.
+    records: HashMap<String, Vec<(ClangType<'t>, usize)>>,
+    errors: Vec<Diagnostic>,
 }
 
 pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, Vec<Diagnostic>) {
@@ -40,24 +45,26 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
         commons: masked.commons.iter().map(|it| (it.start, it.clone())).collect(),
         labels: HashMap::new(),
         surroundings: statement::Surroundings::default(),
+        records: HashMap::new(),
+        errors: Vec::new(),
     };
     for cursor in root.children().into_iter().filter(|it| it.kind() == Kind::Variable) {
         reader.declare(cursor, cursor.extent()[0].offset());
         reader.initialized_global(cursor);
     }
-    let mut errors = Vec::new();
     for definition in definitions {
         let node = Node::read(definition.cursor);
         if node.truncated {
             let message = format!("this function nests more than {MAX_NESTING} levels deep");
-            errors.push(Diagnostic::error(&reader.name_of(node.cursor), message, "split it"));
+            let error = Diagnostic::error(&reader.name_of(node.cursor), message, "split it");
+            reader.errors.push(error);
         }
         reader.routine(&node);
         if file.errors.iter().any(|it| node.bytes().contains(it)) {
             reader.recover_names(&node);
         }
     }
-    errors.extend(reader.leftovers());
+    let errors = [reader.leftovers(), reader.errors].concat();
     let mut markup = reader.markup;
     markup.accesses.sort_by_key(|it| it.name.start);
     markup.accesses.dedup_by(|a, b| (a.root, &a.name, &a.action) == (b.root, &b.name, &b.action));
@@ -123,18 +130,21 @@ impl<'t> Reader<'_, 't> {
             }
             _ => (self.locals.entry(declared.start).or_insert(fresh), Lifetime::Automatic),
         };
-        if *id == fresh {
+        let id = *id;
+        if id == fresh {
+            let layout = self.layout(cursor.ty());
             self.markup.variables.push(Variable {
                 name,
                 declared,
                 lifetime,
                 class: class_of(cursor),
+                layout,
                 is_common: false,
                 is_volatile: cursor.ty().is_volatile(),
                 is_thread_local: cursor.is_thread_local(),
             });
         }
-        *id
+        id
     }
 
     /// The same, for a declaration whose specifiers start at an offset.
@@ -183,15 +193,18 @@ impl<'t> Reader<'_, 't> {
             {
                 continue;
             }
-            let visible = self.markup.declarations.iter().rev();
-            let visible =
-                visible.filter(|it| it.scope.contains(&name.start) && it.bytes.end <= name.start);
-            let mut locals = visible.flat_map(|it| &it.declarators).filter_map(|it| it.variable);
-            let local = locals.find(|&it| self.markup[it].name == word);
-            if let Some(variable) = local.or(self.globals.get(word).copied()) {
+            if let Some(variable) = self.visible(word, name.start) {
                 self.markup.accesses.push(Access::bare(variable, name, Action::Escape));
             }
         }
+    }
+
+    /// The variable that a word would name at an offset.
+    fn visible(&self, word: &str, offset: u32) -> Option<VariableId> {
+        let visible = self.markup.declarations.iter().rev();
+        let visible = visible.filter(|it| it.scope.contains(&offset) && it.bytes.end <= offset);
+        let mut locals = visible.flat_map(|it| &it.declarators).filter_map(|it| it.variable);
+        locals.find(|&it| self.markup[it].name == word).or(self.globals.get(word).copied())
     }
 
     /// The keywords that nothing in the tree accounts for.
@@ -206,11 +219,12 @@ impl<'t> Reader<'_, 't> {
             )
         });
         let read: BTreeSet<_> = self.markup.constructs.iter().map(|it| it.keyword.start).collect();
-        let lost = self.masked.constructs.values().filter(|it| !read.contains(&it.keyword.start));
-        let lost = lost.map(|it| {
-            let message =
-                format!("parac cannot parse the code around this `{}`", it.kind.keyword());
-            Diagnostic::error(&it.keyword, message, "keep to C that clang accepts in this function")
+        let headers = self.masked.constructs.values().map(|it| (&it.keyword, it.kind));
+        let blocks = self.masked.blocks.values().map(|it| (it, ConstructKind::InOrder));
+        let lost = headers.chain(blocks).filter(|it| !read.contains(&it.0.start));
+        let lost = lost.map(|(keyword, kind)| {
+            let message = format!("parac cannot parse the code around this `{}`", kind.keyword());
+            Diagnostic::error(keyword, message, "keep to C that clang accepts in this function")
         });
         commons.chain(lost).collect()
     }

@@ -3,8 +3,11 @@
 use super::Reader;
 use super::expression::Use;
 use crate::clang::{Kind, Shape};
+use crate::keywords::ClauseWords;
 use crate::syntax::Node;
 use crate::tokens::Bytes;
+use parac_ir::Diagnostic;
+use parac_ir::clauses::{Clauses, Gather, Listed, Ownership, table_element};
 use parac_ir::markup::{Action, Class, Construct, ConstructKind, Counting, Direction, Guard, Jump};
 use parac_ir::markup::{LoopForm, SourceLoop, VariableId};
 use std::mem;
@@ -26,6 +29,7 @@ impl<'t> Reader<'_, 't> {
         match (node.kind, &node.children[..]) {
             (Kind::Compound, inner) => {
                 self.surroundings.scope = bytes;
+                self.in_order(node);
                 let header = usize::from(self.construct(node));
                 inner[header..].iter().for_each(|it| self.statement(it));
             }
@@ -60,6 +64,7 @@ impl<'t> Reader<'_, 't> {
                     self.markup.loops.push(SourceLoop {
                         bytes: label..bytes.end,
                         test,
+                        statements: vec![bytes.clone()],
                         body: bytes,
                         form,
                     });
@@ -127,17 +132,58 @@ impl<'t> Reader<'_, 't> {
             keyword: header.keyword.clone(),
             bytes: block.bytes(),
             operands: operands.iter().map(|it| it.bytes()).collect(),
+            clauses: Clauses::default(),
             body: header.next + 1..block.end - 1,
         });
         true
     }
 
-    fn source_loop(&mut self, node: &Node<'t>, clauses: [Option<&Node<'t>>; 3], body: &Node<'t>) {
-        let [init, test, step] = clauses;
+    fn in_order(&mut self, block: &Node) {
+        self.markup.constructs.extend(self.masked.blocks.get(&block.start).map(|keyword| {
+            Construct {
+                kind: ConstructKind::InOrder,
+                keyword: keyword.clone(),
+                bytes: keyword.start..block.end,
+                operands: Vec::new(),
+                clauses: Clauses::default(),
+                body: block.start + 1..block.end - 1,
+            }
+        }));
+    }
+
+    /// Takes the `while` that covers an `only_if` off the body.
+    fn clauses(&mut self, words: &ClauseWords, body: &mut &Node<'t>) -> Clauses {
+        let mut clauses = Clauses { bytes: words.bytes.clone(), ..Clauses::default() };
+        if let (true, [condition, inner]) = (words.has_condition, &body.children[..]) {
+            self.full_expression(condition);
+            (clauses.condition, *body) = (Some(condition.bytes()), inner);
+        }
+        for (word, name, ownership) in words.names.iter().cloned() {
+            match self.visible(&word, name.start) {
+                Some(variable) => {
+                    let is_table = ownership == Ownership::Reduce(Gather::Sum)
+                        && table_element(&self.markup[variable]).is_some();
+                    let ownership = if is_table { Ownership::Table } else { ownership };
+                    clauses.listed.push(Listed { variable, name, ownership });
+                }
+                None => {
+                    let (message, fix) =
+                        (format!("`{word}` is not a variable"), "declare it before the loop");
+                    self.errors.push(Diagnostic::error(&name, message, fix));
+                }
+            }
+        }
+        clauses
+    }
+
+    fn source_loop(&mut self, node: &Node<'t>, parts: [Option<&Node<'t>>; 3], mut body: &Node<'t>) {
+        let [init, test, step] = parts;
         init.into_iter().chain(step).for_each(|it| self.statement(it));
+        let header = self.masked.constructs.get(&node.start);
+        let clauses = header.map(|it| self.clauses(&it.clauses, &mut body));
         let bytes = node.start_with_pragmas(self.tokens)..node.statement_end(self.tokens);
-        let inside =
-            self.tokens.before(body.start).next().map_or(0, |it| it.1.end)..self.whole(body).end;
+        let before_body = self.tokens.before(body.start).next().map_or(0, |it| it.1.end);
+        let inside = clauses.as_ref().map_or(before_body, |it| it.bytes.end)..self.whole(body).end;
         if let Some(test) = test {
             self.full_expression(test);
             let (test, scope) = (test.bytes(), inside.clone());
@@ -145,13 +191,24 @@ impl<'t> Reader<'_, 't> {
         }
         let form = test.zip(step).and_then(|(test, step)| self.counting(node, test, step));
         let form = form.map_or(LoopForm::Conditional, LoopForm::Counting);
-        if let Some(header) = self.masked.constructs.get(&node.start) {
+        if let Some((header, clauses)) = header.zip(clauses) {
             let (kind, keyword, operands) = (header.kind, header.keyword.clone(), Vec::new());
             let (bytes, body) = (bytes.clone(), inside.clone());
-            self.markup.constructs.push(Construct { kind, keyword, bytes, operands, body });
+            self.markup.constructs.push(Construct {
+                kind,
+                keyword,
+                bytes,
+                operands,
+                clauses,
+                body,
+            });
         }
         let test = test.map(Node::bytes);
-        self.markup.loops.push(SourceLoop { bytes, test, body: inside, form });
+        let statements = match body.kind {
+            Kind::Compound => body.children.iter().map(|it| self.whole(it)).collect(),
+            _ => vec![self.whole(body)],
+        };
+        self.markup.loops.push(SourceLoop { bytes, test, body: inside, statements, form });
         let outer = mem::take(&mut self.surroundings);
         self.surroundings = Surroundings { on_break: node.start, on_continue: body.start, ..outer };
         self.statement(body);

@@ -6,6 +6,8 @@ mod overlap;
 mod probes;
 mod speculation;
 
+pub use overlap::Contenders;
+
 use crate::bounds::Range;
 use crate::lowering::Lowering;
 use parac_analysis::model::{Parameter, RangeCheck};

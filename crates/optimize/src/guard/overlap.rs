@@ -3,6 +3,7 @@
 use super::require;
 use crate::bounds::Range;
 use crate::lowering::Lowering;
+use parac_analysis::Model;
 use parac_analysis::model::{Access, ArrayId, Root};
 use parac_ir::{
     AccessKind, Block, Expr, ExprKind, Origin, Region, Stmt, StmtKind, Technique, Type, VarId,
@@ -13,6 +14,49 @@ use parac_isl::{Dim, Scanned, Set, Term, scan};
 const WORK_PER_ROW: i64 = 60;
 /// Fewer bytes hold no whole huge page.
 const LEAST_HINTED: i64 = 2 << 20;
+
+/// What only a test at run time can keep apart.
+pub struct Contenders {
+    pub arrays: Vec<ArrayId>,
+    /// The variables that hold bytes of memory while the region runs.
+    pub held: Vec<VarId>,
+}
+
+impl Contenders {
+    pub fn of(model: &Model, region: &Region) -> Self {
+        // An input and an output may be two variables for the same bytes.
+        let is_also_output = |var: &&VarId| {
+            region.outputs.iter().any(|&it| model.symbols[it].origin == model.symbols[**var].origin)
+        };
+        let only_read = region.inputs.iter().filter(|it| !is_also_output(it));
+        let mut held: Vec<_> = only_read.chain(&region.outputs).copied().collect();
+        let is_field = |var: VarId| matches!(model.symbols[var].origin, Origin::Field { .. });
+        held.retain(|&var| {
+            is_field(var) || matches!(model.symbols[var].origin, Origin::Promoted { .. })
+        });
+        let reachable = |var: VarId, array: ArrayId| {
+            let own = matches!(model.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
+            let elsewhere = matches!(model.symbols[var].origin, Origin::Promoted { object, .. }
+                if region.targets.get(&Expr::address(object)).is_some_and(|it| model.lies_outside(array, it)));
+            (own || is_field(var))
+                && !model.is_scratch(array)
+                && !(model.is_unbounded(array)
+                    && (elsewhere || model.cannot_hold(array, model.symbols[var].ty.scalar)))
+                && (model.is_written(array) || region.outputs.contains(&var))
+        };
+        let clashes = |array: &ArrayId| {
+            let written = |other| model.is_written(*array) || model.is_written(other);
+            model.array_ids().any(|other| written(other) && model.may_overlap(*array, other))
+                || held.iter().any(|&var| reachable(var, *array))
+        };
+        let arrays: Vec<_> = model.array_ids().filter(clashes).collect();
+        // A field may be the same bytes as any other variable.
+        if !held.iter().any(|&var| is_field(var)) {
+            held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
+        }
+        Self { arrays, held }
+    }
+}
 
 impl Lowering<'_> {
     /// The test for arrays that are known to start allocations, but not which.
@@ -34,36 +78,7 @@ impl Lowering<'_> {
 
     pub fn overlap_test(&mut self, region: &Region) -> Block {
         let model = self.model;
-        // An input and an output may be two variables for the same bytes.
-        let is_also_output = |var: &&VarId| {
-            region.outputs.iter().any(|&it| self.symbols[it].origin == self.symbols[**var].origin)
-        };
-        let only_read = region.inputs.iter().filter(|it| !is_also_output(it));
-        let mut held: Vec<_> = only_read.chain(&region.outputs).copied().collect();
-        let is_field = |var: VarId| matches!(self.symbols[var].origin, Origin::Field { .. });
-        held.retain(|&var| {
-            is_field(var) || matches!(self.symbols[var].origin, Origin::Promoted { .. })
-        });
-        let reachable = |var: VarId, array: ArrayId| {
-            let own = matches!(self.symbols[var].origin, Origin::Promoted { object, .. } if model.object_of(array).is_none_or(|it| it == object));
-            let elsewhere = matches!(self.symbols[var].origin, Origin::Promoted { object, .. }
-                if region.targets.get(&Expr::address(object)).is_some_and(|it| model.lies_outside(array, it)));
-            (own || is_field(var))
-                && !model.is_scratch(array)
-                && !(model.is_unbounded(array)
-                    && (elsewhere || model.cannot_hold(array, self.symbols[var].ty.scalar)))
-                && (model.is_written(array) || region.outputs.contains(&var))
-        };
-        let clashes = |array: &ArrayId| {
-            let written = |other| model.is_written(*array) || model.is_written(other);
-            model.array_ids().any(|other| written(other) && model.may_overlap(*array, other))
-                || held.iter().any(|&var| reachable(var, *array))
-        };
-        let arrays: Vec<_> = model.array_ids().filter(clashes).collect();
-        // A field may be the same bytes as any other variable.
-        if !held.iter().any(|&var| is_field(var)) {
-            held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
-        }
+        let Contenders { arrays, held } = Contenders::of(model, region);
         if arrays.is_empty() && held.is_empty() && model.inspections.is_empty() {
             return Vec::new();
         }

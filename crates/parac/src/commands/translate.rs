@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use parac_translate::{Target, Verdict};
 
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::{Goal, Role};
@@ -14,7 +15,8 @@ use crate::session::Session;
 use crate::source::{Author, SIGNATURE, Source};
 use crate::{checks, language};
 
-pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
+/// With no target, it writes the final C.
+pub fn translate(typed: &[OsString], target: Option<Target>, output: Option<&Path>) -> Result<u8> {
     let mut session = super::open(typed)?;
     // The translation may be linked with any other files.
     session.line.goal = Goal::Object;
@@ -29,9 +31,11 @@ pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
     if output.and_then(identity) == identity(&source.file) {
         bail!("{}: the output would overwrite the input", source.name().display());
     }
-    let text = match source.author {
-        Author::User => translation(&session, source)?,
-        Author::Parac => fs::read(&source.file)?,
+    let text = match (target, source.author) {
+        (Some(Target::Parac), _) if source.program.is_some() => fs::read(&source.file)?,
+        (Some(target), _) => marked(&session, source, target)?,
+        (None, Author::User) => final_c(&session, source)?,
+        (None, Author::Parac) => fs::read(&source.file)?,
     };
     match output {
         Some(path) => write_atomically(path, &text)?,
@@ -40,7 +44,24 @@ pub fn translate(typed: &[OsString], output: Option<&Path>) -> Result<u8> {
     Ok(0)
 }
 
-fn translation(session: &Session, source: &Source) -> Result<Vec<u8>> {
+fn marked(session: &Session, source: &Source, target: Target) -> Result<Vec<u8>> {
+    let name = source.name().display();
+    let translation =
+        language::translate(session, source, target).with_context(|| name.to_string())?;
+    for place in &translation.places {
+        if let Verdict::Skipped(reason) = &place.verdict {
+            eprintln!("{}:{}: note: this loop stays serial: {reason}", place.file, place.line);
+        }
+    }
+    if translation.places.iter().all(|it| it.edits().is_empty()) {
+        let reason =
+            session.obstacle()?.unwrap_or("`parac explain` says what keeps each in order".into());
+        eprintln!("parac: note: no loop of {name} was marked: {reason}");
+    }
+    Ok(translation.text)
+}
+
+fn final_c(session: &Session, source: &Source) -> Result<Vec<u8>> {
     if let Some(program) = &source.program {
         let c = language::compile(session, program)?.c.unwrap_or_default();
         return Ok([note(session).into_bytes(), c].concat());

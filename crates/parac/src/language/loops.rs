@@ -5,16 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use parac_analysis::origins::Origins;
 use parac_analysis::processes::proved_dependence;
 use parac_emit::Compiler;
-use parac_emit::language::{BodyRole, Lowered, OutlinedBody};
+use parac_emit::language::{BodyRole, Lowered};
 use parac_front::Dialect;
-use parac_ir::markup::{Bytes, ConstructKind, Markup};
-use parac_ir::{Block, Diagnostic, Expr, Function, Iterations, Obstacle, Options, Site, Stmt};
+use parac_ir::markup::{ConstructKind, Markup};
+use parac_ir::{Block, Diagnostic, Expr, Function, Iterations, Obstacle, Options, Stmt};
 use parac_ir::{StmtKind, Technique, Unit, Verdict, Walk};
 use parac_normalize::Extractor;
 
+use super::twins::Twins;
 use crate::containment::catch_panic;
-use crate::pipeline::{self, Compiled, Failure, Found, ISL_QUOTA};
+use crate::nests::{self, Found, ISL_QUOTA};
+use crate::pipeline::{self, Compiled, Failure};
 use crate::target::Reach;
+
+/// Of the functions that the lowering and `<parac.h>` bring along.
+const OWN_PREFIXES: [&str; 2] = ["__parac_", "__g_"];
 
 pub fn rewrite(
     lowered: &Lowered,
@@ -25,30 +30,46 @@ pub fn rewrite(
 ) -> Result<Compiled, Failure> {
     let unit = parac_front::parse(&lowered.c, dialect)?;
     let options = &pipeline::options_for(&unit, options);
-    let origins = Origins::new(&unit, options);
-    let twin_of = |body: &OutlinedBody| match &body.role {
-        BodyRole::Chunk(twin) => twin.as_ref().map(|it| it.statement.clone()),
-        BodyRole::Process => None,
-    };
-    let twins: Vec<_> = lowered.bodies.iter().filter_map(twin_of).collect();
-    let (mut all, mut threaded) = (Found::default(), BTreeSet::new());
-    for function in &unit.functions {
+    let twins = Twins::of(lowered);
+    // Chunks do what their serial loop does, which shows better where the pointers lead.
+    let serial = twins.all_serial(&unit);
+    let origins = Origins::new(&serial, options);
+    let mut threaded = BTreeMap::new();
+    for function in serial.functions.iter().filter(|_| !matches!(reach, Reach::Nowhere(_))) {
+        for source_loop in twins.loops_in(function) {
+            let block = std::slice::from_ref(source_loop);
+            let found = nests::search(&serial, &origins, function, options, block);
+            if found
+                .sites
+                .first()
+                .is_some_and(|it| twins.is_served_by(source_loop.span, &it.verdict))
+            {
+                threaded.insert(source_loop.span.start, (&function.name, found));
+            }
+        }
+    }
+    // What parac can thread by itself is a plain loop, and may be part of a larger region.
+    let is_plain = |start| matches!(reach, Reach::Everywhere) && threaded.contains_key(&start);
+    let mixed = twins.serial_where(&unit, &is_plain);
+    let (mut all, mut superseded) =
+        (Found::default(), BTreeSet::from_iter(threaded.keys().copied()));
+    let own_origins = Origins::new(&unit, options);
+    for (function, whole) in mixed.functions.iter().zip(&unit.functions) {
         let body = lowered.bodies.iter().find(|it| it.name == function.name);
-        let enclosing = body.and_then(twin_of).map(|it| it.start);
-        let is_superseded = enclosing.is_some_and(|it| threaded.contains(&it));
-        let mut rest = function.body.clone();
-        let serial_loops = take_twins(&mut rest, &twins);
-        if is_superseded {
-            threaded.extend(serial_loops.iter().map(|it| it.0.start));
+        if body.is_none() && OWN_PREFIXES.iter().any(|it| function.name.starts_with(it)) {
             continue;
         }
-        let search = |block: &[Stmt]| pipeline::search(&unit, &origins, function, options, block);
+        let twin = twins.of_chunks(function);
+        if twin.is_some_and(|it| superseded.contains(&it.start)) {
+            superseded.extend(twins.inside(whole));
+            continue;
+        }
+        let origins = if twin.is_some() { &own_origins } else { &origins };
+        let search = || nests::search(&mixed, origins, function, options, &function.body);
         let mut found = match (reach, body.map(|it| &it.role)) {
-            (Reach::Nowhere(why), _) | (Reach::Marked(why), None) => {
-                untried(&unit, function, &rest, why)
-            }
-            (Reach::Marked(_), Some(_)) => on_one_thread(search(&rest)),
-            (Reach::Everywhere, _) => search(&rest),
+            (Reach::Nowhere(why), _) | (Reach::Marked(why), None) => untried(&unit, function, why),
+            (Reach::Marked(_), Some(_)) => on_one_thread(search()),
+            (Reach::Everywhere, _) => search(),
         };
         if let (Some(BodyRole::Chunk(_)), [chunks, ..]) =
             (body.map(|it| &it.role), &mut found.sites[..])
@@ -57,18 +78,9 @@ pub fn rewrite(
             used.insert(Technique::Threads);
             chunks.verdict = Verdict::Rewritten(used);
         }
-        for (statement, serial) in
-            serial_loops.iter().filter(|_| !matches!(reach, Reach::Nowhere(_)))
-        {
-            let mut twin = search(serial);
-            if let ([region], [Site { verdict: verdict @ Verdict::Rewritten(_), .. }, ..]) =
-                (&mut twin.regions[..], &twin.sites[..])
-                && verdict.is_parallel()
-            {
-                (region.span.start, region.span.end) = (statement.start, statement.end);
-                threaded.insert(statement.start);
-                found.extend(twin);
-            }
+        if !matches!(reach, Reach::Everywhere) {
+            let own = threaded.extract_if(.., |_, it| *it.0 == function.name);
+            own.for_each(|(_, (_, twin))| found.extend(twin));
         }
         for site in &mut found.sites {
             site.function.clone_from(body.map_or(&function.name, |it| &it.origin));
@@ -101,26 +113,11 @@ fn reword(verdict: &mut Verdict, keywords: &BTreeMap<u32, String>) {
     *obstacle = Obstacle::Build(reason);
 }
 
-/// Takes the serial loop out of each twin.
-fn take_twins(block: &mut Block, twins: &[Bytes]) -> Vec<(Bytes, Block)> {
-    let mut taken = Vec::new();
-    for stmt in block {
-        let twin = twins.iter().find(|it| it.start == stmt.span.start);
-        match (twin, &mut stmt.kind) {
-            (Some(twin), StmtKind::If { then, .. }) => {
-                taken.push((twin.clone(), std::mem::take(then)))
-            }
-            _ => taken.extend(stmt.blocks_mut().into_iter().flat_map(|it| take_twins(it, twins))),
-        }
-    }
-    taken
-}
-
-fn untried(unit: &Unit, function: &Function, block: &[Stmt], why: &str) -> Found {
+fn untried(unit: &Unit, function: &Function, why: &str) -> Found {
     let mut sites = Vec::new();
-    block.each_stmt(&mut |stmt| {
+    function.body.each_stmt(&mut |stmt| {
         let verdict = || Verdict::Serial(Obstacle::Build(why.to_owned()));
-        sites.extend(stmt.is_loop().then(|| pipeline::site(unit, function, stmt, verdict())));
+        sites.extend(stmt.is_loop().then(|| nests::site(unit, function, stmt, verdict())));
     });
     Found { regions: Vec::new(), sites }
 }
@@ -169,6 +166,7 @@ pub fn carried_dependences(unit: &Unit, markup: &Markup, options: &Options) -> V
             let constructs = markup.constructs_in(&(stmt.span.start..stmt.span.end));
             if is_marked(stmt)
                 && let Some(marked) = constructs.iter().find(|it| it.kind == ConstructKind::ParallelFor)
+                && marked.clauses.listed.is_empty()
                 && let Ok(Some(Obstacle::Dependence { name, first, second })) = catch_panic(|| prove(stmt))
             {
                 let message = format!("this `parallel_for` carries a dependence: `{name}` is {first}, and {second} in a later iteration");

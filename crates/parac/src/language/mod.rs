@@ -4,6 +4,8 @@
 mod loops;
 mod report;
 mod stand_in;
+mod translation;
+mod twins;
 
 use anyhow::{Result, bail};
 use parac_analysis::processes::{self, Publishing};
@@ -19,6 +21,7 @@ use crate::target::Reach;
 
 pub use report::Rejected;
 pub use stand_in::{is_parac, preprocessor_words, substitute};
+pub use translation::translate;
 
 /// A `.parac` file after the preprocessor.
 pub struct Program {

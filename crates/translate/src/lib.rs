@@ -1,0 +1,30 @@
+//! Which loops of the user's own file can be marked as parallel, and how does it then read?
+//!
+//! [`Program::places`] lists the loops, each with its verdict and its edits to the source.
+//! [`Program::write`] applies those of any chosen places, and [`Program::preview`] shows one.
+//! The proofs are those of `normalize` and `analysis`.
+
+mod comment;
+mod edit;
+mod folding;
+mod guard;
+mod independence;
+mod inert;
+mod loop_text;
+mod openmp;
+mod parac;
+mod place;
+mod program;
+mod prologue;
+mod source;
+mod spelling;
+mod survey;
+mod tables;
+mod tail;
+mod variables;
+
+pub use edit::{Edit, Part};
+pub use inert::openmp_pragmas;
+pub use place::{Place, Target, Verdict};
+pub use program::{Input, LINE_PROBE, Program};
+pub use prologue::Definition;

@@ -1,0 +1,170 @@
+//! The search for the outermost loops that can be marked.
+
+use crate::loop_text::LoopText;
+use crate::place::{Candidate, Marking, Refusal};
+use crate::source::Source;
+use crate::{
+    Edit, Part, Place, Program, Target, Verdict, comment, guard, independence, openmp, parac, tail,
+};
+use parac_analysis::origins::Origins;
+use parac_analysis::processes::counted;
+use parac_ir::markup::{Bytes, CallTarget, starting_in};
+use parac_ir::{Function, Obstacle, Stmt, StmtKind};
+use parac_normalize::Extractor;
+use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+struct Search<'p, 'a> {
+    program: &'p Program<'a>,
+    target: Target,
+    origins: Origins<'a>,
+    /// Each with its bytes in the preprocessed text.
+    places: Vec<(Bytes, Place)>,
+}
+
+pub fn places(program: &Program, target: Target) -> Vec<Place> {
+    let (unit, options) = (program.input.unit, program.input.options);
+    let mut search =
+        Search { program, target, origins: Origins::new(unit, options), places: Vec::new() };
+    for function in &unit.functions {
+        if program.input.markup.routines.iter().any(|it| it.name == function.name) {
+            search.block(function, &Extractor::new(unit, function, options), &function.body);
+        }
+    }
+    search.leave_callees_serial();
+    search.places.into_iter().map(|it| it.1).collect()
+}
+
+impl Search<'_, '_> {
+    fn block(&mut self, function: &Function, extractor: &Extractor, block: &[Stmt]) {
+        for stmt in block {
+            if stmt.is_loop() {
+                let verdict = self.verdict(function, extractor, stmt);
+                let is_marked = matches!(verdict, Verdict::Parallel { .. });
+                let (span, function) = (stmt.span, function.name.clone());
+                let file = self.program.input.unit.files[span.file.0 as usize].clone();
+                let place =
+                    Place { file, line: span.line, last_line: span.last_line, function, verdict };
+                self.places.push((span.start..span.end, place));
+                if is_marked {
+                    continue;
+                }
+            }
+            stmt.blocks().into_iter().for_each(|inner| self.block(function, extractor, inner));
+        }
+    }
+
+    fn verdict(&self, function: &Function, extractor: &Extractor, stmt: &Stmt) -> Verdict {
+        let mark = || {
+            parac_isl::with_quota(self.program.input.quota, || self.mark(function, extractor, stmt))
+        };
+        match catch_unwind(AssertUnwindSafe(mark)) {
+            Ok(Ok(Ok(verdict))) => verdict,
+            Ok(Ok(Err(Refusal::Skipped(reason)))) => Verdict::Skipped(reason),
+            Ok(Ok(Err(Refusal::Serial(obstacle)))) => Verdict::Serial(obstacle),
+            Ok(Err(parac_isl::Failure::OverQuota)) => Verdict::Serial(Obstacle::OverBudget),
+            Ok(Err(parac_isl::Failure::Refused(message))) => {
+                Verdict::Serial(Obstacle::Internal(format!("isl: {message}")))
+            }
+            Err(_) => Verdict::Serial(Obstacle::Internal("a panic".into())),
+        }
+    }
+
+    fn mark(
+        &self,
+        function: &Function,
+        extractor: &Extractor,
+        stmt: &Stmt,
+    ) -> Result<Verdict, Refusal> {
+        let (program, span) = (self.program, stmt.span);
+        let loops =
+            starting_in(&program.input.markup.loops, &(span.start..span.end), |it| it.bytes.start);
+        let (StmtKind::Loop(source), Some(marked)) = (&stmt.kind, loops.first()) else {
+            return Err(Obstacle::NotCounted.into());
+        };
+        let mut region = extractor.region_of(std::slice::from_ref(stmt))?;
+        region.targets = self.origins.targets(function, &region);
+        let normal = region.body.iter().find_map(|it| match &it.kind {
+            StmtKind::For(normal) if it.span == span => Some(&**normal),
+            _ => None,
+        });
+        let (Some(normal), Ok(counting)) = (normal, counted(&program.effects, marked)) else {
+            return Err(Obstacle::NotCounted.into());
+        };
+        let candidate = &Candidate { function, marked, counting, source, region: &region, normal };
+        let independence = independence::prove(program, candidate)?;
+        let tail = tail::of(program, candidate, &independence)?;
+        let guard = guard::of(program, candidate, &independence, self.target)?;
+        let text = LoopText::of(program, candidate)?;
+        let marking = Marking { candidate, independence, tail, guard, text };
+        let reason = comment::reason(program, &marking);
+        let mut edits = match self.target {
+            Target::Parac => parac::edits(program, &marking, &reason)?,
+            Target::OpenMp => openmp::edits(program, &marking, &reason)?,
+        };
+        if let Some(name) = captured_word(program, &marking, &edits) {
+            return Err(Refusal::Skipped(format!(
+                "the macro `{name}` would change the text that marks it"
+            )));
+        }
+        edits.sort_by_key(|it| (it.bytes.start, it.bytes.end));
+        Ok(Verdict::Parallel { reason, edits })
+    }
+
+    /// A function that only parallel loops call has no threads left for its own.
+    fn leave_callees_serial(&mut self) {
+        let (markup, effects) = (self.program.input.markup, &self.program.effects);
+        let marked = self.places.iter().filter(|it| !it.1.edits().is_empty());
+        let loops: Vec<_> = marked.map(|it| it.0.clone()).collect();
+        let is_outside = |at: u32| !loops.iter().any(|it| it.contains(&at));
+        let called: BTreeSet<_> = (markup.calls.iter())
+            .filter_map(|call| match call.target {
+                CallTarget::Routine(at)
+                    if !markup.routines[at].bytes.contains(&call.bytes.start) =>
+                {
+                    Some(at)
+                }
+                _ => None,
+            })
+            .collect();
+        let mut serial: BTreeSet<_> =
+            (0..markup.routines.len()).filter(|it| !called.contains(it)).collect();
+        let mut open = Vec::from_iter(serial.clone());
+        while let Some(caller) = open.pop() {
+            for call in markup.calls_in(&markup.routines[caller].bytes) {
+                if let CallTarget::Routine(callee) = call.target
+                    && is_outside(call.bytes.start)
+                    && serial.insert(callee)
+                {
+                    open.push(callee);
+                }
+            }
+        }
+        let reached: BTreeSet<_> =
+            loops.iter().flat_map(|it| effects.calls_from(it)).map(|it| &it.name).collect();
+        let serial: BTreeSet<_> = serial.into_iter().map(|at| &markup.routines[at].name).collect();
+        for (_, place) in &mut self.places {
+            if reached.contains(&place.function) && !serial.contains(&place.function) {
+                let reason = "only loops that are parallel themselves call its function";
+                place.verdict = Verdict::Serial(Obstacle::Build(reason.into()));
+            }
+        }
+    }
+}
+
+/// A word of the new text that one of the file's macros would replace.
+fn captured_word(program: &Program, marking: &Marking, edits: &[Edit]) -> Option<String> {
+    let repeated = program.source.tokens_in(marking.text.test.clone());
+    let is_meant = |word: &str| word == "errno" || repeated.iter().any(|it| it.word == word);
+    edits.iter().flat_map(|it| &it.parts).find_map(|part| {
+        let Part::Text(text) = part else { return None };
+        let text = text.replace('#', " ");
+        let tokens = Source::new(text.as_bytes()).tokens;
+        let is_replaced = |at: &usize| {
+            let is_called = tokens.get(at + 1).is_none_or(|next| next.word == "(");
+            let takes_arguments = program.macros.get(tokens[*at].word.as_str());
+            !is_meant(&tokens[*at].word) && takes_arguments.is_some_and(|&it| is_called || !it)
+        };
+        (0..tokens.len()).find(is_replaced).map(|at| tokens[at].word.clone())
+    })
+}
