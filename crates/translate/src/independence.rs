@@ -7,7 +7,7 @@ use parac_analysis::Model;
 use parac_analysis::dependence::{Dependence, assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays};
 use parac_ir::clauses::Ownership;
-use parac_ir::markup::{Access, CallTarget, Lifetime};
+use parac_ir::markup::{Access, CallTarget, Lifetime, starting_in};
 use parac_ir::{Obstacle, VarId};
 use std::collections::BTreeSet;
 
@@ -19,6 +19,12 @@ pub struct Independence {
 
 pub fn prove(program: &Program, candidate: &Candidate) -> Result<Independence, Refusal> {
     let (region, counter) = (candidate.region, candidate.normal.counter);
+    // The normal form may have made a bound or an assumption of a jump, but the text still has it.
+    let body = &candidate.marked.body;
+    let mut jumps = starting_in(&program.input.markup.jumps, body, |it| it.word.start).iter();
+    if jumps.any(|it| !body.contains(&it.to) || !body.contains(&it.from)) {
+        return Err("a `break`, `return` or `goto` leaves it".into());
+    }
     let mut model = Model::new(region, &View::default(), program.input.options)?;
     let is_inside = |id: StmtId| model[id].nest.counters().first() == Some(&counter);
     let mut accesses = model.accesses.iter().filter(|it| !model.is_scratch(it.array));

@@ -57,6 +57,25 @@ static void count(int *bins, const double *x, int n)
     }
 }
 
+static int leave(int n, int limit)
+{
+    for (int i = 0; i < n; i++) { // unmarked
+        if (i > limit) return 1;
+        b[i] += 1;
+    }
+    return 0;
+}
+
+static int report(int n, int verbose)
+{
+    int sum = 7, told = 0;
+    for (int i = 0; i < n; i++) { // marked
+        if (verbose) told = printf("%d\n", sum);
+        sum += i;
+    }
+    return sum + told;
+}
+
 static int peek(void) { return seen; }
 
 int main(void)
@@ -105,6 +124,8 @@ int main(void)
     const double two = 2;
     for (i = 0; i < N; i++) // unmarked
         b[i] = pow(b[i], two);
+    printf("%d %d\n", leave(N, 99), report(N, 0));
+    printf("%d\n", report(3, 1));
     count(p + 3, a, N);
     for (i = 0; i < N; i++) // marked
         p[(int)a[i] % 40]++;

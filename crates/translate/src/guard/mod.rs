@@ -6,17 +6,20 @@
 //!
 //! Each term may rely on those before it. Products are computed in `double`, which cannot overflow.
 
+mod spans;
+
 use crate::independence::Independence;
 use crate::place::{Candidate, Refusal};
 use crate::spelling::Speller;
 use crate::{Program, Target, comment, folding, openmp, prologue};
-use parac_analysis::model::{Access, ArrayId, Level, Nest, Parameter, RangeCheck, Root, Statement};
+use parac_analysis::model::{ArrayId, Level, Nest, Parameter, RangeCheck, Root, Statement};
 use parac_analysis::poly::{Poly, array_of};
 use parac_analysis::{Model, cost};
-use parac_ir::{BinaryOp, Expr, ExprKind, Obstacle, Origin, Type, Walk};
-use parac_isl::{Dim, Set, Term};
+use parac_ir::{BinaryOp, Expr, ExprKind, Obstacle, Origin, StmtKind, Type, Walk};
+use parac_isl::{Set, Term};
 use parac_optimize::{Contenders, Range};
-use std::collections::{BTreeMap, BTreeSet};
+use spans::Span;
+use std::collections::BTreeSet;
 
 /// The cycles that pay for waking threads, and for testing one row of a table for overlap.
 const LEAST_CYCLES: f64 = 20_000.0;
@@ -56,15 +59,6 @@ impl Guard {
         }
         self.is_needed().then(|| lines.join(&format!(" &&{continuation}")))
     }
-}
-
-/// The bytes that the loop may touch, from a pointer or from each row of a table.
-struct Span {
-    base: Expr,
-    rows: Option<[Poly; 2]>,
-    /// None for the whole of a variable.
-    bytes: Option<[Poly; 2]>,
-    is_written: bool,
 }
 
 struct Builder<'a> {
@@ -113,7 +107,10 @@ pub fn of(
     let conditions =
         [variables.conditions.clone(), folding::conditions(program, candidate, &builder.speller)?]
             .concat();
-    let needs_original = !conditions.is_empty();
+    // A branch that is assumed away may do anything with the variables that the clauses list.
+    let has_cut_branch =
+        candidate.region.body.any_stmt(|it| matches!(it.kind, StmtKind::Assume(_)));
+    let needs_original = !conditions.is_empty() || has_cut_branch && !variables.listed.is_empty();
     builder.terms.extend(conditions);
     is_for_safety |=
         builder.terms.len() > sizes || model.parameters.iter().any(|it| it.limits.is_some());
@@ -340,74 +337,6 @@ impl Builder<'_> {
             Some(_) if factors.is_empty() => Err(Obstacle::TooLittleWork.into()),
             _ => Ok(Some(self.speller.product_at_least(&factors, &least).ok_or(NAMELESS)?)),
         }
-    }
-
-    fn spans(&self, candidate: &Candidate, contenders: &Contenders) -> Result<Vec<Span>, Refusal> {
-        let (model, mut spans) = (self.model, Vec::<Span>::new());
-        for &array in &contenders.arrays {
-            let depth = model.indirections(array);
-            if depth > 1 || model.has_doubtful_rows(array) {
-                return Err("its run-time test cannot follow its tables of pointers".into());
-            }
-            let (base, is_written) = (base_of(model, array).clone(), model.is_written(array));
-            if model.accesses_to(array).any(|it| it.subscripts.is_none()) {
-                model.object_of(array).ok_or(NAMELESS)?;
-                spans.push(Span { base, rows: None, bytes: None, is_written });
-                continue;
-            }
-            let footprint: Set = model.accesses_to(array).map(Access::footprint).collect();
-            let footprint = footprint.and(&self.known).simplified();
-            let strides = &model[array].strides;
-            let mut bytes = [Poly::default(), strides[strides.len() - 1].clone()];
-            for (at, stride) in (depth..).zip(strides) {
-                let [least, greatest] = polys(Range::of_subscript(&footprint, at, 0));
-                bytes = [&bytes[0] + &(&least * stride), &bytes[1] + &(&greatest * stride)];
-            }
-            let rows = (depth == 1).then(|| {
-                let range = Range::of_subscript(&footprint, 0, 0);
-                let (first, end) =
-                    match self.known.implies(&footprint.exists(|it| matches!(it, Dim::Free(_)))) {
-                        true => (range.least.clone(), range.end()),
-                        false => range.half_open(),
-                    };
-                [Poly::of(&first), Poly::of(&end)]
-            });
-            spans.push(Span { base, rows, bytes: Some(bytes), is_written });
-        }
-        let mut objects = BTreeMap::<_, bool>::new();
-        for &var in &contenders.held {
-            let Origin::Promoted { object, .. } = model.symbols[var].origin else {
-                return Err(NAMELESS.into());
-            };
-            *objects.entry(object).or_default() |= candidate.region.outputs.contains(&var);
-        }
-        let whole = |(object, is_written)| Span {
-            base: Expr::address(object),
-            rows: None,
-            bytes: None,
-            is_written,
-        };
-        spans.extend(objects.into_iter().map(whole));
-        let clash = |(a, b): (&Span, &Span)| {
-            a.base == b.base
-                && a.rows.is_some() == b.rows.is_some()
-                && (a.is_written || b.is_written)
-        };
-        match (0..spans.len()).any(|at| spans[..at].iter().any(|it| clash((it, &spans[at])))) {
-            true => Err("its run-time test cannot tell the members of one struct apart".into()),
-            false => Ok(spans),
-        }
-    }
-
-    fn span(&self, span: &Span) -> Option<String> {
-        let verb = if span.is_written { "writes" } else { "reads" };
-        Some(match (&span.rows, &span.bytes) {
-            (Some(rows), Some(bytes)) => {
-                format!("{verb}_rows({})", self.speller.rows(&span.base, rows, bytes)?)
-            }
-            (_, Some(bytes)) => format!("{verb}({})", self.speller.elements(&span.base, bytes)?),
-            (_, None) => format!("{verb}(&{}, 0, 1)", self.speller.object(&span.base)?),
-        })
     }
 }
 
