@@ -35,5 +35,6 @@ mod vector;
 
 pub use checks::insert_checks;
 pub use loan::{Lent, Loan};
+pub use prelude::scalar_type;
 pub use splice::rewrite;
 pub use target::Compiler;

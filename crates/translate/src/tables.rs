@@ -5,11 +5,11 @@
 //! ```
 
 use crate::place::{Candidate, Marking, Refusal};
-use crate::spelling::type_name;
 use crate::{Edit, Part, Program};
 use parac_analysis::Model;
 use parac_analysis::model::ArrayId;
 use parac_analysis::processes::table_updates;
+use parac_emit::scalar_type;
 use parac_ir::clauses::{TABLE_WINDOW, table_element};
 use parac_ir::markup::{Access, Root, VariableId};
 use parac_ir::{BinaryOp, Expr, ExprKind, StmtKind, Type, Walk};
@@ -129,7 +129,7 @@ impl Window {
         };
         let updates =
             table_updates(&program.effects, &marking.candidate.marked.body, id).ok_or(HIDDEN)?;
-        let element = type_name(table_element(variable).ok_or(HIDDEN)?);
+        let element = scalar_type(table_element(variable).ok_or(HIDDEN)?);
         Ok(Self {
             edits: updates.into_iter().map(edit).collect::<Option<_>>().ok_or(HIDDEN)?,
             declaration: format!("{element} {name}[{TABLE_WINDOW}] = {{ 0 }};"),

@@ -7,10 +7,10 @@
 
 use crate::independence::Independence;
 use crate::place::{Candidate, Refusal};
-use crate::spelling::type_name;
 use crate::{Edit, Program, variables};
 use parac_analysis::cost::scalar_cycles;
 use parac_analysis::processes::Fate;
+use parac_emit::scalar_type;
 use parac_ir::clauses::Ownership;
 use parac_ir::layout::Parts;
 use parac_ir::markup::{Access, Action, Bytes, CallTarget, Class, VariableId, starting_in};
@@ -65,7 +65,7 @@ pub fn of(
         let mut tail = Tail { bytes: source, inputs, cut: None };
         if let Some((scalar, write)) = operand {
             let Action::Write(assignment) = &write.action else { return None };
-            let (term, ty) = (program.fresh("term"), type_name(scalar));
+            let (term, ty) = (program.fresh("term"), scalar_type(scalar));
             tail.cut = Some(Cut {
                 head: tail.bytes.start..program.locate(assignment.operator.start)?.bytes.end + 1,
                 declaration: format!("{ty} {term} ="),
@@ -163,7 +163,7 @@ fn inputs(
         }
     }
     let typed = own.into_iter().map(|id| match markup[id].layout.parts {
-        Parts::Scalar(scalar) => Some((markup[id].name.clone(), type_name(scalar))),
+        Parts::Scalar(scalar) => Some((markup[id].name.clone(), scalar_type(scalar))),
         _ => None,
     });
     typed.collect()

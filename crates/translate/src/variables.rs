@@ -44,7 +44,7 @@ fn is_object_of(object: &Object, variable: &Variable) -> bool {
             Storage::Automatic { declared_at } => declared_at == variable.declared.start,
             Storage::File => variable.lifetime == Lifetime::Global,
             Storage::Static => variable.lifetime == Lifetime::Static,
-            Storage::Literal | Storage::Library => false,
+            Storage::Literal | Storage::Library | Storage::Callees { .. } => false,
         }
 }
 

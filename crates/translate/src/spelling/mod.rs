@@ -12,25 +12,8 @@ use crate::Program;
 use parac_analysis::Model;
 use parac_analysis::model::PARAMETER_LIMIT;
 use parac_analysis::poly::Poly;
+use parac_emit::scalar_type;
 use parac_ir::{BinaryOp, Expr, ExprKind, Origin, Scalar, Type, UnaryOp};
-
-pub fn type_name(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::Void => "void",
-        Scalar::Bool => "_Bool",
-        Scalar::I8 => "signed char",
-        Scalar::I16 => "short",
-        Scalar::I32 => "int",
-        Scalar::I64 => "long",
-        Scalar::U8 => "unsigned char",
-        Scalar::U16 => "unsigned short",
-        Scalar::U32 => "unsigned",
-        Scalar::U64 => "unsigned long",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        Scalar::Ptr => "void *",
-    }
-}
 
 fn symbol(op: BinaryOp) -> Option<&'static str> {
     use BinaryOp::*;
@@ -243,7 +226,7 @@ impl<'a> Speller<'a> {
     fn value(&self, expr: &Expr) -> Option<String> {
         let expr = self.resolved(expr);
         let of = |part: &Expr| self.value(part).map(operand);
-        let ty = type_name(expr.ty.scalar);
+        let ty = scalar_type(expr.ty.scalar);
         Some(match &expr.kind {
             _ if expr.ty == Type::PTR => {
                 format!("(const char *){}", operand(self.pointer(expr)?.0))
