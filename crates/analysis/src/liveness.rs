@@ -36,7 +36,8 @@ fn live_at_labels(block: &[Stmt], after: &Live) -> Live {
     &pass.labels.unwrap_or_default() | after
 }
 
-fn is_label(stmt: &Stmt) -> bool {
+/// Whether a jump may land at the statement.
+pub fn is_label(stmt: &Stmt) -> bool {
     match &stmt.kind {
         StmtKind::Opaque(opaque) => opaque.jumps,
         kind => *kind == StmtKind::Label,

@@ -71,6 +71,17 @@ pub enum Obstacle {
         /// What is in the way inside the function, if parac can see into it.
         cause: Option<Box<Self>>,
     },
+    /// A call with an effect shares an expression with something that it could affect.
+    OpenOrder {
+        callee: String,
+        line: u32,
+    },
+    /// A call that is not inlined writes through an argument to what iterations share.
+    WritingCall {
+        callee: String,
+        name: String,
+        line: u32,
+    },
     /// A function calls itself, and may write more than its own variables.
     Recursion,
     /// One array is reached at two sizes, as the members of a union are.
@@ -203,6 +214,14 @@ impl Obstacle {
                 write!(f, "line {line} calls `{callee}`, where ")?;
                 cause.write_cause(f)
             }
+            Self::OpenOrder { callee, line } => write!(
+                f,
+                "line {line} calls `{callee}`, which has an effect, in an expression whose order C \
+                 leaves open"
+            ),
+            Self::WritingCall { callee, name, line } => {
+                write!(f, "line {line} calls `{callee}`, which may write any part of `{name}`")
+            }
             Self::Recursion => {
                 write!(f, "a recursive call may write a global, or follow a pointer in memory")
             }
@@ -237,9 +256,14 @@ impl Obstacle {
             }
             Self::OrderedCall { .. } => "make those calls in a loop of their own, on an array",
             Self::Call { cause: Some(cause), .. } => return cause.remedy(),
+            Self::OpenOrder { .. } => "give the call a statement of its own",
+            Self::WritingCall { .. } => "pass it a copy that is declared inside the loop",
             Self::Recursion => "return its result, or pass it the address of a local variable",
             Self::MixedSizes { .. } => "convert from one array into another",
-            Self::EarlyExit { .. } => "test for the exit before or after the loop",
+            Self::EarlyExit { .. } => {
+                "test for the exit before or after the loop, or keep stores, divisions by variables \
+                 and unbounded loops out of it, so that parac can look ahead"
+            }
             Self::NotCounted => "count up or down to a bound that the loop does not change",
             Self::OverBudget => "split it into smaller nests",
             Self::Internal(_) => "please report this",

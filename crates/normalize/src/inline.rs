@@ -98,18 +98,13 @@ impl Inliner<'_> {
             drawing.extend(self.first_draw(operand));
         }
         if let [_, callee, ..] = &drawing[..] {
-            let what = format!("calls to `{callee}` in one expression, whose order C leaves open");
-            return Err(Obstacle::Unmodelled { what, line: self.at.line });
+            return Err(Obstacle::OpenOrder { callee: callee.clone(), line: self.at.line });
         }
         let company = if several { Company::Unordered } else { company };
         for operand in operands {
             for name in called_names(operand) {
                 if company == Company::Unordered && self.writes_memory(name) {
-                    let what = format!(
-                        "a call to `{name}`, which writes memory, in an expression whose order C \
-                         leaves open"
-                    );
-                    return Err(Obstacle::Unmodelled { what, line: self.at.line });
+                    return Err(Obstacle::OpenOrder { callee: name.clone(), line: self.at.line });
                 }
             }
             self.check_order(&operand.operands(), company)?;

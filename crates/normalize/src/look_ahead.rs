@@ -12,7 +12,7 @@
 
 use crate::draft::Draft;
 use crate::jumps::{self, holds};
-use parac_analysis::liveness::Live;
+use parac_analysis::liveness::{Live, is_label};
 use parac_ir::{Block, Expr, Iterations, Loop, Origin, Stmt, StmtKind, Storage, Type, Var, Walk};
 
 /// Whether a normal form has the loop that it began as, but with no count of its trips.
@@ -35,10 +35,7 @@ pub fn next_trips(draft: &mut Draft) -> Option<()> {
     let test_at = test_at?;
     // The region would take an object of the loop's header for one of its own.
     let is_in_header = |storage| matches!(storage, Storage::Automatic { declared_at } if (span.start..test_at).contains(&declared_at));
-    let may_be_entered = body.any_stmt(|stmt| match &stmt.kind {
-        StmtKind::Opaque(opaque) => opaque.jumps,
-        kind => *kind == StmtKind::Label,
-    });
+    let may_be_entered = body.any_stmt(is_label);
     (!may_be_entered && !draft.symbols.objects.iter().any(|it| is_in_header(it.storage)))
         .then_some(())?;
 

@@ -6,6 +6,7 @@ use crate::error_paths::{Cut, Cuts, marker};
 use crate::library::{self, OrderedCalls};
 use crate::summary::Summary;
 use crate::targets::{self, MOST_TARGETS};
+use parac_analysis::liveness::is_label;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
 use parac_ir::{Candidate, FileId, Symbols, Unit, Walk};
 use std::collections::BTreeMap;
@@ -174,10 +175,7 @@ impl Screen<'_> {
 
     /// Tells if the side must be cut off, and fails if it cannot be.
     fn side(&mut self, side: &mut Block, place: Place) -> Result<Option<Cut>, Obstacle> {
-        let may_be_entered = side.any_stmt(|stmt| match &stmt.kind {
-            StmtKind::Opaque(opaque) => opaque.jumps,
-            kind => *kind == StmtKind::Label,
-        });
+        let may_be_entered = side.any_stmt(is_label);
         let ending = side.iter().find_map(|stmt| self.ending(stmt));
         match self.block(side, place) {
             Ok(()) => Ok(None),

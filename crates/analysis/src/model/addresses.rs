@@ -5,7 +5,7 @@ use super::statements::{Builder, Place};
 use super::{Access, Array, ArrayId, Root, Scratch, term};
 use crate::poly::Poly;
 use parac_ir::{AccessKind, AccessSite, BinaryOp, Callee, Expr, ExprKind, Scalar, Targets};
-use parac_ir::{Effect, Object, Passing, StmtKind, Storage, Type, VarId, Walk};
+use parac_ir::{Effect, Object, Obstacle, Passing, StmtKind, Storage, Type, VarId, Walk};
 
 /// An access whose array has no shape yet.
 pub(super) struct Pending {
@@ -94,9 +94,8 @@ impl Builder<'_> {
     fn written_argument(&mut self, callee: &str, pointer: &Expr, place: &Place) -> Expr {
         let (address, at) = self.locate(pointer, Type::of(Scalar::U8), AccessKind::Write, place);
         if at.is_some() {
-            let name = self.name_of(pointer);
-            let what = format!("a call to `{callee}`, which may write any part of `{name}`");
-            self.give_up(&what, place);
+            let (callee, name) = (callee.to_owned(), self.name_of(pointer));
+            self.obstacle.get_or_insert(Obstacle::WritingCall { callee, name, line: place.line });
         }
         address
     }
