@@ -21,7 +21,7 @@ const MOST_PIVOTS: usize = 2;
 pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     let is_search = region.search_test().is_some();
     let best = match (cheapest(region, options), with_private_tables(region, options)) {
-        (Ok(shared), Some(private)) if shared.cost <= private.cost && !options.force => Ok(shared),
+        (Ok(shared), Some(private)) if shared.cost <= private.cost => Ok(shared),
         (shared, private) => private.map_or(shared, Ok),
     };
     let best = best.map_err(|obstacle| match obstacle {
