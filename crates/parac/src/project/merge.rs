@@ -17,6 +17,7 @@ use parac_ir::{FileId, Span, Unit, Walk};
 use crate::elf::Symbols;
 
 const MOST_NEIGHBOURS: usize = 400;
+const MOST_BOOKKEEPING: usize = 200;
 
 pub struct Part<'a> {
     pub id: u64,
@@ -138,32 +139,47 @@ impl Merged {
         all.observes_float_flags |= unit.observes_float_flags;
         all.has_aliasing_types |= unit.has_aliasing_types;
         all.exported.extend(unit.exported.iter().map(rename));
+        all.harmless.extend(unit.harmless.iter().map(rename));
         all.imported.extend(unit.imported.iter().cloned());
         all.exposed.extend(unit.exposed.iter().map(rename));
         self.shares.push(Share { id, functions: first..all.functions.len(), first_file, names });
     }
 
-    /// Some of the functions, and the nearest of those that they may call. The passes look through
-    /// a whole unit for each loop, which with all the files would take quadratic time.
-    pub fn neighbourhood(&self, functions: &[&Function]) -> Unit {
-        let mut open: VecDeque<_> = functions.iter().map(|it| it.name.as_str()).collect();
-        let (mut seen, mut near) = (BTreeSet::new(), Unit::default());
+    /// Fills `near` with a function and the nearest of those that it may call. The passes look
+    /// through a whole unit for each loop, which with all the files would take quadratic time.
+    pub fn gather_around(&self, function: &Function, near: &mut Unit) {
+        let mut open = VecDeque::from(callees(&function.body[..]));
+        let (mut seen, mut room) = (BTreeSet::from([&function.name[..]]), MOST_BOOKKEEPING);
+        near.functions = vec![function.clone()];
         while let Some(name) = open.pop_front()
-            && near.functions.len() < functions.len() + MOST_NEIGHBOURS
+            && near.functions.len() < MOST_NEIGHBOURS
         {
             if !seen.insert(name) {
                 continue;
             } else if name == Callee::THROUGH_POINTER {
                 open.extend(self.pointed_at.iter().take(MOST_NEIGHBOURS).map(String::as_str));
-            } else if let Some(&(_, at)) = self.functions.get(name) {
-                near.functions.push(self.unit.functions[at].clone());
-                open.extend(callees(&self.unit.functions[at].body[..]));
+            } else if let Some(callee) =
+                self.functions.get(name).map(|it| &self.unit.functions[it.1])
+                && let Some(left) = room.checked_sub(self.bookkeeping(callee))
+            {
+                room = left;
+                near.functions.push(callee.clone());
+                open.extend(callees(&callee.body[..]));
             }
         }
         // The functions that are left out may use any object.
         let exposed = seen.into_iter().filter(|&it| self.unit.exposed.contains(it));
-        near.exposed = exposed.map(str::to_owned).chain(file_objects(&near).cloned()).collect();
-        Unit { files: self.unit.files.clone(), ..near }
+        near.exposed = exposed.map(str::to_owned).chain(file_objects(near).cloned()).collect();
+    }
+
+    /// The statements of a function that changes state and does no floating-point arithmetic. Much
+    /// of that, as in a decoder, takes long to analyse and keeps a loop serial all the same.
+    fn bookkeeping(&self, function: &Function) -> usize {
+        let mut statements = 0;
+        function.body.each_stmt(&mut |_| statements += 1);
+        let computes = self.unit.harmless.contains(&function.name)
+            || function.body.any_expr(|it| it.ty.scalar.is_float());
+        if computes { 0 } else { statements }
     }
 
     /// Spells a region of the merged unit with the names that a part has, and those that it must

@@ -160,8 +160,10 @@ impl SecondLook<'_> {
             return Ok(Draft::default());
         }
         Ok(contain(|| {
-            let (mut draft, near) = (Draft::default(), merged.neighbourhood(&functions));
+            let mut draft = Draft::default();
+            let mut near = Unit { files: merged.unit.files.clone(), ..Unit::default() };
             for (function, name) in functions.into_iter().zip(names) {
+                merged.gather_around(function, &mut near);
                 let Found { mut regions, sites, .. } =
                     search(&near, origins, function, &options, &function.body);
                 let old = merit(before[&name[..]].iter().map(|it| (it.parallel, it.vector)));
