@@ -78,7 +78,7 @@ impl Variables {
                     {
                         // OpenMP does not say what becomes of a NaN, or which zero wins.
                         variables.conditions.push(format!(
-                            "({name} < 0 || ({name} >= 0 && !__builtin_signbit({name})))"
+                            "{name} == {name} && ({name} != 0 || !__builtin_signbit({name}))"
                         ));
                     }
                     variables.listed.insert(id, ownership);

@@ -76,6 +76,17 @@ static int report(int n, int verbose)
     return sum + told;
 }
 
+__attribute__((noinline)) static void extremes(double worst)
+{
+    double largest = worst;
+    for (int i = 0; i < N; i++) { // marked
+        double size = fabs(a[i]);
+        worst = size > worst ? size : worst;
+        largest = fmax(largest, size);
+    }
+    printf("%a %a\n", worst, largest);
+}
+
 static int peek(void) { return seen; }
 
 int main(void)
@@ -126,6 +137,8 @@ int main(void)
         b[i] = pow(b[i], two);
     printf("%d %d\n", leave(N, 99), report(N, 0));
     printf("%d\n", report(3, 1));
+    extremes(0);
+    extremes(NAN);
     count(p + 3, a, N);
     for (i = 0; i < N; i++) // marked
         p[(int)a[i] % 40]++;
