@@ -15,6 +15,7 @@ mod price;
 mod products;
 mod recurrences;
 mod serial_parts;
+mod strips;
 mod sweeps;
 mod tables;
 mod tiles;

@@ -19,6 +19,12 @@ impl Planner<'_> {
         self.nests(group, offered, Lanes::Free)
     }
 
+    /// Lanes along a parallel row, around all the other loops.
+    pub fn in_lanes(&self, group: &Group, row: &Row) -> Plan {
+        let body = self.nests(&group.inside(row), &[], Lanes::Taken).into();
+        Plan::Loop { row: row.clone(), pace: Pace::Lanes, body }
+    }
+
     fn nests(&self, group: &Group, offered: &[Row], lanes: Lanes) -> Plan {
         Plan::sequence(
             group.parts(&[]).iter().map(|part| self.nest(part, offered, lanes)).collect(),

@@ -29,6 +29,11 @@ impl Planner<'_> {
             {
                 return None;
             }
+            (0, _)
+                if let Some(plan) = lanes.as_ref().and_then(|it| self.strips(group, band, it)) =>
+            {
+                return Some(plan);
+            }
             (0, _) => wavefront_axes(group, band, lanes.as_ref()),
             _ => parallel_axes(group, &parallel, lanes.as_ref()),
         };
