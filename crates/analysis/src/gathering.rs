@@ -42,13 +42,13 @@ impl Model {
         let mut all: Block = updaters.iter().flat_map(|&id| self[id].body.clone()).collect();
         let Gathering { reduction, .. } =
             Gathering::hold(&mut all, &address, ty, &mut self.symbols)?;
-        let is_exact = Reduction::of(reduction.var, &all).is_some();
+
         if ty.scalar.is_float() {
             is_positive_start(&self[start].body).then_some(())?;
             (!reduction.zero_is_doubtful || takes_only_greater(&all, reduction.var))
                 .then_some(())?;
         }
-        if !is_exact {
+        if reduction.is_inexact() {
             let testers = others.iter().filter(|it| !it.is_write()).map(|it| it.statement);
             let widen = |id: Option<StmtId>| {
                 Some((id?, with_margin(&self[id?].body, self.failed?, &address)?))

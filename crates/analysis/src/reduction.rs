@@ -23,8 +23,8 @@ enum Operation {
     Best(BinaryOp),
     /// The same, or if the old one is a NaN, as `fmin` and `fmax` do.
     BestNumber(BinaryOp),
-    /// Not exact: see [`Reduction::of_norm`].
-    Norm,
+    /// A floating-point sum or product, whose last bits do depend on the order.
+    Inexact(BinaryOp),
 }
 
 /// A statement that brings a value into an integer in memory.
@@ -125,19 +125,35 @@ impl Reduction {
             let it = if let ExprKind::Cast(inner) = &it.kind { inner } else { it };
             let is_size =
                 matches!(it.kind, ExprKind::Call(Callee::Math(math), _) if math.family == "fabs");
-            it.ty.scalar.is_float() && (is_size || is_square_sum(it)) && !it.reads(var)
+            it.ty.scalar.is_float() && (is_size || is_square_sum(it))
         };
-        let is_other = |stmt: &Stmt| match &stmt.kind {
+        let adds =
+            |(op, term): (_, &Expr)| op == BinaryOp::Add && term.ty == Type::F64 && is_term(term);
+        Self::inexact(var, body, adds)
+    }
+
+    /// A floating-point variable that a body only adds to, or only multiplies, by steps that pass.
+    pub fn inexact(
+        var: VarId,
+        body: &[Stmt],
+        passes: impl Fn((BinaryOp, &Expr)) -> bool,
+    ) -> Option<Self> {
+        let mut kinds = Vec::new();
+        body.each_stmt(&mut |stmt| match &stmt.kind {
             StmtKind::Assign(to, value) if *to == var => {
-                !matches!(&value.kind, ExprKind::Binary(BinaryOp::Add, old, term) if **old == Expr::var(var, Type::F64) && is_term(term))
+                let step = float_step(var, value).filter(|&it| passes(it));
+                kinds
+                    .push(step.map(|(op, _)| if op == BinaryOp::Mul { op } else { BinaryOp::Add }));
             }
-            _ => stmt.exprs().iter().any(|it| it.reads(var)),
-        };
-        (!body.any_stmt(is_other)).then_some(Self {
-            var,
-            operation: Operation::Norm,
-            zero_is_doubtful: false,
-        })
+            _ if stmt.exprs().iter().any(|it| it.reads(var)) => kinds.push(None),
+            _ => {}
+        });
+        let op = (*kinds.first()?).filter(|&op| kinds.iter().all(|it| *it == Some(op)))?;
+        Some(Self { var, operation: Operation::Inexact(op), zero_is_doubtful: false })
+    }
+
+    pub fn is_inexact(&self) -> bool {
+        matches!(self.operation, Operation::Inexact(_))
     }
 
     /// A relative bound for up to 2^40 terms, in any rounding mode.
@@ -151,7 +167,7 @@ impl Reduction {
     /// The operation, if PARAC has a name for it.
     pub fn gather(&self) -> Option<Gather> {
         Some(match self.operation {
-            Operation::Norm => return None,
+            Operation::Inexact(_) => return None,
             Operation::Integer(BinaryOp::Add) => Gather::Sum,
             Operation::Integer(BinaryOp::Mul) => Gather::Product,
             Operation::Integer(BinaryOp::BitAnd) => Gather::And,
@@ -165,8 +181,9 @@ impl Reduction {
     /// What a partial result starts from, given the whole so far.
     pub fn start(&self, whole: Expr) -> Expr {
         match self.operation {
-            Operation::Integer(BinaryOp::Add | BinaryOp::BitXor) | Operation::Norm => {
-                Expr::zero(whole.ty)
+            Operation::Integer(BinaryOp::Add | BinaryOp::BitXor) => Expr::zero(whole.ty),
+            Operation::Inexact(op) => {
+                Expr::float(whole.ty, if op == BinaryOp::Mul { 1.0 } else { -0.0 })
             }
             Operation::Integer(BinaryOp::Mul) => Expr::int(whole.ty, 1),
             _ => whole,
@@ -182,7 +199,7 @@ impl Reduction {
                 let (ty, bits) = (whole.ty, Type::of(parac_ir::Scalar::unsigned(whole.ty.bytes())));
                 whole.cast(bits).binary(op, part.cast(bits)).cast(ty)
             }
-            Operation::Norm => whole + part,
+            Operation::Inexact(op) => whole.binary(op, part),
             Operation::Best(op) => better(op).select(part, whole),
             Operation::BestNumber(op) => {
                 better(op).or(whole.clone().binary(BinaryOp::Ne, whole.clone())).select(part, whole)
@@ -262,6 +279,22 @@ fn update(var: VarId, value: &Expr) -> Option<(Operation, &Expr)> {
         _ => return None,
     };
     (!part.reads(var)).then_some((operation, part))
+}
+
+/// The operator and the other operand of `var = var + e`, also where a condition may skip it.
+fn float_step(var: VarId, value: &Expr) -> Option<(BinaryOp, &Expr)> {
+    use BinaryOp::{Add, Mul, Sub};
+    let is_var = |it: &Expr| it.as_var() == Some(var);
+    let (op, part) = match &value.kind {
+        ExprKind::Binary(op @ (Add | Sub | Mul), old, part) if is_var(old) => (*op, &**part),
+        ExprKind::Binary(op @ (Add | Mul), part, old) if is_var(old) => (*op, &**part),
+        ExprKind::Select { condition, then, otherwise } if !condition.reads(var) => {
+            let pairs = [(then, otherwise), (otherwise, then)];
+            float_step(var, pairs.into_iter().find(|it| is_var(it.1))?.0)?
+        }
+        _ => return None,
+    };
+    (value.ty.scalar.is_float() && !part.reads(var)).then_some((op, part))
 }
 
 fn is_never_negative_zero(expr: &Expr, body: &[Stmt], depth: usize) -> bool {

@@ -149,6 +149,8 @@ pub struct Options {
     pub moves_mappings: bool,
     /// Whether the program may look at floating-point flags, so that no operation may be added.
     pub exact_float_flags: bool,
+    /// `-ffast-math` and its like: floating-point sums may take another order.
+    pub may_reassociate: bool,
     /// Whether the code outside the unit is the C library, or names only what is `exposed`.
     pub whole_program: bool,
 }
@@ -162,6 +164,7 @@ impl Default for Options {
             moves_mappings: false,
             strict_aliasing: true,
             exact_float_flags: false,
+            may_reassociate: false,
             whole_program: false,
         }
     }

@@ -82,7 +82,11 @@ impl Lowering<'_> {
             Stmt::assign(side.high, is_edge.clone().select(end, inner_end)),
             Stmt::assign(moved, is_edge.select(shift, long(0))),
         ];
-        let inside = Scope { worker: Expr::index(worker), ..scope.within(&row, side) };
+        let inside = Scope {
+            worker: Expr::index(worker),
+            slot: Expr::index(worker),
+            ..scope.within(&row, side)
+        };
         let mut loops = self.points(&halos.body, &inside);
         move_loads(&mut loops[..], array_of(&write.address), moved);
         body.extend(loops);

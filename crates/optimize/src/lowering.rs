@@ -39,12 +39,14 @@ pub(crate) struct Scope {
     /// The same without the bounds of the innermost tile.
     pub untiled: Vec<Set>,
     pub worker: Expr,
+    /// Where reductions are gathered.
+    pub slot: Expr,
 }
 
 impl Scope {
     pub fn whole(model: &Model) -> Self {
         let domains: Vec<_> = model.statements.iter().map(|it| it.nest.domain.clone()).collect();
-        Self { untiled: domains.clone(), domains, worker: Expr::long(0) }
+        Self { untiled: domains.clone(), domains, worker: Expr::long(0), slot: Expr::long(0) }
     }
 
     /// Within one iteration of a loop.

@@ -24,13 +24,21 @@ impl Lowering<'_> {
         self.symbols.read(self.slots).element(index, Expr::long(SLOT_BYTES))
     }
 
+    fn slot_count(&self) -> Expr {
+        let threads = Expr::machine(MachineFact::Threads);
+        match self.model.reductions.iter().any(Reduction::is_inexact) {
+            true => threads.greatest(self.fixed_pieces()),
+            false => threads,
+        }
+    }
+
     fn for_each_slot(&mut self, stmt: impl Fn(&Reduction, Expr, Expr) -> Stmt) -> Stmt {
         let worker = self.counter("worker");
         let all = self.model.reductions.iter().enumerate();
         let body = all.map(|(at, it)| {
             stmt(it, self.symbols.read(it.var), self.slot(at, Expr::index(worker)))
         });
-        Stmt::counted(worker, Expr::long(0), Expr::machine(MachineFact::Threads), 1, body.collect())
+        Stmt::counted(worker, Expr::long(0), self.slot_count(), 1, body.collect())
     }
 
     /// The region's work, between the start of the slots and their merging.
@@ -39,10 +47,10 @@ impl Lowering<'_> {
         if reductions.is_empty() {
             return work;
         }
-        let bytes =
-            Expr::machine(MachineFact::Threads) * Expr::long(reductions.len() as i64 * SLOT_BYTES);
+        let bytes = self.slot_count() * Expr::long(reductions.len() as i64 * SLOT_BYTES);
         let mut block = vec![StmtKind::Reserve { base: self.slots, bytes }.into()];
-        let firsts = reductions.iter().map(|it| self.symbols.read(it.var));
+        let firsts =
+            reductions.iter().filter(|it| !it.is_inexact()).map(|it| self.symbols.read(it.var));
         block.extend(
             firsts.filter(|it| it.ty.scalar.is_float()).map(is_not_negative_zero).map(require),
         );
@@ -73,8 +81,7 @@ impl Lowering<'_> {
             self.model.reductions.iter().enumerate().filter(|(_, it)| assigned.contains(&it.var));
         let (before, after): (Block, Block) = own
             .map(|(at, it)| {
-                let (slot, value) =
-                    (self.slot(at, scope.worker.clone()), self.symbols.read(it.var));
+                let (slot, value) = (self.slot(at, scope.slot.clone()), self.symbols.read(it.var));
                 (Stmt::assign(it.var, slot.clone().load(value.ty)), Stmt::store(slot, value))
             })
             .unzip();

@@ -24,7 +24,11 @@ impl Lowering<'_> {
     pub fn pace(&self, region: &mut Region) {
         let Some(stretch) = &mut region.stretch else { return };
         let (long, rounds) = (Expr::long, stretch.rounds);
-        let fewest = long(FEWEST).greatest(Expr::machine(MachineFact::Threads));
+        let fewest = match self.options.may_reassociate {
+            // The loops inside may sum in another order, so the machine must not decide who runs.
+            true => long(PATIENCE),
+            false => long(FEWEST).greatest(Expr::machine(MachineFact::Threads)),
+        };
         let mut most = long(MOST_FORESEEN);
         if self.model.failed.is_some() {
             stretch.patience = if self.options.force { FORCED_PATIENCE } else { PATIENCE };

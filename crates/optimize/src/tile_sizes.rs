@@ -17,6 +17,7 @@ const PRODUCT_TASKS_EACH: i64 = 2;
 const UNEVEN_PRODUCT_TASKS_EACH: i64 = 6;
 /// The bytes of a stream that hardware prefetching runs well on, and that stay in the first cache.
 const STREAM_BYTES: i64 = 8192;
+const MOST_FIXED_PIECES: i64 = 512;
 const BLOCK: i64 = 64;
 const PANEL: i64 = 192;
 const LANE_ROWS: i64 = 32;
@@ -43,6 +44,13 @@ impl Lowering<'_> {
         self.shares_of(cycles, TASK_CYCLES)
     }
 
+    /// The most pieces that an axis of [`Grain::Fixed`] has.
+    pub fn fixed_pieces(&self) -> Expr {
+        let worth = self.serial_cycles().floor_div(Expr::long(8 * TASK_CYCLES));
+        let least = if self.options.force { 3 } else { 1 };
+        worth.least(Expr::long(MOST_FIXED_PIECES)).greatest(Expr::long(least))
+    }
+
     fn shares_of(&self, cycles: Expr, least: i64) -> Expr {
         match self.options.force {
             true => Expr::machine(MachineFact::Threads).greatest(Expr::long(2)),
@@ -60,6 +68,12 @@ impl Lowering<'_> {
         whole: &[Expr],
         worth: &Expr,
     ) -> Vec<Expr> {
+        if tiles.axes[0].grain == Grain::Fixed {
+            let size = extents[0].clone().ceil_div(self.fixed_pieces());
+            let whole_vectors = size.clone().round_up(Expr::long(128));
+            let size = size.clone().below(Expr::long(1024)).select(size, whole_vectors);
+            return vec![self.bind(block, "size", size)];
+        }
         // Counting the machine's threads takes system calls, which one thread's work can spare.
         let one = Expr::long(1);
         let most = worth.clone().least(Expr::machine(MachineFact::Threads));
@@ -132,7 +146,7 @@ impl Lowering<'_> {
         let buffers = || tiles.body.kernels().into_iter().map(|it| Buffers::of(self, it));
         let is_table = matches!(tiles.body, Plan::Table(_));
         let (least, most, multiple) = match axis.grain {
-            Grain::Any => (long(1), unlimited, long(1)),
+            Grain::Any | Grain::Fixed => (long(1), unlimited, long(1)),
             Grain::Lanes(bytes) => (lanes(bytes) * long(4), unlimited, lanes(bytes) * long(4)),
             Grain::Stream(bytes) => {
                 (long(512 / bytes), long(STREAM_BYTES / bytes), long(64 / bytes))

@@ -83,7 +83,11 @@ impl Lowering<'_> {
             let count = self.bind(&mut block, "count", extent.ceil_div(size.clone()));
             cuts.push(Cut { axis, from, size, count, side: self.interval() });
         }
-        if tiles.axes.iter().any(|it| !matches!(it.grain, Grain::Any | Grain::Lanes(_))) {
+        if tiles
+            .axes
+            .iter()
+            .any(|it| !matches!(it.grain, Grain::Any | Grain::Fixed | Grain::Lanes(_)))
+        {
             self.note(&statements, Technique::CacheTiles);
         }
         let (in_order, shared): (Vec<_>, Vec<_>) =
@@ -109,7 +113,8 @@ impl Lowering<'_> {
         let (first, second, worker) =
             (self.counter("task"), self.counter("task"), self.counter("worker"));
         let is_wavefront = shared[0].axis.order == Order::Wavefront;
-        let mut inside = Scope { worker: Expr::index(worker), ..scope.clone() };
+        let slot = Expr::index(if tiles.axes[0].grain == Grain::Fixed { first } else { worker });
+        let mut inside = Scope { worker: Expr::index(worker), slot, ..scope.clone() };
         let mut body = Vec::new();
         let mut rest = Expr::index(first);
         for (at, cut) in shared.iter().enumerate().rev() {

@@ -92,6 +92,7 @@ impl Target {
             strict_aliasing: !line.has("-fno-strict-aliasing"),
             exact_float_flags: line.has("-frounding-math -fsignaling-nans -ffp-model=strict")
                 || exceptions.is_some_and(|flag| !flag.ends_with("=ignore")),
+            may_reassociate: line.has(table::REASSOCIATING) && !line.has(table::NOT_REASSOCIATING),
             moves_mappings: false,
             whole_program: line.links_one_source(),
         }

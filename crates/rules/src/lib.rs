@@ -20,6 +20,7 @@ mod sweeps;
 mod tables;
 mod tiles;
 mod time_tiles;
+mod trees;
 mod views;
 
 pub use neighbours::schedule_neighbours;

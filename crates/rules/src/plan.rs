@@ -64,7 +64,9 @@ pub enum Order {
 pub enum Grain {
     /// Only to share the work out.
     Any,
-    /// The same in whole vectors, of elements of this many bytes.
+    /// The same in pieces that no machine changes, each with a slot of its own for reductions.
+    Fixed,
+    /// To share it out in whole vectors, of elements of this many bytes.
     Lanes(i64),
     /// Lanes whose data a loop around them comes back to.
     Stream(i64),

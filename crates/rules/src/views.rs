@@ -1,6 +1,6 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
-use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts};
+use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts, trees};
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
 use parac_analysis::tally::private_tables;
@@ -71,6 +71,7 @@ fn cheapest(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     let mut search = Search { region, options, serial, best: plan(glued, serial, options) };
     let expansion = search.expand_scalars(depth);
     let is_cut = search.cut_at_pivots(expansion);
+    search.reorder_sums();
     search.separate_serial_parts(depth);
     search.inspect_scatters();
     let best = search.best;
@@ -168,6 +169,17 @@ impl Search<'_> {
             return self.offer(blocked.unwrap_or_else(|| self.plan(model)));
         }
         false
+    }
+
+    fn reorder_sums(&mut self) {
+        if self.options.may_reassociate
+            && let Some(model) = self.model(&View { reorders_sums: true, ..View::default() })
+            && model.reductions.iter().any(|it| it.is_inexact())
+            && let mut schedule = self.plan(model)
+            && trees::fix_pieces(&schedule.model, &mut schedule.plan)
+        {
+            self.offer(schedule);
+        }
     }
 
     fn separate_serial_parts(&mut self, expansion: usize) {

@@ -56,6 +56,24 @@ static double *dominant(int n)
     return a;
 }
 
+void orthogonalize(int n, int m, double a[m][n], double q[m][n])
+{
+    for (int k = 0; k < n; k++) { // expect: "wavefront", vector
+        double norm = 1;
+        for (int i = 0; i < m; i++)
+            norm += a[i][k] * a[i][k];
+        for (int i = 0; i < m; i++)
+            q[i][k] = a[i][k] / norm;
+        for (int j = k + 1; j < n; j++) {
+            double along = 0;
+            for (int i = 0; i < m; i++)
+                along += q[i][k] * a[i][j];
+            for (int i = 0; i < m; i++)
+                a[i][j] -= q[i][k] * along;
+        }
+    }
+}
+
 int main(void)
 {
     EACH_SIZE(n) {
@@ -65,6 +83,9 @@ int main(void)
         show("lu", a, n * n * sizeof *a);
         forward(n, n + 3, a, b);
         show("forward", b, n * (n + 3) * sizeof *b);
+        if (n > 0)
+            orthogonalize(n, n + 3, (void *)b, (void *)doubles(n * (n + 3)));
+        show("orthogonal", b, n * (n + 3) * sizeof *b);
         for (int i = 0; i < n; i++) {
             rows[i] = doubles(i + 1);
             rows[i][i] = n;

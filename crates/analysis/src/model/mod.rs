@@ -49,6 +49,8 @@ pub struct View {
     pub streamed: BTreeSet<VarId>,
     /// Whether to assume that iterations which write at computed places keep apart.
     pub scatters_apart: bool,
+    /// Whether floating-point sums and products count as reductions.
+    pub reorders_sums: bool,
     /// The tables whose copies the region gathers into.
     pub tallies: Vec<Tally>,
 }

@@ -82,13 +82,18 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(region: &'a Region, view: &'a View, options: &'a Options) -> Self {
+        let mut reductions = Reduction::all_in(region, options);
+        let carried =
+            region.outputs.iter().filter(|it| view.reorders_sums && region.inputs.contains(it));
+        reductions
+            .extend(carried.filter_map(|&var| Reduction::inexact(var, &region.body, |_| true)));
         let model = Model {
             symbols: region.symbols.clone(),
             parameters: Vec::new(),
             statements: Vec::new(),
             arrays: Vec::new(),
             accesses: Vec::new(),
-            reductions: Reduction::all_in(region, options),
+            reductions,
             gathered: Vec::new(),
             tallies: Vec::new(),
             failed: None,

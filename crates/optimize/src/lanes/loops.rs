@@ -13,6 +13,8 @@ use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId
 use parac_rules::Pace;
 
 const SHORT_LANES: i64 = 16;
+/// The lanes of a sum whose order matters fill this many bytes at every width.
+const FIXED_BYTES: i64 = 128;
 
 /// One loop that gets lanes.
 struct Candidate<'a> {
@@ -152,9 +154,15 @@ impl Lowering<'_> {
         };
         // What is left of many narrow lanes is too much for a scalar loop.
         let shorter = (it.lanes > SHORT_LANES).then_some((SHORT_LANES, 1));
-        for (lanes, parts) in
-            [(it.lanes, most)].into_iter().chain((most > 1).then_some((it.lanes, 1))).chain(shorter)
-        {
+        let mut shapes: Vec<_> = [(it.lanes, most)]
+            .into_iter()
+            .chain((most > 1).then_some((it.lanes, 1)))
+            .chain(shorter)
+            .collect();
+        if self.model.reductions.iter().any(|it| it.is_inexact() && source.body.reads(it.var)) {
+            shapes = vec![(it.lanes, FIXED_BYTES / width.bytes())];
+        }
+        for (lanes, parts) in shapes {
             it.lanes = lanes;
             let stride = it.lanes * parts * source.step;
             let end = to.clone() - Expr::long(stride - source.step);

@@ -84,6 +84,14 @@ pub const LOOSE_MATH: &str = "
     -Ofast -fapprox-func -fassociative-math -ffast-math -ffp-model=aggressive -ffp-model=fast
     -fno-signed-zeros -freciprocal-math -funsafe-math-optimizations";
 
+pub const REASSOCIATING: &str = "
+    -Ofast -fassociative-math -ffast-math -ffp-model=aggressive -ffp-model=fast
+    -funsafe-math-optimizations";
+/// Wherever one of these stands, sums keep their order, which is never wrong.
+pub const NOT_REASSOCIATING: &str = "
+    -ffp-model=precise -ffp-model=strict -fno-associative-math -fno-fast-math
+    -fno-unsafe-math-optimizations";
+
 /// Flags that give a function's source a meaning of its own, so that it may not be copied into a
 /// file without them.
 pub const MEANING: &str = "

@@ -170,5 +170,11 @@ fn meaning(session: &Session) -> Result<impl Ord + use<>> {
     let (line, patterns) = (&session.line, [table::LOOSE_MATH, table::MEANING].join(" "));
     let options = session.target()?.options(line);
     let flags: BTreeSet<_> = line.matching(&patterns).map(|flag| flag.name.clone()).collect();
-    Ok((options.signed_wraps, options.strict_aliasing, options.exact_float_flags, flags))
+    Ok((
+        options.may_reassociate,
+        options.signed_wraps,
+        options.strict_aliasing,
+        options.exact_float_flags,
+        flags,
+    ))
 }

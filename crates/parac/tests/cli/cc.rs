@@ -174,3 +174,30 @@ fn an_interrupt_leaves_nothing_behind() {
         assert_eq!(output, status);
     }
 }
+
+#[test]
+fn a_reordered_sum_is_the_same_on_any_threads_and_lanes() {
+    let source = r#"
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(int argc, char **argv) {
+            float sum = 0;
+            int n = atoi(argv[1]);
+            for (int i = 1; i < n; i++) sum += 1.0f / i;
+            printf("%a\n", sum);
+        }"#;
+    let project = Project::with(&[("sum.c", source)]);
+    let results = project.succeeds(
+        "parac cc -O2 -ffast-math sum.c -o fast
+         parac cc -O2 -ffast-math -fno-associative-math sum.c -o ordered
+         for threads in 1 2 7; do for bytes in 16 32 64; do
+             PARAC_THREADS=$threads PARAC_VECTOR_BYTES=$bytes ./fast 9000001
+         done; done | uniq
+         gcc -O2 sum.c -o serial; ./serial 9000001; ./ordered 9000001",
+    );
+    let [tree, serial, ordered] = results.lines().collect::<Vec<_>>()[..] else {
+        panic!("{results}")
+    };
+    assert_ne!(tree, serial);
+    assert_eq!(ordered, serial);
+}
