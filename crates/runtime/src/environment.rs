@@ -25,6 +25,16 @@ pub fn setting(
     expected: fmt::Arguments,
     parse: impl Fn(&[u8]) -> Option<i64>,
 ) -> Option<i64> {
+    parsed(name, expected, &parse)
+}
+
+/// One copy, which keeps programs small.
+#[inline(never)]
+fn parsed(
+    name: &CStr,
+    expected: fmt::Arguments,
+    parse: &dyn Fn(&[u8]) -> Option<i64>,
+) -> Option<i64> {
     let value = variable(name)?;
     parse(value).or_else(|| {
         let (name, value) =
@@ -34,6 +44,7 @@ pub fn setting(
     })
 }
 
+#[inline(never)]
 pub fn number(text: &[u8]) -> Option<i64> {
     str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
 }

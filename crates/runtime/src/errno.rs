@@ -8,7 +8,7 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 
 const LONGEST_STAMP: usize = 32;
 
-fn get() -> c_int {
+pub fn get() -> c_int {
     // SAFETY: every thread has its own, for as long as it runs.
     unsafe { *libc::__errno_location() }
 }

@@ -1,9 +1,12 @@
 //! Who runs what, when? The code that parac links into the programs it builds.
 //!
 //! `abi.h` declares the interface for automatic loops, and `abi.rs` defines it. `parac.h` and
-//! `processes.h` declare PARAC's, and `process/abi.rs` defines it. The runtime is a guest in the user's
-//! process: it has no `std`, never calls `malloc` itself, and makes its system calls directly, so
-//! that `errno` stays as it is and a program may have its own `open` or `write`.
+//! `processes.h` declare PARAC's, and `process/abi.rs` defines it. `goals.h` and `cells.h`
+//! belong to `goal/abi.rs`.
+//!
+//! The runtime is a guest in the user's process: it has no `std`, never calls `malloc` itself, and
+//! makes its system calls directly, so that `errno` stays as it is and a program may have its own
+//! `open` or `write`.
 
 #![no_std]
 #![allow(unsafe_code)]
@@ -25,7 +28,10 @@ mod heap;
 mod huge_pages;
 mod machine;
 mod pool;
+#[macro_use]
 mod process;
+// After `process`, whose macro it uses.
+mod goal;
 mod protocol;
 mod readable;
 mod report;

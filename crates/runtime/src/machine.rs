@@ -47,6 +47,9 @@ impl Fact {
 }
 
 fn threads() -> i64 {
+    if crate::pool::simulator::elements().is_some() {
+        return 1;
+    }
     let count = |text: &[u8]| number(text).filter(|n| (1..=MOST_THREADS as i64).contains(n));
     // OpenMP's variable may list a count for each level of nesting.
     let outermost = |text: &[u8]| count(text.split(|&byte| byte == b',').next()?);

@@ -1,13 +1,17 @@
 //! `PARAC_STATS=FILE`: counts that are written as JSON at exit.
 
 use crate::environment::{complain, variable};
+use crate::failure::has_failed;
 use crate::machine::Fact;
-use arrayvec::{ArrayString, ArrayVec};
+use crate::pool::idle::Moment;
+use crate::pool::{roster, simulator};
+use arrayvec::ArrayVec;
 use core::cell::UnsafeCell;
 use core::ffi::CStr;
-use core::fmt::Write;
+use core::fmt::{self, Display, Formatter, Write};
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicI32, AtomicU64};
+use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
@@ -17,6 +21,9 @@ pub enum Event {
     ParallelRegion,
     GuardPassed,
     GuardFailed,
+    Goal,
+    /// A goal that went to another element than its spawner's.
+    Dispatch,
     Suspension,
     Message,
     Byte,
@@ -29,7 +36,8 @@ pub enum Event {
 struct Stats {
     /// The process that writes the file, which its forked children do not. 0 if none is wanted.
     process: AtomicI32,
-    counts: [AtomicU64; 8],
+    counts: [AtomicU64; 10],
+    started: AtomicU64,
     /// Absolute, since the program may change its directory, and ended by a zero.
     path: UnsafeCell<ArrayVec<u8, PATH_MAX>>,
 }
@@ -41,7 +49,8 @@ unsafe impl Sync for Stats {}
 #[unsafe(export_name = "__parac_stats_1")]
 static STATS: Stats = Stats {
     process: AtomicI32::new(0),
-    counts: [const { AtomicU64::new(0) }; 8],
+    counts: [const { AtomicU64::new(0) }; 10],
+    started: AtomicU64::new(0),
     path: UnsafeCell::new(ArrayVec::new_const()),
 };
 
@@ -55,6 +64,7 @@ pub fn start() {
     };
     // SAFETY: the loader runs constructors one at a time, and nothing has read the path yet.
     unsafe { *STATS.path.get() = path };
+    STATS.started.store(Moment::now().nanoseconds(), Relaxed);
     STATS.process.store(crate::pool::thread::process_id(), Relaxed);
 }
 
@@ -89,13 +99,14 @@ pub fn add(event: Event, times: u64) {
 }
 
 pub fn write() {
+    simulator::finished().filter(|_| !has_failed()).inspect(|simulator| simulator.report());
     let process = STATS.process.load(Relaxed);
     if process == 0 || process != crate::pool::thread::process_id() {
         return;
     }
     // SAFETY: `start` has finished with it.
     let path = unsafe { &*STATS.path.get() };
-    if let Err(error) = save(path, json().as_bytes()) {
+    if let Err(error) = save(path) {
         // SAFETY: `strerror` returns a C string for any number.
         let cause = unsafe { CStr::from_ptr(libc::strerror(error.raw_os_error())) };
         let cause = cause.to_bytes().escape_ascii();
@@ -103,13 +114,41 @@ pub fn write() {
     }
 }
 
-fn save(path: &[u8], text: &[u8]) -> Result<usize, Errno> {
+fn save(path: &[u8]) -> Result<(), Errno> {
     let path = CStr::from_bytes_with_nul(path).map_err(|_| Errno::INVAL)?;
     let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC | OFlags::CLOEXEC;
-    rustix::io::write(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?, text)
+    let descriptor = rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?;
+    let mut file = File { descriptor, outcome: Ok(()) };
+    let _ = json(&mut file);
+    file.outcome
 }
 
-fn json() -> ArrayString<640> {
+struct File {
+    descriptor: OwnedFd,
+    outcome: Result<(), Errno>,
+}
+
+impl Write for File {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.outcome = rustix::io::write(&self.descriptor, text.as_bytes()).map(drop);
+        self.outcome.map_err(|_| fmt::Error)
+    }
+}
+
+/// Shown with this many decimals, or as 0 if the divisor is 0. Floating point would add its tables
+/// to every program.
+pub struct Quotient<const DECIMALS: usize>(pub u64, pub u64);
+
+impl<const DECIMALS: usize> Display for Quotient<DECIMALS> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let scale = 10_u64.pow(DECIMALS as u32);
+        let scaled = (u128::from(self.0) * u128::from(scale)).checked_div(self.1.into());
+        let scaled = scaled.unwrap_or(0) as u64;
+        write!(out, "{}.{:0DECIMALS$}", scaled / scale, scaled % scale)
+    }
+}
+
+fn json(out: &mut File) -> fmt::Result {
     let counted = |event: Event| STATS.counts[event as usize].load(Relaxed) as i64;
     let entries = [
         ("threads", Fact::Threads.get()),
@@ -120,17 +159,29 @@ fn json() -> ArrayString<640> {
         ("guards_failed", counted(Event::GuardFailed)),
         ("work_ns", counted(Event::Work)),
         ("critical_path_ns", counted(Event::CriticalPath)),
-        ("goals", 0),
-        ("dispatched", 0),
+        ("goals", counted(Event::Goal)),
+        ("dispatched", counted(Event::Dispatch)),
         ("suspensions", counted(Event::Suspension)),
         ("messages", counted(Event::Message)),
         ("bytes", counted(Event::Byte)),
     ];
-    let mut text = ArrayString::new();
-    for (key, value) in entries {
-        let before = if text.is_empty() { "{" } else { ", " };
-        let _ = write!(text, "{before}\"{key}\": {value}");
+    out.write_str("{")?;
+    entries.into_iter().try_for_each(|(key, value)| write!(out, "\"{key}\": {value}, "))?;
+    if let Some(simulator) = simulator::running() {
+        write!(out, "\"virtual_seconds\": {}, ", simulator.seconds())?;
+        write!(out, "\"speed_up\": {}, ", simulator.speed_up())?;
+        write!(out, "\"utilization\": {}, ", simulator.utilization())?;
+        return end_with_shares(out, &mut simulator.busy_shares());
     }
-    text.push_str("}\n");
-    text
+    let now = Moment::now();
+    let whole = now.nanoseconds() - STATS.started.load(Relaxed);
+    let busy = |thread| Quotient(roster::numbered(thread).rest.busy_nanoseconds(now), whole);
+    end_with_shares(out, &mut (0..Fact::Threads.get() as usize).map(busy))
+}
+
+fn end_with_shares(out: &mut File, shares: &mut dyn Iterator<Item = Quotient<4>>) -> fmt::Result {
+    for (index, share) in shares.enumerate() {
+        write!(out, "{}{share}", if index == 0 { "\"busy\": [" } else { ", " })?;
+    }
+    out.write_str("]}\n")
 }

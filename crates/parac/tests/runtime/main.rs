@@ -1,6 +1,8 @@
 //! The runtime as it is shipped, called from C. Each program asserts what it expects.
 
+mod goals;
 mod processes;
+mod scenes;
 
 use std::fs;
 use std::path::PathBuf;

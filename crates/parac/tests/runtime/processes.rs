@@ -1,69 +1,8 @@
 //! Processes, their errors and their checks.
 
-use crate::{Folder, SOURCES};
+use crate::Folder;
+use crate::scenes::Scenes;
 use std::fs;
-
-/// The program of `scenes.c`.
-struct Scenes(Folder);
-
-#[derive(Debug)]
-struct Outcome {
-    status: i32,
-    output: String,
-    errors: String,
-}
-
-impl Scenes {
-    fn built_with(flags: &str) -> Self {
-        let folder = Folder::new();
-        folder.run(&format!("cp \"$sources\"/*.[ch] .; $cc {flags} scenes.c runtime.o -o program"));
-        Self(folder)
-    }
-
-    fn new() -> Self {
-        Self::built_with("")
-    }
-
-    fn play(&self, settings: &str, scene: &str) -> Outcome {
-        let script =
-            format!("({settings} timeout 100 ./program {scene}) && s=0 || s=$?; echo $s > status");
-        let output = self.0.run(&format!("ulimit -s 8192 -c 0; {script}"));
-        let status = fs::read_to_string(self.0.path("status")).unwrap().trim().parse().unwrap();
-        let [output, errors] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Outcome { status, output, errors }
-    }
-
-    fn succeeds(&self, threads: &[u32], scene: &str) {
-        for threads in threads {
-            let outcome = self.play(&format!("PARAC_THREADS={threads}"), scene);
-            assert!(
-                outcome.status == 0 && outcome.errors.is_empty(),
-                "{scene}, {threads}: {outcome:?}"
-            );
-        }
-    }
-
-    /// The program's buffered output must survive too.
-    fn fails(&self, settings: &str, scene: &str, expected: &[&str]) {
-        let outcome = self.play(settings, scene);
-        assert!(outcome.status == 1 && outcome.output.starts_with("begun"), "{scene}: {outcome:?}");
-        for text in expected.iter().copied().map(with_places) {
-            assert!(outcome.errors.contains(&text), "{scene} lacks `{text}`: {}", outcome.errors);
-        }
-    }
-}
-
-/// Replaces each `<word>` by the file and line of that comment.
-fn with_places(text: &str) -> String {
-    let source = fs::read_to_string(format!("{SOURCES}/scenes.c")).unwrap();
-    let marks = source.lines().zip(1..).filter_map(|(line, number)| {
-        Some((line.split_once("/* ")?.1.split_once(" */")?.0, number))
-    });
-    marks.fold(text.into(), |text, (word, line)| {
-        text.replace(&format!("<{word}>"), &format!("scenes.c:{line}"))
-    })
-}
 
 #[test]
 fn every_construct_works_on_any_number_of_threads() {
@@ -90,7 +29,7 @@ fn the_public_header_suits_old_c_and_cpp() {
 
 #[test]
 fn misuse_ends_the_run_with_its_place_and_cause() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     scenes.fails("", "no_such_processor", &["<create>: processor 4 is out of range", "has 4"]);
     scenes.fails("", "no_such_addressee", &["<address>: processor -1 is out of range"]);
     scenes.fails("", "no_such_target", &["<target>: processor 9 is out of range"]);
@@ -101,7 +40,7 @@ fn misuse_ends_the_run_with_its_place_and_cause() {
 
 #[test]
 fn a_deadlock_says_who_waits_for_what() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     let expected = [
         "deadlock",
         "<stuck>: the main process waits for the processes of this parallel",
@@ -121,7 +60,7 @@ fn a_deadlock_says_who_waits_for_what() {
 
 #[test]
 fn processes_are_cheap() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     for scene in ["million", "working_loops", "ten_thousand"] {
         scenes.succeeds(&[1, 2], scene);
     }
@@ -129,7 +68,7 @@ fn processes_are_cheap() {
 
 #[test]
 fn stacks_are_large_guarded_and_limited() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     scenes.succeeds(&[2], "deep");
     assert_eq!(scenes.play("", "too_deep").status, 128 + 11);
     for scene in ["too_many", "too_many_spinning"] {
@@ -139,7 +78,7 @@ fn stacks_are_large_guarded_and_limited() {
 
 #[test]
 fn idle_threads_take_work_and_then_sleep() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     scenes.succeeds(&[2, 5], "idle_threads_help");
     scenes.succeeds(&[2, 5], "opener_is_busy");
     scenes.succeeds(&[3], "idle");
@@ -147,18 +86,19 @@ fn idle_threads_take_work_and_then_sleep() {
 
 #[test]
 fn processes_do_not_keep_a_finished_program_alive() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     assert_eq!(scenes.play("", "exit_inside").status, 7);
     scenes.succeeds(&[3], "main_exits_first");
 }
 
 #[test]
 fn the_mode_of_its_severity_decides_what_a_failed_check_does() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     let who = "in the process on processor 1 (created at <checks>)";
-    let warning = with_places(&format!("parac: f.c:20: warning: floating-point overflow, {who}"));
+    let warning =
+        scenes.with_places(&format!("parac: f.c:20: warning: floating-point overflow, {who}"));
     let error = "parac: f.c:10: error: subscript out of bounds in `v[i]`: index 5, extent 4";
-    let error = with_places(&format!("{error}, {who}"));
+    let error = scenes.with_places(&format!("{error}, {who}"));
     let counted = format!("{warning} (the first of 3 times)\n");
     let cases = [
         ("", 1, format!("{warning}\n")),
@@ -180,7 +120,7 @@ fn the_mode_of_its_severity_decides_what_a_failed_check_does() {
 
 #[test]
 fn a_message_that_is_never_received_fails_a_check() {
-    let scenes = Scenes::new();
+    let scenes = Scenes::of("scenes.c", "");
     scenes.succeeds(&[2], "unchecked");
     let lost = "<lost>: warning: message never received: id 8, from processor 0 to processor 1";
     scenes.fails("", "lost", &[lost]);
@@ -189,7 +129,7 @@ fn a_message_that_is_never_received_fails_a_check() {
 
 #[test]
 fn statistics_count_messages_and_waits() {
-    let Scenes(folder) = Scenes::new();
+    let folder = Scenes::of("scenes.c", "").folder;
     let stats = folder.stats("./program unchecked");
     assert_eq!([&stats["messages"], &stats["bytes"], &stats["parallel_regions"]], [1, 17, 1]);
     // All but the last to arrive, and the main process.
@@ -199,7 +139,7 @@ fn statistics_count_messages_and_waits() {
 #[test]
 fn thread_sanitizer_finds_the_programs_races_and_no_others() {
     let flags = "-g -fsanitize=thread";
-    let scenes = Scenes::built_with(flags);
+    let scenes = Scenes::of("scenes.c", flags);
     for threads in ["PARAC_THREADS=1", "PARAC_THREADS=3"] {
         for scene in ["race", "race_with_locks", "race_with_opener"] {
             let errors = scenes.play(threads, scene).errors;
@@ -209,7 +149,7 @@ fn thread_sanitizer_finds_the_programs_races_and_no_others() {
             );
         }
     }
-    scenes.0.run(&format!(
+    scenes.folder.run(&format!(
         "$cc {flags} -DSANITIZED -DROUNDS=8 processes.c runtime.o -lm
          for n in 1 3; do PARAC_THREADS=$n timeout 200 ./a.out; done"
     ));

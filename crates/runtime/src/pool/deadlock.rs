@@ -3,7 +3,7 @@
 //! A sleeping host looks now and then, so running processes pay nothing. If it and every worker were
 //! in one sleep from before it found their queues empty until after, none of them can wake another.
 //! Other threads have no access to these mailboxes and barriers. They matter only if one could open
-//! a sluice or release a lock for which a process waits.
+//! a sluice, bind a cell or release a lock for which a process waits.
 
 use super::scheduler::Scheduler;
 use super::task::{Parked, Reason};
@@ -39,11 +39,17 @@ pub fn check(host: &'static Scheduler) {
     };
     let may_be_unlocked = !roster::hosts().all(is_at_rest);
     let may_be_opened = may_be_unlocked || threads.is_none_or(|threads| threads > before.0);
-    let has_hope = may_be_opened && anyone(|reason| matches!(reason, Reason::Sluice))
+    let has_hope = may_be_opened
+        && anyone(|reason| matches!(reason, Reason::Sluice | Reason::Cell))
         || may_be_unlocked && anyone(|reason| matches!(reason, Reason::Lock(_)));
     if !has_hope && ours().all(is_at_rest) && sleeps() == before {
         fail_after(|| describe(host, ours()));
     }
+}
+
+/// For a host that knows that it is the only thread, and has nothing to do.
+pub fn report(host: &'static Scheduler) -> ! {
+    fail_after(|| describe(host, iter::once(host)))
 }
 
 fn threads_in_process() -> Option<i64> {
@@ -82,6 +88,8 @@ impl Display for Parked {
         write!(out, "{}: {} waits ", self.site, self.task.owner.who)?;
         match self.reason {
             Reason::Message { id } => write!(out, "for a message with id {id}"),
+            Reason::Cell => out.write_str("for a cell to be bound"),
+            Reason::Goals => out.write_str("for its goals to finish"),
             Reason::Sluice => out.write_str("for a sluice to open"),
             Reason::Barrier { barrier, goal, of } => {
                 let missing = goal.saturating_sub(barrier.arrivals()).min(of.into());
@@ -101,10 +109,14 @@ impl Display for Parked {
 
 pub fn out_of_stacks(starved: &Scheduler) -> ! {
     let next = starved.pinned.pop_if(|_| true).or_else(|| starved.offers.pop_if(|_| true));
+    let next = next.or_else(|| starved.agenda.take_newest());
+    no_stack_for(next.map_or(Site::UNKNOWN, |process| process.site))
+}
+
+pub fn no_stack_for(site: Site) -> ! {
     fail(format_args!(
-        "{}: too many processes are waiting at once: the system's limit on stacks was reached at {}. \
+        "{site}: too many processes are waiting at once: the system's limit on stacks was reached at {}. \
          Let some finish before others wait, or raise vm.max_map_count or `ulimit -v`",
-        next.map_or(Site::UNKNOWN, |process| process.site),
         stack::mapped(),
     ))
 }

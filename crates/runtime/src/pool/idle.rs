@@ -6,9 +6,11 @@
 //! after a long wait, and only from a busy thread. And a thief repays its victim with the next process
 //! that it is offered, if it is still running the stolen one.
 
+use super::roster::wake_a_thief;
 use super::scheduler::Scheduler;
 use super::{deadlock, gate, roster};
 use crate::process::creation::Process;
+use crate::stats;
 use crate::sync::relax;
 use core::ops::ControlFlow::{self, Continue};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -21,6 +23,8 @@ const SPINS: u32 = 4096;
 const SPINS_PER_SEARCH: u32 = 64;
 /// How long a thread that has processes is idle before it steals.
 const PATIENCE: Duration = Duration::from_millis(2);
+/// How long a thread sleeps before it asks again for goals that it was refused.
+const BETWEEN_REQUESTS: Duration = Duration::from_micros(500);
 /// How long processes spin on flags before their thread starts to nap between looks.
 const WAKEFUL: Duration = Duration::from_micros(200);
 /// A nap is this fraction of the wait so far, which bounds the share of time that it can waste.
@@ -47,7 +51,11 @@ impl Moment {
         Self(Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
     }
 
-    fn elapsed(self) -> Duration {
+    pub fn nanoseconds(self) -> u64 {
+        self.0.as_nanos() as u64
+    }
+
+    pub fn elapsed(self) -> Duration {
         Self::now().0.saturating_sub(self.0)
     }
 }
@@ -77,23 +85,45 @@ pub struct Rest {
     is_busy: AtomicBool,
     /// Odd during a sleep that only another thread's news can end. It never goes back.
     epoch: AtomicU64,
+    /// For statistics: the sum of the moments at which it fell idle, less those at which it got busy.
+    busy_time: AtomicU64,
 }
 
 impl Rest {
     pub const fn new() -> Self {
-        Self { is_busy: AtomicBool::new(false), epoch: AtomicU64::new(0) }
+        Self {
+            is_busy: AtomicBool::new(false),
+            epoch: AtomicU64::new(0),
+            busy_time: AtomicU64::new(0),
+        }
     }
 
     pub fn set_busy(&self) {
         if !self.is_busy.load(Relaxed) {
             self.is_busy.store(true, Relaxed);
+            if stats::are_wanted() {
+                self.busy_time.fetch_sub(Moment::now().nanoseconds(), Relaxed);
+            }
         }
     }
 
     fn set_idle(&self) {
         if self.is_busy.load(Relaxed) {
             self.is_busy.store(false, Relaxed);
+            if stats::are_wanted() {
+                self.busy_time.fetch_add(Moment::now().nanoseconds(), Relaxed);
+            }
         }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_busy.load(Relaxed)
+    }
+
+    pub fn busy_nanoseconds(&self, now: Moment) -> u64 {
+        let time = self.busy_time.load(Relaxed).cast_signed();
+        // It is negative while the thread is busy.
+        if time < 0 { now.nanoseconds().saturating_add_signed(time) } else { time.cast_unsigned() }
     }
 
     /// Names the sleep that the thread is in.
@@ -133,7 +163,7 @@ impl Scheduler {
     }
 
     pub(super) fn may_steal(&self, idleness: &Idleness) -> bool {
-        self.victims(idleness).next().is_some()
+        self.victims(idleness).next().is_some() || self.sees_goals()
     }
 
     pub(super) fn steal(&self, idleness: &Idleness) -> Option<&'static Process> {
@@ -155,9 +185,18 @@ impl Scheduler {
     }
 
     fn others_with_offers(&self) -> impl Iterator<Item = &'static Self> {
-        let hosts =
-            roster::hosts().filter(|it| !self.is_host() && it.host.has_workers.load(Relaxed));
-        hosts.chain(roster::workers()).filter(|it| !it.is(self) && it.offers.is_filled())
+        self.served_hosts()
+            .chain(roster::workers())
+            .filter(|it| !it.is(self) && it.offers.is_filled())
+    }
+
+    /// Whether this thread may run what descends from the host.
+    pub fn serves(&self, host: &Self) -> bool {
+        host.is(self) || !self.is_host() && host.host.has_workers.load(Relaxed)
+    }
+
+    pub fn served_hosts(&self) -> impl Iterator<Item = &'static Self> {
+        roster::hosts().filter(|host| self.serves(host))
     }
 
     /// Returns when there may be something to do. Breaks when a worker is dismissed.
@@ -169,8 +208,11 @@ impl Scheduler {
                 return Continue(());
             }
             idleness.spin();
-            if idleness.spins.is_multiple_of(SPINS_PER_SEARCH) && self.may_steal(idleness) {
-                return Continue(());
+            if idleness.spins.is_multiple_of(SPINS_PER_SEARCH) {
+                if self.may_steal(idleness) {
+                    return Continue(());
+                }
+                self.ask_for_goals();
             }
         }
         self.sleep(idleness);
@@ -180,8 +222,12 @@ impl Scheduler {
     fn sleep(&'static self, idleness: &mut Idleness) {
         let has_news = || self.has_mail() || gate::has_news(self) || self.attention.is_raised();
         let sees_offers = || roster::has_hosts() && self.others_with_offers().next().is_some();
+        let may_get_goals = || self.sees_goals() || !self.has_asked_everyone();
         idleness.measure();
-        if sees_offers() {
+        self.ask_for_goals();
+        if may_get_goals() {
+            self.inbox.bell.sleep(Some(BETWEEN_REQUESTS), has_news);
+        } else if sees_offers() {
             self.inbox.bell.sleep(Some(PATIENCE), has_news);
         } else {
             let watch = idleness.length.clamp(SHORTEST_WATCH, LONGEST_WATCH);
@@ -189,7 +235,9 @@ impl Scheduler {
             if self.is_host() && idleness.length >= SHORTEST_WATCH {
                 deadlock::check(self);
             }
-            self.inbox.bell.sleep(self.is_host().then_some(watch), || has_news() || sees_offers());
+            self.inbox.bell.sleep(self.is_host().then_some(watch), || {
+                has_news() || sees_offers() || may_get_goals()
+            });
             self.rest.end();
         }
         idleness.measure();
@@ -236,9 +284,4 @@ impl Scheduler {
         }
         Continue(())
     }
-}
-
-/// A missed wake costs only speed, since an offer's own thread comes to it in the end.
-fn wake_a_thief() {
-    let _ = roster::workers().chain(roster::hosts()).any(|thread| thread.inbox.bell.ring());
 }

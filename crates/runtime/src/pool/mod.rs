@@ -2,10 +2,11 @@
 
 mod deadlock;
 pub mod gate;
-mod idle;
+pub mod idle;
 pub mod roster;
 pub mod scheduler;
-mod stack;
+pub mod simulator;
+pub mod stack;
 pub mod task;
 pub mod team;
 pub mod thread;

@@ -65,6 +65,12 @@ fn host_places() -> impl Iterator<Item = &'static Scheduler> + Clone {
     iter::successors(Some(numbered(0)), |it| unsafe { it.host.next.load(Acquire).as_ref() })
 }
 
+/// A missed wake costs only speed, since the thread of an offer or a goal comes to it in the end.
+#[inline(never)]
+pub fn wake_a_thief() {
+    let _ = workers().chain(hosts()).any(|thread| thread.inbox.bell.ring());
+}
+
 /// Whether the program has used PARAC. Until then, workers have only loops to look for.
 pub fn has_hosts() -> bool {
     KEY.load(SeqCst) != 0
@@ -142,7 +148,11 @@ extern "C" fn exited(scheduler: *mut c_void) {
 extern "C" fn forked() {
     for scheduler in host_places().chain(SCHEDULERS[1..=team::most_workers()].iter()) {
         // SAFETY: no other thread exists.
-        unsafe { scheduler.offers.unlock() };
+        unsafe {
+            scheduler.offers.unlock();
+            scheduler.agenda.unlock();
+        }
+        scheduler.watch.start_afresh();
         scheduler.rest.end();
     }
     let is_gone = |it: &&Scheduler| current().is_none_or(|own| !ptr::eq(own, *it));

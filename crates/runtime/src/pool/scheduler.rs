@@ -6,8 +6,11 @@
 
 use super::idle::{Idleness, LONGEST_BUSY_STARVATION, Moment, Rest};
 use super::roster::{self, Host};
+use super::simulator;
 use super::stack::Spares;
 use super::task::{Parked, Task};
+use crate::goal::agenda::Agenda;
+use crate::goal::watch::Watch;
 use crate::heap::Heap;
 use crate::process::creation::Process;
 use crate::process::interrupt::Attention;
@@ -34,6 +37,8 @@ pub struct Scheduler {
     pub rest: Padded<Rest>,
     pub host: Padded<Host>,
     pub heap: Heap,
+    pub agenda: Padded<Agenda>,
+    pub watch: Padded<Watch>,
     pub(super) parked: Spin<List<Parked>>,
     /// None while the scheduler itself runs, or a share of another thread's loop.
     pub(super) current: Cell<Option<&'static Task>>,
@@ -84,6 +89,8 @@ impl Scheduler {
             rest: Padded(Rest::new()),
             host: Padded(Host::new()),
             heap: Heap::new(),
+            agenda: Padded(Agenda::new()),
+            watch: Padded(Watch::new()),
             parked: Spin::new(List::EMPTY),
             current: Cell::new(None),
             load: Cell::new(0),
@@ -110,19 +117,26 @@ impl Scheduler {
     }
 
     pub fn has_mail(&self) -> bool {
-        self.inbox.woken.is_filled() || self.offers.is_filled() || self.pinned.is_filled()
+        self.inbox.woken.is_filled() || self.has_unstarted()
+    }
+
+    fn has_unstarted(&self) -> bool {
+        self.offers.is_filled() || self.pinned.is_filled() || self.agenda.is_filled()
     }
 
     /// Whether the running task would keep another from running.
     pub fn has_other_work(&self) -> bool {
         let lines = self.lines.borrow();
         let all = [&lines.this_round, &lines.ready, &lines.working, &lines.yielded];
-        !all.into_iter().all(List::is_empty) || self.has_mail()
+        !all.into_iter().all(List::is_empty) || self.has_mail() || simulator::running().is_some()
     }
 
     /// Each sweep thus runs in the opposite order to the last. A chain of processes that each spin
     /// for a neighbour takes two sweeps, whichever way it points.
     pub(super) fn defer(&self, task: &'static Task, why: Yield) {
+        if let Some(simulator) = simulator::running() {
+            return simulator.defer(task, why);
+        }
         let mut lines = self.lines.borrow_mut();
         if why == Yield::Working {
             lines.working.push_front(task);
@@ -139,19 +153,25 @@ impl Scheduler {
             // SAFETY: `Task::waiter` made it, for a task of this thread that has not yet left its wait.
             let task = unsafe { &*waiter.owner.cast::<Task>() };
             if task.is_parked.replace(false) {
-                self.lines.borrow_mut().ready.push(task);
+                match simulator::running() {
+                    Some(simulator) => simulator.wake(task),
+                    None => self.lines.borrow_mut().ready.push(task),
+                }
             }
         }
     }
 
     /// Returns when it is the turn of the thread's own stack, or when a worker is dismissed.
     pub(super) fn run(&'static self) {
+        if let Some(simulator) = simulator::running() {
+            return simulator.run();
+        }
         let (mut idleness, mut starved_since) = (Idleness::default(), None);
         loop {
             let next = self.lines.borrow_mut().this_round.pop();
             match next {
                 Some(task) if task.is_thread() => return,
-                Some(task) => task.resume(),
+                Some(task) => _ = task.resume(),
                 None if self.may_start() && self.start_next(&idleness, &mut starved_since) => {
                     self.lines.borrow_mut().has_started = true;
                     idleness = Idleness::default();
@@ -198,7 +218,7 @@ impl Scheduler {
     }
 
     fn start_next(&'static self, idleness: &Idleness, starved_since: &mut Option<Moment>) -> bool {
-        let has_own = self.pinned.is_filled() || self.offers.is_filled();
+        let has_own = self.has_unstarted();
         if !has_own && !self.may_steal(idleness) {
             *starved_since = None;
             return false;
@@ -229,7 +249,9 @@ impl Scheduler {
             true => offered().or_else(pinned),
             false => pinned().or_else(offered),
         };
-        own.or_else(|| self.steal(idleness).inspect(|process| process.bind(self)))
+        own.or_else(|| self.agenda.take_newest())
+            .or_else(|| self.steal(idleness).inspect(|process| process.bind(self)))
+            .or_else(|| self.steal_goal())
     }
 
     pub fn is(&self, other: &Self) -> bool {

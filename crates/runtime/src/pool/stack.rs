@@ -23,6 +23,7 @@ const USUAL_MAPPINGS: i64 = 65530;
 const MOST_WHEN_SANITIZED: usize = 7000;
 
 static MAPPED: AtomicUsize = AtomicUsize::new(0);
+static MOST: AtomicUsize = AtomicUsize::new(0);
 static COMMON: Spin<Spares> = Spin::new(Spares::new());
 
 /// Lies at the top of the stack that it describes.
@@ -77,9 +78,13 @@ pub fn mapped() -> usize {
     MAPPED.load(Relaxed)
 }
 
+/// Whether work that can do without a stack of its own should leave the rest to work that cannot.
+pub fn are_scarce() -> bool {
+    mapped() > 0 && mapped() >= known_most() / 2
+}
+
 /// Leaves the program some mappings, and half of any limited address space.
 fn most(stack_bytes: usize) -> usize {
-    static MOST: AtomicUsize = AtomicUsize::new(0);
     if MOST.load(Relaxed) == 0 {
         let allowed = report::read(&[b"/proc/sys/vm/max_map_count"]).and_then(|it| number(&it));
         let allowed = allowed.unwrap_or(USUAL_MAPPINGS) as usize;
@@ -88,6 +93,10 @@ fn most(stack_bytes: usize) -> usize {
         let addresses = getrlimit(Resource::As).current.unwrap_or(u64::MAX) as usize;
         MOST.store(mappable.min(addresses / 2 / stack_bytes).max(1), Relaxed);
     }
+    known_most()
+}
+
+fn known_most() -> usize {
     MOST.load(Relaxed).min(if sanitizer::is_on() { MOST_WHEN_SANITIZED } else { usize::MAX })
 }
 

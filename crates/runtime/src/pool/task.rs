@@ -3,8 +3,10 @@
 use super::gate::{self, Caller};
 use super::roster;
 use super::scheduler::{Scheduler, Yield};
+use super::simulator;
 use super::stack::{Frames, Stack};
 use crate::failure::fail;
+use crate::goal::dispatch::Elements;
 use crate::process::creation::{Process, Processor};
 use crate::process::interrupt::{self, Alarm};
 use crate::process::parallel_for::Iterations;
@@ -32,6 +34,10 @@ pub struct Task {
     /// The thread from which it descends.
     pub host: &'static Scheduler,
     pub owner: Owner,
+    /// The simulated element on which it runs.
+    pub element: u32,
+    /// How many stacks of goals it descends from.
+    pub depth: u32,
     pub place: Cell<Place>,
     /// Iterations that it has claimed, and must pass on before it waits.
     pub iterations: Cell<Option<Iterations>>,
@@ -56,6 +62,8 @@ pub enum Reason {
     Message { id: i64 },
     Lock(&'static [Name]),
     Sluice,
+    Cell,
+    Goals,
     Barrier { barrier: &'static Barrier, goal: u64, of: u32 },
     Processes,
     Iterations,
@@ -72,6 +80,8 @@ linked!(Parked);
 
 impl Scheduler {
     pub(super) fn adopt_thread(&'static self) -> &'static Task {
+        simulator::start(self);
+        self.watch.start_afresh();
         let (owner, place) = (Owner { who: Who::Main, principal: None }, Region::outermost(self));
         let task = self.heap.keep(Task::new(self, self, owner, place, None));
         self.current.set(Some(task));
@@ -107,6 +117,8 @@ impl Task {
             scheduler,
             host,
             owner,
+            element: simulator::running().map_or(0, Elements::here),
+            depth: context.as_ref().map_or(0, |context| context.process.depth()),
             place,
             iterations,
             created,
@@ -126,7 +138,9 @@ impl Task {
         roster::current().map_or_else(|| Some(roster::admit()), |it| it.current.get())
     }
 
+    /// The start of an operation that other tasks could notice.
     pub fn current() -> &'static Self {
+        simulator::keep_order();
         Self::own().unwrap_or_else(|| {
             fail(format_args!("PARAC was used in a signal handler or in an automatic loop"))
         })
@@ -134,7 +148,8 @@ impl Task {
 
     /// The running task, or the one with whose loop this thread is helping.
     pub fn acting() -> Option<Caller> {
-        Self::running().map(Self::as_caller).or_else(gate::employer)
+        let task = Self::running().or_else(|| simulator::elements().and_then(|_| Self::own()));
+        task.map(Self::as_caller).or_else(gate::employer)
     }
 
     pub(super) fn as_caller(&'static self) -> Caller {
@@ -149,7 +164,13 @@ impl Task {
         self.context.is_none()
     }
 
-    pub(super) fn start(on: &'static Scheduler, process: &'static Process, stack: &'static Stack) {
+    /// Returns whether it has finished already.
+    #[inline(never)]
+    pub(super) fn start(
+        on: &'static Scheduler,
+        process: &'static Process,
+        stack: &'static Stack,
+    ) -> bool {
         let (task, frames) = stack.split::<Self>();
         let coroutine = Coroutine::with_stack(frames, move |yielder: &Yielder<(), ()>, ()| {
             // SAFETY: it is written below, before the first switch.
@@ -167,13 +188,14 @@ impl Task {
         unsafe {
             let new = Self::new(on, place.region.host, process.owner(), place, Some(context));
             sanitizer::unseen(|| task.write(new));
-            (*task).resume();
+            (*task).resume()
         }
     }
 
-    /// Runs a process until it waits or finishes.
-    pub(super) fn resume(&'static self) {
-        let (scheduler, Some(context)) = (self.scheduler, &self.context) else { return };
+    /// Runs a process until it waits or finishes, and returns whether it has finished.
+    #[inline(never)]
+    pub(super) fn resume(&'static self) -> bool {
+        let (scheduler, Some(context)) = (self.scheduler, &self.context) else { return false };
         scheduler.rest.set_busy();
         scheduler.current.set(Some(self));
         // SAFETY: only this function uses the coroutine, and never from inside it.
@@ -187,6 +209,7 @@ impl Task {
             scheduler.load.set(scheduler.load.get() - 1);
             Process::finish(process);
         }
+        result == CoroutineResult::Return(())
     }
 
     fn take_processor(&self) {
@@ -208,9 +231,13 @@ impl Task {
         if let Some(iterations) = self.iterations.take() {
             iterations.pass_on(self);
         }
+        self.switch_away();
+    }
+
+    pub(super) fn switch_away(&'static self) {
         let environment = float::Environment::with_all_flags();
         self.leave_processor();
-        errno::preserving(|| match &self.context {
+        let switch = || match &self.context {
             // SAFETY: the yielder lives as long as the coroutine, and this is running on it.
             Some(context) => unsafe { (*context.yielder.get()).suspend(()) },
             None => {
@@ -219,7 +246,8 @@ impl Task {
                 self.scheduler.current.set(Some(self));
                 self.scheduler.rest.set_busy();
             }
-        });
+        };
+        self.scheduler.watch.set_aside(|| errno::preserving(switch));
         environment.install();
         self.take_processor();
     }

@@ -8,7 +8,7 @@
 
 use super::thread::{Thread, process_id};
 use super::{gate, roster};
-use crate::machine::MOST_THREADS;
+use crate::machine::{Fact, MOST_THREADS};
 use crate::protocol::spin::Padded;
 use crate::{errno, sanitizer};
 use arrayvec::ArrayVec;
@@ -82,6 +82,16 @@ pub fn enlist(workers: usize) -> bool {
         team.state().recruit(workers);
     }
     is_enrolled
+}
+
+/// Doubles the workers, up to the number of threads, unless the team is held.
+pub fn grow() {
+    let most = Fact::Threads.get() as usize - 1;
+    if workers() < most
+        && let Some(mut team) = Team::try_take()
+    {
+        team.state().recruit(most.min(2 * workers()));
+    }
 }
 
 /// The right to give the workers a job.

@@ -2,6 +2,8 @@
 //! second, even when two of its processes make them.
 
 use super::interrupt;
+use crate::goal::dispatch::Elements;
+use crate::pool::simulator;
 use crate::pool::task::{Reason, Task};
 use crate::protocol::identity::Site;
 use crate::protocol::list::lend;
@@ -47,6 +49,8 @@ pub fn pass(site: Site) {
         wait_for(goal);
     }
     sanitizer::acquire(key);
+    // On a network, arrivals combine in a tree.
+    simulator::running().inspect(|it| it.stall(size.min(it.count()).ilog2(), 0));
     rounds.passed.store(round + 1, Release);
     interrupt::poll(task);
 }

@@ -8,7 +8,9 @@ use super::join::Join;
 use super::parallel_for::Iterations;
 use super::region::{Place, Region, Role, Station};
 use crate::failure::fail;
+use crate::goal::group::Goal;
 use crate::pool::scheduler::{Scheduler, Yield};
+use crate::pool::simulator;
 use crate::pool::task::Task;
 use crate::protocol::identity::{Site, Who};
 use crate::protocol::list::{Link, List, linked};
@@ -18,7 +20,6 @@ use crate::{errno, float, heap, sanitizer};
 use core::alloc::Layout;
 use core::ptr;
 use core::sync::atomic::AtomicPtr;
-use core::sync::atomic::Ordering::Relaxed;
 
 /// After this many processes a creator lets its thread run some, so that they do not pile up.
 const BATCH: u32 = 1024;
@@ -54,7 +55,7 @@ pub struct Process {
 }
 linked!(Process);
 
-enum Work {
+pub enum Work {
     /// The copied variables follow the process in its block.
     Body {
         region: &'static Region,
@@ -63,6 +64,7 @@ enum Work {
         variables: *mut u8,
     },
     Iterations(Iterations),
+    Goal(Goal),
 }
 
 /// # Safety
@@ -70,25 +72,13 @@ enum Work {
 pub unsafe fn create(number: i64, body: Body, variables: *const u8, layout: Layout, site: Site) {
     let task = Task::current();
     let region = task.place.get().region;
-    let Some(join) = region.join() else {
+    if region.join().is_none() {
         fail(format_args!("{site}: processor({number}) is outside any parallel"));
-    };
+    }
     let processor = region.checked(number, "creates a process on", task, site);
-    let offset = size_of::<Process>().next_multiple_of(layout.align());
-    let alignment = layout.align().max(align_of::<Process>());
-    let block = task.scheduler.heap.allocate(offset + layout.size(), alignment);
-    let work = Work::Body { region, processor, body, variables: block.wrapping_add(offset) };
-    let float = float::Environment::with_all_flags();
-    // SAFETY: the block has room for both, and lasts until `finish`.
-    let process = unsafe {
-        if layout.size() > 0 {
-            ptr::copy_nonoverlapping(variables, block.add(offset), layout.size());
-        }
-        block.cast::<Process>().write(Process { link: Link::default(), site, float, work });
-        &*block.cast::<Process>()
-    };
-    join.add();
-    sanitizer::release(process);
+    let work = |variables| Work::Body { region, processor, body, variables };
+    // SAFETY: as above.
+    let process = unsafe { Process::new(task, variables, layout, site, work) };
     submit(process, region, processor);
     pace(task, layout.size());
 }
@@ -106,7 +96,7 @@ fn submit(process: &'static Process, region: &Region, processor: u32) {
     }
 }
 
-fn pin(process: &'static Process, thread: &Scheduler) {
+pub fn pin(process: &'static Process, thread: &Scheduler) {
     if thread.pinned.push(process) {
         thread.inbox.bell.ring();
     }
@@ -122,6 +112,40 @@ fn pace(creator: &'static Task, bytes: usize) {
 }
 
 impl Process {
+    /// `work` gets the address of the copy. The process counts in its join until `finish`.
+    ///
+    /// # Safety
+    /// `variables` must have the layout's size.
+    pub unsafe fn new(
+        creator: &Task,
+        variables: *const u8,
+        layout: Layout,
+        site: Site,
+        work: impl FnOnce(*mut u8) -> Work,
+    ) -> &'static Self {
+        let offset = size_of::<Self>().next_multiple_of(layout.align());
+        let alignment = layout.align().max(align_of::<Self>());
+        let block = creator.scheduler.heap.allocate(offset + layout.size(), alignment);
+        let (work, float) =
+            (work(block.wrapping_add(offset)), float::Environment::with_all_flags());
+        // SAFETY: the block has room for both, and lasts until `finish`.
+        let process = unsafe {
+            if layout.size() > 0 {
+                ptr::copy_nonoverlapping(variables, block.add(offset), layout.size());
+            }
+            block.cast::<Self>().write(Self { link: Link::default(), site, float, work });
+            &*block.cast::<Self>()
+        };
+        process.join().inspect(|join| join.add());
+        sanitizer::release(process);
+        process
+    }
+
+    /// How many stacks of goals it descends from.
+    pub fn depth(&self) -> u32 {
+        if let Work::Goal(goal) = self.work { goal.group.depth } else { 0 }
+    }
+
     pub(super) fn offer_iterations(iterations: Iterations, creator: &Task, to: &Scheduler) {
         let (site, float) = (iterations.of.site, iterations.of.float);
         let process =
@@ -137,6 +161,7 @@ impl Process {
                 Place { region, processor, role: Role::Process }
             }
             Work::Iterations(iterations) => iterations.of.place,
+            Work::Goal(goal) => goal.place(),
         }
     }
 
@@ -146,6 +171,7 @@ impl Process {
             Work::Body { .. } => {
                 Owner { who: Who::Process { processor, created: site }, principal: None }
             }
+            Work::Goal(_) => Owner { who: Who::Goal { spawned: site }, principal: None },
             Work::Iterations(iterations) => Owner {
                 who: Who::Iteration { processor, of: site },
                 principal: Some(iterations.of.caller),
@@ -153,11 +179,11 @@ impl Process {
         }
     }
 
-    /// The one that it occupies. Iterations occupy none.
+    /// The one that it occupies. Iterations and goals occupy none.
     pub fn processor(&self) -> Option<&'static Processor> {
         match self.work {
             Work::Body { region, processor, .. } => Some(region.processor(processor)),
-            Work::Iterations(_) => None,
+            Work::Iterations(_) | Work::Goal(_) => None,
         }
     }
 
@@ -165,12 +191,12 @@ impl Process {
         match self.work {
             Work::Body { region, .. } => region.join(),
             Work::Iterations(iterations) => Some(&iterations.of.join),
+            Work::Goal(goal) => Some(&goal.group.join),
         }
     }
 
     pub fn may_run_on(&self, thread: &Scheduler) -> bool {
-        let host = self.place().region.host;
-        host.is(thread) || !thread.is_host() && host.host.has_workers.load(Relaxed)
+        thread.serves(self.place().region.host)
     }
 
     /// Gives the processor of an offered process to the thread that is about to start it.
@@ -191,7 +217,12 @@ impl Process {
                 body(variables);
             }
             Work::Iterations(iterations) => iterations.run(task),
+            Work::Goal(goal) => {
+                sanitizer::acquire(self);
+                goal.run(task);
+            }
         }
+        simulator::keep_order();
         self.join().inspect(|join| join.hand_back(self.float));
     }
 

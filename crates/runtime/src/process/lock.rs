@@ -2,6 +2,7 @@
 
 use super::interrupt;
 use crate::pool::scheduler::Yield;
+use crate::pool::simulator;
 use crate::pool::task::{Reason, Task};
 use crate::protocol::identity::{Site, Who};
 use crate::protocol::list::lend;
@@ -80,6 +81,7 @@ fn contend(task: &'static Task, request: &'static Request, names: &'static [Name
 }
 
 pub fn unlock(lock: &Lock) {
+    simulator::keep_order();
     // SAFETY: `lock` made this many, and they stay in place until this returns.
     let names = unsafe { slice::from_raw_parts(lock.first, lock.request.count as usize) };
     if sanitizer::is_on() {

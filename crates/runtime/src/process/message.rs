@@ -88,7 +88,7 @@ fn next_with(id: i64, task: &'static Task, site: Site) -> Message {
 
 /// # Safety
 /// Both must have this size. If it is 0, they may be null.
-unsafe fn copy(from: *const u8, to: *mut u8, size: usize) {
+pub unsafe fn copy(from: *const u8, to: *mut u8, size: usize) {
     // SAFETY: as above.
     unsafe {
         match size {

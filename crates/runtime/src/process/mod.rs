@@ -1,13 +1,14 @@
 //! PARAC's constructs, one a file. Each joins a structure of `protocol` to a task that can wait.
 
+#[macro_use]
 mod abi;
 mod barrier;
 pub mod creation;
 pub mod interrupt;
-mod join;
+pub mod join;
 pub mod lock;
 pub mod message;
 pub mod parallel_for;
 pub mod region;
-mod sluice;
-mod transport;
+pub mod sluice;
+pub mod transport;

@@ -9,7 +9,7 @@ use crate::heap::{self, Heap};
 use crate::machine::Fact;
 use crate::pool::scheduler::Scheduler;
 use crate::pool::task::{Reason, Task};
-use crate::pool::{roster, team};
+use crate::pool::{roster, simulator, team};
 use crate::protocol::barrier::Barrier;
 use crate::protocol::identity::Site;
 use crate::protocol::list::{Link, List, linked};
@@ -95,6 +95,12 @@ pub struct Crew {
 impl Crew {
     /// Each call needs a `Crew::dismiss` when the processes have finished.
     pub fn gather(task: &Task, wanted: u64) -> Self {
+        stats::count(Event::ParallelRegion);
+        Self::muster(task, wanted)
+    }
+
+    /// Like `gather`, for work that is no region.
+    pub fn muster(task: &Task, wanted: u64) -> Self {
         let host = &task.host.host;
         if task.is_thread() {
             host.depth.store(host.depth.load(Relaxed) + 1, Relaxed);
@@ -106,7 +112,6 @@ impl Crew {
         if workers > 0 && is_short && team::enlist(workers) && task.is_thread() {
             host.has_workers.store(true, Relaxed);
         }
-        stats::count(Event::ParallelRegion);
         let size = if host.has_workers.load(Relaxed) { team::workers() as u32 + 1 } else { 1 };
         Self { size, first: roster::number_of(task.scheduler).unwrap_or(0) as u32 }
     }
@@ -187,7 +192,8 @@ impl Region {
     }
 
     pub fn outermost(host: &'static Scheduler) -> Place {
-        let (size, crew) = (Fact::Threads.get() as u32, Crew { size: 1, first: 0 });
+        let size = simulator::elements().unwrap_or(Fact::Threads.get() as u32);
+        let crew = Crew { size: 1, first: 0 };
         let region = sanitizer::unseen(|| host.heap.keep(Self::new(size, host, host, crew)));
         Place { region, processor: 0, role: Role::Opener }
     }
@@ -203,7 +209,7 @@ impl Region {
     }
 
     /// None outside `parallel`.
-    pub(super) fn join(&self) -> Option<&Join> {
+    pub fn join(&self) -> Option<&Join> {
         self.opening.as_ref().map(|opening| &opening.join)
     }
 

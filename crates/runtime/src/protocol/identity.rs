@@ -51,6 +51,7 @@ impl Display for Site {
 #[derive(Clone, Copy)]
 pub enum Who {
     Main,
+    Goal { spawned: Site },
     Process { processor: u32, created: Site },
     Iteration { processor: u32, of: Site },
 }
@@ -58,6 +59,7 @@ pub enum Who {
 impl Display for Who {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
+            Self::Goal { spawned } => write!(out, "the goal spawned at {spawned}"),
             Self::Main => out.write_str("the main process"),
             Self::Process { processor, created } => {
                 write!(out, "the process on processor {processor} (created at {created})")

@@ -70,6 +70,10 @@ impl<T: Linked> List<T> {
         self.first.map(Self::node)
     }
 
+    pub fn last(&self) -> Option<&'static T> {
+        self.first.map(|first| Self::node(first.previous()))
+    }
+
     pub fn push(&mut self, node: &'static T) {
         let link = Self::link(node);
         join(link, link);

@@ -7,6 +7,7 @@
 pub mod barrier;
 pub mod identity;
 pub mod inbox;
+pub mod limit;
 pub mod list;
 pub mod locks;
 pub mod mailbox;

@@ -12,6 +12,7 @@ mod sync;
 use protocol::barrier::Barrier;
 use protocol::identity::{Site, Who};
 use protocol::inbox::{Inbox, Waiter};
+use protocol::limit::Limit;
 use protocol::list::lend;
 use protocol::locks::{Claimant, Locks, Name, Owner, Request};
 use protocol::mailbox::{Body, Mailbox, Message, Receiver};
@@ -213,5 +214,34 @@ fn each_message_arrives_once_and_in_its_senders_order() {
             next_from[message.sender as usize] += 2;
         }
         assert!(mailbox.take(id).is_none());
+    });
+}
+
+#[test]
+fn a_request_for_goals_survives_a_moving_floor() {
+    explore(2, Limit::new, |limit, thread, _| {
+        if thread == 0 {
+            return (1..4).for_each(|floor| limit.move_floor(floor));
+        }
+        limit.raise();
+        assert!(limit.is_raised());
+    });
+}
+
+#[test]
+fn no_thief_sleeps_without_a_request_out() {
+    let share = || (Limit::new(), Inbox::new(), AtomicU32::new(0));
+    explore(2, share, |(limit, thief, answered), thread, _| {
+        while answered.load(Relaxed) < 2 {
+            if thread == 0 {
+                limit.raise();
+                thief.bell.sleep(None, || !limit.is_raised() || answered.load(Relaxed) == 2);
+            } else if limit.is_raised() {
+                answered.fetch_add(1, Relaxed);
+                limit.lower(0);
+                thief.bell.ring();
+            }
+            thread::yield_now();
+        }
     });
 }
