@@ -38,7 +38,8 @@ enum { __parac_spawned, __parac_found };
 struct __parac_watch *__parac_walk_1(int __parac_origin);
 static __inline__ __attribute__((__always_inline__, __unused__)) void __parac_end_walk(
     struct __parac_watch *__parac_w) {
-    __parac_w->walks--;
+    /* Atomic only for ThreadSanitizer, to which each task of this thread is a thread. */
+    __atomic_store_n(&__parac_w->walks, __atomic_load_n(&__parac_w->walks, 0) - 1, 0);
 }
 
 /* Whether the watchful form must divert this call: a thread wants work, or the stack is deep. */

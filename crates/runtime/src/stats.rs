@@ -148,6 +148,7 @@ impl<const DECIMALS: usize> Display for Quotient<DECIMALS> {
     }
 }
 
+#[cold]
 fn json(out: &mut File) -> fmt::Result {
     let counted = |event: Event| STATS.counts[event as usize].load(Relaxed) as i64;
     let entries = [

@@ -23,6 +23,7 @@ impl Scheduler {
         self.goal_victims().any(|victim| victim.agenda.is_filled())
     }
 
+    #[inline(never)]
     pub fn steal_goal(&self) -> Option<&'static Process> {
         self.goal_victims().find_map(|victim| {
             let goal = victim.agenda.take_oldest(|group| self.serves(group.spawner.host))?;

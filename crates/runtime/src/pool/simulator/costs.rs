@@ -18,12 +18,13 @@ pub struct Costs {
 
 impl Costs {
     pub fn from_environment() -> Self {
-        let read = |name: &CStr, unit: &str, least: i64, usual: i64| {
+        #[inline(never)]
+        fn read(name: &CStr, unit: &str, least: i64, usual: i64) -> u64 {
             let parse =
                 |text: &[u8]| number(text).filter(|n| (least..=LARGEST_SETTING).contains(n));
             let expected = format_args!("a number of {unit} from {least} to {LARGEST_SETTING}");
             setting(name, expected, parse).unwrap_or(usual) as u64
-        };
+        }
         let time = |name, usual| read(name, "nanoseconds", 0, usual) * NANOSECOND;
         Self {
             latency: time(c"PARAC_SIMULATE_LATENCY", 100),

@@ -104,6 +104,7 @@ pub fn running() -> Option<&'static Simulator> {
 }
 
 /// For each thread that is new to PARAC.
+#[cold]
 pub(super) fn start(scheduler: &'static Scheduler) {
     let Some(count) = elements() else { return };
     if running().is_some() || roster::number_of(scheduler) != Some(0) {
@@ -290,6 +291,7 @@ impl Simulator {
         self.elements.iter().map(|element| Quotient(element.work.get(), self.now.get()))
     }
 
+    #[cold]
     pub fn report(&self) {
         let (count, seconds) = (self.count(), self.seconds());
         let (speed_up, utilization) = (self.speed_up(), self.utilization());
