@@ -14,6 +14,7 @@ use crate::effects::always_computes;
 use crate::error_paths::marker;
 use crate::jumps::holds;
 use crate::variation::Variation;
+use parac_analysis::liveness::live_before;
 use parac_ir::{Block, Expr, ExprKind, Iterations, Loop, Origin, Span, Stmt, StmtKind, Stretch};
 use parac_ir::{Symbols, Type, Var, VarId, Walk};
 
@@ -76,7 +77,7 @@ fn assume_no_break(block: &mut Block) -> Option<()> {
 /// Takes out of the counted loop the events that its counter foretells, and assumes away the rest.
 pub fn foresee(draft: &mut Draft) {
     let variation = Variation::of(&draft.body);
-    let Draft { stretch: Some(stretch), body, symbols, .. } = draft else { return };
+    let Draft { stretch: Some(stretch), body, symbols, live_out, .. } = draft else { return };
     let rounds = stretch.rounds;
     let Some(it) = body.iter_mut().find_map(|stmt| match &mut stmt.kind {
         StmtKind::For(it) if it.to.reads(rounds) => Some(it),
@@ -84,6 +85,10 @@ pub fn foresee(draft: &mut Draft) {
     }) else {
         return;
     };
+    // The source's next round sets these before anything can look at them, even if they are global.
+    let is_event = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assume(_));
+    let calm = &it.body[..it.body.iter().take_while(|it| !it.any_stmt(is_event)).count()];
+    *live_out = live_out.intersection(&live_before(calm, live_out)).copied().collect();
     let mut quiet = Vec::new();
     let mut foresight = Foresight { variation, symbols, out: &mut stretch.foresight };
     foresight.block(&mut it.body, Some(Expr::truth(true)), &mut quiet);

@@ -65,7 +65,7 @@ pub fn optimize(
     let loops = verdicts::of_loops(schedule, &lowering.techniques);
     let symbols = lowering.symbols.clone();
     let mut region = Region { symbols, worthwhile, body, ..region.clone() };
-    lowering.pace(&mut region);
+    lowering.pace(&mut region, &schedule.plan);
     let is_modest = schedule.cost > MODEST || region.search_test().is_some();
     Ok(Optimized { region, loops, is_modest })
 }

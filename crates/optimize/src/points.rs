@@ -99,7 +99,13 @@ impl Lowering<'_> {
                         } else {
                             self.carry_last_store(counted)
                         };
+                        let gathers = self
+                            .model
+                            .accesses_by(id)
+                            .any(|it| self.model.gathered.contains(&it.array));
                         match counted.kind {
+                            // The vectorizer holds that place, for all its lanes.
+                            _ if gathers && loops.lanes_of.contains_key(&id) => vec![counted],
                             StmtKind::For(_) => self.keep_in_registers(counted, id, &counters),
                             _ => vec![counted],
                         }

@@ -7,6 +7,7 @@
 use crate::guard::require;
 use crate::lowering::Lowering;
 use parac_ir::{Expr, MachineFact, Region, Stmt, Walk};
+use parac_rules::{Pace, Plan};
 
 /// The rounds that must pass without an event before parac bets on more.
 const PATIENCE: i64 = 32;
@@ -18,10 +19,12 @@ const MOST_AT_STAKE: i64 = 128;
 const MOST_FORESEEN: i64 = 1 << 16;
 /// A round of fewer cycles has its data in the second cache anyway.
 const LEAST_ROUND: i64 = 400_000;
+/// About how much of its grids a stencil passes in a cycle of scalar code.
+const BYTES_A_CYCLE: i64 = 4;
 
 impl Lowering<'_> {
     /// Has a stretch choose its own number of rounds. Any other region stays as it is.
-    pub fn pace(&self, region: &mut Region) {
+    pub fn pace(&self, region: &mut Region, plan: &Plan) {
         let Some(stretch) = &mut region.stretch else { return };
         let (long, rounds) = (Expr::long, stretch.rounds);
         let fewest = match self.options.may_reassociate {
@@ -37,7 +40,18 @@ impl Lowering<'_> {
         }
         if !self.options.force {
             // Two, since a loop that swaps its buffers has been unrolled.
-            let mut test = self.at_call_site(long(2 * LEAST_ROUND).at_most(self.serial_cycles()));
+            let cycles = self.serial_cycles().floor_div(long(2));
+            let mut test = long(LEAST_ROUND).at_most(cycles.clone());
+            let is_recurrence =
+                plan.any(&|it| matches!(it, Plan::Loop { pace: Pace::Lockstep, .. }));
+            if self.model.failed.is_some() && !is_recurrence && !self.options.may_reassociate {
+                // Rounds that are parallel by themselves lose only where they wait for memory.
+                let second =
+                    Expr::machine(MachineFact::Level2) * Expr::machine(MachineFact::Threads);
+                let cached = Expr::machine(MachineFact::Level3).greatest(second);
+                test = test.and(cached.below(cycles * long(BYTES_A_CYCLE)));
+            }
+            let mut test = self.at_call_site(test);
             test.substitute(rounds, &long(2));
             region.worthwhile = test;
         }

@@ -115,12 +115,15 @@ impl Lowering<'_> {
         let is_wavefront = shared[0].axis.order == Order::Wavefront;
         let slot = Expr::index(if tiles.axes[0].grain == Grain::Fixed { first } else { worker });
         let mut inside = Scope { worker: Expr::index(worker), slot, ..scope.clone() };
+        // Neighbouring strips share cache lines on every row, so threads keep one between them.
+        let lag =
+            Expr::long(shared.iter().any(|it| matches!(it.axis.grain, Grain::Strip(_))).into());
         let mut body = Vec::new();
         let mut rest = Expr::index(first);
         for (at, cut) in shared.iter().enumerate().rev() {
             let index = match at {
                 0 => rest.clone(),
-                _ if is_wavefront => Expr::index(second),
+                _ if is_wavefront => Expr::index(second) - lag.clone() * Expr::index(first),
                 _ => {
                     let index = rest.clone().binary(BinaryOp::Rem, cut.count.clone());
                     rest = rest.binary(BinaryOp::Div, cut.count.clone());
@@ -136,7 +139,7 @@ impl Lowering<'_> {
         let count = |at: usize| shared[at].count.clone();
         if is_wavefront {
             self.note(&statements, Technique::Wavefront);
-            let (row, column, rows, columns) = (first, second, count(0), count(1));
+            let (row, column, rows, columns) = (first, second, count(0), count(1) + lag * count(0));
             StmtKind::Wavefront(
                 Wavefront { row, column, worker, rows, columns, threads, body }.into(),
             )

@@ -6,7 +6,7 @@ use parac_analysis::band::Row;
 use parac_analysis::model::{Level, StmtId};
 use parac_analysis::varying::{Layout, Varying, fits_lanes};
 use parac_analysis::{Model, cost};
-use parac_ir::{StmtKind, VarId};
+use parac_ir::{StmtKind, VarId, Walk};
 
 /// Lanes must promise at least this share of the scalar time.
 const WORTH_LANES: f64 = 0.85;
@@ -66,7 +66,11 @@ impl Planner<'_> {
         let body = &model[id].body;
         let varying = Varying::new(body, level.counter, level.step, Default::default());
         let long = level.trips.is_none_or(|trips| trips >= cost::SHORT_LOOP);
-        (long && fits_lanes(body, &varying, self.options)).then_some(())?;
+        // Rounds look independent to a statement that only gathers from the grid, but are not.
+        let is_round = model
+            .accesses_by(id)
+            .any(|it| model.gathered.contains(&it.array) && it.address.reads(level.counter));
+        (long && !is_round && fits_lanes(body, &varying, self.options)).then_some(())?;
         let layout = |it: &parac_analysis::model::Access| varying.layout(&it.address, it.bytes);
         let streams = model.accesses_by(id).all(|it| layout(it) != Layout::Scattered);
         Some(Choice {

@@ -1,13 +1,26 @@
 //! Whether memory can be read, found out without reading it. A guard asks before it loads a size or
 //! a pointer that the program loads only on some paths.
 
+use core::ops::Range;
+use rustix::mm::{Advice, madvise};
+
+const FEW_PAGES: usize = 8;
 /// No system has smaller pages.
 const PAGE: usize = 4096;
 /// The size of the kernel's signal set, which is what a probe reads.
 const PROBED_BYTES: usize = 8;
 
 pub fn holds(start: usize, end: usize) -> bool {
-    crate::errno::preserving(|| (start / PAGE..end.div_ceil(PAGE)).all(is_page_readable))
+    let mut pages = start / PAGE..end.div_ceil(PAGE);
+    let is_long = pages.len() > FEW_PAGES;
+    is_long && are_all_mapped_in(&pages) || crate::errno::preserving(|| pages.all(is_page_readable))
+}
+
+/// One call for many pages. It also fails on kernels before 5.14, and where pages are larger.
+fn are_all_mapped_in(pages: &Range<usize>) -> bool {
+    let start = core::ptr::without_provenance_mut(pages.start * PAGE);
+    // SAFETY: this does to the pages what reading them would, and reports a fault instead.
+    unsafe { madvise(start, pages.len() * PAGE, Advice::LinuxPopulateRead).is_ok() }
 }
 
 /// The kernel copies the new signal mask in before it looks at what to do with it. So a request

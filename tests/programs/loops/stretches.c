@@ -53,7 +53,7 @@ static void jacobi(int n, double *u, double *v, double tolerance)
 
 static void copying(int n, double u[n][n], double v[n][n], double tolerance)
 {
-    double change;
+    static double change;
     int steps = 0;
     do { // expect: "wavefront", vector
         change = 0.0;

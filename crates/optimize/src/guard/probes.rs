@@ -17,7 +17,8 @@ impl Lowering<'_> {
         let (model, mut body) = (self.model, self.model[id].body.clone());
         let doubtful = model.accesses_by(id).filter(|it| {
             let everywhere = model[id].nest.domain.implies(&it.nest.domain);
-            !it.certain && !it.is_write() && it.subscripts.is_some() && everywhere
+            let is_read = !it.is_write() && !model.gathered.contains(&it.array);
+            !it.certain && is_read && it.subscripts.is_some() && everywhere
         });
         for access in doubtful {
             let load = access.address.clone().load(Type::of(access.scalar));

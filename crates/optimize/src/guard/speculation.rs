@@ -5,7 +5,10 @@
 use super::overlap::for_each_touch;
 use super::require;
 use crate::lowering::Lowering;
-use parac_ir::{BinaryOp, Block, Expr, Scalar, Stmt, StmtKind, Type, VarId};
+use parac_ir::{BinaryOp, Block, Expr, Scalar, Stmt, StmtKind, Tasks, Type, VarId};
+
+/// The bytes that one task copies.
+const PIECE: i64 = 1 << 18;
 
 impl Lowering<'_> {
     /// What comes before the region's work, and what comes after.
@@ -13,6 +16,7 @@ impl Lowering<'_> {
         let model = self.model;
         let (size, copy, at) =
             (self.counter("saved"), self.symbols.temporary("copy", Type::PTR), self.counter("at"));
+        let (piece, worker) = (self.counter("piece"), self.counter("worker"));
         let start_over = Stmt::assign(size, Expr::long(0));
         let [mut probe, mut measure, mut save, mut restore] =
             [(); 4].map(|()| vec![start_over.clone()]);
@@ -30,7 +34,13 @@ impl Lowering<'_> {
                     let saved =
                         Expr::var(copy, Type::PTR).offset(Expr::index(size) + Expr::index(at));
                     let words = step(start.offset(Expr::index(at)), saved).map(|it| {
-                        Stmt::counted(at, Expr::long(0), length.clone(), word.bytes(), vec![it])
+                        let from = Expr::index(piece) * Expr::long(PIECE);
+                        let to = (from.clone() + Expr::long(PIECE)).least(length.clone());
+                        let body = vec![Stmt::counted(at, from, to, word.bytes(), vec![it])];
+                        let count = length.clone().ceil_div(Expr::long(PIECE));
+                        let threads = count.clone().greatest(Expr::long(1));
+                        StmtKind::Tasks(Tasks { index: piece, worker, count, threads, body }.into())
+                            .into()
                     });
                     let grow =
                         Stmt::assign(size, Expr::index(size) + length.round_up(Expr::long(8)));
