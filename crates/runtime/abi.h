@@ -14,6 +14,9 @@ void __parac_wavefront_1(long __parac_rows, long __parac_columns, long __parac_t
                          void (*)(void *, long __parac_worker, long __parac_row, long __parac_column),
                          void *);
 
+/* Notes work that threads could share. Nonzero once there has been enough to start them for. */
+int __parac_pays_1(long __parac_cycles);
+
 /* A box is the low and the high end of its rows, of its columns and of its depth. */
 void __parac_split_1(const long *__parac_box, long __parac_least_rows, long __parac_least_columns,
                      int (*__parac_regular)(void *, const long *),

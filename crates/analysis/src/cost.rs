@@ -6,8 +6,11 @@
 use crate::liveness::{Live, live_before};
 use crate::model::{Level, Statement};
 use crate::poly::Poly;
+use crate::product::stored_addresses;
 use crate::varying::{Layout, Varying, is_contiguous, is_lane_by_lane};
-use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Options, Stmt, StmtKind, VarId, Walk};
+use parac_ir::{
+    BinaryOp, Callee, Errno, Expr, ExprKind, For, Options, Stmt, StmtKind, VarId, Walk,
+};
 
 /// What a loop of unknown length is taken to run.
 pub(crate) const USUAL_TRIPS: f64 = 256.0;
@@ -76,15 +79,30 @@ pub fn has_chain(stmt: &Stmt) -> bool {
 /// waits for a floating-point value that the instance before has just stored.
 pub fn statement_cycles(statement: &Statement) -> f64 {
     let (body, innermost) = (&statement.body, statement.nest.levels.last());
-    let waits = body.iter().any(|stmt| match &stmt.kind {
+    let waits = body.iter().filter_map(|stmt| match &stmt.kind {
         StmtKind::Store { address, value } if value.ty.scalar.is_float() => {
-            let old = address.clone().load(value.ty);
-            innermost.is_some_and(|it| !address.reads(it.counter))
-                && value.any_expr(|it| *it == old)
+            innermost.filter(|it| !address.reads(it.counter))?;
+            latency(value, &address.clone().load(value.ty))
         }
-        _ => false,
+        _ => None,
     });
-    scalar_cycles(body).max(if waits { CHAIN } else { 0.0 })
+    waits.fold(scalar_cycles(body), f64::max)
+}
+
+/// The cycles from having one part of an expression to having all of it, if it has that part.
+fn latency(expr: &Expr, part: &Expr) -> Option<f64> {
+    if expr == part {
+        return Some(0.0);
+    }
+    let before = expr.operands().into_iter().filter_map(|it| latency(it, part)).reduce(f64::max)?;
+    Some(
+        before
+            + match expr.kind {
+                ExprKind::Binary(BinaryOp::Div, ..) => 4.0 * CHAIN,
+                ExprKind::Call(..) if is_lane_by_lane(expr) => CALL,
+                _ => CHAIN,
+            },
+    )
 }
 
 pub fn scalar_cycles(block: &[Stmt]) -> f64 {
@@ -95,7 +113,8 @@ pub fn scalar_cycles(block: &[Stmt]) -> f64 {
 /// loop that runs inside the lanes and around the block, if there is one.
 pub fn lane_cycles(block: &[Stmt], varying: &Varying, along: Option<VarId>) -> f64 {
     let lanes = (USUAL_VECTOR_BYTES / varying.widest(block)) as f64;
-    Price { varying: Some(varying), lanes, along, masked: false }.block(block) / lanes
+    Price { varying: Some(varying), lanes, along, masked: false, fixed_in: None }.block(block)
+        / lanes
 }
 
 struct Price<'a> {
@@ -105,10 +124,13 @@ struct Price<'a> {
     along: Option<VarId>,
     /// Whether lanes leave a loop around at different times.
     masked: bool,
+    /// The innermost loop, if the C compiler can take out of it the loads that it does not move.
+    fixed_in: Option<&'a For>,
 }
 
 impl Price<'_> {
-    const SCALAR: Self = Self { varying: None, lanes: 1.0, along: None, masked: false };
+    const SCALAR: Self =
+        Self { varying: None, lanes: 1.0, along: None, masked: false, fixed_in: None };
 
     fn block(&self, block: &[Stmt]) -> f64 {
         block.iter().map(|stmt| self.stmt(stmt)).sum()
@@ -121,12 +143,17 @@ impl Price<'_> {
         let own: f64 = stmt.exprs().into_iter().map(|expr| self.expr(expr)).sum();
         let diverges = self.varying.is_some_and(|varying| varying.diverges(stmt));
         let is_ragged = matches!(&stmt.kind, StmtKind::For(it) if self.varying.is_some_and(|lanes| lanes.is_ragged(it)));
-        let inside = Self {
+        let inside = Price {
             along: stmt
                 .defines()
                 .first()
                 .copied()
                 .filter(|_| stmt.is_loop() && (is_ragged || !diverges)),
+            fixed_in: match &stmt.kind {
+                StmtKind::For(it) if !diverges && stored_addresses(&it.body).is_empty() => Some(it),
+                _ if stmt.is_loop() => None,
+                _ => self.fixed_in.filter(|_| !diverges),
+            },
             masked: self.masked || (diverges && stmt.is_loop() && !is_ragged),
             ..*self
         };
@@ -154,6 +181,14 @@ impl Price<'_> {
         let moving = atoms.filter(|atom| self.varying.is_none_or(|varying| varying.differs(atom)));
         let computed: f64 = moving.map(|atom| Price::SCALAR.expr(atom)).sum();
         match self.varying.map(|varying| varying.layout(address, value.ty.bytes())) {
+            Some(Layout::Scattered)
+                if self.fixed_in.is_some_and(|it| {
+                    !address.reads(it.counter)
+                        && address.vars_read().is_disjoint(&it.body.vars_assigned())
+                }) =>
+            {
+                cycles
+            }
             Some(Layout::Scattered)
                 if self.along.is_some_and(|it| is_contiguous(address, value.ty.bytes(), it)) =>
             {

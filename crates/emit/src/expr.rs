@@ -83,6 +83,7 @@ impl Function<'_, '_> {
             UnaryOp::Not if ty == Type::BOOL => code.prefix("!"),
             UnaryOp::Not if ty.bytes() < 4 => code.prefix("~").cast(&self.value_type(ty)),
             UnaryOp::Not => code.prefix("~"),
+            UnaryOp::PaysForThreads => Code::call("__parac_pays_1", [code]),
             UnaryOp::Any => Code::call(&self.vectors().any(ty), [code]),
         }
     }

@@ -3,6 +3,7 @@
 use crate::code::{Code, declare, list};
 use crate::function::Function;
 use crate::prelude::{Prelude, scalar_type};
+use crate::target::IS_X86;
 use parac_ir::{Callee, Expr, MathFunction, Type};
 
 impl Function<'_, '_> {
@@ -43,14 +44,17 @@ impl Function<'_, '_> {
             let (own, rest) = names.split_at(function.arguments);
             let (record, stamp) =
                 (&rest[0], list(rest[1..].iter().map(String::as_str).chain(["0"])));
-            let (errno, result) = (errno(prelude), scalar_type(result.scalar));
+            let (errno, ty, result) = (errno(prelude), result, scalar_type(result.scalar));
             let call = Code::call(&format!("__builtin_{}", function.name()), own);
             // Compilers take some of these, such as `sin`, for functions without effects, and would
             // move them past the accesses to `errno`. Empty statements pin the operand and result.
             let (before, after) = match own {
                 [operand] if function.family != "sqrt" => (
-                    format!("if (!__builtin_constant_p({operand})) {}", pin(operand)),
-                    pin("__parac_result"),
+                    format!(
+                        "if (!__builtin_constant_p({operand})) {}",
+                        pin(operand, arguments[0].ty)
+                    ),
+                    pin("__parac_result", ty),
                 ),
                 _ => Default::default(),
             };
@@ -70,8 +74,10 @@ impl Function<'_, '_> {
     }
 }
 
-fn pin(variable: &str) -> String {
-    format!("__asm__ __volatile__(\"\" : \"+g\"({variable}));")
+fn pin(variable: &str, ty: Type) -> String {
+    let float_register = if IS_X86 { "x" } else { "w" };
+    let place = if ty.scalar.is_float() { float_register } else { "r" };
+    format!("__asm__ __volatile__(\"\" : \"+{place}\"({variable}));")
 }
 
 /// `errno`, under a name that cannot clash with whatever the file declares.

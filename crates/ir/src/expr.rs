@@ -63,6 +63,9 @@ pub enum UnaryOp {
     Not,
     /// Whether any lane of a mask is set.
     Any,
+    /// Adds an `I64` of cycles to the work that threads could have shared so far, and tells whether
+    /// that is enough to start them.
+    PaysForThreads,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -69,6 +69,7 @@ impl Display for Text<'_, Expr> {
             ExprKind::StableLoad(_) => write!(f, "stable.{ty}({list})"),
             ExprKind::Unary(UnaryOp::Neg, _) => write!(f, "-{list}"),
             ExprKind::Unary(UnaryOp::Not, _) => write!(f, "!{list}"),
+            ExprKind::Unary(UnaryOp::PaysForThreads, _) => write!(f, "pays({list})"),
             ExprKind::Unary(UnaryOp::Any, _) => write!(f, "any({list})"),
             ExprKind::Binary(op, ..) => match op.symbol() {
                 Some(symbol) => write!(f, "({} {symbol} {})", parts[0], parts[1]),

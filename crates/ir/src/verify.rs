@@ -95,6 +95,7 @@ fn expr_is_sound(symbols: &Symbols, expr: &Expr) -> bool {
             [ty, base.ty, index.ty, stride.ty] == [Type::PTR, Type::PTR, Type::I64, Type::I64]
         }
         ExprKind::Load(address) | ExprKind::StableLoad(address) => address.ty == Type::PTR,
+        ExprKind::Unary(UnaryOp::PaysForThreads, work) => ty == Type::BOOL && work.ty == Type::I64,
         ExprKind::Unary(UnaryOp::Any, mask) => ty == Type::BOOL && mask.ty.is_vector(),
         ExprKind::Unary(UnaryOp::Not, operand) => operand.ty == ty && !ty.scalar.is_float(),
         ExprKind::Unary(UnaryOp::Neg, operand) => operand.ty == ty && is_arithmetic(ty),

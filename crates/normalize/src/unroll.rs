@@ -9,10 +9,12 @@
 use crate::draft::{Draft, copy_of_trip};
 use crate::jumps::holds;
 use crate::variation::Variation;
-use parac_ir::{Block, Callee, Expr, ExprKind, For, Obstacle, Stmt, StmtKind, Walk};
+use parac_ir::{Block, Callee, Expr, ExprKind, For, Obstacle, Stmt, StmtKind, VarId, Walk};
 use std::collections::BTreeSet;
 
 const MOST_TRIPS: i128 = 5;
+/// As many values as can stay in registers.
+const MOST_COORDINATES: i128 = 16;
 /// The most copies of one statement, in a nest of short loops.
 const MOST_COPIES: usize = 32;
 /// The most nodes that one nest may grow to.
@@ -23,7 +25,7 @@ pub fn short_loops(draft: &mut Draft) -> Result<bool, Obstacle> {
     let variation = Variation::of(&draft.body);
     let mut body = std::mem::take(&mut draft.body);
     let mut pass = Unrolling { draft, variation, changed: false, obstacle: None };
-    pass.block(&mut body, 0);
+    pass.block(&mut body, &[]);
     pass.draft.body = body;
     pass.obstacle.map_or(Ok(pass.changed), Err)
 }
@@ -36,15 +38,18 @@ struct Unrolling<'d, 'a> {
 }
 
 impl Unrolling<'_, '_> {
-    /// Takes a block inside `depth` loops, and gives the most copies made of any statement in it.
-    fn block(&mut self, block: &mut Block, depth: usize) -> usize {
+    /// Takes a block inside loops with these counters, and gives the most copies made of any
+    /// statement in it.
+    fn block(&mut self, block: &mut Block, around: &[Option<VarId>]) -> usize {
         let mut most = 1;
+        let stores = block.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }));
         for mut stmt in std::mem::take(block) {
-            let inside = depth + usize::from(stmt.is_loop());
-            let inner = stmt.blocks_mut().into_iter().map(|it| self.block(it, inside));
+            let own = stmt.is_loop().then(|| stmt.defines().first().copied());
+            let inside: Vec<_> = around.iter().copied().chain(own).collect();
+            let inner = stmt.blocks_mut().into_iter().map(|it| self.block(it, &inside));
             let mut copies = inner.max().unwrap_or(1);
             if let StmtKind::For(it) = &stmt.kind
-                && self.few_trips(it).is_some()
+                && self.few_trips(it, MOST_TRIPS).is_some()
                 && could_fold_a_call(it)
             {
                 let what = "a call to libm that rounds otherwise if the compiler unrolls its loop";
@@ -52,8 +57,10 @@ impl Unrolling<'_, '_> {
                     Some(Obstacle::Unmodelled { what: what.into(), line: stmt.span.line });
             }
             if let StmtKind::For(it) = &stmt.kind
-                && depth > 0
-                && let Some(trips) = self.few_trips(it)
+                && !around.is_empty()
+                && let is_point = (!stores && rereads_a_point(it, around))
+                && let Some(trips) =
+                    self.few_trips(it, if is_point { MOST_COORDINATES } else { MOST_TRIPS })
                 && copies * trips <= MOST_COPIES
                 && nodes(&it.body) * trips <= LARGEST_NEST
             {
@@ -71,15 +78,28 @@ impl Unrolling<'_, '_> {
         most
     }
 
-    fn few_trips(&self, it: &For) -> Option<usize> {
+    fn few_trips(&self, it: &For, most: i128) -> Option<usize> {
         let [(low, from), (high, to)] = [&it.from, &it.to]
             .map(|bound| self.draft.ranges.base_and_offset(bound, self.draft.options));
         let step = i128::from(it.step);
         let trips = ((to - from).max(0) + step - 1) / step;
         let is_plain = !it.body.any_stmt(Stmt::is_loop) && !holds(&it.body, &StmtKind::Break);
-        (low == high && trips <= MOST_TRIPS && is_plain && self.variation.is_settled(&it.from))
+        (low == high && trips <= most && is_plain && self.variation.is_settled(&it.from))
             .then_some(trips as usize)
     }
+}
+
+/// Whether the loop reads the same few elements on each trip of the loop around it, as when one
+/// point is compared with many.
+fn rereads_a_point(it: &For, around: &[Option<VarId>]) -> bool {
+    let [.., Some(point), Some(other)] = around else { return false };
+    let is_coordinate = |expr: &Expr| {
+        matches!(expr.kind, ExprKind::Load(_) | ExprKind::StableLoad(_))
+            && expr.reads(it.counter)
+            && expr.reads(*point)
+            && !expr.reads(*other)
+    };
+    it.body.any_expr(is_coordinate) && !could_fold_a_call(it)
 }
 
 /// With a constant for the counter, a compiler makes `x * x` of `pow(x, 2)` and computes `cbrt(3)`

@@ -54,7 +54,12 @@ impl Lowering<'_> {
     fn shares_of(&self, cycles: Expr, least: i64) -> Expr {
         match self.options.force {
             true => Expr::machine(MachineFact::Threads).greatest(Expr::long(2)),
-            false => cycles.floor_div(Expr::long(least)).greatest(Expr::long(1)),
+            false => {
+                let is_worth = Expr::long(2 * least)
+                    .at_most(cycles.clone())
+                    .and(self.pays_for_threads(cycles.clone()));
+                is_worth.select(cycles.floor_div(Expr::long(least)), Expr::long(1))
+            }
         }
     }
 

@@ -3,13 +3,16 @@
 use crate::bounds::Range;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::cost;
-use parac_analysis::model::StmtId;
+use parac_analysis::model::{Statement, StmtId};
 use parac_ir::{Expr, MachineFact, Obstacle, Region, VarId, Walk};
+use parac_ir::{ExprKind, StmtKind, Type, UnaryOp};
 use parac_isl::Set;
-use parac_rules::{Pace, Plan, cycles_per_instance};
+use parac_rules::{Pace, Plan, cycles_per_instance, fewest_threads};
 
 /// Below this many cycles of the original code, entering tiles costs more than it gains.
 const LEAST_PER_ENTRY: i64 = 2000;
+/// The same for one plain loop, whose guard is a few comparisons.
+const LEAST_PER_BARE_ENTRY: i64 = 600;
 /// The same for the next trips of a search, whose guard probes all that they may read.
 const LEAST_AHEAD: i64 = 100_000;
 /// What stands for a size that cannot be loaded without a probe.
@@ -82,9 +85,48 @@ impl Lowering<'_> {
             Some(_) => Expr::long(LEAST_AHEAD)
                 .at_most(per_entry)
                 .and(Expr::long(1).below(Expr::machine(MachineFact::Threads))),
-            None => Expr::long(LEAST_PER_ENTRY).at_most(per_entry),
+            None => Expr::long(self.least_per_entry(plan))
+                .at_most(per_entry)
+                .and(self.has_threads_for(plan)),
         });
         if test.as_int() == Some(0) { Err(Obstacle::TooLittleWork) } else { Ok(test) }
+    }
+
+    fn least_per_entry(&self, plan: &Plan) -> i64 {
+        let is_bare = matches!(self.model.statements[..], [_])
+            && self.model.array_ids().all(|it| self.model.indirections(it) == 0)
+            && self.model.reductions.is_empty()
+            && self.model.inspections.is_empty()
+            && plan.kernels().is_empty();
+        if is_bare && self.model[StmtId(0)].busiest.levels.len() == 1 {
+            LEAST_PER_BARE_ENTRY
+        } else {
+            LEAST_PER_ENTRY
+        }
+    }
+
+    /// Whether a plan that gains by its threads alone would get them.
+    fn has_threads_for(&self, plan: &Plan) -> Expr {
+        match fewest_threads(self.model, plan) {
+            // Where sums are reordered, the machine must not decide which code runs.
+            threads if threads == 1 || self.options.may_reassociate => Expr::truth(true),
+            threads => self
+                .pays_for_threads(self.serial_cycles())
+                .and(Expr::long(threads).at_most(Expr::machine(MachineFact::Threads))),
+        }
+    }
+
+    /// Starting the workers takes long, so it waits until the program has had enough work. Work
+    /// that cannot be counted ahead may be any amount.
+    pub fn pays_for_threads(&self, cycles: Expr) -> Expr {
+        let is_open = |it: &Statement| {
+            it.body.any_stmt(|it| matches!(it.kind, StmtKind::Loop(_)))
+                || it.body.any_expr(Expr::is_pure_call)
+        };
+        match self.options.force || self.model.statements.iter().any(is_open) {
+            true => Expr::truth(true),
+            false => Expr::new(Type::BOOL, ExprKind::Unary(UnaryOp::PaysForThreads, cycles.into())),
+        }
     }
 
     /// Says of the region's inputs what a test says of its parameters.

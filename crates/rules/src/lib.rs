@@ -25,7 +25,7 @@ mod views;
 
 pub use neighbours::schedule_neighbours;
 pub use plan::{Axis, Grain, Halos, Order, Pace, Plan, Split, Table, Tiles};
-pub use price::cycles_per_instance;
+pub use price::{cycles_per_instance, fewest_threads};
 pub use time_tiles::schedule_stretch;
 pub use views::schedule;
 

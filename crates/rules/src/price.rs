@@ -1,16 +1,19 @@
 //! What a plan costs, in the cost model's cycles, for loops of usual length.
 
 use crate::{Grain, Order, Pace, Plan};
-use parac_analysis::model::{Access, StmtId};
+use parac_analysis::model::{Access, Statement, StmtId};
 use parac_analysis::varying::Varying;
 use parac_analysis::{Model, cost};
 use parac_ir::Walk;
 
 /// What threads are taken to gain, on a machine that is not known yet.
 const THREADS: f64 = 4.0;
-const WAVEFRONT: f64 = 3.0;
+/// A share of the serial time that is surely less, although the estimate is rough.
+const GAIN: f64 = 0.8;
+/// What a thread is worth in a wavefront.
+const WAVEFRONT: f64 = 0.75;
 /// A wavefront through time also keeps its data in the cache.
-const TIME_TILES: f64 = 6.0;
+const TIME_TILES: f64 = 1.5;
 /// The cycles to copy one element.
 const BACKUP: f64 = 2.0;
 /// What lanes gain on a recurrence, after their shuffles.
@@ -18,8 +21,15 @@ const LOCKSTEP: f64 = 3.0;
 /// What the register-tiled kernel gains over scalar code that waits for each sum.
 const KERNEL: f64 = 32.0;
 
+/// The statements of one loop body overlap, so the others' work hides a wait.
 pub(crate) fn serial(model: &Model) -> f64 {
-    model.ids().into_iter().map(|id| of_statement(model, id)).sum()
+    let bodies = model.statements.chunk_by(|a, b| a.nest.levels == b.nest.levels);
+    let cycles = |body: &[Statement]| {
+        let work: f64 = body.iter().map(|it| cost::scalar_cycles(&it.body)).sum();
+        cost::instances(&body[0].nest.levels)
+            * body.iter().map(cost::statement_cycles).fold(work, f64::max)
+    };
+    bodies.map(cycles).sum()
 }
 
 /// All of a statement's instances in the original code.
@@ -28,15 +38,25 @@ pub(crate) fn of_statement(model: &Model, id: StmtId) -> f64 {
 }
 
 pub(crate) fn planned(model: &Model, plan: &Plan) -> f64 {
+    planned_on(model, plan, THREADS)
+}
+
+/// With fewer threads than this, the original code is as fast as the plan.
+pub fn fewest_threads(model: &Model, plan: &Plan) -> i64 {
+    let gains = |&threads: &i64| planned_on(model, plan, threads as f64) < GAIN * serial(model);
+    (1..THREADS as i64).find(gains).unwrap_or(THREADS as i64)
+}
+
+fn planned_on(model: &Model, plan: &Plan, threads: f64) -> f64 {
     let cycles = |id: StmtId| {
         let tiles = plan.all().into_iter().filter_map(|it| match it {
             Plan::Tiles(tiles) if it.statements().contains(&id) => Some(&tiles.axes),
             _ => None,
         });
         let gains = tiles.flatten().map(|axis| match axis.order {
-            Order::Parallel => THREADS,
-            Order::Wavefront if axis.grain == Grain::Time => TIME_TILES,
-            Order::Wavefront => WAVEFRONT,
+            Order::Parallel => threads,
+            Order::Wavefront if axis.grain == Grain::Time => threads * TIME_TILES,
+            Order::Wavefront => threads * WAVEFRONT,
             Order::InOrder => 1.0,
         });
         cost::instances(&model[id].nest.levels) * cycles_per_instance(model, plan, id)

@@ -55,6 +55,11 @@ extern "C" fn __parac_readable_1(start: *const u8, end: *const u8) -> c_int {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn __parac_pays_1(cycles: i64) -> c_int {
+    crate::tasks::pays_for_workers(cycles.max(0) as u64).into()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn __parac_tasks_1(
     count: i64,
     threads: i64,

@@ -5,9 +5,24 @@
 //! its own share takes from the others', which also covers those of workers that never came.
 
 use crate::pool::team::Team;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
 
 /// A claim takes this fraction of what is left of a share: few claims, and a fine-grained end.
 const CLAIM_DIVISOR: u64 = 32;
+
+/// A few times what starting and ending a thread takes, so that a short program never does.
+const CYCLES_BEFORE_WORKERS: u64 = 1_500_000;
+
+/// Racing callers may lose each other's work, which only delays the start.
+pub fn pays_for_workers(cycles: u64) -> bool {
+    static SO_FAR: AtomicU64 = AtomicU64::new(0);
+    let before = SO_FAR.load(Relaxed);
+    if before < CYCLES_BEFORE_WORKERS {
+        SO_FAR.store(before + cycles, Relaxed);
+    }
+    before + cycles >= CYCLES_BEFORE_WORKERS
+}
 
 /// Calls `body(worker, index)` for each index below `count`.
 pub fn run(count: u64, threads: u64, body: impl Fn(usize, u64) + Sync + Copy) {
