@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use parac_translate::Target;
 
-use crate::commands::explain::Format;
 use crate::commands::{cc, explain, run, translate, verify};
 use crate::installed;
 
@@ -36,8 +35,8 @@ enum Cli {
     Run {
         #[command(flatten)]
         build: Build,
-        #[arg(short = 'n', long = "simulate", hide = true)]
-        ranks: Option<String>,
+        #[command(flatten)]
+        options: run::Options,
     },
 
     /// Stand in for cc, with its flags
@@ -59,9 +58,8 @@ enum Cli {
     Explain {
         #[command(flatten)]
         build: Build,
-        /// Print {"sites": [...]} with file, line, function, parallel, vector and reason
-        #[arg(long)]
-        json: bool,
+        #[command(flatten)]
+        options: explain::Options,
     },
 
     /// Build serial and parallel, run both, compare them and report the speed-up
@@ -137,10 +135,7 @@ impl Build {
 /// Carries out a command line, given without the program's name.
 pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
     match Cli::parse_from(own_options_first(words)) {
-        Cli::Run { ranks: Some(_), .. } => {
-            bail!("`-n` and `--simulate` are not available in this version of parac")
-        }
-        Cli::Run { build, ranks: None } => run::run(build.split().0, build.split().1),
+        Cli::Run { build, options } => run::run(build.split().0, build.split().1, &options),
         Cli::Path { what } => {
             let path = match what {
                 Installed::Include => installed::include_folder()?,
@@ -150,9 +145,7 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
             Ok(0)
         }
         Cli::Cc { words } => cc::cc(words),
-        Cli::Explain { build, json } => {
-            explain::explain(build.split().0, if json { Format::Json } else { Format::Text })
-        }
+        Cli::Explain { build, options } => explain::explain(build.split().0, &options),
         Cli::Verify { build } => verify::verify(build.split().0, build.split().1),
         Cli::Translate { build, to, output } => {
             let target = match to {

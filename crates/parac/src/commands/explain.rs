@@ -22,12 +22,20 @@ use crate::source::{Author, Language, Source};
 use crate::{concurrently, language};
 
 #[derive(Clone, Copy)]
-pub enum Format {
+enum Format {
     Text,
     Json,
 }
 
-pub fn explain(typed: &[OsString], format: Format) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Print {"sites": [...]} with file, line, function, parallel, vector and reason
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
+    let format = if options.json { Format::Json } else { Format::Text };
     let session = super::open(typed)?;
     let mut sources = session.sources.clone();
     sources.retain(|source| source.language != Language::Assembly);

@@ -6,13 +6,22 @@ use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::backend::words;
 use crate::cleanup::exit_code;
 use crate::link::link;
 
-pub fn run(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(short = 'n', long = "simulate", hide = true)]
+    ranks: Option<String>,
+}
+
+pub fn run(typed: &[OsString], arguments: &[OsString], options: &Options) -> Result<u8> {
+    if options.ranks.is_some() {
+        bail!("`-n` and `--simulate` are not available in this version of parac");
+    }
     let mut session = super::open_program(typed)?;
     let path = session.back_end.fresh_path("program")?;
     session.line.append(words!["-o", &path])?;
