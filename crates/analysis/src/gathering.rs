@@ -57,7 +57,8 @@ impl Model {
                 self.statements[id.0].body = body;
             }
         }
-        for &id in updaters.iter().filter(|_| ty.scalar.is_integer()) {
+        let reduction = reduction.never_nan();
+        for &id in &updaters {
             let body = &mut self.statements[id.0].body;
             hold(body, &address, &self.symbols.read(reduction.var));
             put_back(body, &reduction, &address);
@@ -105,7 +106,7 @@ fn with_margin(body: &[Stmt], flag: VarId, address: &Expr) -> Option<Block> {
 /// A place that starts at `0.0` or above, and takes in no `-0.0`, has no two zeros to choose from.
 fn is_positive_start(start: &[Stmt]) -> bool {
     let [Stmt { kind: StmtKind::Store { value, .. }, .. }] = start else { return false };
-    matches!(value.kind, ExprKind::Float(bits) if f64::from_bits(bits).is_sign_positive())
+    matches!(value.kind, ExprKind::Float(bits) if bits <= f64::INFINITY.to_bits())
 }
 
 /// Whether a test only rises, or only falls, as a part of it that is never negative grows.
@@ -143,7 +144,7 @@ fn takes_only_greater(updates: &[Stmt], var: VarId) -> bool {
     )
 }
 
-/// The updates go to memory again, in the form that cannot overflow in another order.
+/// The updates go to memory again, in the form that has lanes and cannot overflow in another order.
 fn put_back(block: &mut Block, reduction: &Reduction, address: &Expr) {
     for stmt in block {
         match &stmt.kind {

@@ -152,6 +152,14 @@ impl Reduction {
         Some(Self { var, operation: Operation::Inexact(op), zero_is_doubtful: false })
     }
 
+    /// The same for a variable that does not start as a NaN, and so needs no test for one.
+    pub fn never_nan(self) -> Self {
+        match self.operation {
+            Operation::BestNumber(op) => Self { operation: Operation::Best(op), ..self },
+            _ => self,
+        }
+    }
+
     pub fn is_inexact(&self) -> bool {
         matches!(self.operation, Operation::Inexact(_))
     }

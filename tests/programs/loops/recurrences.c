@@ -58,7 +58,7 @@ void intervals(int n, int *cost, const char *weight)
 
 void knapsack(int capacity, int *best, int weight, int value)
 {
-    for (int w = capacity; w >= weight; w--) // expect forced: vector, not parallel
+    for (int w = capacity; w >= weight; w--) // expect forced: vector, parallel
         if (best[w - weight] + value > best[w])
             best[w] = best[w - weight] + value;
 }
