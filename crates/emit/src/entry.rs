@@ -63,7 +63,7 @@ pub fn emit(appendix: &mut Appendix, region: &Region, target: Target) -> Call {
         Some(Stretch { patience, .. }) => {
             let (attempt, calm, leaves) = (attempt(""), Stretch::CALM, "0; })) ; else ");
             format!(
-                "if (++{calm} > {patience} && __extension__ ({{ {attempt} else {calm} = 0; {leaves}"
+                " if (++{calm} > {patience} && __extension__ ({{ {attempt} else {calm} = 0; {leaves}"
             )
         }
     };

@@ -85,10 +85,9 @@ pub fn foresee(draft: &mut Draft) {
     }) else {
         return;
     };
-    // The source's next round sets these before anything can look at them, even if they are global.
     let is_event = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assume(_));
     let calm = &it.body[..it.body.iter().take_while(|it| !it.any_stmt(is_event)).count()];
-    *live_out = live_out.intersection(&live_before(calm, live_out)).copied().collect();
+    let unseen = &*live_out - &live_before(calm, live_out);
     let mut quiet = Vec::new();
     let mut foresight = Foresight { variation, symbols, out: &mut stretch.foresight };
     foresight.block(&mut it.body, Some(Expr::truth(true)), &mut quiet);
@@ -100,6 +99,12 @@ pub fn foresee(draft: &mut Draft) {
         let look = vec![Stmt::when(!quiet, stop)];
         stretch.foresight.push(Stmt::counted(round, Expr::long(0), Expr::index(rounds), 1, look));
     }
+    // The source's next round sets these globals before anything looks at them. They stay outputs,
+    // so that the guard sees to it that no pointer reaches them.
+    let span = stretch.around;
+    body.extend(
+        unseen.into_iter().map(|var| Stmt::assign(var, Expr::zero(symbols[var].ty)).at(span)),
+    );
 }
 
 struct Foresight<'a> {

@@ -55,7 +55,7 @@ static void copying(int n, double u[n][n], double v[n][n], double tolerance)
 {
     static double change;
     int steps = 0;
-    do { // expect: "wavefront", vector
+    do{ // expect: "wavefront", vector
         change = 0.0;
         for (int i = 1; i < n - 1; i++)
             for (int j = 1; j < n - 1; j++) {
@@ -130,6 +130,21 @@ static void clocked(int n, double *u, double *v, double dt)
     show("clocked", 0, u, n);
 }
 
+static double worst;
+
+static void watched(int n, double *u, double *v, const double *last)
+{
+    double sum = 0;
+    for (int t = 0; t < 50; t++) { // expect: "wavefront"
+        sum += *last;
+        worst = sweep(n, u, v);
+        sweep(n, v, u);
+        if (worst < 1e-9)
+            break;
+    }
+    printf("%a %a\n", sum, worst);
+}
+
 int main(int argc, char **argv)
 {
     int n = argc > 1 ? atoi(argv[1]) : 500;
@@ -140,6 +155,8 @@ int main(int argc, char **argv)
     }
     reporting(n, grid(n, 5), grid(n, 9), &(struct run){ 47, 11 });
     reporting(n, grid(n, 5), grid(n, 9), &(struct run){ 3, 1 });
+    watched(n, grid(n, 29), grid(n, 2), &worst);
+    watched(n, grid(n, 29), grid(n, 2), &(double){ 0.5 });
     clocked(n, grid(n, 17), grid(n, 19), 0.013);
 
     int *a = calloc(n * n, sizeof(int)), *b = calloc(n * n, sizeof(int));
