@@ -104,7 +104,7 @@ impl<'a> Extractor<'a> {
         let live = live_before(&[StmtKind::Loop(resumed).into()], &self.live_out[&around]);
         let span = Span { start: self.function.loop_texts[&around].body_start, ..around };
         let live_out = &live & &rounds.vars_assigned();
-        let mut draft = Draft::new(self.options, span, symbols, vec![rounds]);
+        let mut draft = Draft::new(self.options, span, symbols, rounds);
         draft.likely_inputs = self.constants_before(span);
         (draft.live_out, draft.stretch) = (live_out, Some(stretch));
         self.normal_form(draft, OrderedCalls::Refused)

@@ -14,12 +14,11 @@ use crate::effects::always_computes;
 use crate::error_paths::marker;
 use crate::jumps::holds;
 use crate::variation::Variation;
-use parac_analysis::liveness::live_before;
 use parac_ir::{Block, Expr, ExprKind, Iterations, Loop, Origin, Span, Stmt, StmtKind, Stretch};
 use parac_ir::{Symbols, Type, Var, VarId, Walk};
 
 /// The rounds as a loop of the source's kind. None if the body jumps in a way that it cannot follow.
-pub fn of(source: &Loop, span: Span, symbols: &mut Symbols) -> Option<(Stretch, Stmt)> {
+pub fn of(source: &Loop, span: Span, symbols: &mut Symbols) -> Option<(Stretch, Block)> {
     let leave = Stmt::when(!source.condition.clone(), vec![Stmt::from(StmtKind::Break).at(span)]);
     let mut body = [&source.body[..], &source.step, &source.head, &[leave.at(span)]].concat();
     let jumps = |stmt: &Stmt| match &stmt.kind {
@@ -41,7 +40,22 @@ pub fn of(source: &Loop, span: Span, symbols: &mut Symbols) -> Option<(Stretch, 
         test_at: None,
     };
     let stretch = Stretch { around: span, rounds, foresight: Block::new(), patience: 0 };
-    Some((stretch, Stmt { span, kind: StmtKind::Loop(counted.into()) }))
+    let counted = Stmt { span, kind: StmtKind::Loop(counted.into()) };
+    Some((stretch, [vec![counted], resets(&source.body)].concat()))
+}
+
+/// The constants that a round first of all stores in named objects, as in `error = 0`. The stretch
+/// may end by storing them too, and then need not find what its last round left there.
+fn resets(body: &[Stmt]) -> Block {
+    let is_constant = |it: &Expr| matches!(it.kind, ExprKind::Int(_) | ExprKind::Float(_));
+    let is_reset = |stmt: &&Stmt| match &stmt.kind {
+        StmtKind::Store { address, value } => {
+            matches!(address.kind, ExprKind::Address(_)) && is_constant(value)
+        }
+        StmtKind::Assign(_, value) => is_constant(value),
+        _ => false,
+    };
+    body.iter().take_while(is_reset).filter(|it| it.defines().is_empty()).cloned().collect()
 }
 
 /// An input that the stretch's own first statements set.
@@ -77,7 +91,7 @@ fn assume_no_break(block: &mut Block) -> Option<()> {
 /// Takes out of the counted loop the events that its counter foretells, and assumes away the rest.
 pub fn foresee(draft: &mut Draft) {
     let variation = Variation::of(&draft.body);
-    let Draft { stretch: Some(stretch), body, symbols, live_out, .. } = draft else { return };
+    let Draft { stretch: Some(stretch), body, symbols, .. } = draft else { return };
     let rounds = stretch.rounds;
     let Some(it) = body.iter_mut().find_map(|stmt| match &mut stmt.kind {
         StmtKind::For(it) if it.to.reads(rounds) => Some(it),
@@ -85,9 +99,6 @@ pub fn foresee(draft: &mut Draft) {
     }) else {
         return;
     };
-    let is_event = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assume(_));
-    let calm = &it.body[..it.body.iter().take_while(|it| !it.any_stmt(is_event)).count()];
-    let unseen = &*live_out - &live_before(calm, live_out);
     let mut quiet = Vec::new();
     let mut foresight = Foresight { variation, symbols, out: &mut stretch.foresight };
     foresight.block(&mut it.body, Some(Expr::truth(true)), &mut quiet);
@@ -99,12 +110,6 @@ pub fn foresee(draft: &mut Draft) {
         let look = vec![Stmt::when(!quiet, stop)];
         stretch.foresight.push(Stmt::counted(round, Expr::long(0), Expr::index(rounds), 1, look));
     }
-    // The source's next round sets these globals before anything looks at them. They stay outputs,
-    // so that the guard sees to it that no pointer reaches them.
-    let span = stretch.around;
-    body.extend(
-        unseen.into_iter().map(|var| Stmt::assign(var, Expr::zero(symbols[var].ty)).at(span)),
-    );
 }
 
 struct Foresight<'a> {

@@ -145,6 +145,23 @@ static void watched(int n, double *u, double *v, const double *last)
     printf("%a %a\n", sum, worst);
 }
 
+// Each event shows what the round before it left.
+static void lagging(int n, double *u, double *v)
+{
+    double change = 0;
+    for (int t = 0;; t++) { // expect: "wavefront"
+        double before = worst;
+        if (t % 9 == 0)
+            printf("%a %a\n", change, before);
+        if (t == 30)
+            break;
+        worst = 0;
+        change = sweep(n, u, v);
+        worst = sweep(n, v, u);
+    }
+    printf("%a\n", change);
+}
+
 int main(int argc, char **argv)
 {
     int n = argc > 1 ? atoi(argv[1]) : 500;
@@ -157,6 +174,7 @@ int main(int argc, char **argv)
     reporting(n, grid(n, 5), grid(n, 9), &(struct run){ 3, 1 });
     watched(n, grid(n, 29), grid(n, 2), &worst);
     watched(n, grid(n, 29), grid(n, 2), &(double){ 0.5 });
+    lagging(n, grid(n, 31), grid(n, 4));
     clocked(n, grid(n, 17), grid(n, 19), 0.013);
 
     int *a = calloc(n * n, sizeof(int)), *b = calloc(n * n, sizeof(int));
