@@ -34,11 +34,24 @@ impl Planner<'_> {
             {
                 return Some(plan);
             }
+            (0, _) if has_wide_steps(group, band, lanes.as_ref()) => return None,
             (0, _) => wavefront_axes(group, band, lanes.as_ref()),
             _ => parallel_axes(group, &parallel, lanes.as_ref()),
         };
         Some(Plan::tiles(axes, self.points(group, band)))
     }
+}
+
+/// Whether each value of the first row leaves parallel work that a wavefront would not improve on:
+/// the steps are too few for a pipeline, or each point has a long loop of its own.
+fn has_wide_steps(group: &Group, band: &[Row], lanes: Option<&Choice>) -> bool {
+    let main = group.heaviest();
+    let step = band[0].counter(group.model, main);
+    let is_deep = band.len() < group.free_counters(main).len()
+        || step.is_some() && matches!(group.depth_counters(main)[..], [only] if Some(only) != step);
+    let has_lanes = lanes.is_some_and(|it| step == Some(it.counter));
+    (is_short(group, &band[0]) || is_deep && !has_lanes)
+        && group.only(vec![main]).inside(&band[0]).is_parallel(&band[1])
 }
 
 /// Whether a row is a loop of a few iterations, which cannot fill a pipeline.
