@@ -4,6 +4,7 @@
 //! choices, and to tell work that pays for a thread from work that does not.
 
 use crate::liveness::{Live, live_before};
+use crate::measured;
 use crate::model::{Level, Statement};
 use crate::poly::Poly;
 use crate::product::stored_addresses;
@@ -44,11 +45,12 @@ pub fn instances(levels: &[Level]) -> f64 {
 }
 
 pub(crate) fn trips(stmt: &Stmt) -> f64 {
-    let StmtKind::For(it) = &stmt.kind else { return USUAL_ROUNDS };
+    let rounds = || measured::trips(stmt.span).unwrap_or(USUAL_ROUNDS);
+    let StmtKind::For(it) = &stmt.kind else { return rounds() };
     let extent = (&Poly::of(&it.to) - &Poly::of(&it.from)).as_constant();
     let affine =
         !stmt.exprs().iter().any(|it| it.any_expr(|part| matches!(part.kind, ExprKind::Load(_))));
-    let unknown = if affine { USUAL_TRIPS } else { USUAL_ROUNDS };
+    let unknown = if affine { USUAL_TRIPS } else { rounds() };
     extent.map_or(unknown, |extent| (extent.max(0) as f64 / it.step as f64).ceil())
 }
 
@@ -226,7 +228,9 @@ impl Price<'_> {
             {
                 LOCKED_CALL
             }
-            ExprKind::Call(Callee::Pure(_), _) => USERS_CALL,
+            ExprKind::Call(Callee::Pure(it), _) => {
+                measured::call_cycles(&it.name).unwrap_or(USERS_CALL)
+            }
             ExprKind::Call(Callee::Math(math) | Callee::StampedMath(math), _) => {
                 match math.family {
                     "sqrt" => 1.5 * DIVIDE,

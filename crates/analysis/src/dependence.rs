@@ -50,7 +50,10 @@ pub fn dependences(model: &Model) -> Vec<Dependence> {
                     .chain((from < to).then_some((None, equal)));
                 for (carrier, order) in cases {
                     let pairs = same.and(&order);
-                    if pairs.meets(&model.quotients) {
+                    let is_distinct = |it| {
+                        accesses.iter().all(|&at| model.is_said_distinct(&model.accesses[at], it))
+                    };
+                    if !carrier.is_some_and(is_distinct) && pairs.meets(&model.quotients) {
                         found.push(Dependence {
                             from,
                             to,

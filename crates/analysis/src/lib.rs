@@ -9,6 +9,7 @@ pub mod dependence;
 pub mod gathering;
 pub mod heat;
 pub mod liveness;
+pub mod measured;
 pub mod model;
 pub mod origins;
 pub mod poly;

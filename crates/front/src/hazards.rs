@@ -63,7 +63,13 @@ pub fn calls_reach_body(file: &File, function: &Node) -> bool {
         && cursor.has_default_visibility()
         && !cursor.is_inline();
     let is_variadic = matches!(function.ty().shape(), Shape::Function) && cursor.is_variadic();
-    !(is_old_style || is_interposable || is_variadic || file.may_be_rebound(cursor))
+    // A copy inside another loop would not stay serial.
+    let is_held = file
+        .tokens
+        .pragmas_in(function.bytes())
+        .iter()
+        .any(|it| matches!(it.words[..], ["parac", "serial" | "reject"]));
+    !(is_held || is_old_style || is_interposable || is_variadic || file.may_be_rebound(cursor))
 }
 
 /// Whether the parameters are bare names, as in `f(a, b) {`.

@@ -1,7 +1,11 @@
-//! The pragmas that change what a function means.
+//! The pragmas that change what a function means, and those that bring the user's word.
 
 use crate::Dialect;
-use crate::tokens::{Bytes, Pragma};
+use crate::clang::{Cursor, Kind};
+use crate::ctype::CType;
+use crate::tokens::{Bytes, Pragma, Tokens};
+use parac_ir::{Span, Type, Word};
+use std::collections::BTreeMap;
 
 impl Pragma<'_> {
     pub fn changes_arithmetic(&self) -> bool {
@@ -54,4 +58,32 @@ pub fn changed_arithmetic<'p>(pragmas: impl Iterator<Item = &'p Pragma<'p>>) -> 
     }
     ranges.extend(levels.into_iter().chain([permanent]).flatten().map(|start| start..u32::MAX));
     ranges
+}
+
+/// What the pragmas just before a loop say of it.
+pub fn word_on(tokens: &Tokens, span: Span, keyword: u32) -> Word {
+    let mut word = Word { span, ..Word::default() };
+    tokens.pragmas_in(span.start..keyword).iter().for_each(|it| word.hear(it.text));
+    word
+}
+
+/// See [`parac_ir::Unit::vouched`].
+pub fn vouched(tokens: &Tokens, root: Cursor) -> BTreeMap<String, Vec<Type>> {
+    let names: Vec<_> = (tokens.pragmas.iter())
+        .filter_map(|it| match it.words[..] {
+            ["parac", "pure", name] => Some(name),
+            _ => None,
+        })
+        .collect();
+    let declarations = if names.is_empty() { Vec::new() } else { root.children() };
+    let named = declarations
+        .into_iter()
+        .filter(|it| it.kind() == Kind::Function && names.contains(&&it.name()[..]));
+    let signature = |function: Cursor| {
+        let scalar = |ty| CType::of_value(ty).scalar().ok();
+        scalar(function.result_type()).filter(|it| *it != Type::VOID && !function.is_variadic())?;
+        let types = function.parameters().into_iter().map(|it| scalar(it.ty()));
+        Some((function.name(), types.collect::<Option<_>>()?))
+    };
+    named.filter_map(signature).collect()
 }

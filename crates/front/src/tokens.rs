@@ -14,6 +14,8 @@ pub struct Pragma<'t> {
     pub offset: u32,
     /// The words after `pragma`, without punctuation.
     pub words: Vec<&'t str>,
+    /// The same as they are written.
+    pub text: &'t str,
 }
 
 impl<'t> Tokens<'t> {
@@ -117,7 +119,9 @@ impl<'t> Pragma<'t> {
     fn new(offset: u32, directive: &'t [u8]) -> Option<Self> {
         let words = directive.split(|&byte| !is_word_byte(byte)).filter(|word| !word.is_empty());
         let mut words = words.map(|word| str::from_utf8(word).unwrap_or_default());
-        (words.next()? == "pragma").then(|| Self { offset, words: words.collect() })
+        (words.next()? == "pragma").then_some(())?;
+        let text = str::from_utf8(directive).ok().and_then(|it| it.split_once("pragma"));
+        Some(Self { offset, words: words.collect(), text: text.map_or("", |it| it.1) })
     }
 }
 

@@ -5,7 +5,7 @@ use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
 use crate::tokens::Tokens;
-use crate::{Dialect, FrontError, Masked, exposure, markup};
+use crate::{Dialect, FrontError, Masked, exposure, markup, pragmas};
 use parac_ir::markup::Markup;
 use parac_ir::{Diagnostic, Function, StmtKind, Unit, Walk};
 use std::collections::{BTreeSet, HashSet};
@@ -77,6 +77,8 @@ fn tree_of(text: &[u8], dialect: &Dialect) -> Result<Tree, FrontError> {
 fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Unit {
     let mut progress = Progress::default();
     progress.pure.extend(harmless.iter().cloned());
+    let vouched = pragmas::vouched(&file.tokens, tree.root());
+    progress.pure.extend(vouched.keys().cloned());
     let (bodies, named) = bodies_in_use(file);
     let lower = |body| lower::function(file, &mut progress, &Node::read(body));
     let functions = bodies.into_iter().map(lower).collect();
@@ -99,6 +101,7 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
         missing: exposure::undefined(&declarations, Kind::Function),
         rebound: exposure::rebound(file, &declarations),
         exposed,
+        vouched,
     }
 }
 

@@ -21,6 +21,7 @@ mod types;
 mod verdict;
 mod verify;
 mod walk;
+mod word;
 
 pub use calls::{Candidate, Effect, Passing, PureFunction, Transfer, TransferKind};
 pub use diagnostic::{Diagnostic, Severity};
@@ -38,3 +39,4 @@ pub use types::{Scalar, Type};
 pub use verdict::{AccessKind, AccessSite, Obstacle, Site, Technique, Verdict};
 pub use verify::{Violation, verify};
 pub use walk::Walk;
+pub use word::Word;

@@ -1,6 +1,6 @@
 //! Files, functions, and the regions cut out of them.
 
-use crate::{Block, Expr, Passing, Span, Symbols, VarId};
+use crate::{Block, Expr, Passing, Span, Symbols, Type, VarId, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One preprocessed source file, or several as the linker joins them.
@@ -22,6 +22,9 @@ pub struct Unit {
     pub missing: BTreeSet<String>,
     /// The functions, its own or not, that are known to write no memory that a caller can see.
     pub harmless: BTreeSet<String>,
+    /// The functions whose result, on the user's word, depends on their arguments alone and is all
+    /// that they do. Each has the types of its parameters.
+    pub vouched: BTreeMap<String, Vec<Type>>,
     /// The names that may stand for another symbol here, being weak, aliases or labelled by `asm`.
     pub rebound: BTreeSet<String>,
     /// The functions and objects, local ones too, that may be used where the IR does not show it:
@@ -56,11 +59,12 @@ pub struct Function {
 }
 
 /// What the IR does not show of a loop's place in the preprocessed text.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct LoopText {
     pub body_start: u32,
     /// The end of the token before it.
     pub previous_end: u32,
+    pub word: Word,
 }
 
 /// A statement of a function, taken out to be rewritten. Its original stays behind a guard.
@@ -153,6 +157,8 @@ pub struct Options {
     pub may_reassociate: bool,
     /// Whether the code outside the unit is the C library, or names only what is `exposed`.
     pub whole_program: bool,
+    /// What has been said of the nest at hand.
+    pub word: Word,
 }
 
 impl Default for Options {
@@ -166,6 +172,7 @@ impl Default for Options {
             exact_float_flags: false,
             may_reassociate: false,
             whole_program: false,
+            word: Word::default(),
         }
     }
 }

@@ -17,6 +17,9 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(unit: &Unit, name: &str) -> Option<Self> {
+        if let Some(types) = unit.vouched.get(name) {
+            return Some(Self::vouched(name, types));
+        }
         let mut group = Group::reached_from(unit, name)?;
         let root = group.functions[0];
         let mut parameters = root.passing.clone()?;
@@ -60,6 +63,14 @@ impl Summary {
             reads,
             is_recursive: group.functions.iter().flat_map(|it| calls(it)).any(|it| it.0 == name),
         })
+    }
+
+    /// It counts as recursive, which keeps its body out of the region.
+    fn vouched(name: &str, types: &[Type]) -> Self {
+        let (name, parameters) = (name.to_owned(), vec![Passing::AsItIs; types.len()]);
+        let function =
+            PureFunction { name, parameters, effect: Effect::None, returns_nothing: false };
+        Self { function, parameter_types: types.to_vec(), reads: Vec::new(), is_recursive: true }
     }
 
     pub fn writes_arguments(&self) -> bool {

@@ -17,6 +17,8 @@ Flags of parac's own, among the compiler's:
   -fno-parac-embed  Put no source text or report in objects and programs
   -fparac-check     Check subscripts, arithmetic and messages at run time
   -fparac-force     For tests: take every safe transformation, and make parac's failures errors
+  -fparac-trust-openmp
+                    Take the OpenMP loop pragmas of a build without -fopenmp as your word
 
 Environment:
   PARAC_CC          The back-end C compiler [default: cc]

@@ -1,6 +1,7 @@
 //! What did the user ask for? Flags, files, processes and the terminal. This crate decides nothing
 //! about a loop.
 
+mod advice;
 mod backend;
 mod checks;
 mod cleanup;

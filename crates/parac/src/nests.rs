@@ -1,15 +1,23 @@
 //! The search for the nests of a function that gain, and the road of each.
 
 use crate::containment::catch_panic;
+use parac_analysis::measured::Measured;
 use parac_analysis::origins::Origins;
 use parac_analysis::varying::breaks;
-use parac_ir::{Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk};
+use parac_ir::{
+    Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk, Word,
+};
 use parac_normalize::Extractor;
 use parac_optimize::Optimized;
 use parac_rules::Schedule;
 
 /// The operations that isl may spend on one nest: a few seconds' worth.
 pub(crate) const ISL_QUOTA: u64 = 12_000_000;
+
+/// How many times as much it may spend on a nest that is said to be hot.
+const HOT_EFFORT: u64 = 4;
+
+const KEPT_SERIAL: &str = "parac.toml keeps it serial, or a loop in its nest";
 
 const MOST_FUSED: usize = 4;
 
@@ -53,9 +61,16 @@ type Rules = fn(&Region, &Options) -> Result<Schedule, Obstacle>;
 
 /// The road of one region.
 fn rewrite(search: &Search, mut region: Region, rules: Rules) -> Result<Optimized, Obstacle> {
-    let Search { origins, function, options, .. } = search;
+    let Search { unit, origins, function, options, .. } = search;
+    let word = function.loop_texts.get(&region.span).map(|it| it.word.clone()).unwrap_or_default();
+    // A link moves the spans of its files.
+    let word = Word { span: region.span, ..word };
+    let quota = if word.is_hot { HOT_EFFORT * ISL_QUOTA } else { ISL_QUOTA };
+    Measured::for_nest(unit, &word).put_in_force();
+    let may_reassociate = options.may_reassociate || word.reorders_sums;
+    let options = &Options { may_reassociate, word, ..(*options).clone() };
     region.targets = origins.targets(function, &region);
-    let planned = parac_isl::with_quota(ISL_QUOTA, || {
+    let planned = parac_isl::with_quota(quota, || {
         parac_optimize::optimize(&region, &rules(&region, options)?, options)
     });
     let optimized = planned.map_err(|failure| match failure {
@@ -111,7 +126,9 @@ impl Search<'_, '_> {
         let touch = |pair: &&[Stmt]| {
             texts.contains_key(&pair[0].span)
                 && texts.get(&pair[1].span).is_some_and(|it| it.previous_end == pair[0].span.end)
-                && pair.iter().all(Stmt::is_loop)
+                && pair.iter().all(|it| {
+                    it.is_loop() && !self.holds_serial_loop(it) && !texts[&it.span].word.has_facts()
+                })
         };
         let most = block.windows(2).take(MOST_FUSED - 1).take_while(touch).count() + 1;
         let fuse = |count| {
@@ -126,6 +143,16 @@ impl Search<'_, '_> {
 
     /// Tells whether the loops inside have been dealt with too.
     fn nest(&mut self, nest: &Stmt) -> bool {
+        if self.holds_serial_loop(nest) {
+            let kept = || Verdict::Serial(Obstacle::Build(KEPT_SERIAL.into()));
+            let is_own = self.is_kept_serial(nest);
+            std::slice::from_ref(nest).each_stmt(&mut |stmt| {
+                if stmt.is_loop() && (is_own || stmt.span == nest.span) {
+                    self.report(stmt, kept());
+                }
+            });
+            return is_own;
+        }
         let region = attempt(|| self.extractor.region(nest));
         let has_events = !region.as_ref().is_ok_and(is_uneventful);
         match attempt(|| rewrite(self, region?, parac_rules::schedule)) {
@@ -139,6 +166,17 @@ impl Search<'_, '_> {
             }
         }
         false
+    }
+
+    fn is_kept_serial(&self, stmt: &Stmt) -> bool {
+        self.function.loop_texts.get(&stmt.span).is_some_and(|it| it.word.keeps_serial)
+    }
+
+    fn holds_serial_loop(&self, stmt: &Stmt) -> bool {
+        std::slice::from_ref(stmt).any_stmt(|it| {
+            let text = self.function.loop_texts.get(&it.span);
+            text.is_some_and(|it| it.word.keeps_serial || it.word.is_rejected)
+        })
     }
 
     fn stretch(&mut self, time_loop: &Stmt) -> Option<Verdict> {

@@ -22,7 +22,7 @@ use crate::project::Record;
 use crate::report::Report;
 use crate::source::{Author, Language, SIGNATURE, Source};
 use crate::target::{MANUAL, Reach, Target, flag_obstacle, rewriting_obstacle};
-use crate::{checks, concurrently, language, runtime};
+use crate::{advice, checks, concurrently, language, runtime};
 
 /// Under `-ffast-math` glibc puts this on `sin` and its like. Their vector forms round differently,
 /// so a result would depend on where a loop is cut.
@@ -121,12 +121,13 @@ impl Session {
         }
         let target = self.target()?;
         let (dialect, options) = (target.dialect(&self.line), target.options(&self.line));
-        let (compiled, report) = contain(|| {
+        let (mut compiled, mut report) = contain(|| {
             let (compiled, unit) =
                 pipeline::compile(preprocessed, &dialect, &options, target.compiler())?;
             let report = Report { id, ..Report::new(&unit, &compiled.sites) };
             Ok((compiled, report))
         })?;
+        advice::heed_openmp(self, preprocessed, &mut compiled, &mut report)?;
         Ok((self.settle(compiled)?, report))
     }
 
@@ -176,7 +177,9 @@ impl Session {
             Author::User if self.obstacle()?.is_some() => (None, None),
             Author::User => {
                 let (compiled, report) = self.analyze_and_report(&text)?;
-                (compiled.c, Some(Record::new(self, source, text, report)?))
+                let mut record = Record::new(self, source, text, report)?;
+                record.recipe.take_if(|_| compiled.c.as_deref().is_some_and(advice::is_on_trust));
+                (compiled.c, Some(record))
             }
         })
     }

@@ -93,8 +93,8 @@ impl Target {
             exact_float_flags: line.has("-frounding-math -fsignaling-nans -ffp-model=strict")
                 || exceptions.is_some_and(|flag| !flag.ends_with("=ignore")),
             may_reassociate: line.has(table::REASSOCIATING) && !line.has(table::NOT_REASSOCIATING),
-            moves_mappings: false,
             whole_program: line.links_one_source(),
+            ..Options::default()
         }
     }
 

@@ -20,6 +20,7 @@ mod snapshots;
 mod speculation;
 mod statements;
 mod tallies;
+mod word;
 
 pub use affine::{formula, term};
 pub use boundaries::Pivot;
@@ -84,6 +85,7 @@ pub struct Model {
     pub quotients: Set,
     /// Whether arrays of different types are taken to be apart, where no test can tell.
     pub strict_aliasing: bool,
+    pub word: parac_ir::Word,
     /// Values of the parameters for which the model is wrong.
     pub violations: Vec<Set>,
     pub range_checks: Vec<RangeCheck>,

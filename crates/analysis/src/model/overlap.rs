@@ -33,7 +33,8 @@ impl Model {
     /// Types and origins are trusted only where no test of extents is possible.
     fn are_known_apart(&self, one: ArrayId, other: ArrayId) -> bool {
         (self.is_unbounded(one) || self.is_unbounded(other))
-            && (self[other].targets.as_ref().is_some_and(|it| self.lies_outside(one, it))
+            && (self.are_said_apart(one, other)
+                || self[other].targets.as_ref().is_some_and(|it| self.lies_outside(one, it))
                 || self.accesses_to(other).all(|it| self.cannot_hold(one, it.scalar)))
     }
 

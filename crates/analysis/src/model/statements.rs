@@ -100,6 +100,7 @@ impl<'a> Builder<'a> {
             known: Set::all(),
             quotients: Set::all(),
             strict_aliasing: options.strict_aliasing,
+            word: options.word.clone(),
             violations: Vec::new(),
             range_checks: Vec::new(),
             inspections: Vec::new(),

@@ -62,6 +62,8 @@ pub struct CommandLine {
     pub check: bool,
     /// `-fno-parac-embed`
     pub bare: bool,
+    /// `-fparac-trust-openmp`
+    pub trusts_openmp: bool,
 }
 
 impl CommandLine {
@@ -117,11 +119,13 @@ impl CommandLine {
             "-fno-parac-check" => self.check = false,
             "-fparac-embed" => self.bare = false,
             "-fno-parac-embed" => self.bare = true,
-            "-fparac-mpi" | "-fparac-trust-openmp" => {
+            "-fparac-trust-openmp" => self.trusts_openmp = true,
+            "-fno-parac-trust-openmp" => self.trusts_openmp = false,
+            "-fparac-mpi" => {
                 bail!("`{name}` is not available in this version of parac")
             }
             _ => bail!(
-                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fno-parac-auto` and `-fno-parac-embed`"
+                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fparac-trust-openmp`, `-fno-parac-auto` and `-fno-parac-embed`"
             ),
         }
         Ok(())

@@ -2,6 +2,7 @@
 //! for its messages and side files, and the lowered text for the code.
 
 mod loops;
+mod marked_c;
 mod report;
 mod stand_in;
 mod translation;
@@ -19,6 +20,7 @@ use crate::pipeline::{Compiled, Failure};
 use crate::session::Session;
 use crate::target::Reach;
 
+pub use marked_c::compile_marked_c;
 pub use report::Rejected;
 pub use stand_in::{is_parac, preprocessor_words, substitute};
 pub use translation::translate;

@@ -109,7 +109,9 @@ impl Program {
 
     fn build(&self, name: &str, mut compiler: Command) -> Result<PathBuf> {
         let program = self.folder.path().join(name);
-        compiler.current_dir(ROOT).args(self.flags()).arg("-o").arg(&program);
+        let is_parac = compiler.get_program() == env!("CARGO_BIN_EXE_parac");
+        let flags = self.flags().filter(|it| is_parac || !it.starts_with("-fparac"));
+        compiler.current_dir(ROOT).args(flags).arg("-o").arg(&program);
         self.finish(&mut compiler)?.must_succeed().with_context(|| format!("{name} build"))?;
         Ok(program)
     }
