@@ -1,6 +1,7 @@
 //! Roughly how much of a run each source loop takes, to put the loops of a report in order.
 
 use crate::cost::{USUAL_ROUNDS, USUAL_TRIPS, scalar_cycles};
+use crate::weight::{self, Weight};
 use parac_ir::{BinaryOp, Callee, ExprKind, Function, Loop, Span, Stmt, StmtKind, Walk};
 use std::collections::BTreeMap;
 
@@ -14,12 +15,14 @@ pub struct Work {
     pub cycles: f64,
     /// How often it calls each function.
     pub calls: BTreeMap<String, f64>,
+    pub weight: Weight,
 }
 
 /// The work of a function, and that of each of its loops, outer ones first.
 pub fn of(function: &Function) -> (Work, Vec<(Span, Work)>) {
     let (mut work, mut loops) = (Work::default(), Vec::new());
     work.add_block(&function.body, 1.0, &mut loops);
+    work.weight = weight::of(&function.body[..]);
     (work, loops)
 }
 
@@ -35,7 +38,7 @@ impl Work {
             own.add_stmt(stmt, (times * trips(it)).min(MOST_TIMES), loops);
             self.cycles += own.cycles;
             own.calls.iter().for_each(|(name, times)| self.add_calls(name, *times));
-            loops[place].1 = own;
+            loops[place].1 = Self { weight: weight::of(stmt), ..own };
         }
     }
 

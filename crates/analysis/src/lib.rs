@@ -19,5 +19,6 @@ pub mod reduction;
 pub mod scan;
 pub mod tally;
 pub mod varying;
+pub mod weight;
 
 pub use model::Model;

@@ -18,12 +18,14 @@ pub fn names_in(tokens: &Tokens, bytes: Bytes) -> impl Iterator<Item = String> {
     tokens.words(bytes).filter(|it| is_identifier(it)).map(str::to_owned)
 }
 
-/// A static variable and what its initializer names, unless that only clears it.
+/// A static variable and what its initializer names, unless that only clears it or is one float.
 pub fn by_initializer(tokens: &Tokens, variable: Cursor) -> Vec<String> {
     let Some(initializer) = variable.initializer() else { return Vec::new() };
     let [start, end] = initializer.extent().map(|it| it.offset());
     let clears = |word| matches!(word, "0" | "(" | "void" | "*" | ")" | "{" | "," | "}");
-    if tokens.words(start..end).all(clears) {
+    let text = tokens.trimmed(start..end).trim_end_matches('f');
+    let is_float = text.contains('.') && text.parse::<f64>().is_ok();
+    if is_float || tokens.words(start..end).all(clears) {
         return Vec::new();
     }
     names_in(tokens, start..end).chain([variable.name()]).collect()

@@ -1,6 +1,6 @@
 //! The calls whose effects parac knows, other than those to libm.
 
-use crate::{MathFunction, Scalar};
+use crate::{Callee, Expr, ExprKind, MathFunction, Scalar, Type, Walk};
 
 /// A call to one of the library's functions on blocks of memory, with its result dropped. It has
 /// the library's arguments.
@@ -44,6 +44,8 @@ pub struct PureFunction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Effect {
     None,
+    /// None, but it follows pointers that it loads, so it may read more than its arguments show.
+    Roam,
     /// It is the library's, and writes to a stream. Its value is stored to
     /// [`Object::output`](crate::Object::output), which keeps such calls in order.
     Output,
@@ -51,6 +53,26 @@ pub enum Effect {
     Draw,
     /// It is the library's `qsort`.
     Sort,
+}
+
+/// The names that some code calls, once for each call.
+pub fn callees(code: &(impl Walk + ?Sized)) -> Vec<&str> {
+    let mut names = Vec::new();
+    code.each_expr(&mut |expr| {
+        if let ExprKind::Call(Callee::Function(name), _) = &expr.kind {
+            names.push(name.as_str());
+        }
+    });
+    names
+}
+
+impl Expr {
+    /// For a kept call that roams, a made-up pointer to all that it reads.
+    pub fn reach(&self) -> Option<Self> {
+        let ExprKind::Call(Callee::Pure(function), _) = &self.kind else { return None };
+        let call = || ExprKind::Call(Callee::Function(function.name.clone()), Vec::new());
+        (function.effect == Effect::Roam).then(|| Self::new(Type::PTR, call()))
+    }
 }
 
 /// A function that a pointer may lead to.

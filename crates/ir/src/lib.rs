@@ -23,7 +23,7 @@ mod verify;
 mod walk;
 mod word;
 
-pub use calls::{Candidate, Effect, Passing, PureFunction, Transfer, TransferKind};
+pub use calls::{Candidate, Effect, Passing, PureFunction, Transfer, TransferKind, callees};
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
 pub use libm::{Errno, MathFunction};

@@ -4,30 +4,40 @@ use crate::{Block, Expr, ExprKind, Stmt, StmtKind, VarId};
 use std::collections::BTreeSet;
 
 macro_rules! parts {
-    ($operands:ident, $exprs:ident, $blocks:ident $(, $mut:tt)?) => {
+    ($operands:ident, $each_operand:ident, $exprs:ident, $blocks:ident $(, $mut:tt)?) => {
         impl Expr {
             pub fn $operands(&$($mut)? self) -> Vec<&$($mut)? Expr> {
+                let mut all = Vec::new();
+                self.$each_operand(|operand| all.push(operand));
+                all
+            }
+
+            fn $each_operand<'a>(&'a $($mut)? self, mut visit: impl FnMut(&'a $($mut)? Expr)) {
                 match &$($mut)? self.kind {
                     ExprKind::Int(_)
                     | ExprKind::Float(_)
                     | ExprKind::Var(_)
                     | ExprKind::Address(_)
-                    | ExprKind::Machine(_) => Vec::new(),
+                    | ExprKind::Machine(_) => {}
                     ExprKind::Load(a)
                     | ExprKind::StableLoad(a)
                     | ExprKind::Unary(_, a)
                     | ExprKind::Cast(a)
                     | ExprKind::Splat(a)
-                    | ExprKind::Lane(a, _) => vec![a],
+                    | ExprKind::Lane(a, _) => visit(a),
                     ExprKind::Binary(_, a, b)
                     | ExprKind::Shuffle(a, b, _)
                     | ExprKind::MaskedLoad(a, b)
-                    | ExprKind::Readable(a, b) => vec![a, b],
-                    ExprKind::Element { base, index, stride } => vec![base, index, stride],
-                    ExprKind::Select { condition, then, otherwise } => {
-                        vec![condition, then, otherwise]
+                    | ExprKind::Readable(a, b) => [a, b].into_iter().for_each(|it| visit(it)),
+                    ExprKind::Element { base, index, stride } => {
+                        [base, index, stride].into_iter().for_each(|it| visit(it));
                     }
-                    ExprKind::Call(_, list) | ExprKind::Lanes(list) => list.into_iter().collect(),
+                    ExprKind::Select { condition, then, otherwise } => {
+                        [condition, then, otherwise].into_iter().for_each(|it| visit(it));
+                    }
+                    ExprKind::Call(_, list) | ExprKind::Lanes(list) => {
+                        list.into_iter().for_each(visit);
+                    }
                 }
             }
         }
@@ -101,8 +111,8 @@ macro_rules! parts {
     };
 }
 
-parts!(operands, exprs, blocks);
-parts!(operands_mut, exprs_mut, blocks_mut, mut);
+parts!(operands, each_operand, exprs, blocks);
+parts!(operands_mut, each_operand_mut, exprs_mut, blocks_mut, mut);
 
 impl Stmt {
     /// The variables that the statement itself sets.
@@ -178,13 +188,13 @@ impl Walk for Expr {
 
     fn each_expr<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         visit(self);
-        self.operands().into_iter().for_each(|operand| operand.each_expr(visit));
+        self.each_operand(|operand| operand.each_expr(visit));
     }
 
     fn replace(&mut self, replacement: &mut dyn FnMut(&Expr) -> Option<Expr>) {
         match replacement(self) {
             Some(new) => *self = new,
-            None => self.operands_mut().into_iter().for_each(|it| it.replace(replacement)),
+            None => self.each_operand_mut(|it| it.replace(replacement)),
         }
     }
 }

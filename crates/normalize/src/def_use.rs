@@ -4,7 +4,6 @@
 
 use crate::draft::Draft;
 use parac_ir::{Stmt, StmtKind, VarId, Walk};
-use std::collections::BTreeMap;
 
 pub type Node = usize;
 
@@ -36,11 +35,11 @@ pub struct DefUse {
     pub exits: Vec<Node>,
 }
 
-/// The current value of each variable that is not as it was on entry.
-type State = BTreeMap<VarId, Node>;
+/// The current value of each variable.
+type State = Vec<Node>;
 
 fn current(state: &State, var: VarId) -> Node {
-    state.get(&var).copied().unwrap_or(var.0 as Node)
+    state[var.0 as usize]
 }
 
 impl DefUse {
@@ -48,7 +47,7 @@ impl DefUse {
         let vars = (0..draft.symbols.vars.len() as u32).map(VarId);
         let values = vars.map(|var| Value { var, source: Source::Entry }).collect();
         let mut graph = Self { values, stmts: Vec::new(), exits: Vec::new() };
-        let mut state = State::new();
+        let mut state = (0..draft.symbols.vars.len()).collect();
         graph.block(&draft.body, &mut state, &mut Vec::new());
         graph.exits = draft.live_out.iter().map(|var| current(&state, *var)).collect();
         graph
@@ -84,7 +83,7 @@ impl DefUse {
                 StmtKind::Assign(var, _) => {
                     let node = self.add(*var, Source::Assignment(index));
                     self.stmts[index].assigns = Some(node);
-                    state.insert(*var, node);
+                    state[var.0 as usize] = node;
                 }
                 StmtKind::If { then, otherwise, .. } => {
                     let mut taken = state.clone();
@@ -108,7 +107,7 @@ impl DefUse {
         let mut carried = Vec::new();
         for var in stmt.vars_assigned() {
             let node = self.add(var, Source::Join(vec![current(state, var)]));
-            state.insert(var, node);
+            state[var.0 as usize] = node;
             carried.push((var, node));
         }
         let mut trip = state.clone();
@@ -140,11 +139,8 @@ impl DefUse {
     }
 
     fn join(&mut self, state: &mut State, other: &State) {
-        let vars: Vec<VarId> = state.keys().chain(other.keys()).copied().collect();
-        let pairs = vars.into_iter().map(|var| (var, [current(state, var), current(other, var)]));
-        let differing: BTreeMap<_, _> = pairs.filter(|(_, [a, b])| a != b).collect();
-        for (var, parts) in differing {
-            state.insert(var, self.add(var, Source::Join(parts.into())));
+        for (own, &other) in state.iter_mut().zip(other).filter(|(own, other)| *own != *other) {
+            *own = self.add(self.values[*own].var, Source::Join(vec![*own, other]));
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::ranges::Ranges;
 use parac_analysis::liveness::{Live, live_before};
-use parac_ir::Stretch;
 use parac_ir::{Block, Expr, For, Options, Span, Stmt, StmtKind, Symbols, VarId, Walk, verify};
+use parac_ir::{ObjectId, Storage, Stretch};
 use std::collections::BTreeMap;
 
 /// A region, or the body of a callee, on its way to normal form.
@@ -30,6 +30,12 @@ impl<'a> Draft<'a> {
         let result = pass(self);
         debug_assert_eq!(verify(&self.symbols, &self.body), Ok(()));
         result
+    }
+
+    /// Whether an object lives only inside the code.
+    pub fn declares(&self, object: ObjectId) -> bool {
+        matches!(self.symbols[object].storage, Storage::Automatic { declared_at }
+            if (self.span.start..self.span.end).contains(&declared_at))
     }
 
     pub fn live_in(&self) -> Live {

@@ -7,6 +7,7 @@ use crate::library::{self, OrderedCalls};
 use crate::screen::{self, Screened};
 use crate::{look_ahead, pipeline, stretch};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
+use parac_analysis::weight;
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
 use parac_ir::{StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
@@ -93,6 +94,7 @@ impl<'a> Extractor<'a> {
         let (StmtKind::Loop(it), around) = (&source_loop.kind, source_loop.span) else {
             return Err(Obstacle::NotCounted);
         };
+        weight::sweeps(self.unit, &it.body).then_some(()).ok_or(Obstacle::TooLittleWork)?;
         let mut symbols = self.function.symbols.clone();
         let (stretch, rounds) =
             stretch::of(it, around, &mut symbols).ok_or(Obstacle::NotCounted)?;

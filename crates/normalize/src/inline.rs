@@ -234,9 +234,8 @@ impl Inliner<'_> {
         ty: Type,
         out: &mut Block,
     ) -> Option<Expr> {
-        own.iter().map(|it| it.ty).eq(summary.parameter_types).then_some(())?;
+        let mut arguments = as_received(own, summary.parameter_types.iter().copied())?;
         (ty == Type::VOID || !summary.function.returns_nothing).then_some(())?;
-        let mut arguments = own.to_vec();
         for object in &summary.reads {
             arguments.push(Expr::address(import_object(self.symbols, object, self.declared_at)?));
         }
@@ -259,8 +258,9 @@ impl Inliner<'_> {
         let Template { parameters, result, body } =
             callee.instantiate(self.symbols, self.declared_at)?;
         let types = parameters.iter().map(|var| self.symbols[*var].ty);
+        let arguments = &as_received(arguments, types.clone())?;
         let result_fits = ty == Type::VOID || result.is_some_and(|var| self.symbols[var].ty == ty);
-        if !types.eq(arguments.iter().map(|it| it.ty)) || !result_fits {
+        if !result_fits {
             return None;
         }
         let formula = result.filter(|_| ty != Type::VOID).and_then(|var| sole_value(&body, var));
@@ -284,6 +284,19 @@ impl Inliner<'_> {
             _ => Some(Expr::new(Type::VOID, ExprKind::Int(0))),
         })
     }
+}
+
+/// The arguments, if they have the parameters' types. Without a prototype, a null pointer is an `int`.
+fn as_received(
+    arguments: &[Expr],
+    types: impl ExactSizeIterator<Item = Type>,
+) -> Option<Vec<Expr>> {
+    (arguments.len() == types.len()).then_some(())?;
+    let receive = |(argument, ty): (&Expr, Type)| match argument.as_int() {
+        Some(0) if ty == Type::PTR => Some(Expr::zero(ty)),
+        _ => (argument.ty == ty).then(|| argument.clone()),
+    };
+    arguments.iter().zip(types).map(receive).collect()
 }
 
 /// The user's functions that an expression may itself be a call to.

@@ -21,6 +21,7 @@ mod fuse;
 mod induction;
 mod inline;
 mod jumps;
+mod lazy;
 mod library;
 mod look_ahead;
 mod offsets;

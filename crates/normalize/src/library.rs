@@ -100,7 +100,8 @@ pub fn keep_sorts(unit: &Unit, symbols: &Symbols, block: &mut Block) {
         let ("qsort", all @ [_, _, _, comparison]) = library_call(unit, expr)? else { return None };
         let ExprKind::Address(function) = comparison.kind else { return None };
         let summary = Summary::of(unit, &symbols[function].name)?;
-        (summary.reads.is_empty() && !summary.writes_arguments()).then_some(())?;
+        (summary.reads.is_empty() && !summary.roams() && !summary.writes_arguments())
+            .then_some(())?;
         let parameters = vec![Passing::Written, Passing::AsItIs, Passing::AsItIs, Passing::Handle];
         let call = ExprKind::Call(kept("qsort", parameters, Effect::Sort), all.to_vec());
         Some(Expr::new(Type::I32, call))

@@ -5,7 +5,7 @@ use crate::error_paths::{self, Cuts};
 use crate::inline::Callees;
 use crate::promote::Scope;
 use crate::{
-    contest, counted, dead, entry, fields, fuse, induction, inline, jumps, offsets, partials,
+    contest, counted, dead, entry, fields, fuse, induction, inline, jumps, lazy, offsets, partials,
     promote, propagate, reshape, rotate, selects, sink, stable, stretch, transfers, unroll,
     updates, webs,
 };
@@ -20,6 +20,7 @@ pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Resul
     if draft.run(fields::swapped_pointers) {
         tidy(draft);
     }
+    draft.run(lazy::settings);
     let twins = draft.run(entry::separate);
     substitute(draft);
     count_loops(draft);

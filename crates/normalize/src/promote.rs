@@ -6,7 +6,7 @@
 
 use crate::address::constant_place;
 use crate::draft::{Draft, each_stmt_mut};
-use parac_ir::{Expr, ExprKind, ObjectId, Origin, StmtKind, Storage, Type, Var, VarId, Walk};
+use parac_ir::{Expr, ExprKind, ObjectId, Origin, StmtKind, Type, Var, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 const LARGEST_OBJECT: i64 = 256;
@@ -41,8 +41,7 @@ pub fn objects(draft: &mut Draft, scope: Scope) -> bool {
     let mut locals = BTreeSet::new();
     for (id, uses) in uses(draft) {
         let object = draft.symbols[id].clone();
-        let is_local = matches!(object.storage, Storage::Automatic { declared_at }
-            if (draft.span.start..draft.span.end).contains(&declared_at));
+        let is_local = draft.declares(id);
         if !(is_local || scope == Scope::All)
             || !object.size.is_some_and(|size| uses.fit_in_variables(size))
         {

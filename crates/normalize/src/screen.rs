@@ -106,7 +106,23 @@ impl Screen<'_> {
     }
 
     fn block(&mut self, block: &mut Block, place: Place) -> Result<(), Obstacle> {
+        self.isolate_ending(block);
         std::mem::take(block).into_iter().try_for_each(|stmt| self.stmt(stmt, place, block))
+    }
+
+    /// In a callee's `if (ok) return; fail();`, makes the failure the branch's other side.
+    fn isolate_ending(&self, block: &mut Block) {
+        let returns = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
+        if !self.callers.is_empty()
+            && let Some(end) = block.iter().position(|it| self.ending(it).is_some())
+            && let Some(at) = block[..end].iter().rposition(|it| it.any_stmt(returns))
+            && let (last, rest) = block[at..].split_at_mut(1)
+            && let StmtKind::If { then, otherwise, .. } = &mut last[0].kind
+            && then.last().is_some_and(returns)
+        {
+            otherwise.extend_from_slice(rest);
+            block.truncate(at + 1);
+        }
     }
 
     fn stmt(&mut self, mut stmt: Stmt, place: Place, out: &mut Block) -> Result<(), Obstacle> {
@@ -249,7 +265,7 @@ impl Screen<'_> {
         let is_inlined = !summary.is_recursive
             && !self.kept.contains_key(name)
             && self.can_inline(name).is_ok()
-            && (self.cuts.len() == before.1 || summary.writes_arguments());
+            && (self.cuts.len() == before.1 || summary.writes_arguments() || summary.roams());
         if !is_inlined {
             self.statements = before.0;
             self.kept.insert(name.to_owned(), summary);

@@ -1,6 +1,6 @@
 //! What does a function touch, with all that it calls? A region may keep a call to one that writes
-//! only its own frames, its result and numbers behind its arguments, and reads only named objects
-//! and what its arguments point to.
+//! only its own frames, its result and numbers behind its arguments. Unless it *roams*, it reads
+//! only named objects and what its arguments point to.
 
 use crate::address;
 use parac_ir::{Callee, Expr, ExprKind, Function, Object, Passing, PureFunction, Stmt, StmtKind};
@@ -40,6 +40,9 @@ impl Summary {
                 }
             }
         }
+        // The last test of the group may have been of another way to call it.
+        group.is_contained(&parameters);
+        let roams = (0..group.functions.len()).any(|at| group.roams(at));
         let returns_nothing = parameters.first() != Some(&Passing::Result)
             && !root.body.any_stmt(|it| matches!(it.kind, StmtKind::Return(Some(_))));
 
@@ -56,7 +59,7 @@ impl Summary {
             function: PureFunction {
                 name: name.to_owned(),
                 parameters,
-                effect: Effect::None,
+                effect: if roams { Effect::Roam } else { Effect::None },
                 returns_nothing,
             },
             parameter_types: root.parameters.iter().map(|it| root.symbols[*it].ty).collect(),
@@ -71,6 +74,10 @@ impl Summary {
         let function =
             PureFunction { name, parameters, effect: Effect::None, returns_nothing: false };
         Self { function, parameter_types: types.to_vec(), reads: Vec::new(), is_recursive: true }
+    }
+
+    pub fn roams(&self) -> bool {
+        self.function.effect == Effect::Roam
     }
 
     pub fn writes_arguments(&self) -> bool {
@@ -147,28 +154,42 @@ impl<'a> Group<'a> {
                 flows.extend(pairs.map(|(var, value)| ((callee, *var), at, value)));
             }
         }
-        flows.retain(|(_, _, value)| value.ty == Type::PTR && value.as_int() != Some(0));
+        flows.retain(|&((at, var), _, value)| {
+            self.functions[at].symbols[var].ty == Type::PTR && value.as_int() != Some(0)
+        });
         while let Some(found) = flows.iter().position(|(_, at, value)| !self.is_own(*at, value)) {
             self.foreign.insert(flows.swap_remove(found).0);
         }
     }
 
-    /// Whether a function stores only to the group's own memory, and gets no pointer from anywhere
-    /// else. Every pointer in the group then comes from a name or from an argument.
-    fn keeps_to_itself(&self, at: usize) -> bool {
+    /// Whether a function gets a pointer that comes neither from a name nor from an argument.
+    fn roams(&self, at: usize) -> bool {
         let body = &self.functions[at].body;
         let holds_number = |place: &Expr| {
             body.any_stmt(|it| {
                 matches!(&it.kind, StmtKind::Store { address, value } if address == place && value.ty != Type::PTR)
             })
         };
+        let is_mistyped = |(name, arguments): (&str, &[Expr])| {
+            let callee = self.functions[self.position(name).expect("the group holds every callee")];
+            let mut pairs = callee.parameters.iter().zip(arguments);
+            pairs.any(|(var, value)| {
+                callee.symbols[*var].ty != value.ty && value.as_int() != Some(0)
+            })
+        };
         let is_wild = |expr: &Expr| match &expr.kind {
-            ExprKind::Call(Callee::Transfer(_), _) => true,
             _ if expr.ty != Type::PTR => false,
             ExprKind::Load(address) => !self.is_own(at, address) || holds_number(address),
             ExprKind::Int(value) => *value != 0,
             kind => matches!(kind, ExprKind::Cast(_)),
         };
+        body.any_expr(is_wild) || calls(self.functions[at]).into_iter().any(is_mistyped)
+    }
+
+    /// Whether a function stores only to the group's own memory.
+    fn keeps_to_itself(&self, at: usize) -> bool {
+        let body = &self.functions[at].body;
+        let transfers = |it: &Expr| matches!(it.kind, ExprKind::Call(Callee::Transfer(_), _));
         let escapes = |stmt: &Stmt| match &stmt.kind {
             StmtKind::Store { address, .. } => !self.is_own(at, address),
             StmtKind::Opaque(_)
@@ -178,6 +199,6 @@ impl<'a> Group<'a> {
             StmtKind::Loop(it) => it.iterations == parac_ir::Iterations::Independent,
             _ => false,
         };
-        !body.any_expr(is_wild) && !body.any_stmt(escapes)
+        !body.any_expr(transfers) && !body.any_stmt(escapes)
     }
 }

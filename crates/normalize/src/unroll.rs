@@ -6,15 +6,18 @@
 //!   *&d[k : 8] = 0.0          *&d[1 : 8] = 0.0
 //! ```
 
+use crate::address;
 use crate::draft::{Draft, copy_of_trip};
 use crate::jumps::holds;
 use crate::variation::Variation;
 use parac_ir::{Block, Callee, Expr, ExprKind, For, Obstacle, Stmt, StmtKind, VarId, Walk};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_TRIPS: i128 = 5;
 /// As many values as can stay in registers.
 const MOST_COORDINATES: i128 = 16;
+/// As many as a lattice in three dimensions has directions.
+const MOST_COMPONENTS: i128 = 27;
 /// The most copies of one statement, in a nest of short loops.
 const MOST_COPIES: usize = 32;
 /// The most nodes that one nest may grow to.
@@ -24,7 +27,9 @@ const LARGEST_NEST: usize = 4096;
 pub fn short_loops(draft: &mut Draft) -> Result<bool, Obstacle> {
     let variation = Variation::of(&draft.body);
     let mut body = std::mem::take(&mut draft.body);
-    let mut pass = Unrolling { draft, variation, changed: false, obstacle: None };
+    let mut pass =
+        Unrolling { draft, variation, components: BTreeSet::new(), changed: false, obstacle: None };
+    pass.components = pass.lengths_of_own_arrays(&body);
     pass.block(&mut body, &[]);
     pass.draft.body = body;
     pass.obstacle.map_or(Ok(pass.changed), Err)
@@ -33,6 +38,8 @@ pub fn short_loops(draft: &mut Draft) -> Result<bool, Obstacle> {
 struct Unrolling<'d, 'a> {
     draft: &'d mut Draft<'a>,
     variation: Variation,
+    /// The trips of the loops that keep an iteration's small arrays out of registers.
+    components: BTreeSet<usize>,
     changed: bool,
     obstacle: Option<Obstacle>,
 }
@@ -59,8 +66,9 @@ impl Unrolling<'_, '_> {
             if let StmtKind::For(it) = &stmt.kind
                 && !around.is_empty()
                 && let is_point = (!stores && rereads_a_point(it, around))
-                && let Some(trips) =
-                    self.few_trips(it, if is_point { MOST_COORDINATES } else { MOST_TRIPS })
+                && let Some(trips) = self
+                    .few_trips(it, if is_point { MOST_COORDINATES } else { MOST_TRIPS })
+                    .or_else(|| self.components_in(it))
                 && copies * trips <= MOST_COPIES
                 && nodes(&it.body) * trips <= LARGEST_NEST
             {
@@ -76,6 +84,33 @@ impl Unrolling<'_, '_> {
             most = most.max(copies);
         }
         most
+    }
+
+    /// The trips of the loops over those arrays of the region's own that only such loops and
+    /// constants subscript.
+    fn lengths_of_own_arrays(&self, body: &[Stmt]) -> BTreeSet<usize> {
+        let mut trips = BTreeMap::new();
+        body.each_stmt(&mut |stmt| {
+            if let StmtKind::For(it) = &stmt.kind {
+                trips.extend(self.few_trips(it, MOST_COMPONENTS).map(|trips| (it.counter, trips)));
+            }
+        });
+        let mut lengths = BTreeMap::<_, Vec<_>>::new();
+        body.each_expr(&mut |place| {
+            if let ExprKind::Address(object) = address::split(place).0.kind
+                && self.draft.declares(object)
+            {
+                let each = place.vars_read().into_iter().map(|var| trips.get(&var).copied());
+                lengths.entry(object).or_default().extend(each);
+            }
+        });
+        let complete = lengths.into_values().filter(|it| it.iter().all(Option::is_some));
+        complete.flatten().flatten().collect()
+    }
+
+    fn components_in(&self, it: &For) -> Option<usize> {
+        let trips = self.few_trips(it, MOST_COMPONENTS);
+        trips.filter(|trips| self.components.contains(trips) && !could_fold_a_call(it))
     }
 
     fn few_trips(&self, it: &For, most: i128) -> Option<usize> {

@@ -15,6 +15,8 @@ const LEAST_PER_ENTRY: i64 = 2000;
 const LEAST_PER_BARE_ENTRY: i64 = 600;
 /// The same for the next trips of a search, whose guard probes all that they may read.
 const LEAST_AHEAD: i64 = 100_000;
+/// A list or a tree may be tiny, so a walk through one counts for no more cycles than this.
+const SHORT_WALK: f64 = 64.0;
 /// What stands for a size that cannot be loaded without a probe.
 const USUAL_SIZE: i64 = 64;
 /// Fractions of a cycle are counted in these parts.
@@ -76,7 +78,12 @@ impl Lowering<'_> {
             return Ok(Expr::truth(true));
         }
         let per_entry = self.dominant(self.model.ids()).into_iter().map(|id| {
-            let cycles = cost::statement_cycles(&self.model[id]);
+            let Statement { nest, busiest, .. } = &self.model[id];
+            let mut cycles = cost::statement_cycles(&self.model[id]);
+            if self.model.has_chosen_pointers() {
+                let points = cost::instances(&busiest.levels[nest.levels.len()..]);
+                cycles = cycles.min(SHORT_WALK * points);
+            }
             self.cycles(id, &Set::all(), &self.counters_around_tiles(plan, id), cycles)
         });
         let per_entry = per_entry.fold(Expr::long(0), |sum, it| sum + it);

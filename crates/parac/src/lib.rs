@@ -23,6 +23,7 @@ pub mod runtime;
 mod session;
 mod source;
 mod target;
+mod trifles;
 mod verify;
 
 use std::ffi::OsString;

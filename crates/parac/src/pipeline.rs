@@ -32,6 +32,7 @@ pub fn compile(
     for function in &unit.functions {
         found.extend(search(&unit, &origins, function, options, &function.body));
     }
+    crate::trifles::forgo(&mut found, &unit, options);
     let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
     Ok((Compiled { c: (!regions.is_empty()).then(rewrite), sites }, unit))

@@ -56,6 +56,9 @@ impl Builder<'_> {
                 if function.effect == Effect::Draw {
                     self.change_state(Object::GENERATOR, place);
                 }
+                if let Some(reach) = expr.reach() {
+                    self.roam(&reach, place);
+                }
                 Expr::new(expr.ty, ExprKind::Call(callee.clone(), arguments))
             }
             ExprKind::Select { condition, then, otherwise } if reads_memory(self, expr) => {
@@ -88,6 +91,18 @@ impl Builder<'_> {
             self.pending[at].offset = None;
         }
         address
+    }
+
+    /// Notes what a callee reads through the pointers that it loads.
+    fn roam(&mut self, reach: &Expr, place: &Place) {
+        let ExprKind::Call(Callee::Function(callee), _) = &reach.kind else { return };
+        let name = format!("the memory behind {callee}()");
+        let targets = self.region.targets.get(reach).cloned();
+        let array = self.array_for(Root::Chosen(reach.clone()), name, targets);
+        let (byte, perhaps) = (Type::of(Scalar::U8), place.perhaps());
+        let access = self.describe(array, reach.clone(), byte, AccessKind::Read, &perhaps);
+        let (row, hints) = Default::default();
+        self.pending.push(Pending { access, row, offset: None, hints, is_for_parameter: false });
     }
 
     /// No access stands for what a callee writes, so that must be the iteration's own.
@@ -204,10 +219,17 @@ impl Builder<'_> {
             }),
         };
         let Some(Origin { base, root, row }) = origin else { return (address, None) };
+        let offset = offset.filter(|_| !matches!(root, Root::Chosen(_)));
+        let array = self.array_for(root, spelling.unwrap_or_else(|| self.name_of(&base)), targets);
+        let hints = polys.into_iter().flatten().map(|(_, stride)| stride).collect();
+        let access = self.describe(array, address.clone(), ty, kind, place);
+        self.pending.push(Pending { access, row, offset, hints, is_for_parameter: false });
+        (address, Some(self.pending.len() - 1))
+    }
+
+    fn array_for(&mut self, root: Root, name: String, targets: Option<Targets>) -> ArrayId {
         let known = self.model.arrays.iter().position(|array| array.root == root);
-        let array = known.map(ArrayId).unwrap_or_else(|| {
-            self.add_array(spelling.unwrap_or_else(|| self.name_of(&base)), root)
-        });
+        let array = known.map_or_else(|| self.add_array(name, root), ArrayId);
         let own = &mut self.model.arrays[array.0].targets;
         *own = match known {
             None => targets,
@@ -216,10 +238,7 @@ impl Builder<'_> {
                 is_start: a.is_start && b.is_start,
             }),
         };
-        let hints = polys.into_iter().flatten().map(|(_, stride)| stride).collect();
-        let access = self.describe(array, address.clone(), ty, kind, place);
-        self.pending.push(Pending { access, row, offset, hints, is_for_parameter: false });
-        (address, Some(self.pending.len() - 1))
+        array
     }
 
     /// None for an array of the region's own, or after giving up.
@@ -243,12 +262,33 @@ impl Builder<'_> {
             ExprKind::StableLoad(entry) if self.is_table(entry) => self.row(entry, place),
             _ => self.parameter(base, place).map(fixed),
         };
+        let origin = origin.or_else(|| self.chosen(base, place));
         if origin.is_none() {
             let what =
                 format!("an access through `{}` that parac cannot follow", self.name_of(base));
             self.give_up(&what, place);
         }
         origin
+    }
+
+    /// None if the pointer may lead into an array of the region's own, which no access stands for.
+    fn chosen(&mut self, pointer: &Expr, place: &Place) -> Option<Origin> {
+        let (symbols, span) = (&self.model.symbols, self.region.span);
+        let may_be_own = |value: &Expr| {
+            value.ty == Type::PTR
+                && value.any_expr(|it| {
+                    matches!(it.kind, ExprKind::Address(it) if declared_inside(symbols, it, span))
+                })
+        };
+        let spreads_own = self.region.body.any_stmt(|stmt| match &stmt.kind {
+            StmtKind::Assign(_, value) | StmtKind::Store { value, .. } => may_be_own(value),
+            _ => false,
+        });
+        (!spreads_own && !may_be_own(pointer)).then(|| Origin {
+            base: self.value(pointer, place),
+            root: Root::Chosen(pointer.clone()),
+            row: Vec::new(),
+        })
     }
 
     /// Whether the region reads other pointers than this one from the same array.
@@ -288,7 +328,7 @@ impl Builder<'_> {
                 _ => return None,
             },
         };
-        symbols.members.get(&address).cloned()
+        symbols.members.get(&as_in_source(address)).cloned()
     }
 
     pub(super) fn name_of(&self, expr: &Expr) -> String {
@@ -386,6 +426,14 @@ impl Scratch {
         Expr::var(self.base, Type::PTR)
             .offset(dot(subscripts, &self.byte_strides(element)).to_expr())
     }
+}
+
+fn as_in_source(mut address: Expr) -> Expr {
+    address.replace(&mut |part| match &part.kind {
+        ExprKind::StableLoad(inner) => Some(as_in_source((**inner).clone()).load(part.ty)),
+        _ => None,
+    });
+    address
 }
 
 pub(super) fn dot(subscripts: &[Poly], strides: &[Poly]) -> Poly {

@@ -9,6 +9,7 @@
 mod addresses;
 mod affine;
 mod boundaries;
+mod checksums;
 mod inspections;
 mod integers;
 mod overlap;
@@ -161,6 +162,9 @@ pub enum Root {
     /// The rows that the entries of a table point to. The entry's place in the table is the
     /// first subscript, after those that choose the table if it is a row itself.
     Rows(ArrayId),
+    /// Wherever this pointer leads, which the data chooses. It has no subscripts and no extent, so
+    /// only types and origins keep it apart from other arrays.
+    Chosen(Expr),
     Scratch(Scratch),
 }
 
@@ -208,6 +212,7 @@ impl Model {
         }
         overlap::check(&mut model, region, options)?;
         speculation::check(&model, options)?;
+        checksums::check(&model, region)?;
         Ok(model)
     }
 
@@ -255,6 +260,11 @@ impl Model {
 
     pub fn reduces(&self, id: StmtId) -> bool {
         self.reductions.iter().any(|it| self[id].body.reads(it.var))
+    }
+
+    /// Whether the data chooses some of its pointers, as in a list or a tree.
+    pub fn has_chosen_pointers(&self) -> bool {
+        self.arrays.iter().any(|it| matches!(it.root, Root::Chosen(_)))
     }
 
     pub fn is_scratch(&self, array: ArrayId) -> bool {

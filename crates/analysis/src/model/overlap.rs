@@ -76,7 +76,7 @@ impl Model {
         })
     }
 
-    fn lacks_extent(&self, array: ArrayId) -> bool {
+    pub fn lacks_extent(&self, array: ArrayId) -> bool {
         self.is_unbounded(array) && self.inspection(array).is_none()
     }
 
@@ -128,9 +128,10 @@ pub(super) fn check(model: &mut Model, region: &Region, options: &Options) -> Re
             && model.lacks_extent(access.array)
             && let Some(other) = model.first_clash(access.array)
         {
+            let write = model.accesses_to(access.array).find(|it| it.is_write());
             return Err(Obstacle::MayOverlap {
                 name: name(),
-                access: access.site,
+                access: write.filter(|_| !other.is_write()).unwrap_or(access).site,
                 other: model[other.array].name.clone(),
                 other_access: other.site,
             });

@@ -5,7 +5,7 @@ use super::memory::{Memory, POINTER_BYTES, Pointer, Source, either, moved, start
 use super::offsets::Offsets;
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, Function, Object, ObjectId, Options, Origin};
 use parac_ir::{MathFunction, Stmt, StmtKind, Storage, Type, Unit, VarId, Walk};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A unit that has not settled by then gets no facts.
 const MOST_ROUNDS: usize = 100;
@@ -37,6 +37,8 @@ pub(super) struct Flow<'a> {
     pub globals: BTreeMap<&'a str, Source>,
     /// The functions whose bodies tell what a call does, and their sizes.
     bodies: BTreeMap<&'a str, (usize, usize)>,
+    /// What each function loads from, in any context.
+    loaded: Vec<BTreeSet<Source>>,
     shared: BTreeMap<usize, usize>,
     copied: usize,
     is_whole_program: bool,
@@ -60,6 +62,7 @@ impl<'a> Flow<'a> {
             contexts_of: BTreeMap::new(),
             globals: BTreeMap::new(),
             bodies: functions().map(|(at, it)| (it.name.as_str(), (at, size(it)))).collect(),
+            loaded: vec![BTreeSet::new(); unit.functions.len()],
             shared: BTreeMap::new(),
             copied: 0,
             is_whole_program: options.whole_program && functions().any(|it| it.1.name == "main"),
@@ -91,6 +94,19 @@ impl<'a> Flow<'a> {
             }
         }
         None
+    }
+
+    /// All the memory that a function and its callees load from. None if one has no body.
+    pub fn read_by(&self, name: &str) -> Option<Pointer> {
+        let (mut open, mut reached) = (vec![name], BTreeSet::new());
+        while let Some(name) = open.pop() {
+            let (at, _) = *self.bodies.get(name)?;
+            if reached.insert(at) {
+                open.extend(parac_ir::callees(&self.unit.functions[at].body[..]));
+            }
+        }
+        let sources = reached.into_iter().flat_map(|at| &self.loaded[at]);
+        Some(sources.map(|&source| (source, Offsets::ANY)).collect())
     }
 
     /// Whether code that the IR does not show may use a function or an object.
@@ -202,6 +218,9 @@ impl<'a> Flow<'a> {
         }
         let mut values: Vec<_> = expr.operands().into_iter().map(|it| self.value(it)).collect();
         let is_pointer = expr.ty == Type::PTR;
+        if let ExprKind::Load(_) = expr.kind {
+            self.loaded[self.contexts[self.current].function].extend(values[0].keys());
+        }
         let value = match &expr.kind {
             ExprKind::Int(0) => None,
             ExprKind::Var(var) => self.contexts[self.current].vars.get(var).cloned(),
@@ -248,7 +267,12 @@ impl<'a> Flow<'a> {
         let callee = Some(&self.unit.functions[at]).filter(|it| it.inlinable)?;
         let context = caller.callees.get(&place).copied().unwrap_or_else(|| self.enter(at, size));
         self.contexts[self.current].callees.insert(place, context);
-        for (&parameter, value) in callee.parameters.iter().zip(values) {
+        for ((&parameter, argument), value) in callee.parameters.iter().zip(arguments).zip(values) {
+            // Without a prototype, a number may arrive as a pointer, or a pointer as a number.
+            if argument.ty != callee.symbols[parameter].ty && argument.as_int() != Some(0) {
+                self.memory.escape(value);
+                self.assign(context, parameter, &unknown());
+            }
             self.assign(context, parameter, value);
         }
         Some(self.contexts[context].result.clone())

@@ -12,12 +12,14 @@ mod flow;
 mod library;
 mod memory;
 mod offsets;
+mod region;
 
-use flow::{Context, Flow};
-use memory::{OUTSIDE, POINTER_BYTES, Pointer, either, moved, start_of};
+use flow::Flow;
+use memory::OUTSIDE;
 use offsets::Offsets;
-use parac_ir::{Expr, ExprKind, Function, Options, Origin, Region, StmtKind, Storage, Symbols};
+use parac_ir::{Expr, ExprKind, Function, Object, Options, Origin, Region, StmtKind, Storage};
 use parac_ir::{Targets, Type, Unit, Walk};
+use region::Pointers;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
@@ -42,11 +44,15 @@ impl<'a> Origins<'a> {
             return BTreeMap::new();
         };
         let contexts = flow.contexts_of.get(function.name.as_str()).into_iter().flatten();
-        let contexts: Vec<_> = contexts.map(|&at| &flow.contexts[at]).collect();
+        let contexts: Vec<_> =
+            contexts.map(|&at| Pointers::new(flow, &flow.contexts[at], region)).collect();
         let of = |base: Expr| {
             let mut targets = Targets { sources: BTreeSet::new(), is_start: true };
-            for (at, context) in (0..).zip(&contexts) {
-                for (source, offsets) in flow.on_entry(context, &region.symbols, &base)? {
+            if is_out_of_reach(self.unit, region, &base) {
+                return Some((base, targets));
+            }
+            for (at, pointers) in (0..).zip(&contexts) {
+                for (source, offsets) in pointers.of(&base)? {
                     targets.is_start &= offsets == Offsets::START;
                     let source = if flow.memory.has_escaped(source) { OUTSIDE } else { source };
                     targets.sources.insert((at, source.0));
@@ -72,6 +78,7 @@ fn bases(region: &Region) -> BTreeSet<Expr> {
             add(address);
         } else if expr.is_pure_call() {
             expr.operands().into_iter().filter(|it| it.ty == Type::PTR).for_each(&mut add);
+            expr.reach().iter().for_each(&mut add);
         }
     });
     region.body.each_stmt(&mut |stmt| {
@@ -87,33 +94,33 @@ fn bases(region: &Region) -> BTreeSet<Expr> {
     bases
 }
 
-impl Flow<'_> {
-    /// Where a pointer leads that a region computes from its inputs.
-    fn on_entry(&self, context: &Context, symbols: &Symbols, pointer: &Expr) -> Option<Pointer> {
-        let of = |part: &Expr| self.on_entry(context, symbols, part);
-        Some(match &pointer.kind {
-            ExprKind::Var(var) => match symbols[*var].origin {
-                Origin::Declared => context.vars.get(var).cloned().unwrap_or_default(),
-                Origin::Promoted { object, offset } => {
-                    of(&Expr::address(object).offset(Expr::long(offset)).load(Type::PTR))?
-                }
-                Origin::Field { pointer, offset } => {
-                    of(&symbols.read(pointer).offset(Expr::long(offset)).load(Type::PTR))?
-                }
-                _ => return None,
-            },
-            ExprKind::Address(object) => start_of(*match symbols[*object].storage {
-                Storage::File => self.globals.get(symbols[*object].name.as_str())?,
-                _ => context.objects.get(object)?,
-            }),
-            ExprKind::Element { base, index, stride } => {
-                moved(of(base)?, Offsets::of(index).times(Offsets::of(stride)))
-            }
-            ExprKind::Load(address) | ExprKind::StableLoad(address) => {
-                self.memory.load(&of(address)?, POINTER_BYTES)
-            }
-            ExprKind::Select { then, otherwise, .. } => either(of(then)?, &of(otherwise)?),
-            _ => return None,
-        })
-    }
+/// Whether it is a `static` of an inlined function that only loads and stores it by name.
+fn is_out_of_reach(unit: &Unit, region: &Region, base: &Expr) -> bool {
+    let ExprKind::Address(object) = base.kind else { return false };
+    let Object { name, storage: Storage::Callees { declaration_end }, .. } =
+        &region.symbols[object]
+    else {
+        return false;
+    };
+    let has_no_other_use = |function: &Function, own: Expr| {
+        let mut uses = 0;
+        function.body.each_expr(&mut |expr| match &expr.kind {
+            ExprKind::Load(address) if **address == own => uses -= 1,
+            _ => uses += i32::from(*expr == own),
+        });
+        function.body.each_stmt(&mut |stmt| {
+            uses -=
+                i32::from(matches!(&stmt.kind, StmtKind::Store { address, .. } if *address == own));
+        });
+        uses == 0
+    };
+    let neighbours = unit.functions.iter().filter(|it| it.span.file == region.span.file);
+    let mut statics = neighbours.flat_map(|function| {
+        let ends = function.symbols.declaration_ends.iter();
+        let same =
+            ends.filter(|it| it.1 == declaration_end && function.symbols[*it.0].name == *name);
+        same.map(move |it| (function, Expr::address(*it.0)))
+    });
+    !unit.exposed.contains(name)
+        && statics.next().is_some_and(|(function, own)| has_no_other_use(function, own))
 }

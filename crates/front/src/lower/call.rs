@@ -23,10 +23,6 @@ impl<'t> Lowering<'_, 't> {
         if name == "alloca" || (is_builtin && MathFunction::named(&name).is_none()) {
             return self.builtin(node, &name, arguments);
         }
-        if matches!(function.ty().shape(), Shape::FunctionWithoutPrototype) && !arguments.is_empty()
-        {
-            return Err(Unmodelled("a call to a function without a prototype"));
-        }
         let arguments = self.arguments(arguments)?;
         if let Some(math) = self.math_function(function, &name)
             && let Ok(result) = CType::of_value(node.ty()).scalar()
@@ -67,7 +63,8 @@ impl<'t> Lowering<'_, 't> {
         Ok(Value { expr: Expr::new(ty.scalar()?, call), ty })
     }
 
-    /// libclang has already converted each to its parameter's type.
+    /// libclang has already converted each to its parameter's type, or without a prototype has
+    /// promoted it.
     fn arguments<'n>(&mut self, nodes: impl IntoIterator<Item = &'n Node<'t>>) -> Lowered<Vec<Expr>>
     where
         't: 'n,

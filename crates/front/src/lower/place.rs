@@ -91,7 +91,7 @@ impl<'t> Lowering<'_, 't> {
         let field = field.ok_or(UNUSUAL)?;
         let is_named = address.operands().is_empty();
         let address = address.offset(Expr::long(field.offset));
-        if let (true, CType::Pointer(_)) = (is_named && base.bare().kind == Kind::Name, &field.ty) {
+        if let (true, CType::Pointer(_)) = (is_named && is_path(base), &field.ty) {
             let spelling = || self.file.tokens.words(node.bytes()).collect();
             self.symbols.members.entry(address.clone()).or_insert_with(spelling);
         }
@@ -121,5 +121,13 @@ impl<'t> Lowering<'_, 't> {
     /// An address that stays the same across stores, and may be evaluated many times.
     pub(super) fn settled(&mut self, address: Expr) -> Expr {
         if order::touches_memory(&address) { self.hold("address", address) } else { address }
+    }
+}
+
+/// Whether it is a name, or a member of one, such as `sim->atoms`.
+fn is_path(node: &Node) -> bool {
+    match (node.bare().kind, &node.bare().children[..]) {
+        (Kind::Member, [base]) => is_path(base),
+        (kind, _) => kind == Kind::Name,
     }
 }

@@ -79,6 +79,7 @@ impl Lowering<'_> {
                 block.push(test);
             }
         }
+        Contenders::of(model, region).check_extents(model, region)?;
         block.extend(self.distinct_starts());
         block.extend(self.overlap_test(region));
         Ok(block)

@@ -8,6 +8,7 @@ use parac_analysis::model::{Access, ArrayId, Root};
 use parac_ir::{
     AccessKind, Block, Expr, ExprKind, Origin, Region, Stmt, StmtKind, Technique, Type, VarId,
 };
+use parac_ir::{AccessSite, Obstacle};
 use parac_isl::{Dim, Scanned, Set, Term, scan};
 
 /// The cycles of work that pay for testing one row.
@@ -55,6 +56,20 @@ impl Contenders {
             held.retain(|&var| arrays.iter().any(|&array| reachable(var, array)));
         }
         Self { arrays, held }
+    }
+
+    /// Fails if an array without an extent may reach a held variable, which no test can rule out.
+    pub(super) fn check_extents(&self, model: &Model, region: &Region) -> Result<(), Obstacle> {
+        let array = self.arrays.iter().find(|&&it| model.lacks_extent(it));
+        let access = array.and_then(|&it| model.accesses_to(it).next());
+        let Some((access, var)) = access.zip(self.held.last()) else { return Ok(()) };
+        let kind = if region.outputs.contains(var) { AccessKind::Write } else { AccessKind::Read };
+        Err(Obstacle::MayOverlap {
+            name: model[access.array].name.clone(),
+            access: access.site,
+            other: model.symbols[*var].name.clone(),
+            other_access: AccessSite { kind, line: region.span.line },
+        })
     }
 }
 

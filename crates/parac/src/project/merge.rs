@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use parac_emit::{Lent, Loan};
 use parac_ir::{Callee, Expr, ExprKind, Function, Passing, Region, Stmt, Storage};
-use parac_ir::{FileId, Span, Unit, Walk};
+use parac_ir::{FileId, Span, Unit, Walk, callees};
 
 use crate::elf::Symbols;
 
@@ -250,16 +250,6 @@ impl Merged {
 fn file_objects(unit: &Unit) -> impl Iterator<Item = &String> {
     let objects = unit.functions.iter().flat_map(|it| &it.symbols.objects);
     objects.filter(|it| it.storage == Storage::File).map(|it| &it.name)
-}
-
-pub fn callees(code: &(impl Walk + ?Sized)) -> Vec<&str> {
-    let mut names = Vec::new();
-    code.each_expr(&mut |expr| {
-        if let ExprKind::Call(Callee::Function(name), _) = &expr.kind {
-            names.push(name.as_str());
-        }
-    });
-    names
 }
 
 /// The functions and objects that the IR of a unit shows.

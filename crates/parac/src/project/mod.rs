@@ -4,6 +4,7 @@
 
 mod linkage;
 mod merge;
+mod prospects;
 mod record;
 mod revision;
 mod substitute;
@@ -24,6 +25,7 @@ use crate::flags::table;
 use crate::report::{self, LinkReport, Report};
 use crate::session::Session;
 use linkage::Linkage;
+use prospects::Prospects;
 use record::Recipe;
 use revision::{Member, Revision};
 use trace::{Declined, Place, Trace};
@@ -82,10 +84,12 @@ fn is_worth_a_look(session: &Session, reports: &[Report]) -> bool {
     let defined: BTreeSet<_> =
         reports.iter().flat_map(|it| &it.defines).map(String::as_str).collect();
     let mut loops = reports.iter().flat_map(|it| &it.loops);
+    let prospects = Prospects::of(reports);
     let is_whole_already = session.line.links_one_source() && !session.sources.is_empty();
     !session.line.manual
         && !is_whole_already
-        && loops.any(|it| it.lacks.may_be_met(|name| defined.contains(name)))
+        && loops
+            .any(|it| it.lacks.may_be_met(|name| defined.contains(name)) && prospects.include(it))
 }
 
 fn trace(session: &Session, arguments: &[OsString], name: &OsStr) -> Result<Trace> {

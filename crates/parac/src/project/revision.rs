@@ -9,6 +9,7 @@ use parac_ir::{Options, Region, Site, Unit};
 
 use super::linkage::Linkage;
 use super::merge::{Merged, Part};
+use super::prospects::Prospects;
 use super::{Record, units};
 use crate::concurrently;
 use crate::containment::contain;
@@ -16,6 +17,7 @@ use crate::nests::{Found, search};
 use crate::pipeline::{Compiled, options_for};
 use crate::report::{Lack, Loop, Report};
 use crate::session::Session;
+use crate::trifles;
 
 /// An object of the link that parac can compile again.
 pub struct Member<'a> {
@@ -49,9 +51,10 @@ struct Draft {
 pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
     let pieces: BTreeSet<_> = members.iter().map(|it| it.piece).collect();
     let is_defined = |name: &str| linkage.definers.get(name).is_some_and(|it| pieces.contains(it));
+    let prospects = Prospects::of(members.iter().map(|it| &it.record.report));
     let held_back = |member: &Member| -> BTreeSet<String> {
         let loops = member.record.report.loops.iter().filter(|it| it.lacks.may_be_met(is_defined));
-        loops.map(|it| it.function.clone()).collect()
+        loops.filter(|it| prospects.include(it)).map(|it| it.function.clone()).collect()
     };
     let held: Vec<_> = members.iter().map(held_back).collect();
     if held.iter().all(BTreeSet::is_empty) {
@@ -164,8 +167,9 @@ impl SecondLook<'_> {
             let mut near = Unit { files: merged.unit.files.clone(), ..Unit::default() };
             for (function, name) in functions.into_iter().zip(names) {
                 merged.gather_around(function, &mut near);
-                let Found { mut regions, sites, .. } =
-                    search(&near, origins, function, &options, &function.body);
+                let mut found = search(&near, origins, function, &options, &function.body);
+                trifles::forgo(&mut found, &self.units[at], &options);
+                let Found { mut regions, sites, .. } = found;
                 let old = merit(before[&name[..]].iter().map(|it| (it.parallel, it.vector)));
                 let new = merit(
                     sites.iter().map(|it| (it.verdict.is_parallel(), it.verdict.is_vector())),

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use parac_front::{has_open_order, parse_knowing};
-use parac_ir::{Function, Unit};
+use parac_ir::{Function, Unit, callees};
 
 use super::linkage::Linkage;
-use super::merge::callees;
 use super::revision::Member;
 use crate::concurrently;
 use crate::containment::contain;

@@ -10,6 +10,7 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use object::read::archive::ArchiveFile;
+use parac_analysis::weight::Weight;
 use parac_ir::{Callee, Obstacle, Site, Unit, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -62,7 +63,9 @@ pub enum Lack {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Work {
     cycles: f32,
-    calls: BTreeMap<String, f32>,
+    pub calls: BTreeMap<String, f32>,
+    pub has_floats: bool,
+    pub is_heavy: bool,
 }
 
 /// What parac adds to the reports of a program's objects when it links them.
@@ -210,7 +213,8 @@ impl From<parac_analysis::heat::Work> for Work {
     fn from(work: parac_analysis::heat::Work) -> Self {
         let narrow = |value: f64| (value as f32).min(f32::MAX);
         let calls = work.calls.into_iter().map(|(name, times)| (name, narrow(times))).collect();
-        Self { cycles: narrow(work.cycles), calls }
+        let (has_floats, is_heavy) = (work.weight == Weight::Floats, work.weight == Weight::Heavy);
+        Self { cycles: narrow(work.cycles), calls, has_floats, is_heavy }
     }
 }
 

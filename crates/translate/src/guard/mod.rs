@@ -355,7 +355,7 @@ fn pairs(model: &Model) -> impl Iterator<Item = (ArrayId, ArrayId)> {
 /// The pointer that an array starts from, or its outermost table does.
 fn base_of(model: &Model, array: ArrayId) -> &Expr {
     match &model[array].root {
-        Root::Base(base, _) => base,
+        Root::Base(base, _) | Root::Chosen(base) => base,
         Root::Rows(table) => base_of(model, *table),
         Root::Scratch(_) => unreachable!("scratch arrays overlap nothing"),
     }

@@ -1,0 +1,72 @@
+//! A glance at source code: is it numerical work, or bookkeeping that is not worth a long compile?
+
+use crate::cost::scalar_cycles;
+use parac_ir::{Callee, Expr, ExprKind, Stmt, StmtKind, Unit, Walk, callees};
+use std::collections::BTreeSet;
+
+/// The cycles of a trip that only copies, fills or tests an element.
+const LIGHT_TRIP: f64 = 8.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    #[default]
+    Light,
+    /// It has floating-point arithmetic.
+    Floats,
+    /// It has a counted loop around such arithmetic, or around another counted loop.
+    Heavy,
+}
+
+pub fn of<T: Walk + ?Sized>(code: &T) -> Weight {
+    let is_heavy = |stmt: &Stmt| {
+        let holds_work = |it: &&Vec<Stmt>| has_floats(&it[..]) || it.any_stmt(is_counted);
+        is_counted(stmt) && stmt.blocks().iter().any(holds_work)
+    };
+    match () {
+        () if code.any_stmt(is_heavy) => Weight::Heavy,
+        () if has_floats(code) => Weight::Floats,
+        () => Weight::Light,
+    }
+}
+
+/// Whether code has a counted loop, or reaches a heavy one by its calls.
+pub fn sweeps(unit: &Unit, code: &[Stmt]) -> bool {
+    let (mut open, mut seen) = (callees(code), BTreeSet::new());
+    while let Some(name) = open.pop() {
+        if name == Callee::THROUGH_POINTER {
+            return true;
+        } else if seen.insert(name)
+            && let Some(callee) = unit.functions.iter().find(|it| it.name == name)
+        {
+            if of(&callee.body[..]) == Weight::Heavy {
+                return true;
+            }
+            open.extend(callees(&callee.body[..]));
+        }
+    }
+    code.any_stmt(Stmt::is_loop)
+}
+
+/// Whether a loop is a short run of integer operations.
+pub fn is_trifle(source_loop: &Stmt) -> bool {
+    let trip = source_loop.blocks().into_iter();
+    let cycles: f64 = trip.clone().map(|it| scalar_cycles(it)).sum();
+    let is_costly = |it: &Expr| it.ty.scalar.is_float() || matches!(it.kind, ExprKind::Call(..));
+    cycles < LIGHT_TRIP
+        && !source_loop.any_expr(is_costly)
+        && !trip.into_iter().any(|it| it.any_stmt(Stmt::is_loop))
+}
+
+fn has_floats<T: Walk + ?Sized>(code: &T) -> bool {
+    let computes = |it: &Expr| match it.kind {
+        ExprKind::Binary(..) | ExprKind::Call(Callee::Math(_), _) => it.ty.scalar.is_float(),
+        _ => false,
+    };
+    code.any_expr(computes)
+}
+
+/// Whether it is a `for` with a step and a comparison.
+fn is_counted(stmt: &Stmt) -> bool {
+    matches!(&stmt.kind, StmtKind::Loop(it) if !it.step.is_empty()
+        && matches!(it.condition.kind, ExprKind::Binary(op, ..) if op.is_comparison()))
+}
