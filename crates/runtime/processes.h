@@ -58,7 +58,8 @@ void __parac_spin_1(unsigned *__parac_turns, const char *, int);
 void __parac_checks_on_1(void);
 
 enum { __parac_out_of_bounds, __parac_integer_division_by_zero, __parac_integer_overflow,
-       __parac_float_division_by_zero, __parac_float_overflow, __parac_float_invalid };
+       __parac_float_division_by_zero, __parac_float_overflow, __parac_float_invalid,
+       __parac_false_fact };
 /* An error leaves C's behaviour undefined. After a warning, it is well defined. */
 enum { __parac_warning, __parac_error };
 

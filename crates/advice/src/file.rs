@@ -40,6 +40,12 @@ impl<'a> File<'a> {
         self.lines.at(offset).number
     }
 
+    /// What takes up the user's text at an offset, after lines of parac's own.
+    pub(crate) fn resumption(&self, offset: u32) -> Vec<u8> {
+        let line = self.lines.at(offset);
+        [format!("\n# {} ", line.number).as_bytes(), line.quoted_file, b"\n"].concat()
+    }
+
     pub(crate) fn name_at(&self, offset: u32) -> String {
         String::from_utf8_lossy(&self.lines.at(offset).file()).into_owned()
     }

@@ -1,7 +1,19 @@
 //! What do the user and a profile say of this file? Each of their words ends as an edit to the
 //! preprocessed text, so whatever compiles that text later hears the same.
 
+pub mod answers;
+mod fact;
 mod file;
+mod fingerprint;
 pub mod openmp;
+mod places;
+mod probes;
+pub mod profile;
+mod timing;
+mod watch;
 
+pub use fact::Fact;
 pub use file::{Edits, File};
+pub use places::{HOT_SHARE, Outdated, Place};
+pub use timing::PROFILER;
+pub use watch::Suspect;

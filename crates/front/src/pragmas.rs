@@ -4,7 +4,7 @@ use crate::Dialect;
 use crate::clang::{Cursor, Kind};
 use crate::ctype::CType;
 use crate::tokens::{Bytes, Pragma, Tokens};
-use parac_ir::{Span, Type, Word};
+use parac_ir::{Type, Word};
 use std::collections::BTreeMap;
 
 impl Pragma<'_> {
@@ -61,9 +61,9 @@ pub fn changed_arithmetic<'p>(pragmas: impl Iterator<Item = &'p Pragma<'p>>) -> 
 }
 
 /// What the pragmas just before a loop say of it.
-pub fn word_on(tokens: &Tokens, span: Span, keyword: u32) -> Word {
-    let mut word = Word { span, ..Word::default() };
-    tokens.pragmas_in(span.start..keyword).iter().for_each(|it| word.hear(it.text));
+pub fn word_on(tokens: &Tokens, gap: Bytes) -> Word {
+    let mut word = Word::default();
+    tokens.pragmas_in(gap).iter().for_each(|it| word.hear(it.text));
     word
 }
 

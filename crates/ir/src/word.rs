@@ -2,12 +2,12 @@
 //!
 //! It travels in the preprocessed text, as lines such as `#pragma parac distinct y` before the loop.
 
-use crate::Span;
+use crate::{Function, LoopText, Span};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default)]
 pub struct Word {
-    /// The loop that it is about.
+    /// The loop that it is about, once that is the nest at hand.
     pub span: Span,
     /// Neither it nor the loops inside it may be rewritten.
     pub keeps_serial: bool,
@@ -26,7 +26,20 @@ pub struct Word {
     pub call_cycles: BTreeMap<String, u64>,
 }
 
+impl Function {
+    /// Whether the user's word rules out rewriting the statement with this span.
+    pub fn keeps_serial(&self, span: Span) -> bool {
+        let holds = |outer: Span, inner: Span| (outer.start..outer.end).contains(&inner.start);
+        self.loop_texts.iter().any(|(&own, LoopText { word, .. })| {
+            (word.keeps_serial || word.is_rejected) && holds(span, own)
+                || word.keeps_serial && holds(own, span)
+        })
+    }
+}
+
 impl Word {
+    pub const KEPT_SERIAL: &str = "parac.toml keeps it serial, or a loop in its nest";
+
     /// Takes in what follows `#pragma`.
     pub fn hear(&mut self, pragma: &str) {
         match pragma.split_whitespace().collect::<Vec<_>>()[..] {

@@ -1,8 +1,10 @@
 //! `-fparac-check`: preprocessed C in, the same C with run-time checks out.
 
 use anyhow::{Context, Result, bail};
+use bstr::ByteSlice;
 use parac_front::Unchecked;
 
+use crate::advice;
 use crate::containment::contain;
 use crate::session::Session;
 use crate::target::Target;
@@ -16,6 +18,13 @@ pub fn insert(session: &Session, preprocessed: &[u8]) -> Result<Vec<u8>> {
     if let Some(obstacle) = target.obstacle() {
         bail!("`-fparac-check` is not available: {obstacle}");
     }
+    let has_facts = ["#pragma parac apart", "#pragma parac distinct"]
+        .iter()
+        .any(|it| preprocessed.contains_str(it));
+    let tested = has_facts
+        .then(|| advice::with_file(session, preprocessed, |file| file.with_tests_of_facts()));
+    let tested = tested.transpose()?;
+    let preprocessed = tested.as_deref().unwrap_or(preprocessed);
     let dialect = target.dialect(&session.line);
     let checked = contain(|| {
         let findings = parac_front::find_checks(preprocessed, &dialect)?;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use parac_translate::Target;
 
-use crate::commands::{cc, explain, run, translate, verify};
+use crate::commands::{advise, cc, explain, profile, run, translate, verify};
 use crate::installed;
 
 const SETTINGS: &str = "\
@@ -74,6 +74,30 @@ enum Cli {
     Verify {
         #[command(flatten)]
         build: Build,
+    },
+
+    /// Run the serial program, and record where its time goes
+    ///
+    /// Writes parac.profile, with the time and counts of each loop and call. If hot loops stay
+    /// serial, a second run records the dependences that really occur in them. The program's writes
+    /// go to private copies. Builds and `advise` use the profile as evidence, never as proof.
+    #[command(override_usage = "parac profile FILE... [FLAGS] [-- ARGS]", after_help = SETTINGS)]
+    Profile {
+        #[command(flatten)]
+        build: Build,
+    },
+
+    /// Go through the hot loops, to decide on each or state what parac cannot prove
+    ///
+    /// Reads a terminal or a pipe. Each answer goes to parac.toml at once, and later builds use it.
+    /// ARGS are for the program, if you have it verified at the end.
+    #[command(override_usage = "parac advise FILE... [FLAGS] [--input FILE] [-- ARGS]")]
+    #[command(after_help = SETTINGS)]
+    Advise {
+        #[command(flatten)]
+        build: Build,
+        #[command(flatten)]
+        options: advise::Options,
     },
 
     /// Write the parallel program as source
@@ -148,6 +172,10 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
         }
         Cli::Cc { words } => cc::cc(words),
         Cli::Explain { build, options } => explain::explain(build.split().0, &options),
+        Cli::Profile { build } => profile::profile(build.split().0, build.split().1),
+        Cli::Advise { build, options } => {
+            advise::advise(build.split().0, build.split().1, &options)
+        }
         Cli::Verify { build } => verify::verify(build.split().0, build.split().1),
         Cli::Translate { build, to, output } => {
             let target = match to {

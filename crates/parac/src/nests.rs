@@ -17,8 +17,6 @@ pub(crate) const ISL_QUOTA: u64 = 12_000_000;
 /// How many times as much it may spend on a nest that is said to be hot.
 const HOT_EFFORT: u64 = 4;
 
-const KEPT_SERIAL: &str = "parac.toml keeps it serial, or a loop in its nest";
-
 const MOST_FUSED: usize = 4;
 
 #[derive(Default)]
@@ -63,7 +61,6 @@ type Rules = fn(&Region, &Options) -> Result<Schedule, Obstacle>;
 fn rewrite(search: &Search, mut region: Region, rules: Rules) -> Result<Optimized, Obstacle> {
     let Search { unit, origins, function, options, .. } = search;
     let word = function.loop_texts.get(&region.span).map(|it| it.word.clone()).unwrap_or_default();
-    // A link moves the spans of its files.
     let word = Word { span: region.span, ..word };
     let quota = if word.is_hot { HOT_EFFORT * ISL_QUOTA } else { ISL_QUOTA };
     Measured::for_nest(unit, &word).put_in_force();
@@ -127,7 +124,9 @@ impl Search<'_, '_> {
             texts.contains_key(&pair[0].span)
                 && texts.get(&pair[1].span).is_some_and(|it| it.previous_end == pair[0].span.end)
                 && pair.iter().all(|it| {
-                    it.is_loop() && !self.holds_serial_loop(it) && !texts[&it.span].word.has_facts()
+                    it.is_loop()
+                        && !self.function.keeps_serial(it.span)
+                        && !texts[&it.span].word.has_facts()
                 })
         };
         let most = block.windows(2).take(MOST_FUSED - 1).take_while(touch).count() + 1;
@@ -143,15 +142,9 @@ impl Search<'_, '_> {
 
     /// Tells whether the loops inside have been dealt with too.
     fn nest(&mut self, nest: &Stmt) -> bool {
-        if self.holds_serial_loop(nest) {
-            let kept = || Verdict::Serial(Obstacle::Build(KEPT_SERIAL.into()));
-            let is_own = self.is_kept_serial(nest);
-            std::slice::from_ref(nest).each_stmt(&mut |stmt| {
-                if stmt.is_loop() && (is_own || stmt.span == nest.span) {
-                    self.report(stmt, kept());
-                }
-            });
-            return is_own;
+        if self.function.keeps_serial(nest.span) {
+            self.report(nest, Verdict::Serial(Obstacle::Build(Word::KEPT_SERIAL.into())));
+            return false;
         }
         let region = attempt(|| self.extractor.region(nest));
         let has_events = !region.as_ref().is_ok_and(is_uneventful);
@@ -166,17 +159,6 @@ impl Search<'_, '_> {
             }
         }
         false
-    }
-
-    fn is_kept_serial(&self, stmt: &Stmt) -> bool {
-        self.function.loop_texts.get(&stmt.span).is_some_and(|it| it.word.keeps_serial)
-    }
-
-    fn holds_serial_loop(&self, stmt: &Stmt) -> bool {
-        std::slice::from_ref(stmt).any_stmt(|it| {
-            let text = self.function.loop_texts.get(&it.span);
-            text.is_some_and(|it| it.word.keeps_serial || it.word.is_rejected)
-        })
     }
 
     fn stretch(&mut self, time_loop: &Stmt) -> Option<Verdict> {

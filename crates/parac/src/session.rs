@@ -34,6 +34,7 @@ pub struct Session {
     pub sources: Vec<Source>,
     /// Whether PARAC is only lowered, and no loop is transformed.
     pub is_reference: bool,
+    pub saved: advice::Saved,
     target: OnceLock<Result<Target>>,
 }
 
@@ -58,8 +59,9 @@ impl Session {
         if only_translations && sources.iter().all(|source| source.author == Author::Parac) {
             line.append(words!["-w"])?;
         }
+        let saved = advice::Saved::load(&sources)?;
         let mut session =
-            Self { line, back_end, sources, is_reference: false, target: OnceLock::new() };
+            Self { line, back_end, sources, is_reference: false, saved, target: OnceLock::new() };
         language::substitute(&mut session)?;
         Ok(session)
     }
@@ -96,7 +98,12 @@ impl Session {
         self.sources.iter().filter(|source| transforms || needs_parac(source)).collect()
     }
 
+    /// With the user's saved answers and the profile in it.
     pub fn preprocess(&self, source: &Source) -> Result<Vec<u8>> {
+        advice::annotate(self, source, self.preprocess_plainly(source)?)
+    }
+
+    pub fn preprocess_plainly(&self, source: &Source) -> Result<Vec<u8>> {
         if source.language != Language::C {
             return Ok(fs::read(&source.file)?);
         }

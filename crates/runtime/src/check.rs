@@ -25,6 +25,7 @@ pub enum Kind {
     FloatDivisionByZero,
     FloatOverflow,
     FloatInvalid,
+    FalseFact,
 }
 
 #[derive(Clone, Copy)]
@@ -190,6 +191,7 @@ impl Display for Report {
                     Kind::FloatDivisionByZero => "floating-point division by zero",
                     Kind::FloatOverflow => "floating-point overflow",
                     Kind::FloatInvalid => "invalid floating-point operation",
+                    Kind::FalseFact => "false fact",
                 })?;
                 if what.bytes().is_some() {
                     write!(out, " in `{what}`")?;

@@ -82,6 +82,9 @@ impl Search<'_, '_> {
         let (StmtKind::Loop(source), Some(marked)) = (&stmt.kind, loops.first()) else {
             return Err(Obstacle::NotCounted.into());
         };
+        if function.keeps_serial(span) {
+            return Err(Obstacle::Build(parac_ir::Word::KEPT_SERIAL.into()).into());
+        }
         let mut region = extractor.region_of(std::slice::from_ref(stmt))?;
         region.targets = self.origins.targets(function, &region);
         let normal = region.body.iter().find_map(|it| match &it.kind {

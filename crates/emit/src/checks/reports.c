@@ -30,6 +30,12 @@ static void __parac_bad_truncation(const char *__parac_file, int __parac_line,
                            __parac_what, 0, 0);
 }
 
+/* For the tests of the user's facts, which declare it themselves. */
+static void __parac_bad_fact(const char *__parac_file, int __parac_line, const char *__parac_what) {
+    __parac_check_failed_1(__parac_false_fact, __parac_error, __parac_file, __parac_line,
+                           __parac_what, 0, 0);
+}
+
 /* A result that is not finite is an exception only if it does not come from an operand. */
 static void __parac_not_finite(const char *__parac_file, int __parac_line, const char *__parac_what,
                                int __parac_pole, long double __parac_result, long double __parac_a,

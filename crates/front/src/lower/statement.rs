@@ -70,7 +70,7 @@ impl<'t> Lowering<'_, 't> {
         let tokens = &self.file.tokens;
         let body = if node.kind == Kind::Do { node.children.first() } else { node.children.last() };
         let previous_end = tokens.before(node.start).next()?.1.end;
-        let word = crate::pragmas::word_on(tokens, self.span, node.start);
+        let word = crate::pragmas::word_on(tokens, previous_end..node.start);
         Some(LoopText { body_start: body?.start_with_pragmas(tokens), previous_end, word })
     }
 

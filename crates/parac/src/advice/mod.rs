@@ -1,8 +1,14 @@
 //! Brings the user's word and a profile's evidence to a build.
 
 mod openmp;
+mod prerequisites;
+pub mod proposals;
+mod saved;
+mod stored;
 
 pub use openmp::{heed_openmp, is_on_trust};
+pub use prerequisites::Prerequisites;
+pub use saved::{Entry, Saved, annotate, measurements};
 
 use anyhow::Result;
 use parac_advice::File;

@@ -7,6 +7,7 @@ use std::process::ExitStatus;
 
 use anyhow::Result;
 
+use crate::advice::Prerequisites;
 use crate::backend::{BackEnd, Compiler, replay, words};
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::{CommandLine, Goal};
@@ -19,7 +20,16 @@ pub fn cc(typed: Vec<OsString>) -> Result<u8> {
     let compiler = Compiler::from_environment()?;
     let line = CommandLine::parse(words![..&compiler.flags, ..typed])?;
     let only_checks = line.words.iter().any(|word| word == "-fsyntax-only");
+    let prerequisites = Prerequisites::of(&line);
     let status = match line.goal {
+        Goal::NoCode if let Some(prerequisites) = &prerequisites => {
+            let mut output =
+                BackEnd::new(compiler)?.record(&language::preprocessor_words(&line))?;
+            if line.words.iter().any(|it| it == "-M" || it == "-MM") {
+                output.stdout = prerequisites.add_to(&output.stdout);
+            }
+            replay(&output)?
+        }
         Goal::NoCode if only_checks && line.inputs().any(language::is_parac) => {
             check_syntax(&Session::new(compiler, line)?)?
         }
@@ -30,6 +40,7 @@ pub fn cc(typed: Vec<OsString>) -> Result<u8> {
         Goal::Assembly | Goal::Object => compile(&Session::new(compiler, line)?)?,
         Goal::Link => link(&Session::new(compiler, line)?)?,
     };
+    prerequisites.iter().try_for_each(Prerequisites::add_to_files)?;
     Ok(exit_code(status))
 }
 

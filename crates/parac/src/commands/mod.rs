@@ -1,7 +1,9 @@
 //! One module a command. Each gives the exit code of the process.
 
+pub mod advise;
 pub mod cc;
 pub mod explain;
+pub mod profile;
 pub mod run;
 pub mod translate;
 pub mod verify;

@@ -23,7 +23,7 @@ use crate::target::Reach;
 pub use marked_c::compile_marked_c;
 pub use report::Rejected;
 pub use stand_in::{is_parac, preprocessor_words, substitute};
-pub use translation::translate;
+pub use translation::{translate, with_program};
 
 /// A `.parac` file after the preprocessor.
 pub struct Program {

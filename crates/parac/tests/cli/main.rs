@@ -1,5 +1,6 @@
 //! The commands, as a user types them. Each test is a few shell lines in a folder of its own.
 
+mod advice;
 mod builds;
 mod cc;
 mod commands;

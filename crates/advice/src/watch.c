@@ -1,0 +1,60 @@
+/* Goes into each watched file, after the preprocessor and after its tables. */
+static void __parac_clash(int, int, int, int);
+static void __parac_enough(int);
+void *__parac_zeroed(unsigned long, unsigned long) __asm__("calloc");
+
+/* The last write to an address, and the first read since. Another address may take the cell. */
+struct __parac_shadow { unsigned long address, written, read; int writer, reader; };
+enum { __parac_shadows = 1 << 21 };
+
+/* Iterations are numbered through the whole run, and `first` is where the loop last started. */
+static struct __parac_watch {
+    struct __parac_shadow *shadows;
+    unsigned long now, first, touches, frame;
+    int depth;
+} __parac_watches[__parac_loops];
+static int __parac_open_watches;
+
+static __inline__ struct __parac_watch *__parac_begin(int loop, void *frame) {
+    struct __parac_watch *watch = __parac_watches + loop;
+    if (!watch->shadows) watch->shadows = __parac_zeroed(__parac_shadows, sizeof *watch->shadows);
+    if (!watch->shadows) __builtin_abort();
+    if (!watch->depth++) {
+        watch->first = watch->now + 1;
+        watch->frame = (unsigned long)frame;
+        if (watch->touches < __parac_most_touches) __parac_open_watches++;
+    }
+    return watch;
+}
+
+static __inline__ void __parac_end(struct __parac_watch **watch) {
+    if (!--(*watch)->depth && (*watch)->touches < __parac_most_touches) __parac_open_watches--;
+}
+
+__attribute__((__noinline__)) static void __parac_touch(unsigned long address, int at) {
+    const struct __parac_access *access = __parac_accesses + at;
+    int loop;
+    for (loop = 0; loop < __parac_loops; loop++) {
+        struct __parac_watch *watch = __parac_watches + loop;
+        struct __parac_shadow *cell;
+        if (!watch->depth || watch->now < watch->first || watch->touches >= __parac_most_touches) continue;
+        /* For a loop outside this range the access is in a callee, or to a variable of the body.
+           Those variables are new in each iteration, though their addresses are not. */
+        if ((loop < access->from || loop >= access->until)
+            && (access->is_local || (address < watch->frame && address > (unsigned long)&loop)))
+            continue;
+        if (++watch->touches == __parac_most_touches) {
+            __parac_open_watches--;
+            __parac_enough(loop);
+        }
+        cell = watch->shadows + ((address >> 2 ^ address >> 23 ^ address << 19) & (__parac_shadows - 1));
+        if (cell->address != address) cell->address = address, cell->written = cell->read = 0;
+        if (cell->written >= watch->first) __parac_clash(loop, cell->writer, at, cell->written < watch->now);
+        if (access->writes) {
+            if (cell->read >= watch->first) __parac_clash(loop, cell->reader, at, cell->read < watch->now);
+            cell->written = watch->now, cell->writer = at, cell->read = 0;
+        } else if (cell->read < watch->first) {
+            cell->read = watch->now, cell->reader = at;
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! `parac profile`, `parac advise`, and the files that they leave.
+
+use crate::{Project, assert_has};
+
+const CELLS: &str = include_str!("../../../../examples/cells.c");
+const GATHER: &str = include_str!("advice/gather.c");
+const WEIGH: &str =
+    "double weigh(double x) { for (int k = 0; k < 99; k++) x = x * 0.5 + 1; return x; }\n";
+const DISTINCT: &str = "printf 'distinct x\\n' | parac advise cells.c";
+
+impl Project {
+    /// Whether the first loop of a function is parallel, and what else the command said.
+    fn verdict(&self, files: &str, function: &str) -> (bool, String) {
+        let outcome = self.shell(&format!("parac explain --json {files}"));
+        let report: serde_json::Value =
+            serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
+        let site = report["sites"].as_array().unwrap().iter().find(|it| it["function"] == function);
+        (site.unwrap()["parallel"] == true, outcome.stderr)
+    }
+}
+
+/// With its first version of the formats, which must open for ever.
+fn sample() -> Project {
+    Project::with(&[
+        ("gather.c", GATHER),
+        ("weigh.c", WEIGH),
+        ("parac.toml", include_str!("advice/version1.toml")),
+        ("parac.profile", include_str!("advice/version1.profile")),
+    ])
+}
+
+#[test]
+fn the_walk_through_runs() {
+    let project = Project::with(&[("cells.c", CELLS)]);
+    assert!(!project.verdict("cells.c", "move").0);
+    let blocks = include_str!("../../../../docs/advice.md").split("```console\n").skip(1);
+    let mut output = String::new();
+    for line in blocks.flat_map(|it| it.lines().take_while(|line| *line != "```")) {
+        match line.strip_prefix("$ ") {
+            Some(command) => output = project.succeeds(command),
+            None => assert_has(&output, line),
+        }
+    }
+    assert_eq!(project.verdict("cells.c", "move"), (true, String::new()));
+}
+
+#[test]
+fn the_first_formats_open_and_each_fact_takes_effect() {
+    let project = sample();
+    for (function, is_parallel) in
+        [("gather", true), ("scatter", true), ("apply", true), ("total", true), ("clear", false)]
+    {
+        assert_eq!(
+            project.verdict("-c gather.c", function),
+            (is_parallel, String::new()),
+            "{function}"
+        );
+    }
+    assert_has(&project.succeeds("parac advise gather.c"), "% of the run");
+    project.succeeds("gcc -O2 -c weigh.c; parac verify gather.c weigh.o");
+    project.succeeds("rm parac.toml");
+    for (function, is_parallel) in
+        [("gather", false), ("scatter", false), ("apply", false), ("total", false), ("clear", true)]
+    {
+        assert_eq!(project.verdict("-c gather.c", function).0, is_parallel, "{function}");
+    }
+}
+
+#[test]
+fn builds_use_the_answers_and_list_their_file() {
+    let project = sample();
+    let rules = project.succeeds(
+        "mkdir out; cd out
+         parac cc -O2 -MMD -MP -c ../gather.c ../weigh.c; cp gather.o first.o
+         parac cc -O2 -c ../gather.c; cmp gather.o first.o
+         parac cc gather.o weigh.o -o program; parac explain --json program > ../linked.json
+         cat gather.d; parac cc -MM ../gather.c",
+    );
+    assert_eq!(rules.matches("parac.toml").count(), 3, "{rules}");
+    assert_has(&project.read("linked.json"), "parac.toml keeps it serial");
+}
+
+#[test]
+fn an_answer_follows_its_loop_until_its_grounds_change() {
+    let project = Project::with(&[
+        ("cells.c", CELLS),
+        ("parac.toml", "\u{feff}# mine\r\nversion = 1 # first\r\n"),
+    ]);
+    project.succeeds(DISTINCT);
+    project.succeeds("sed -i '1i int other(void) { return 1; }\\n' cells.c");
+    assert_eq!(project.verdict("cells.c", "move"), (true, String::new()));
+    for (edit, message) in [
+        ("s/head.c. = -1/head[c] = -2/", "code that it depends on"),
+        ("s/p >= 0/p > -1/", "the loop has changed"),
+    ] {
+        project.succeeds(&format!("sed -i '{edit}' cells.c"));
+        let (is_parallel, warning) = project.verdict("cells.c", "move");
+        assert!(!is_parallel);
+        assert_has(&warning, message);
+        project.succeeds(DISTINCT);
+        assert_eq!(project.verdict("cells.c", "move"), (true, String::new()));
+    }
+    let text = project.read("parac.toml");
+    assert!(
+        text.starts_with("\u{feff}# mine\r\nversion = 1 # first\r\n\r\n[[answer]]\r\n"),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_malformed_file_is_an_error_with_its_line() {
+    for (text, message) in [
+        ("version = 1\n\n[[answer]\n", "parac.toml:3: "),
+        ("# later\nversion = 2\n", "parac.toml:2: version 2"),
+        ("version = 1\n[[answer]]\nsay = 'serial'\n", "parac.toml:2: an answer needs `file`"),
+    ] {
+        Project::with(&[("parac.toml", text)]).fails("parac cc -O2 -c matmul.c", message);
+    }
+}
+
+#[test]
+fn a_false_fact_is_contradicted_and_fails_its_check() {
+    let joined = CELLS.replace("next[p] = head[c];", "next[p] = p ? 0 : -1;");
+    let project = Project::with(&[("cells.c", &joined)]);
+    assert_has(
+        &project.succeeds("parac profile cells.c -- 20000"),
+        "a dependence occurred: `x` was written at line 17",
+    );
+    let talk =
+        project.succeeds("printf 'distinct x\\nno\\nnonsense\\naccept\\n' | parac advise cells.c");
+    assert_has(&talk, "The profile contradicts this");
+    assert!(!project.path("parac.toml").exists());
+    project.succeeds("printf 'distinct x\\nyes\\n' | parac advise cells.c");
+    project.fails(
+        "parac run -fparac-check cells.c -- 20000",
+        "cells.c:17: error: false fact in `distinct x`",
+    );
+    project.succeeds("sed -i 's/step < 200/step < 100/' cells.c");
+    assert_has(&project.verdict("cells.c", "move").1, "has changed since in cells.c: `settle`");
+    sample().fails(
+        "parac run -fparac-check gather.c weigh.c -- overlap",
+        "false fact in `apart out in`",
+    );
+}
+
+#[test]
+fn a_rejected_loop_gives_way_to_the_next_below_it() {
+    let project = Project::with(&[]);
+    let talk =
+        project.succeeds("printf 'reject\\naccept\\nquit\\nyes\\n' | parac advise matmul.c -- 60");
+    let lines =
+        talk.lines().filter_map(|it| it.strip_prefix("matmul.c:")?.split(' ').next()?.parse().ok());
+    let lines: Vec<u32> = lines.collect();
+    assert_eq!(lines[1], lines[0] + 1, "{talk}");
+    assert_has(&talk, "parallel_for");
+    assert_has(&talk, "Speed-up");
+}
+
+#[test]
+fn an_interrupt_at_a_terminal_loses_no_answer() {
+    let project = Project::with(&[("cells.c", CELLS)]);
+    let screen = project.succeeds(
+        "await() { until grep -qs \"$1\" screen; do sleep 0.1; done; }
+         { await 'Your answer'; echo 'distinct x'; await 'You said'; printf '\\003'; } |
+             script -qefc 'exec parac advise cells.c' screen || echo \"status $?\"",
+    );
+    assert_has(&screen, "status 130");
+    assert_has(&project.read("parac.toml"), "distinct x");
+}
+
+#[test]
+fn a_fact_reaches_no_other_loop() {
+    let twin = "for (int c = 0; c < cells; c++) for (int p = head[0]; p >= 0 && x[p] < WALL; p = next[p]) x[p] = settle(x[p]);";
+    let text = CELLS.replace("settle(x[p]);\n", &format!("settle(x[p]);\n{twin}\n"));
+    let project = Project::with(&[("cells.c", &text)]);
+    assert_has(&project.succeeds(DISTINCT), "cells.c:16 in move");
+    project.succeeds(
+        "parac verify -fparac-force cells.c -- 300; parac run -fparac-check cells.c -- 300",
+    );
+    let report = project.succeeds("parac explain --json cells.c");
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    let second = report["sites"].as_array().unwrap().iter().find(|it| it["line"] == 18);
+    assert_eq!(second.unwrap()["parallel"], false);
+}
