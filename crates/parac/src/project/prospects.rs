@@ -10,15 +10,21 @@ const FEW_FUNCTIONS: usize = 64;
 const FARTHEST_CALL: usize = 3;
 
 pub struct Prospects<'a> {
-    /// Several files may have a `static` function of one name.
+    /// Several files may have a `static` function of one name. A file without loops has not been
+    /// read, so its functions have no entries, and may do anything.
     functions: BTreeMap<&'a str, Vec<&'a Work>>,
 }
 
 impl<'a> Prospects<'a> {
     pub fn of(reports: impl IntoIterator<Item = &'a Report>) -> Self {
         let mut functions = BTreeMap::<_, Vec<_>>::new();
-        for (name, work) in reports.into_iter().flat_map(|it| &it.functions) {
-            functions.entry(name.as_str()).or_default().push(work);
+        for report in reports {
+            for name in report.defines.iter().filter(|_| report.functions.is_empty()) {
+                functions.entry(name.as_str()).or_default();
+            }
+            for (name, work) in &report.functions {
+                functions.entry(name.as_str()).or_default().push(work);
+            }
         }
         Self { functions }
     }
@@ -35,6 +41,7 @@ impl<'a> Prospects<'a> {
             let known: Vec<_> = known.map(|(name, works)| (*name, works.clone())).collect();
             reached.extend(known);
         }
-        reached.values().flatten().any(|it| it.is_heavy || it.has_floats)
+        let is_numerical = |it: &&Work| it.is_heavy || it.has_floats;
+        reached.values().any(|works| works.is_empty() || works.iter().any(is_numerical))
     }
 }

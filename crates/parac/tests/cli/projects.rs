@@ -254,3 +254,18 @@ fn flags_come_from_the_list_of_commands() {
     assert_has(&report, "n.c:2: in n");
     project.fails("echo '[{' > bad.json; parac explain bad.json", "bad.json: EOF");
 }
+
+#[test]
+fn a_large_link_looks_again_only_near_numerical_work() {
+    let filler: String =
+        (0..80).map(|at| format!("int f{at}(int x) {{ return x * x; }}\n")).collect();
+    let filler = filler + "int length(int x) { int n = 0; while (x >>= 1) n++; return n; }";
+    let counts =
+        "int f7(int); void counts(int *a, int n) { for (int i = 0; i < n; i++) a[i] = f7(i); }";
+    let project = field(&[("filler.c", &filler), ("counts.c", counts)]);
+    let gained =
+        project.builds("parac cc $F main.c physics.c gather.c filler.c counts.c -o program");
+    assert_eq!(gained, ALL);
+    let sites = project.sites("./program");
+    assert!(sites.iter().any(|it| it["function"] == "counts" && it["parallel"] == false));
+}
