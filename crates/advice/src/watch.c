@@ -22,13 +22,14 @@ static __inline__ struct __parac_watch *__parac_begin(int loop, void *frame) {
     if (!watch->depth++) {
         watch->first = watch->now + 1;
         watch->frame = (unsigned long)frame;
-        if (watch->touches < __parac_most_touches) __parac_open_watches++;
+        if (watch->touches < __parac_budgets[loop]) __parac_open_watches++;
     }
     return watch;
 }
 
 static __inline__ void __parac_end(struct __parac_watch **watch) {
-    if (!--(*watch)->depth && (*watch)->touches < __parac_most_touches) __parac_open_watches--;
+    if (!--(*watch)->depth && (*watch)->touches < __parac_budgets[*watch - __parac_watches])
+        __parac_open_watches--;
 }
 
 __attribute__((__noinline__)) static void __parac_touch(unsigned long address, int at) {
@@ -37,13 +38,13 @@ __attribute__((__noinline__)) static void __parac_touch(unsigned long address, i
     for (loop = 0; loop < __parac_loops; loop++) {
         struct __parac_watch *watch = __parac_watches + loop;
         struct __parac_shadow *cell;
-        if (!watch->depth || watch->now < watch->first || watch->touches >= __parac_most_touches) continue;
+        if (!watch->depth || watch->now < watch->first || watch->touches >= __parac_budgets[loop]) continue;
         /* For a loop outside this range the access is in a callee, or to a variable of the body.
            Those variables are new in each iteration, though their addresses are not. */
         if ((loop < access->from || loop >= access->until)
             && (access->is_local || (address < watch->frame && address > (unsigned long)&loop)))
             continue;
-        if (++watch->touches == __parac_most_touches) {
+        if (++watch->touches == __parac_budgets[loop]) {
             __parac_open_watches--;
             __parac_enough(loop);
         }

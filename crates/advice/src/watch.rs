@@ -15,10 +15,13 @@ use parac_ir::markup::{Access, Action, Lifetime, SourceLoop};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
 const PROBES: &str = include_str!("watch.c");
-/// After this many accesses a profile stops watching a loop, which then runs at nearly full speed.
-const MOST_TOUCHES: u64 = 1 << 25;
+/// A profile stops watching a loop after this many accesses for each second that the loop takes, and
+/// it then runs at nearly full speed. At some 25 ns each, that is about 12 times its own time.
+const TOUCHES_PER_SECOND: f64 = 5e8;
+const TOUCHES: RangeInclusive<f64> = 1e6..=5e7;
 const MOST_DEPENDENCES: usize = 32;
 
 /// A loop to watch.
@@ -27,6 +30,8 @@ pub struct Suspect {
     pub start: u32,
     /// What parac thinks it carries. A local number is watched only if it is named here.
     pub name: Option<String>,
+    /// What it took unwatched. None if the watch must never end.
+    pub seconds: Option<f64>,
 }
 
 struct Watch<'a> {
@@ -34,12 +39,13 @@ struct Watch<'a> {
     /// In the order of the text.
     loops: Vec<&'a SourceLoop>,
     accesses: Vec<&'a Access>,
+    /// How many accesses of each loop to watch.
+    budgets: Vec<u64>,
 }
 
 impl<'a> Watch<'a> {
     fn new(file: &'a File<'a>, suspects: &[Suspect]) -> Self {
-        let suspects: BTreeMap<_, _> =
-            suspects.iter().map(|it| (it.start, it.name.as_ref())).collect();
+        let suspects: BTreeMap<_, _> = suspects.iter().map(|it| (it.start, it)).collect();
         let fits = |it: &&SourceLoop| {
             suspects.contains_key(&it.bytes.start)
                 && file.takes_probes(it.body.start)
@@ -59,7 +65,7 @@ impl<'a> Watch<'a> {
                     it.lifetime != Lifetime::Automatic
                         || is_outside
                             && (!it.class.is_scalar()
-                                || suspects[&source.bytes.start] == Some(&it.name))
+                                || suspects[&source.bytes.start].name.as_ref() == Some(&it.name))
                 });
                 let place: Vec<_> =
                     file.tokens.words(access.place.clone()).filter(|it| *it != ")").collect();
@@ -74,7 +80,14 @@ impl<'a> Watch<'a> {
                 }
             }
         }
-        Self { file, loops, accesses: accesses.into_values().collect() }
+        let budget = |seconds: f64| {
+            (seconds * TOUCHES_PER_SECOND).clamp(*TOUCHES.start(), *TOUCHES.end()) as u64
+        };
+        let budgets = loops
+            .iter()
+            .map(|it| suspects[&it.bytes.start].seconds.map_or(u64::MAX, budget))
+            .collect();
+        Self { file, loops, budgets, accesses: accesses.into_values().collect() }
     }
 
     /// Up to the first subscript, as in `g->u`.
@@ -85,13 +98,14 @@ impl<'a> Watch<'a> {
     }
 
     /// `reports` defines `__parac_clash` and `__parac_enough`.
-    fn text(&self, most_touches: u64, reports: &str) -> Vec<u8> {
+    fn text(&self, reports: &str) -> Vec<u8> {
         let (file, mut edits) = (self.file, Edits::default());
         if self.loops.is_empty() {
             return file.text.to_vec();
         }
+        let budgets: String = self.budgets.iter().map(|it| format!("{it}UL, ")).collect();
         let mut c = format!(
-            "enum {{ __parac_loops = {} }};\nstatic const unsigned long __parac_most_touches = {most_touches}UL;\n\
+            "enum {{ __parac_loops = {} }};\nstatic const unsigned long __parac_budgets[] = {{ {budgets} }};\n\
              static const struct __parac_access {{ int writes, line, from, until, is_local; }} __parac_accesses[] = {{",
             self.loops.len()
         );
@@ -158,7 +172,7 @@ impl File<'_> {
              }}
              static void __parac_enough(int loop) {{ __parac_profile_enough({number}, loop); }}"
         );
-        Watch::new(self, suspects).text(MOST_TOUCHES, &reports)
+        Watch::new(self, suspects).text(&reports)
     }
 
     /// Adds what the program of [`Self::with_watches`] wrote.
@@ -213,7 +227,8 @@ impl File<'_> {
             let own = apart.chain(word.distinct.iter().cloned().map(Fact::Distinct));
             facts.extend(own.map(|it| (span.start, it)));
         }
-        let suspects: Vec<_> = facts.iter().map(|it| Suspect { start: it.0, name: None }).collect();
+        let suspects: Vec<_> =
+            facts.iter().map(|it| Suspect { start: it.0, name: None, seconds: None }).collect();
         let mut watch = Watch::new(self, &suspects);
         let is_named = |it: &&Access| {
             facts.iter().flat_map(|it| it.1.names()).any(|name| is_part(&watch.name(it), name))
@@ -246,6 +261,6 @@ impl File<'_> {
              static void __parac_clash(int loop, int first, int second, int is_carried) {{\n{tests}}}
              static void __parac_enough(int loop) {{}}"
         );
-        watch.text(u64::MAX, &reports)
+        watch.text(&reports)
     }
 }

@@ -63,6 +63,12 @@ int main(void) {
         }
         free(buffer);
         orphan();
+        int found = 0;
+#pragma omp for
+        for (i = 0; i < N; i++) // expect: serial, "`found` may carry a value"
+            if (weigh(i) > 0.9) found = 1;
+#pragma omp atomic
+        total += found;
     }
     for (i = 0; i < N; i++) sum += y[i];
     printf("%a %a %a\n", sum, total, partial[0]);

@@ -92,8 +92,8 @@ impl Variables {
         } else if uses.iter().any(changes) {
             let starts_set = listings.contains(&Listing::First) || shared.is_prepared(id);
             let is_kept = listings.contains(&Listing::Last);
-            if starts_set && !shared.is_set_first(id) {
-                return Err(format!("`{name}` may carry a value from one iteration to the next"));
+            if starts_set && (!shared.is_set_first(id) || shared.is_read_elsewhere(id)) {
+                return Err(format!("`{name}` may carry a value out of an iteration"));
             }
             self.clauses += &format!(" {}({name})", if is_kept { "keep_last" } else { "private" });
             self.copied.insert(id);
@@ -121,6 +121,17 @@ impl Shared<'_> {
             access.variable() == Some(id)
                 && file.effects.fate(access) >= Fate::Written
                 && !loops.iter().any(|it| it.bytes.contains(&access.name.start))
+        })
+    }
+
+    /// Whether a thread may look at what its iterations have left in it.
+    fn is_read_elsewhere(&self, id: VariableId) -> bool {
+        let accesses = self.file.markup.accesses_in(&self.team).iter();
+        let mut own = accesses
+            .filter(|it| it.variable() == Some(id) && !self.source.bytes.contains(&it.name.start));
+        own.any(|it| match &it.action {
+            Action::Write(assignment) => self.file.effects.words(&assignment.operator) != "=",
+            action => !matches!(action, Action::Initialize | Action::Inspect),
         })
     }
 

@@ -108,7 +108,7 @@ fn suspects(session: &Session, subject: &Subject) -> Result<Vec<Suspect>> {
             verdict @ Verdict::Rewritten(_) if verdict.is_parallel() => return None,
             _ => None,
         };
-        Some(Suspect { start: it.start, name })
+        Some(Suspect { start: it.start, name, seconds: Some(it.seconds) })
     };
     Ok(measured.loops.iter().filter_map(suspect).take(MOST_WATCHED).collect())
 }
