@@ -182,3 +182,15 @@ fn a_fact_reaches_no_other_loop() {
     let second = report["sites"].as_array().unwrap().iter().find(|it| it["line"] == 18);
     assert_eq!(second.unwrap()["parallel"], false);
 }
+
+#[test]
+fn a_profile_shows_that_a_short_loop_is_worth_threads() {
+    let project = Project::with(&[("decay.c", include_str!("advice/decay.c"))]);
+    let regions = || {
+        project.succeeds("PARAC_THREADS=2 PARAC_STATS=stats parac run decay.c");
+        serde_json::from_str::<serde_json::Value>(&project.read("stats")).unwrap()["parallel_regions"].clone()
+    };
+    assert_eq!(regions(), 0);
+    project.succeeds("parac profile decay.c");
+    assert_eq!(regions(), 1);
+}
