@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 pub struct Prelude {
     defined: BTreeSet<String>,
     pub text: String,
+    /// Whether the program may read the same bytes as two types.
+    pub mixes_types: bool,
 }
 
 pub fn scalar_type(scalar: Scalar) -> &'static str {
@@ -64,7 +66,11 @@ impl Prelude {
     /// The type through which a value is loaded and stored. Scalars keep their own, so that the
     /// compiler can still tell a `double` from an `int`.
     pub fn memory_type(&mut self, ty: Type) -> String {
-        if ty.is_vector() || ty == Type::PTR { self.aliasing_type(ty) } else { self.value_type(ty) }
+        if ty.is_vector() || ty == Type::PTR || self.mixes_types {
+            self.aliasing_type(ty)
+        } else {
+            self.value_type(ty)
+        }
     }
 
     /// A type that reaches a value however the user declared it, aligned like one lane.

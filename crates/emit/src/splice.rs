@@ -41,6 +41,7 @@ pub fn rewrite(
     let baseline = options.widths.first().copied().unwrap_or(Width::Bytes16);
     let target = Target { compiler, baseline, width: baseline };
     let mut appendix = Appendix::new(files);
+    appendix.prelude.mixes_types = !options.strict_aliasing;
     let (mut prototypes, mut insertions) = (String::new(), Vec::new());
     for region in regions {
         let call = entry::emit(&mut appendix, region, target);

@@ -85,16 +85,14 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
     let mut declarations = tree.root().children();
     declarations.retain(|it| matches!(it.kind(), Kind::Function | Kind::Variable));
-    let Progress { files, mut exposed, pure, .. } = progress;
+    let Progress { files, mut exposed, pure, reaches_unions, .. } = progress;
     exposed.extend(exposure::exposed(file, &declarations));
     Unit {
         files,
         functions,
         observes_float_flags,
-        has_aliasing_types: file
-            .tokens
-            .words(0..u32::MAX)
-            .any(|it| it.trim_matches('_') == "may_alias"),
+        has_aliasing_types: reaches_unions
+            || file.tokens.words(0..u32::MAX).any(|it| it.trim_matches('_') == "may_alias"),
         exported: exposure::exported(&declarations),
         harmless: pure.into_iter().collect(),
         imported: exposure::undefined(&declarations, Kind::Variable),

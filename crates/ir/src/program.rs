@@ -12,7 +12,7 @@ pub struct Unit {
     pub functions: Vec<Function>,
     /// Whether the file names a function that reads floating-point flags or enables their traps.
     pub observes_float_flags: bool,
-    /// Whether the file declares a type that may be used to reach objects of any other.
+    /// Whether the file may read an object as another type: by `may_alias`, or through a union.
     pub has_aliasing_types: bool,
     /// The functions and variables that other files can name.
     pub exported: BTreeSet<String>,

@@ -45,6 +45,8 @@ pub struct Progress {
     pub exposed: BTreeSet<String>,
     /// The functions that write no memory that their callers can see.
     pub pure: HashSet<String>,
+    /// Whether a pointer leads to a member of a union, whose bytes may be read as another type.
+    pub reaches_unions: bool,
 }
 
 struct Lowering<'a, 't> {

@@ -2,10 +2,10 @@
 
 use super::value::Value;
 use super::{Lowering, UNUSUAL, arithmetic, order};
-use crate::clang::{Kind, Shape};
+use crate::clang::{ClangType, Kind, Shape};
 use crate::ctype::{CType, Field, Lowered, Unmodelled};
 use crate::syntax::Node;
-use parac_ir::{Expr, Scalar, Stmt, VarId};
+use parac_ir::{Expr, ExprKind, Scalar, Stmt, Type, VarId, Walk};
 
 #[derive(Clone)]
 pub struct Place<'t> {
@@ -89,6 +89,11 @@ impl<'t> Lowering<'_, 't> {
         };
         let field = node.cursor.referenced().and_then(|it| Field::find(record, it));
         let field = field.ok_or(UNUSUAL)?;
+        let is_pointer = |it: &Expr| {
+            it.ty == Type::PTR
+                && matches!(it.kind, ExprKind::Var(_) | ExprKind::Load(_) | ExprKind::Call(..))
+        };
+        self.progress.reaches_unions |= holds_union(record) && address.any_expr(is_pointer);
         let is_named = address.operands().is_empty();
         let address = address.offset(Expr::long(field.offset));
         if let (true, CType::Pointer(_)) = (is_named && is_path(base), &field.ty) {
@@ -130,4 +135,10 @@ fn is_path(node: &Node) -> bool {
         (Kind::Member, [base]) => is_path(base),
         (kind, _) => kind == Kind::Name,
     }
+}
+
+/// Whether it is a union, or has the members of one as its own.
+fn holds_union(record: ClangType) -> bool {
+    let mut inner = record.fields().into_iter().map(|it| it.ty());
+    record.is_union() || inner.any(|it| it.is_anonymous_record() && holds_union(it))
 }

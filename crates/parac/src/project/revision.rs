@@ -238,6 +238,9 @@ impl SecondLook<'_> {
                     regions.extend(own);
                 }
             }
+            // The regions may hold code of a file that mixes types.
+            let options =
+                Options { strict_aliasing: self.shared.strict_aliasing, ..options.clone() };
             Ok(parac_emit::rewrite(&text, &self.merged.unit.files, &regions, &options, compiler))
         })?)
     }
