@@ -60,6 +60,16 @@ static void stir(struct node **heads, int n) {
         for (struct node *p = heads[i]; p; p = p->next) p->weight = cos(p->weight) + i;
 }
 
+struct fields { double *from, *to; };
+struct world { struct fields *fields; };
+
+void shift(struct world *w, const int *which, int n);
+void (*volatile exposed)(struct world *, const int *, int) = shift;
+void shift(struct world *w, const int *which, int n) {
+    for (int i = 0; i < n; i++) // expect: serial, "`w->fields->from`"
+        w->fields->to[which[i]] = w->fields->from[which[i] + 1];
+}
+
 static void through_own(const double *in, double *out, int n) {
     for (int i = 0; i < n; i++) {
         double low[40], high[40];

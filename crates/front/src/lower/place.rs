@@ -94,9 +94,8 @@ impl<'t> Lowering<'_, 't> {
                 && matches!(it.kind, ExprKind::Var(_) | ExprKind::Load(_) | ExprKind::Call(..))
         };
         self.progress.reaches_unions |= holds_union(record) && address.any_expr(is_pointer);
-        let is_named = address.operands().is_empty();
         let address = address.offset(Expr::long(field.offset));
-        if let (true, CType::Pointer(_)) = (is_named && is_path(base), &field.ty) {
+        if let (true, CType::Pointer(_)) = (is_path(base), &field.ty) {
             let spelling = || self.file.tokens.words(node.bytes()).collect();
             self.symbols.members.entry(address.clone()).or_insert_with(spelling);
         }
