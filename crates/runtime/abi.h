@@ -13,6 +13,15 @@ void __parac_tasks_1(long __parac_count, long __parac_threads,
 void __parac_wavefront_1(long __parac_rows, long __parac_columns, long __parac_threads,
                          void (*)(void *, long __parac_worker, long __parac_row, long __parac_column),
                          void *);
+/* The same, but a cell whose column has its bit set does not wait for the one above. */
+void __parac_turns_1(unsigned long __parac_free, long __parac_rows, long __parac_columns,
+                     long __parac_threads, void (*)(void *, long, long, long), void *);
+
+/* Runs each task after those in its set of bits, the earlier in the list the sooner. It leaves
+   errno as the tasks would in the order of their numbers. */
+struct __parac_turn { unsigned long task, waits, is_on_caller; };
+void __parac_statements_1(const struct __parac_turn *, long __parac_count, long __parac_threads,
+                          void (*)(void *, long __parac_worker, long __parac_task), void *);
 
 /* Notes work that threads could share. Nonzero once there has been enough to start them for. */
 int __parac_pays_1(long __parac_cycles);

@@ -26,6 +26,13 @@ pub fn of(function: &Function) -> (Work, Vec<(Span, Work)>) {
     (work, loops)
 }
 
+/// The work of one run of some statements.
+pub fn of_statements(block: &[&Stmt]) -> Work {
+    let mut work = Work::default();
+    block.iter().for_each(|it| work.add_block(std::slice::from_ref(it), 1.0, &mut Vec::new()));
+    work
+}
+
 impl Work {
     fn add_block(&mut self, block: &[Stmt], times: f64, loops: &mut Vec<(Span, Self)>) {
         for stmt in block {

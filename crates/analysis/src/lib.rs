@@ -17,6 +17,7 @@ pub mod processes;
 pub mod product;
 pub mod reduction;
 pub mod scan;
+pub mod statements;
 pub mod tally;
 pub mod varying;
 pub mod weight;

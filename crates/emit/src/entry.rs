@@ -18,14 +18,15 @@ use std::collections::BTreeSet;
 /// What the user's text needs in order to call a region.
 pub struct Call {
     pub prototype: String,
-    /// Goes before the region's original text, and `AFTER_ORIGINAL` after it. For a stretch, it
-    /// goes before the loop's body, and the loop between `before_stretched` and `AFTER_ORIGINAL`.
+    /// Goes before the region's original text. For a stretch, it goes before the loop's body, and
+    /// the loop between `before_stretched` and `after_original`.
     pub before_original: String,
     /// For a search: what goes before the condition of its loop.
     pub before_test: Option<String>,
+    pub after_original: String,
 }
 
-pub const AFTER_ORIGINAL: &str = " } }";
+const AFTER_ORIGINAL: &str = " } }";
 
 pub fn before_stretched() -> String {
     format!("{{ long {} = 0; {{ ", Stretch::CALM)
@@ -57,6 +58,13 @@ pub fn emit(appendix: &mut Appendix, region: &Region, target: Target) -> Call {
     interface.define_entry(appendix, target, &prototype, &function);
     let attempt = |on_success: &str| interface.attempt(&entry, on_success);
     let before_test = region.search_test().map(|_| look_ahead::before_test(attempt));
+    if region.precedence().is_some() {
+        // Statements may declare names for the rest of their block, so no braces go around them.
+        let before_original = format!("goto {entry}_try; {entry}_original: ; ");
+        let after_original =
+            format!(" if (0) {{ {entry}_try: {{ {} else goto {entry}_original; }} }}", attempt(""));
+        return Call { before_original, before_test, after_original, prototype };
+    }
     let before_original = match &region.stretch {
         None if before_test.is_some() => look_ahead::BEFORE_LOOP.into(),
         None => format!("{{ {} else {{ ", attempt("")),
@@ -67,7 +75,7 @@ pub fn emit(appendix: &mut Appendix, region: &Region, target: Target) -> Call {
             )
         }
     };
-    Call { before_original, before_test, prototype }
+    Call { before_original, before_test, after_original: AFTER_ORIGINAL.into(), prototype }
 }
 
 impl<'a> Interface<'a> {

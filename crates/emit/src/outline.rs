@@ -13,7 +13,9 @@ use crate::function::{Function, Role};
 use crate::guard::STATE;
 use crate::scope::{Mentions, Scope, Value, each_own_stmt, is_local};
 use crate::target::Target;
-use parac_ir::{Block, Expr, MachineFact, Split, Stmt, StmtKind, Tasks, VarId, Wavefront, Width};
+use parac_ir::{
+    Block, Expr, MachineFact, Split, Stmt, StmtKind, Tasks, Turn, VarId, Wavefront, Width,
+};
 use std::collections::BTreeSet;
 
 const SHARED: &str = "__parac_shared";
@@ -37,14 +39,26 @@ impl<'file> Function<'_, 'file> {
     pub fn tasks(&mut self, it: &Tasks) {
         let (function, context) = self.parallel_body("task", &[it.worker, it.index], &it.body);
         let sizes = list(self.exprs([&it.count, &it.threads]));
-        self.line(format!("__parac_tasks_1({sizes}, {function}, &{context});"));
+        let Some(precedence) = &it.precedence else {
+            return self.line(format!("__parac_tasks_1({sizes}, {function}, &{context});"));
+        };
+        let name = self.appendix.new_name("turns");
+        let turn =
+            |it: &Turn| format!("{{ {}, {}UL, {} }}", it.task, it.waits, u8::from(it.is_on_caller));
+        let turns = list(precedence.turns.iter().map(turn));
+        self.declarations
+            .push(format!("static const struct __parac_turn {name}[] = {{ {turns} }};"));
+        self.line(format!("__parac_statements_1({name}, {sizes}, {function}, &{context});"));
     }
 
     pub fn wavefront(&mut self, it: &Wavefront) {
         let (function, context) =
             self.parallel_body("cell", &[it.worker, it.row, it.column], &it.body);
         let sizes = list(self.exprs([&it.rows, &it.columns, &it.threads]));
-        self.line(format!("__parac_wavefront_1({sizes}, {function}, &{context});"));
+        self.line(match it.free_columns {
+            0 => format!("__parac_wavefront_1({sizes}, {function}, &{context});"),
+            free => format!("__parac_turns_1({free}UL, {sizes}, {function}, &{context});"),
+        });
     }
 
     /// The names of the function and of its context.

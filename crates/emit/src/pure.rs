@@ -14,8 +14,7 @@ impl Function<'_, '_> {
         let parameters: Vec<_> =
             declared.map(|(it, name)| declare(scalar_type(it.ty.scalar), name)).collect();
         let (own, rest) = names.split_at(function.parameters.len());
-        let (record, stamp) = rest.split_first().expect("a released call has its `errno` record");
-        let (places, result) = (stamp.len(), scalar_type(result.scalar));
+        let result = scalar_type(result.scalar);
 
         let prelude = &mut self.appendix.prelude;
         let stem = stem(function, arguments);
@@ -31,6 +30,9 @@ impl Function<'_, '_> {
                 parameter_list(&parameters[..own.len()])
             )
         });
+        // In a schedule of statements, the runtime looks after `errno`.
+        let Some((record, stamp)) = rest.split_first() else { return typed };
+        let places = stamp.len();
         // Through a volatile pointer, the call is neither moved past the accesses to `errno` nor
         // inlined into code for other instructions.
         prelude.define(format!("__parac_pure{places}_{stem}"), |prelude, name| {

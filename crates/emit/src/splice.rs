@@ -1,7 +1,7 @@
 //! Putting generated text into the user's, which keeps every byte and every line number.
 
 use crate::code::line_marker;
-use crate::entry::{self, AFTER_ORIGINAL};
+use crate::entry;
 use crate::function::Appendix;
 use crate::statics::Listed;
 use crate::target::{Compiler, Target};
@@ -15,7 +15,10 @@ const RUNTIME_HEADER: &str = include_str!("../../runtime/abi.h");
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Purpose {
     Declare,
-    Close,
+    /// Inner regions close first.
+    Close {
+        start: Reverse<u32>,
+    },
     /// Outer regions open first.
     Open {
         end: Reverse<u32>,
@@ -62,7 +65,8 @@ pub fn rewrite(
             call += if preprocessed[at as usize] == b';' { "1" } else { "" };
             open(at, at, call);
         }
-        insertions.push((end as usize, Purpose::Close, AFTER_ORIGINAL.into()));
+        let close = Purpose::Close { start: Reverse(region.span.start) };
+        insertions.push((end as usize, close, call.after_original.into_bytes()));
     }
     let objects = regions.iter().flat_map(|it| &it.symbols.objects);
     for listed in objects.filter_map(Listed::of).collect::<BTreeSet<_>>() {
@@ -73,6 +77,10 @@ pub fn rewrite(
     insertions.push((top, Purpose::Declare, [prototypes.as_bytes(), resume].concat()));
     insertions.sort();
 
+    let mut preprocessed = preprocessed.to_vec();
+    for &at in regions.iter().filter_map(Region::precedence).flat_map(|it| &it.constants) {
+        preprocessed[at as usize..][.."const".len()].fill(b' ');
+    }
     let (mut output, mut copied) = (Vec::new(), 0);
     for (offset, _, text) in insertions {
         output.extend(&preprocessed[copied..offset]);

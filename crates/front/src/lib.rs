@@ -13,6 +13,7 @@ mod hazards;
 mod keywords;
 mod lower;
 mod markup;
+mod outline;
 mod pragmas;
 mod syntax;
 mod tokens;

@@ -5,10 +5,10 @@ use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
 use crate::tokens::Tokens;
-use crate::{Dialect, FrontError, Masked, exposure, markup, pragmas};
+use crate::{Dialect, FrontError, Masked, exposure, markup, outline, pragmas};
 use parac_ir::markup::Markup;
 use parac_ir::{Diagnostic, Function, StmtKind, Unit, Walk};
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 pub const MAX_BYTES: usize = 1 << 30;
 
@@ -80,7 +80,14 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
     let vouched = pragmas::vouched(&file.tokens, tree.root());
     progress.pure.extend(vouched.keys().cloned());
     let (bodies, named) = bodies_in_use(file);
-    let lower = |body| lower::function(file, &mut progress, &Node::read(body));
+    let mut outlines = BTreeMap::new();
+    let lower = |body| {
+        let node = Node::read(body);
+        let function = lower::function(file, &mut progress, &node);
+        let outline = outline::of(&file.tokens, &node, function.span);
+        outlines.extend(outline.map(|it| (function.name.clone(), it)));
+        function
+    };
     let functions = bodies.into_iter().map(lower).collect();
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
     let mut declarations = tree.root().children();
@@ -100,6 +107,7 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
         rebound: exposure::rebound(file, &declarations),
         exposed,
         vouched,
+        outlines,
     }
 }
 

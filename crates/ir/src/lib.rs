@@ -11,7 +11,9 @@ pub mod layout;
 mod libm;
 mod lines;
 pub mod markup;
+pub mod outline;
 mod program;
+mod rule;
 pub mod sharing;
 mod span;
 mod stmt;
@@ -29,9 +31,11 @@ pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
 pub use libm::{Errno, MathFunction};
 pub use lines::{Line, Lines};
 pub use program::{Function, LoopText, Options, Region, Stretch, Targets, Unit, Width};
+pub use rule::{Placement, Rule};
 pub use span::{FileId, Span};
 pub use stmt::{
-    Block, For, Interval, Iterations, Loop, Opaque, Split, Stmt, StmtKind, Tasks, Wavefront,
+    Block, For, Interval, Iterations, Loop, Opaque, Precedence, Split, Stmt, StmtKind, Tasks, Turn,
+    Wavefront,
 };
 pub use symbols::{Object, ObjectId, Origin, Storage, Symbols, Var, VarId};
 pub use text::Text;

@@ -1,6 +1,7 @@
 //! Files, functions, and the regions cut out of them.
 
-use crate::{Block, Expr, Passing, Span, Symbols, Type, VarId, Word};
+use crate::outline::SourceStatement;
+use crate::{Block, Expr, Passing, Precedence, Span, StmtKind, Symbols, Type, VarId, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One preprocessed source file, or several as the linker joins them.
@@ -30,6 +31,8 @@ pub struct Unit {
     /// The functions and objects, local ones too, that may be used where the IR does not show it:
     /// in an `Opaque`, in a static initializer, through a function's address, or by a library.
     pub exposed: BTreeSet<String>,
+    /// The body of each function, by its name. A unit of several files has none.
+    pub outlines: BTreeMap<String, SourceStatement>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +86,31 @@ pub struct Region {
     pub targets: BTreeMap<Expr, Targets>,
     /// If this is given, the region replaces nothing, and `span` is that of a loop's body.
     pub stretch: Option<Stretch>,
+}
+
+impl Region {
+    /// One that is always worthwhile, and of which nothing is known yet.
+    pub fn of(span: Span, symbols: Symbols, body: Block) -> Self {
+        let (inputs, outputs, targets, stretch) = Default::default();
+        Self {
+            span,
+            symbols,
+            inputs,
+            outputs,
+            worthwhile: Expr::truth(true),
+            body,
+            targets,
+            stretch,
+        }
+    }
+
+    /// If it has one, the region stands for consecutive statements, and is called after their text.
+    pub fn precedence(&self) -> Option<&Precedence> {
+        self.body.iter().find_map(|stmt| match &stmt.kind {
+            StmtKind::Tasks(it) => it.precedence.as_ref(),
+            _ => None,
+        })
+    }
 }
 
 /// Says that a region runs some whole rounds of a loop, from the top of its body to the top again.

@@ -163,6 +163,25 @@ pub struct Tasks {
     /// How many threads the work is worth. With 1, the caller runs all of it, in order.
     pub threads: Expr,
     pub body: Block,
+    /// If this is given, the order is not free.
+    pub precedence: Option<Precedence>,
+}
+
+/// The order among tasks that are statements of the source. They leave `errno` as those would.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Precedence {
+    /// One for each task, the most urgent first.
+    pub turns: Vec<Turn>,
+    /// Where those statements have a `const` that would keep their results from being assigned.
+    pub constants: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Turn {
+    pub task: usize,
+    /// A bit for each earlier task that must have ended.
+    pub waits: u64,
+    pub is_on_caller: bool,
 }
 
 /// Runs the body for each cell of a grid, after every cell that is above it, left of it or both.
@@ -173,6 +192,8 @@ pub struct Wavefront {
     pub worker: VarId,
     pub rows: Expr,
     pub columns: Expr,
+    /// A bit for each column whose cells wait only for the one to their left. The last has none.
+    pub free_columns: u64,
     pub threads: Expr,
     pub body: Block,
 }

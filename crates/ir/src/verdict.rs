@@ -1,10 +1,10 @@
 //! What became of each loop, and why. Messages and JSON are views of these values.
 
-use crate::{Callee, ExprKind, Stmt, Walk};
+use crate::{Callee, ExprKind, Placement, Rule, Stmt, Walk};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
-/// One loop of the user's program.
+/// One loop of the user's program, or one statement of a schedule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Site {
     pub file: String,
@@ -19,12 +19,15 @@ pub enum Verdict {
     /// The loop runs in order because of the obstacle, as part of a nest that was rewritten.
     InOrder(Obstacle, BTreeSet<Technique>),
     Serial(Obstacle),
+    /// It is a statement that runs at the same time as its neighbours.
+    Scheduled(Placement),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Technique {
     Threads,
     Wavefront,
+    Turns,
     CacheTiles,
     Packing,
     RegisterTiles,
@@ -115,13 +118,27 @@ impl Verdict {
     fn uses(&self, technique: Technique) -> bool {
         match self {
             Self::Rewritten(used) | Self::InOrder(_, used) => used.contains(&technique),
-            Self::Serial(_) => false,
+            Self::Serial(_) | Self::Scheduled(_) => false,
         }
     }
 
     /// Whether the loop's work runs on several threads.
     pub fn is_parallel(&self) -> bool {
-        self.uses(Technique::Threads) || self.uses(Technique::Wavefront)
+        [Technique::Threads, Technique::Wavefront].into_iter().any(|it| self.uses(it))
+            || matches!(self, Self::Scheduled(_))
+    }
+
+    pub fn rules(&self) -> Vec<Rule> {
+        if let Self::Scheduled(placement) = self {
+            return vec![Rule::Independent, placement.rule];
+        }
+        let sharing = if self.uses(Technique::Turns) { Rule::InTurn } else { Rule::Tiles };
+        let rules = [
+            (self.uses(Technique::RegisterTiles), Rule::Products),
+            (self.is_parallel() || self.uses(Technique::CacheTiles), sharing),
+            (self.is_vector(), Rule::Lanes),
+        ];
+        rules.into_iter().filter_map(|(fired, rule)| fired.then_some(rule)).collect()
     }
 
     pub fn is_vector(&self) -> bool {
@@ -141,6 +158,7 @@ impl Display for Verdict {
                 obstacle.write_cause(f)
             }
             Self::Serial(obstacle) => write!(f, "{obstacle}"),
+            Self::Scheduled(placement) => write!(f, "{placement}"),
         }
     }
 }
@@ -150,6 +168,7 @@ impl Display for Technique {
         f.write_str(match self {
             Self::Threads => "threads",
             Self::Wavefront => "threads in a wavefront",
+            Self::Turns => "iterations that overlap in turn",
             Self::CacheTiles => "cache tiles",
             Self::Packing => "packed operands",
             Self::RegisterTiles => "register tiles",

@@ -22,6 +22,7 @@ mod induction;
 mod inline;
 mod jumps;
 mod lazy;
+mod known_calls;
 mod library;
 mod look_ahead;
 mod offsets;
@@ -49,3 +50,4 @@ mod variation;
 mod webs;
 
 pub use extract::Extractor;
+pub use known_calls::with_known_calls;

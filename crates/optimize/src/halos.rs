@@ -92,7 +92,14 @@ impl Lowering<'_> {
         body.extend(loops);
         self.note(&statements, Technique::Threads);
         let body = vec![Stmt::counted(part, long(0), long(2), 1, body)];
-        let tasks = Tasks { index: task, worker, count: count.clone(), threads: count, body };
+        let tasks = Tasks {
+            index: task,
+            worker,
+            count: count.clone(),
+            threads: count,
+            body,
+            precedence: None,
+        };
         block.push(StmtKind::Tasks(tasks.into()).into());
         block
     }

@@ -14,6 +14,7 @@ mod reductions;
 mod registers;
 mod scratch;
 mod split;
+mod statements;
 mod stretch;
 mod table;
 mod tallies;
@@ -24,6 +25,7 @@ mod work;
 
 pub use bounds::Range;
 pub use guard::Contenders;
+pub use statements::lower_statements;
 
 use lowering::{Lowering, Scope};
 use parac_ir::{Obstacle, Options, Region, Span, Stmt, StmtKind, Verdict};

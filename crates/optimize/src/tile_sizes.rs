@@ -12,6 +12,8 @@ const TASK_CYCLES: i64 = 6000;
 const PIPELINE_CYCLES: i64 = 1_000_000;
 /// Tasks for each thread, so that uneven ones can be balanced.
 const MOST_TASKS_EACH: i64 = 16;
+/// Turns end in their order, so short ones keep threads from waiting for an uneven one.
+const MOST_TURNS_EACH: i64 = 64;
 /// A product repeats its packing in each tile, so it gets fewer.
 const PRODUCT_TASKS_EACH: i64 = 2;
 const UNEVEN_PRODUCT_TASKS_EACH: i64 = 6;
@@ -93,6 +95,10 @@ impl Lowering<'_> {
                 let share =
                     extent.clone().floor_div(Expr::machine(MachineFact::Threads) + Expr::long(8));
                 it.most = it.most.least(share.greatest(it.least.clone()));
+            }
+            if let Order::InTurn { .. } = axis.order {
+                let turns = worth.clone().least(threads.clone() * Expr::long(MOST_TURNS_EACH));
+                it.most = it.most.least(extent.clone().ceil_div(turns));
             }
             if axis.order == Order::Wavefront {
                 // A wavefront needs several tiles for each thread along both of its axes.

@@ -83,11 +83,10 @@ impl Lowering<'_> {
             let count = self.bind(&mut block, "count", extent.ceil_div(size.clone()));
             cuts.push(Cut { axis, from, size, count, side: self.interval() });
         }
-        if tiles
-            .axes
-            .iter()
-            .any(|it| !matches!(it.grain, Grain::Any | Grain::Fixed | Grain::Lanes(_)))
-        {
+        if tiles.axes.iter().any(|it| {
+            !matches!(it.grain, Grain::Any | Grain::Fixed | Grain::Lanes(_))
+                && !matches!(it.order, Order::InTurn { .. })
+        }) {
             self.note(&statements, Technique::CacheTiles);
         }
         let (in_order, shared): (Vec<_>, Vec<_>) =
@@ -134,20 +133,37 @@ impl Lowering<'_> {
             inside = inside.within(&cut.axis.row, cut.side);
         }
         body.extend(self.enter_chunks(tiles, Expr::index(worker), shared[0]));
-        body.extend(self.tile_loops(tiles, in_order, &statements, &inside));
-
         let count = |at: usize| shared[at].count.clone();
+        if let Order::InTurn { free: free_columns } = shared[0].axis.order {
+            self.note(&statements, Technique::Threads);
+            self.note(&statements, Technique::Turns);
+            let parts = tiles.body.parts();
+            for (at, part) in (0..).zip(&parts) {
+                let is_its_turn = Expr::index(second).equals(Expr::long(at));
+                body.push(Stmt::when(is_its_turn, self.plan(part, &inside)));
+            }
+            let (row, column, rows, columns) =
+                (first, second, count(0), Expr::long(parts.len() as i64 + 1));
+            let turns =
+                Wavefront { row, column, worker, rows, columns, free_columns, threads, body };
+            return StmtKind::Wavefront(turns.into()).into();
+        }
+        body.extend(self.tile_loops(tiles, in_order, &statements, &inside));
         if is_wavefront {
             self.note(&statements, Technique::Wavefront);
             let (row, column, rows, columns) = (first, second, count(0), count(1) + lag * count(0));
             StmtKind::Wavefront(
-                Wavefront { row, column, worker, rows, columns, threads, body }.into(),
+                Wavefront { row, column, worker, rows, columns, free_columns: 0, threads, body }
+                    .into(),
             )
             .into()
         } else {
             self.note(&statements, Technique::Threads);
             let count = (0..shared.len()).map(count).fold(Expr::long(1), |all, it| all * it);
-            StmtKind::Tasks(Tasks { index: first, worker, count, threads, body }.into()).into()
+            StmtKind::Tasks(
+                Tasks { index: first, worker, count, threads, body, precedence: None }.into(),
+            )
+            .into()
         }
     }
 

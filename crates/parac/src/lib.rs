@@ -22,6 +22,7 @@ mod report;
 pub mod runtime;
 mod session;
 mod source;
+mod statements;
 mod target;
 mod trifles;
 mod verify;

@@ -1,6 +1,7 @@
 //! The compiler proper: preprocessed C in, rewritten C and a verdict for each loop out.
 
 use crate::nests::{Found, search};
+use crate::statements;
 use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
@@ -33,6 +34,7 @@ pub fn compile(
         found.extend(search(&unit, &origins, function, options, &function.body));
     }
     crate::trifles::forgo(&mut found, &unit, options);
+    found.extend(statements::schedule(&unit, &origins, options, &found));
     let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
     Ok((Compiled { c: (!regions.is_empty()).then(rewrite), sites }, unit))

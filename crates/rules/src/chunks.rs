@@ -42,7 +42,7 @@ impl Planner<'_> {
     }
 
     /// The group's large scratch arrays, each with its outermost free counter.
-    fn large_scratch(&self, group: &Group) -> Vec<(ArrayId, VarId)> {
+    pub fn large_scratch(&self, group: &Group) -> Vec<(ArrayId, VarId)> {
         let model = group.model;
         let large = model.scratch_arrays().filter_map(|(array, scratch)| {
             let users = model.users(array);

@@ -4,6 +4,7 @@
 mod chunks;
 mod groups;
 mod halos;
+mod in_turn;
 mod lanes;
 mod neighbours;
 mod ordered;
@@ -15,6 +16,7 @@ mod price;
 mod products;
 mod recurrences;
 mod serial_parts;
+pub mod statements;
 mod strips;
 mod sweeps;
 mod tables;
@@ -31,7 +33,7 @@ pub use views::schedule;
 
 use parac_analysis::Model;
 use parac_analysis::dependence::Dependence;
-use parac_ir::{Obstacle, VarId};
+use parac_ir::{Obstacle, Rule, VarId};
 
 /// A region's model, and the best plan for it.
 pub struct Schedule {

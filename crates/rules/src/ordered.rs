@@ -61,6 +61,7 @@ fn threaded_counters(model: &Model, plan: &Plan, statements: Vec<StmtId>) -> Vec
         Plan::Tiles(tiles) if it.statements().contains(&main) => Some(&tiles.axes),
         _ => None,
     });
-    let parallel = axes.flatten().filter(|it| it.order == Order::Parallel);
+    let parallel =
+        axes.flatten().filter(|it| matches!(it.order, Order::Parallel | Order::InTurn { .. }));
     parallel.filter_map(|it| it.row.counter(model, main)).collect()
 }

@@ -56,6 +56,11 @@ pub enum Order {
     Parallel,
     /// With the one other such axis, it spans a grid in which each tile waits for its neighbours.
     Wavefront,
+    /// It is the only axis, and the body is a sequence. Each of its parts waits for the same part
+    /// of the tile before, unless its bit is set.
+    InTurn {
+        free: u64,
+    },
     InOrder,
 }
 

@@ -35,6 +35,9 @@ pub(crate) fn plan(
 
 impl Planner<'_> {
     pub fn group(&mut self, group: &Group) -> Plan {
+        if let Some(plan) = self.in_turn(group) {
+            return plan;
+        }
         let parts = group.parts(&self.ties(group));
         let (mut plans, mut rest) = (Vec::new(), &parts[..]);
         while let [next, ..] = rest {
@@ -50,7 +53,7 @@ impl Planner<'_> {
         if tiny && !self.options.force {
             return self.points(group, &[]);
         }
-        if let Some(plan) = self.chunks(group) {
+        if let Some(plan) = self.in_turn(group).or_else(|| self.chunks(group)) {
             return plan;
         }
         let band = self.band(group);

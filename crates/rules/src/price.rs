@@ -50,10 +50,15 @@ pub fn fewest_threads(model: &Model, plan: &Plan) -> i64 {
 fn planned_on(model: &Model, plan: &Plan, threads: f64) -> f64 {
     let cycles = |id: StmtId| {
         let tiles = plan.all().into_iter().filter_map(|it| match it {
-            Plan::Tiles(tiles) if it.statements().contains(&id) => Some(&tiles.axes),
+            Plan::Tiles(tiles) if it.statements().contains(&id) => Some(tiles),
             _ => None,
         });
-        let gains = tiles.flatten().map(|axis| match axis.order {
+        let axes = tiles.flat_map(|tiles| tiles.axes.iter().map(|axis| (axis, &tiles.body)));
+        let gains = axes.map(|(axis, body)| match axis.order {
+            Order::InTurn { free } => {
+                let part = body.parts().iter().position(|it| it.statements().contains(&id));
+                if part.is_some_and(|at| free >> at & 1 == 1) { threads } else { 1.0 }
+            }
             Order::Parallel => threads,
             Order::Wavefront if axis.grain == Grain::Time => threads * TIME_TILES,
             Order::Wavefront => threads * WAVEFRONT,

@@ -12,7 +12,9 @@ use crate::pool::team::Team;
 use crate::process::message;
 use crate::scratch::{self, Reserved};
 use crate::split::{Block, Split};
+use crate::statements::{self, Turn};
 use crate::stats::{self, Event};
+use crate::wavefront::Grid;
 use crate::{check, float, tasks, wavefront};
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
@@ -80,9 +82,36 @@ extern "C" fn __parac_wavefront_1(
     body: extern "C" fn(Context, i64, i64, i64),
     context: Context,
 ) {
-    let (rows, columns) = (rows.max(0) as u64, columns.max(0) as u64);
+    __parac_turns_1(0, rows, columns, threads, body, context);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __parac_statements_1(
+    turns: *const Turn,
+    count: i64,
+    threads: i64,
+    body: extern "C" fn(Context, i64, i64),
+    context: Context,
+) {
+    // SAFETY: the list has this length.
+    let turns = unsafe { slice::from_raw_parts(turns, count as usize) };
+    statements::run(turns, granted(threads), move |worker, task| {
+        body(context, worker as i64, task as i64)
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_turns_1(
+    free_columns: u64,
+    rows: i64,
+    columns: i64,
+    threads: i64,
+    body: extern "C" fn(Context, i64, i64, i64),
+    context: Context,
+) {
+    let grid = Grid { rows: rows.max(0) as u64, columns: columns.max(0) as u64, free_columns };
     let run = if stats::are_wanted() { critical_path::of_wavefront } else { wavefront::run };
-    run(rows, columns, granted(threads), move |worker, row, column| {
+    run(grid, granted(threads), move |worker, row, column| {
         body(context, worker as i64, row as i64, column as i64);
     });
 }

@@ -3,6 +3,7 @@
 
 use crate::scratch::Reserved;
 use crate::stats::{self, Event};
+use crate::wavefront::Grid;
 use crate::{tasks, wavefront};
 use core::slice;
 use core::sync::atomic::AtomicU64;
@@ -32,15 +33,11 @@ pub fn of_tasks(count: u64, threads: u64, body: impl Fn(usize, u64) + Sync + Cop
 
 /// A cell ends its own time after the later of the cell above and the cell to its left. The
 /// wavefront's waits order these accesses.
-pub fn of_wavefront(
-    rows: u64,
-    columns: u64,
-    threads: u64,
-    body: impl Fn(usize, u64, u64) + Sync + Copy,
-) {
+pub fn of_wavefront(grid: Grid, threads: u64, body: impl Fn(usize, u64, u64) + Sync + Copy) {
+    let columns = grid.columns;
     let (mut memory, length) = (Reserved::default(), (columns + threads) as usize);
     let Some(start) = memory.reserve(length * size_of::<AtomicU64>()) else {
-        return wavefront::run(rows, columns, threads, body);
+        return wavefront::run(grid, threads, body);
     };
     // SAFETY: the bytes are aligned, ours until `release`, and set before they are read.
     let ends: &[AtomicU64] = unsafe {
@@ -48,10 +45,11 @@ pub fn of_wavefront(
         slice::from_raw_parts(start.cast(), length)
     };
     let (above, left) = ends.split_at(columns as usize);
-    wavefront::run(rows, columns, threads, move |worker, row, column| {
+    wavefront::run(grid, threads, move |worker, row, column| {
         let beside = if column == 0 { 0 } else { left[worker].load(Relaxed) };
         let above = &above[column as usize];
-        let end = beside.max(above.load(Relaxed)) + timed(|| body(worker, row, column));
+        let before = if grid.waits(column) { above.load(Relaxed) } else { 0 };
+        let end = beside.max(before) + timed(|| body(worker, row, column));
         above.store(end, Relaxed);
         left[worker].store(end, Relaxed);
     });

@@ -38,6 +38,7 @@ mod report;
 mod sanitizer;
 mod scratch;
 mod split;
+mod statements;
 mod stats;
 mod sync;
 mod tasks;

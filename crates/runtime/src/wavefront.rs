@@ -19,18 +19,33 @@ use core::sync::atomic::Ordering::AcqRel;
 const PAUSES_PER_LOOK: u32 = 16;
 const LOOKS_BEFORE_YIELDING: u32 = 32;
 
+#[derive(Clone, Copy)]
+pub struct Grid {
+    pub rows: u64,
+    pub columns: u64,
+    /// A bit for each column whose cells do not wait. The last always does, so rows end in order.
+    pub free_columns: u64,
+}
+
+impl Grid {
+    pub fn waits(self, column: u64) -> bool {
+        self.free_columns >> column.min(63) & 1 == 0
+    }
+}
+
 /// Calls `body(worker, row, column)` for each cell.
-pub fn run(rows: u64, columns: u64, threads: u64, body: impl Fn(usize, u64, u64) + Sync + Copy) {
+pub fn run(grid: Grid, threads: u64, body: impl Fn(usize, u64, u64) + Sync + Copy) {
+    let Grid { rows, columns, free_columns } = grid;
+    let widest = if free_columns == 0 { columns } else { rows };
     for first in 0..rows {
-        let participants = threads.min(rows - first).min(columns);
+        let participants = threads.min(rows - first).min(widest);
         if participants > 1
             && let Some(team) = Team::try_take()
         {
             return pipeline(
                 team,
                 participants,
-                rows - first,
-                columns,
+                Grid { rows: rows - first, ..grid },
                 move |worker, row, column| {
                     body(worker, first + row, column);
                 },
@@ -40,13 +55,8 @@ pub fn run(rows: u64, columns: u64, threads: u64, body: impl Fn(usize, u64, u64)
     }
 }
 
-fn pipeline(
-    mut team: Team,
-    participants: u64,
-    rows: u64,
-    columns: u64,
-    body: impl Fn(usize, u64, u64) + Sync,
-) {
+fn pipeline(mut team: Team, participants: u64, grid: Grid, body: impl Fn(usize, u64, u64) + Sync) {
+    let Grid { rows, columns, .. } = grid;
     let progress = team.counters(rows * columns);
     let next_row = Padded(AtomicU64::new(0));
     let counter_of = |row: u64| (row % participants) as usize;
@@ -61,11 +71,13 @@ fn pipeline(
             let mut finished_above = 0;
             for column in 0..columns {
                 let cell = row * columns + column;
-                if cell >= finished_above + columns {
+                if cell >= finished_above + columns && grid.waits(column) {
                     finished_above = wait_past(progress, above, cell - columns);
                 }
                 body(worker, row, column);
-                progress.set(own, cell + 1);
+                if grid.waits(column) {
+                    progress.set(own, cell + 1);
+                }
             }
         }
     });

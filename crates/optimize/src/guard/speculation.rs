@@ -39,8 +39,11 @@ impl Lowering<'_> {
                         let body = vec![Stmt::counted(at, from, to, word.bytes(), vec![it])];
                         let count = length.clone().ceil_div(Expr::long(PIECE));
                         let threads = count.clone().greatest(Expr::long(1));
-                        StmtKind::Tasks(Tasks { index: piece, worker, count, threads, body }.into())
-                            .into()
+                        StmtKind::Tasks(
+                            Tasks { index: piece, worker, count, threads, body, precedence: None }
+                                .into(),
+                        )
+                        .into()
                     });
                     let grow =
                         Stmt::assign(size, Expr::index(size) + length.round_up(Expr::long(8)));

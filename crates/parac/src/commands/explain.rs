@@ -12,37 +12,43 @@ use serde_json::json;
 
 use crate::backend::words;
 use crate::cleanup::exit_code;
+use crate::containment::contain;
 use crate::flags::Goal;
 use crate::link::{self, Linked};
-use crate::pipeline::Compiled;
+use crate::pipeline::{self, Compiled};
 use crate::project::{self, Record};
-use crate::report::{self, Joined, LinkReport, Loop, Report};
+use crate::report::{self, CallTree, Frame, Joined, LinkReport, Loop, Report};
 use crate::session::Session;
 use crate::source::{Author, Language, Source};
 use crate::{concurrently, language};
 
-#[derive(Clone, Copy)]
-enum Format {
-    Text,
-    Json,
-}
+/// Where run times and shares come from.
+const ESTIMATED: &str = "the cost model";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Print {"sites": [...]} with file, line, function, parallel, vector and reason
+    /// Print {"sites": [...]} with file, line, function, parallel, vector, reason, rules and share
     #[arg(long)]
     json: bool,
+    /// Print the call tree, with each function's share of the time
+    #[arg(long, conflicts_with = "frames")]
+    calls: bool,
+    /// Print each statement's frame: what it references, sets and calls, its time and its processor
+    #[arg(long)]
+    frames: bool,
 }
 
 pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
-    let format = if options.json { Format::Json } else { Format::Text };
     let session = super::open(typed)?;
     let mut sources = session.sources.clone();
     sources.retain(|source| source.language != Language::Assembly);
+    if options.frames {
+        return frames(&session, options);
+    }
     if sources.is_empty()
         && let Some(reports) = of_build(&session)?
     {
-        return write(&report::hottest_first(&reports), format);
+        return write(&reports, options);
     }
     let (status, found) = concurrently::both(
         || super::check_sources(&session),
@@ -58,7 +64,39 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     }
     let (mut reports, joined) = join(&session, records)?;
     report::advise(&mut reports, &joined);
-    write(&Vec::from_iter(reports.iter().flat_map(|it| &it.loops)), format)
+    write(&reports, options)
+}
+
+fn frames(session: &Session, options: &Options) -> Result<u8> {
+    let is_c = |it: &Source| it.program.is_none() && it.language != Language::Assembly;
+    ensure!(
+        !session.sources.is_empty() && session.sources.iter().all(is_c),
+        "--frames takes C sources only"
+    );
+    let status = super::check_sources(session)?;
+    if !status.success() {
+        return Ok(exit_code(status));
+    }
+    let (target, is_serial) = (session.target()?, session.obstacle()?.is_some());
+    let (dialect, settings) = (target.dialect(&session.line), target.options(&session.line));
+    let mut frames = Vec::new();
+    for source in &session.sources {
+        let text = session.preprocess(source)?;
+        frames.extend(contain(|| {
+            let (compiled, unit) =
+                pipeline::compile(&text, &dialect, &settings, target.compiler())?;
+            Ok(Frame::all_in(&text, &unit, if is_serial { &[] } else { &compiled.sites }))
+        })?);
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    if options.json {
+        writeln!(out, "{:#}", json!({ "frames": frames, "times_from": ESTIMATED }))?;
+    } else {
+        frames.iter().try_for_each(|it| it.write(&mut out))?;
+        writeln!(out, "Run times come from {ESTIMATED}.")?;
+    }
+    out.flush()?;
+    Ok(0)
 }
 
 /// None if the inputs are not programs, libraries or objects.
@@ -139,18 +177,27 @@ fn join(session: &Session, records: Vec<(&Source, Record)>) -> Result<(Vec<Repor
     Ok((reports, joined))
 }
 
-fn write(loops: &[&Loop], format: Format) -> Result<u8> {
+fn write(reports: &[Report], options: &Options) -> Result<u8> {
     let mut out = BufWriter::new(io::stdout().lock());
-    match format {
-        Format::Text => write_text(&mut out, loops)?,
-        Format::Json => write_json(&mut out, loops)?,
+    match (options.calls, options.json) {
+        (false, false) => write_text(&mut out, reports)?,
+        (false, true) => write_json(&mut out, reports)?,
+        (true, false) => {
+            CallTree::all_in(reports).iter().try_for_each(|it| it.write(&mut out, 0))?;
+            writeln!(out, "\nShares of the time come from {ESTIMATED}.")?;
+        }
+        (true, true) => {
+            let calls = CallTree::all_in(reports);
+            writeln!(out, "{:#}", json!({ "calls": calls, "times_from": ESTIMATED }))?;
+        }
     }
     out.flush()?;
     Ok(0)
 }
 
-fn write_json(out: &mut impl Write, loops: &[&Loop]) -> io::Result<()> {
-    let object = |Loop { file, line, function, parallel, vector, reason, .. }: &Loop| {
+fn write_json(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
+    let object = |(place, share): (&Loop, f64)| {
+        let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         json!({
             "file": file,
             "line": line,
@@ -158,14 +205,18 @@ fn write_json(out: &mut impl Write, loops: &[&Loop]) -> io::Result<()> {
             "parallel": parallel,
             "vector": vector,
             "reason": reason,
+            "rules": rules,
+            "share": share,
         })
     };
-    writeln!(out, "{:#}", json!({ "sites": Vec::from_iter(loops.iter().copied().map(object)) }))
+    let sites = Vec::from_iter(report::hottest_first(reports).into_iter().map(object));
+    writeln!(out, "{:#}", json!({ "sites": sites, "times_from": ESTIMATED }))
 }
 
-fn write_text(out: &mut impl Write, loops: &[&Loop]) -> io::Result<()> {
+fn write_text(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
     let mut files = BTreeMap::new();
-    for Loop { file, line, function, parallel, vector, reason, .. } in loops {
+    for (place, share) in report::hottest_first(reports) {
+        let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         writeln!(out, "{file}:{line}: in {function}")?;
         let lines = files.entry(file).or_insert_with(|| lines_of(file));
         if let Some(text) = lines.get((*line as usize).wrapping_sub(1)) {
@@ -177,8 +228,20 @@ fn write_text(out: &mut impl Write, loops: &[&Loop]) -> io::Result<()> {
             (false, true) => "vector",
             (false, false) => "serial",
         };
-        writeln!(out, "    {outcome}: {reason}\n")?;
+        writeln!(out, "    {outcome}: {reason}")?;
+        if !rules.is_empty() {
+            writeln!(out, "    rules: {}", rules.join(", "))?;
+        }
+        if share >= 0.005 {
+            writeln!(out, "    {:.0}% of the time, by {ESTIMATED}", 100.0 * share)?;
+        }
+        writeln!(out)?;
     }
+    let statements: usize = reports.iter().map(|it| it.statements.len()).sum();
+    if statements > 0 {
+        writeln!(out, "{statements} statements are scheduled on processors")?;
+    }
+    let loops = Vec::from_iter(reports.iter().flat_map(|it| &it.loops));
     let count = |is: fn(&Loop) -> bool| loops.iter().filter(|it| is(it)).count();
     let (parallel, vector) = (count(|it| it.parallel), count(|it| it.vector));
     let noun = if loops.len() == 1 { "loop" } else { "loops" };
@@ -198,21 +261,19 @@ mod tests {
 
     use super::*;
 
-    fn sites() -> [Loop; 2] {
+    fn reports() -> [Report; 1] {
         let file = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
-        let site = |line, verdict| {
-            Loop::from(&Site { file: file.into(), line, function: "f".into(), verdict })
-        };
-        [
+        let site = |line, verdict| Site { file: file.into(), line, function: "f".into(), verdict };
+        [Report::of_sites(&[
             site(1, Verdict::Rewritten([Technique::Threads].into())),
             site(0, Verdict::Serial(Obstacle::TooLittleWork)),
-        ]
+        ])]
     }
 
     #[test]
     fn text_shows_the_source_line_where_there_is_one() {
         let mut out = Vec::new();
-        write_text(&mut out, &sites().each_ref()).unwrap();
+        write_text(&mut out, &reports()).unwrap();
         let text = String::from_utf8(out).unwrap();
         assert!(text.contains(":1: in f\n    [package]\n    parallel: threads\n"), "{text}");
         assert!(text.contains(":0: in f\n    serial: it does too little work"), "{text}");
@@ -222,11 +283,12 @@ mod tests {
     #[test]
     fn json_has_the_promised_fields() {
         let mut out = Vec::new();
-        write_json(&mut out, &sites().each_ref()).unwrap();
+        write_json(&mut out, &reports()).unwrap();
         let report: serde_json::Value = serde_json::from_slice(&out).unwrap();
         let expected = json!({
-            "file": sites()[0].file, "line": 1, "function": "f",
+            "file": reports()[0].loops[0].file, "line": 1, "function": "f",
             "parallel": true, "vector": false, "reason": "threads",
+            "rules": ["tiles"], "share": 0.0,
         });
         assert_eq!(report["sites"][0], expected);
     }

@@ -125,7 +125,7 @@ fn untried(unit: &Unit, function: &Function, why: &str) -> Found {
 fn techniques(verdict: &mut Verdict) -> Option<&mut BTreeSet<Technique>> {
     match verdict {
         Verdict::Rewritten(used) | Verdict::InOrder(_, used) => Some(used),
-        Verdict::Serial(_) => None,
+        Verdict::Serial(_) | Verdict::Scheduled(_) => None,
     }
 }
 
@@ -144,7 +144,9 @@ fn on_one_thread(mut found: Found) -> Found {
     found.regions.iter_mut().for_each(|region| visit(&mut region.body));
     for site in &mut found.sites {
         let Some(used) = techniques(&mut site.verdict) else { continue };
-        used.retain(|it| !matches!(it, Technique::Threads | Technique::Wavefront));
+        used.retain(|it| {
+            !matches!(it, Technique::Threads | Technique::Wavefront | Technique::Turns)
+        });
         if used.is_empty() {
             site.verdict = Verdict::Serial(Obstacle::Build(crate::target::MANUAL.into()));
         }

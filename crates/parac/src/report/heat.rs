@@ -1,49 +1,95 @@
-//! Puts the loops of a build in the order of their estimated share of a run.
+//! The estimated share of a run that each function and each place of a build takes.
 
 use std::collections::BTreeMap;
 
 use super::{Loop, Report, Work};
 
 /// A function, by the place of its file's report.
-type Node<'a> = (usize, &'a str);
+pub type Node<'a> = (usize, &'a str);
 type Edges<'a> = BTreeMap<Node<'a>, Vec<(Node<'a>, f64)>>;
 
-pub fn hottest_first(reports: &[Report]) -> Vec<&Loop> {
-    let numbered = || reports.iter().enumerate();
-    let definers: BTreeMap<_, _> =
-        numbered().flat_map(|(at, it)| it.defines.iter().map(move |name| (name, at))).collect();
-    let calls = |at: usize, work| {
-        let work: &Work = work;
-        let resolved = work.calls.iter().filter_map(|(name, &times)| {
-            let is_own = reports[at].functions.contains_key(name);
-            let home = if is_own { at } else { *definers.get(name)? };
-            Some(((home, name.as_str()), f64::from(times)))
-        });
-        resolved.collect::<Vec<_>>()
-    };
-    let (mut callees, mut callers) = (Edges::new(), Edges::new());
-    for (at, report) in numbered() {
-        for (name, work) in &report.functions {
-            for (callee, times) in calls(at, work) {
-                callees.entry((at, name)).or_default().push((callee, times));
-                callers.entry(callee).or_default().push(((at, name), times));
+pub struct Heat<'a> {
+    reports: &'a [Report],
+    definers: BTreeMap<&'a str, usize>,
+    /// For each function, the cycles of one call with its callees, and its calls in a run.
+    cycles: BTreeMap<Node<'a>, f64>,
+    frequencies: BTreeMap<Node<'a>, f64>,
+    /// The functions that no other calls.
+    pub roots: Vec<Node<'a>>,
+    whole_run: f64,
+}
+
+/// The places of a build, each with its share.
+pub fn hottest_first(reports: &[Report]) -> Vec<(&Loop, f64)> {
+    let heat = Heat::new(reports);
+    let places =
+        reports.iter().enumerate().flat_map(|(at, it)| it.places().map(move |it| (at, it)));
+    let mut places =
+        Vec::from_iter(places.map(|(at, it)| (it, heat.share_of((at, &it.function), &it.work))));
+    places.sort_by(|a, b| b.1.total_cmp(&a.1));
+    places
+}
+
+impl<'a> Heat<'a> {
+    pub fn new(reports: &'a [Report]) -> Self {
+        let numbered = || reports.iter().enumerate();
+        let definers =
+            numbered().flat_map(|(at, it)| it.defines.iter().map(move |name| (&name[..], at)));
+        let (cycles, frequencies, roots, whole_run) = Default::default();
+        let mut heat =
+            Self { reports, definers: definers.collect(), cycles, frequencies, roots, whole_run };
+        let nodes =
+            numbered().flat_map(|(at, it)| it.functions.keys().map(move |name| (at, &name[..])));
+        let callees: Edges = nodes.map(|node| (node, heat.callees(node))).collect();
+        let mut callers = Edges::new();
+        for (&caller, edges) in &callees {
+            for &(callee, times) in edges.iter().filter(|it| it.0 != caller) {
+                callers.entry(callee).or_default().push((caller, times));
             }
         }
+        let own_cycles =
+            |(at, name): Node| reports[at].functions.get(name).map_or(0.0, |it| it.cycles.into());
+        let from_outside = |node: Node| if callers.contains_key(&node) { 0.0 } else { 1.0 };
+        for &node in callees.keys() {
+            total(node, &callees, &own_cycles, &mut heat.cycles);
+            total(node, &callers, &from_outside, &mut heat.frequencies);
+        }
+        heat.roots = callees.keys().copied().filter(|it| !callers.contains_key(it)).collect();
+        heat.whole_run = heat.roots.iter().map(|it| heat.cycles[it]).sum::<f64>().max(1.0);
+        heat
     }
-    let own_cycles =
-        |(at, name): Node| reports[at].functions.get(name).map_or(0.0, |it| it.cycles.into());
-    let from_outside = |node: Node| if callers.contains_key(&node) { 0.0 } else { 1.0 };
-    let (mut cycles, mut frequencies, mut loops) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-    for (at, it) in numbered().flat_map(|(at, it)| it.loops.iter().map(move |it| (at, it))) {
-        let in_callees = calls(at, &it.work).into_iter();
-        let in_callees = in_callees
-            .map(|(callee, times)| times * total(callee, &callees, &own_cycles, &mut cycles));
-        let per_call = f64::from(it.work.cycles) + in_callees.sum::<f64>();
-        let frequency = total((at, &it.function), &callers, &from_outside, &mut frequencies);
-        loops.push((per_call * frequency.max(1.0), it));
+
+    /// The functions of the build that one calls, and how often in one call of it.
+    pub fn callees(&self, (at, name): Node) -> Vec<(Node<'a>, f64)> {
+        self.reports[at].functions.get(name).map_or_else(Vec::new, |work| self.calls(at, work))
     }
-    loops.sort_by(|a, b| b.0.total_cmp(&a.0));
-    loops.into_iter().map(|it| it.1).collect()
+
+    fn calls(&self, at: usize, work: &Work) -> Vec<(Node<'a>, f64)> {
+        let resolved = work.calls.iter().filter_map(|(name, &times)| {
+            let is_own = self.reports[at].functions.contains_key(name);
+            let home = if is_own { at } else { *self.definers.get(&name[..])? };
+            let (name, _) = self.reports[home].functions.get_key_value(name)?;
+            Some(((home, &name[..]), f64::from(times)))
+        });
+        resolved.collect()
+    }
+
+    /// The cycles of some work of a file's, with its callees.
+    pub fn cycles_of(&self, at: usize, work: &Work) -> f64 {
+        let in_callees =
+            self.calls(at, work).into_iter().map(|(it, times)| times * self.cycles[&it]);
+        f64::from(work.cycles) + in_callees.sum::<f64>()
+    }
+
+    /// That of work which each call of a function does.
+    fn share_of(&self, function: Node, work: &Work) -> f64 {
+        let frequency = self.frequencies.get(&function).map_or(1.0, |it| it.max(1.0));
+        (self.cycles_of(function.0, work) * frequency / self.whole_run).min(1.0)
+    }
+
+    pub fn share_of_calls(&self, function: Node, calls: f64) -> f64 {
+        (self.cycles.get(&function).unwrap_or(&0.0) * calls / self.whole_run).min(1.0)
+    }
 }
 
 /// A node's own amount, plus the weighted totals of its neighbours. A cycle counts once.

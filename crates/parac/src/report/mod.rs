@@ -1,6 +1,8 @@
 //! What became of the loops of one file, in the form that outlasts its compilation.
 
 mod advice;
+mod calls;
+mod frames;
 mod heat;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,6 +13,7 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use object::read::archive::ArchiveFile;
 use parac_analysis::weight::Weight;
+use parac_analysis::statements;
 use parac_ir::{Callee, Obstacle, Site, Unit, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,6 +21,8 @@ use serde::{Deserialize, Serialize};
 use crate::elf;
 
 pub use advice::{Joined, advise};
+pub use calls::CallTree;
+pub use frames::Frame;
 pub use heat::hottest_first;
 
 /// In objects. Any linker puts those of its inputs end to end.
@@ -36,6 +41,9 @@ pub struct Report {
     pub imports: BTreeSet<String>,
     pub functions: BTreeMap<String, Work>,
     pub loops: Vec<Loop>,
+    /// Those that run at the same time as their neighbours.
+    #[serde(default)]
+    pub statements: Vec<Loop>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,6 +54,9 @@ pub struct Loop {
     pub parallel: bool,
     pub vector: bool,
     pub reason: String,
+    /// Those that fired.
+    #[serde(default)]
+    pub rules: Vec<String>,
     pub lacks: Lack,
     pub work: Work,
 }
@@ -85,6 +96,15 @@ impl Report {
             report.functions.insert(function.name.clone(), work.into());
             for (span, work) in loops {
                 works.entry((&function.name, span.line)).or_insert(work);
+            }
+            let mut own =
+                report.statements.iter_mut().filter(|it| it.function == function.name).peekable();
+            let outline = unit.outlines.get(&function.name).filter(|_| own.peek().is_some());
+            let frames =
+                outline.map(|it| statements::Frame::all_in(function, it)).unwrap_or_default();
+            for it in own {
+                let frame = frames.iter().find(|frame| frame.statement.span.line == it.line);
+                it.work = frame.map(|it| it.work.clone().into()).unwrap_or_default();
             }
         }
         let known = unit.functions.iter().filter(|it| it.inlinable);
@@ -128,10 +148,19 @@ impl Report {
     }
 
     pub fn of_sites(sites: &[Site]) -> Self {
-        let loops: Vec<_> = sites.iter().map(Loop::from).collect();
+        let [loops, statements] = [false, true].map(|is_scheduled| {
+            let own = sites
+                .iter()
+                .filter(|it| matches!(it.verdict, Verdict::Scheduled(_)) == is_scheduled);
+            own.map(Loop::from).collect()
+        });
         let id =
             crate::installed::digest(Vec::from_iter(sites.iter().map(|it| (&it.file, it.line))));
-        Self { id, loops, ..Self::default() }
+        Self { id, loops, statements, ..Self::default() }
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = &Loop> {
+        self.loops.iter().chain(&self.statements)
     }
 
     /// Those that an object, an archive or a program holds, as its link left them.
@@ -203,6 +232,7 @@ impl From<&Site> for Loop {
             parallel: verdict.is_parallel(),
             vector: verdict.is_vector(),
             reason: verdict.to_string(),
+            rules: verdict.rules().iter().map(ToString::to_string).collect(),
             lacks: Lack::Nothing,
             work: Work::default(),
         }

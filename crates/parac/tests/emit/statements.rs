@@ -10,7 +10,7 @@ const ONCE: Guards = Guards { passed: 1, failed: 0 };
 
 fn tasks(draft: &mut Draft, index: VarId, count: Expr, body: Block) -> Stmt {
     let (worker, threads) = (draft.index("worker").0, Expr::machine(MachineFact::Threads));
-    StmtKind::Tasks(Tasks { index, worker, count, threads, body }.into()).into()
+    StmtKind::Tasks(Tasks { index, worker, count, threads, body, precedence: None }.into()).into()
 }
 
 fn in_every_width(body: Block) -> Stmt {
@@ -121,6 +121,7 @@ fn a_split_inside_a_wavefront_inside_width_forms() {
             worker,
             rows: long(4),
             columns: long(4),
+            free_columns: 0,
             threads: long(9),
             body,
         };

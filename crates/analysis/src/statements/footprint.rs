@@ -1,0 +1,347 @@
+//! The memory that a statement reads and writes, and whether two statements share any of it.
+//!
+//! ```text
+//! pendulum(n, &angle, &state->speed)     writes 8 bytes at `&angle`, and 8 at `state` + 16
+//! ```
+//!
+//! A pointer is followed back to an expression of the function that holds the statement. Origins
+//! then tell which of those lead into different allocations.
+
+use super::{Callees, Library, may_enter};
+use crate::liveness::Live;
+use crate::origins::Origins;
+use parac_ir::{Callee, Expr, ExprKind, Function, Iterations, Object, ObjectId, Origin, Passing};
+use parac_ir::{Region, Scalar, Stmt, StmtKind, Storage, Symbols, Targets, Type, VarId, Walk};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most pointers that are loaded one through the other.
+const DEEPEST_PATH: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Base {
+    /// A callee's frame, or what the statement allocates.
+    Own,
+    Seen(Expr),
+    Unknown,
+}
+
+/// Where a pointer may lead, each with its offset if that is one number.
+type Pointer = BTreeMap<Base, Option<i64>>;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Touch {
+    base: Base,
+    bytes: Option<(i64, i64)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Footprint {
+    reads: BTreeSet<Touch>,
+    writes: BTreeSet<Touch>,
+    /// Whether it prints, or draws random numbers.
+    pub is_ordered: bool,
+}
+
+struct Tracer<'t, 'a> {
+    callees: &'t Callees<'a>,
+    symbols: &'t mut Symbols,
+    callers: Vec<&'a Function>,
+    /// Calls are numbered in the order of the walk, from 1. The statement itself is in call 0.
+    call: usize,
+    calls: usize,
+    vars: BTreeMap<(usize, VarId), Pointer>,
+    results: BTreeMap<usize, Pointer>,
+    /// What a pointer in the statement's own memory may be.
+    held: Pointer,
+    has_grown: bool,
+    footprint: Footprint,
+}
+
+fn anywhere_in(base: Base) -> Pointer {
+    Pointer::from([(base, None)])
+}
+
+/// Tells whether `held` has grown.
+fn widen(held: &mut Pointer, value: &Pointer) -> bool {
+    let before = held.clone();
+    for (base, &offset) in value {
+        held.entry(base.clone())
+            .and_modify(|it| *it = it.filter(|_| *it == offset))
+            .or_insert(offset);
+    }
+    *held != before
+}
+
+/// The pointers that lie where a pointer leads, outside the statement's own memory.
+fn behind(address: &Pointer) -> Pointer {
+    let load = |(base, offset): (&Base, &Option<i64>)| match base {
+        Base::Own => None,
+        Base::Seen(path) => {
+            let mut loads = 0;
+            path.each_expr(&mut |it| loads += usize::from(matches!(it.kind, ExprKind::Load(_))));
+            let anywhere = || Expr::machine(parac_ir::MachineFact::Threads);
+            let place = path.clone().offset(offset.map_or_else(anywhere, Expr::long));
+            Some(if loads < DEEPEST_PATH {
+                Base::Seen(place.load(Type::PTR))
+            } else {
+                Base::Unknown
+            })
+        }
+        Base::Unknown => Some(Base::Unknown),
+    };
+    address.iter().filter_map(load).map(|it| (it, None)).collect()
+}
+
+/// The id, among a caller's symbols, of a callee's object that outlives the call.
+pub(super) fn import(symbols: &mut Symbols, callee: &Function, id: ObjectId) -> ObjectId {
+    let mut object = callee.symbols[id].clone();
+    if object.storage == Storage::Static {
+        object.name = format!("{} in {}", object.name, callee.name);
+    }
+    let is_same = |it: &Object| it.name == object.name && it.storage == object.storage;
+    let known = symbols.objects.iter().position(is_same);
+    known.map_or_else(|| symbols.add_object(object), |at| ObjectId(at as u32))
+}
+
+impl Footprint {
+    /// None if the statement may do what parac cannot see, such as ending the program. `symbols`
+    /// are the function's, and get the objects of its callees.
+    pub fn of<'a>(
+        callees: &Callees<'a>,
+        function: &'a Function,
+        symbols: &mut Symbols,
+        block: &[Stmt],
+    ) -> Option<Self> {
+        callees.start_walk();
+        let mut tracer = Tracer {
+            callees,
+            symbols,
+            callers: vec![function],
+            call: 0,
+            calls: 0,
+            vars: BTreeMap::new(),
+            results: BTreeMap::new(),
+            held: anywhere_in(Base::Own),
+            has_grown: true,
+            footprint: Self::default(),
+        };
+        while std::mem::take(&mut tracer.has_grown) {
+            (tracer.calls, tracer.footprint) = (0, Self::default());
+            tracer.block(block)?;
+        }
+        Some(tracer.footprint)
+    }
+
+    /// Whether it may write a global or a `static` variable by its name.
+    pub fn writes_static(&self, symbols: &Symbols) -> bool {
+        let mut objects = self.writes.iter().filter_map(Touch::object);
+        objects.any(|it| !matches!(symbols[it].storage, Storage::Automatic { .. }))
+    }
+
+    /// For each footprint, the earlier ones that share written memory with it, as a set of bits.
+    /// Some of their statements assign the variables in `changed`.
+    pub fn conflicts(
+        all: &[&Self],
+        (function, symbols): (&Function, &Symbols),
+        changed: &Live,
+        origins: &Origins,
+    ) -> Vec<u64> {
+        let touches = all.iter().flat_map(|it| it.reads.iter().chain(&it.writes));
+        let paths = touches.filter_map(|it| match &it.base {
+            Base::Seen(path) => Some(StmtKind::Evaluate(path.clone().load(Type::I32)).into()),
+            _ => None,
+        });
+        let mut probe = Region::of(function.span, symbols.clone(), paths.collect());
+        // Origins hold at every point of a function, and for its temporaries too.
+        probe.symbols.vars.iter_mut().for_each(|it| it.origin = Origin::Declared);
+        let targets = origins.targets(function, &probe);
+        let meet = |some: &BTreeSet<Touch>, others: &BTreeSet<Touch>| {
+            some.iter().any(|one| others.iter().any(|it| one.meets(it, changed, &targets)))
+        };
+        let conflict = |a: &Self, b: &Self| {
+            meet(&a.writes, &b.writes) || meet(&a.writes, &b.reads) || meet(&a.reads, &b.writes)
+        };
+        let earlier = |at: usize| (0..at).filter(move |&it| conflict(all[it], all[at]));
+        (0..all.len()).map(|at| earlier(at).map(|it| 1 << it).sum()).collect()
+    }
+}
+
+impl Touch {
+    fn object(&self) -> Option<ObjectId> {
+        match self.base {
+            Base::Seen(Expr { kind: ExprKind::Address(object), .. }) => Some(object),
+            _ => None,
+        }
+    }
+
+    fn meets(&self, other: &Self, changed: &Live, targets: &BTreeMap<Expr, Targets>) -> bool {
+        let (Base::Seen(one), Base::Seen(another)) = (&self.base, &other.base) else { return true };
+        if one == another {
+            let is_fixed = one.vars_read().is_disjoint(changed);
+            let ranges = self.bytes.zip(other.bytes).filter(|_| is_fixed);
+            return ranges.is_none_or(|(a, b)| a.0 < b.1 && b.0 < a.1);
+        }
+        let known = targets.get(one).zip(targets.get(another));
+        self.object().and(other.object()).is_none()
+            && known.is_none_or(|(a, b)| !a.sources.is_disjoint(&b.sources))
+    }
+}
+
+impl Tracer<'_, '_> {
+    fn block(&mut self, block: &[Stmt]) -> Option<()> {
+        block.iter().try_for_each(|stmt| self.stmt(stmt))
+    }
+
+    fn stmt(&mut self, stmt: &Stmt) -> Option<()> {
+        self.callees.step()?;
+        let values: Vec<_> =
+            stmt.exprs().into_iter().map(|it| self.value(it)).collect::<Option<_>>()?;
+        match &stmt.kind {
+            StmtKind::Assign(var, _) => self.assign(self.call, *var, &values[0]),
+            StmtKind::Store { value, .. } => {
+                self.write(&values[0], Some(value.ty.bytes()));
+                self.hold(&values[1]);
+            }
+            StmtKind::Return(Some(_)) => {
+                self.has_grown |= widen(self.results.entry(self.call).or_default(), &values[0]);
+            }
+            StmtKind::Loop(it) if it.iterations == Iterations::Independent => return None,
+            StmtKind::Opaque(_)
+            | StmtKind::Parallel { .. }
+            | StmtKind::Processor { .. }
+            | StmtKind::Lock { .. } => return None,
+            _ => {}
+        }
+        stmt.blocks().into_iter().try_for_each(|inner| self.block(inner))
+    }
+
+    fn assign(&mut self, call: usize, var: VarId, value: &Pointer) {
+        if !value.is_empty() {
+            self.has_grown |= widen(self.vars.entry((call, var)).or_default(), value);
+        }
+    }
+
+    fn hold(&mut self, value: &Pointer) {
+        self.has_grown |= widen(&mut self.held, value);
+    }
+
+    fn touches(&self, address: &Pointer, size: Option<i64>) -> Vec<Touch> {
+        let touch = |(base, offset): (&Base, &Option<i64>)| Touch {
+            base: base.clone(),
+            bytes: offset.zip(size).map(|(from, size)| (from, from.saturating_add(size))),
+        };
+        let is_literal = |it: ObjectId| self.symbols[it].storage == Storage::Literal;
+        let is_shared = |it: &Touch| it.base != Base::Own && !it.object().is_some_and(is_literal);
+        address.iter().map(touch).filter(is_shared).collect()
+    }
+
+    fn read(&mut self, address: &Pointer, size: Option<i64>) {
+        self.footprint.reads.extend(self.touches(address, size));
+    }
+
+    fn write(&mut self, address: &Pointer, size: Option<i64>) {
+        self.footprint.writes.extend(self.touches(address, size));
+    }
+
+    /// Nowhere, for what is not a pointer.
+    fn value(&mut self, expr: &Expr) -> Option<Pointer> {
+        let operands = expr.operands().into_iter().map(|it| self.value(it));
+        let mut values: Vec<_> = operands.collect::<Option<_>>()?;
+        let is_pointer = expr.ty == Type::PTR;
+        let value = match &expr.kind {
+            ExprKind::Call(callee, _) => self.call(callee, &values)?,
+            ExprKind::Load(_) => self.load(&values[0], expr.ty),
+            ExprKind::Cast(_) if expr.ty.bytes() == Type::PTR.bytes() && !is_pointer => {
+                self.hold(&values[0].keys().map(|it| (it.clone(), None)).collect());
+                Pointer::new()
+            }
+            _ if !is_pointer => Pointer::new(),
+            ExprKind::Int(0) => Pointer::new(),
+            ExprKind::Var(_) if self.call == 0 => {
+                Pointer::from([(Base::Seen(expr.clone()), Some(0))])
+            }
+            ExprKind::Var(var) => self.vars.get(&(self.call, *var)).cloned().unwrap_or_default(),
+            ExprKind::Address(object) => Pointer::from([(self.object(*object), Some(0))]),
+            ExprKind::Element { index, stride, .. } => {
+                let by = index.as_int().zip(stride.as_int()).and_then(|(a, b)| a.checked_mul(b));
+                values[0]
+                    .values_mut()
+                    .for_each(|it| *it = it.zip(by).and_then(|(a, b)| a.checked_add(b)));
+                values.swap_remove(0)
+            }
+            ExprKind::Select { .. } => {
+                let mut either = values.swap_remove(2);
+                widen(&mut either, &values[1]);
+                either
+            }
+            _ => anywhere_in(Base::Unknown),
+        };
+        Some(if is_pointer { value } else { Pointer::new() })
+    }
+
+    fn object(&mut self, id: ObjectId) -> Base {
+        let function = self.callers[self.callers.len() - 1];
+        match function.symbols[id].storage {
+            _ if self.call == 0 => Base::Seen(Expr::address(id)),
+            Storage::Automatic { .. } | Storage::Literal => Base::Own,
+            _ => Base::Seen(Expr::address(import(self.symbols, function, id))),
+        }
+    }
+
+    fn load(&mut self, address: &Pointer, ty: Type) -> Pointer {
+        self.read(address, Some(ty.bytes()));
+        let mut value = behind(address);
+        // A union, or a copy made byte by byte, carries a pointer as numbers.
+        if matches!(ty.scalar, Scalar::I8 | Scalar::U8 | Scalar::I64 | Scalar::U64) {
+            self.hold(&value);
+        }
+        if address.contains_key(&Base::Own) {
+            widen(&mut value, &self.held);
+        }
+        value
+    }
+
+    fn call(&mut self, callee: &Callee, values: &[Pointer]) -> Option<Pointer> {
+        match callee {
+            Callee::Math(_) => Some(Pointer::new()),
+            Callee::Pure(function) => {
+                for (passing, value) in function.parameters.iter().zip(values) {
+                    match passing {
+                        Passing::Written => self.write(value, None),
+                        Passing::Handle => {}
+                        _ => self.read(value, None),
+                    }
+                }
+                self.footprint.is_ordered |= function.effect != parac_ir::Effect::Sort;
+                Some(Pointer::new())
+            }
+            Callee::Function(name) if let Some(function) = self.callees.named(name) => {
+                may_enter(function, &self.callers).then_some(())?;
+                self.calls += 1;
+                let (caller, call) = (self.call, self.calls);
+                for (&parameter, value) in function.parameters.iter().zip(values) {
+                    self.assign(call, parameter, value);
+                }
+                self.callers.push(function);
+                self.call = call;
+                self.block(&function.body)?;
+                self.call = caller;
+                self.callers.pop();
+                Some(self.results.get(&call).cloned().unwrap_or_default())
+            }
+            _ => self.library(Library::called_as(callee)?.0, values),
+        }
+    }
+
+    fn library(&mut self, function: Library, values: &[Pointer]) -> Option<Pointer> {
+        let mut result = anywhere_in(Base::Own);
+        values.iter().for_each(|it| self.read(it, None));
+        if matches!(function, Library::Replace | Library::Copy) {
+            self.write(values.first()?, None);
+            let moved: Pointer = values.iter().flatten().map(|it| (it.0.clone(), None)).collect();
+            self.hold(&behind(&moved));
+            widen(&mut result, &values[0]);
+        }
+        Some(result)
+    }
+}

@@ -1,0 +1,121 @@
+//! Reads the outline of a function: its statements, and what each declares.
+
+use crate::clang::{Kind, Shape, StorageClass};
+use crate::syntax::Node;
+use crate::tokens::Tokens;
+use parac_ir::Span;
+use parac_ir::outline::{Declared, Mobility, Operation, SourceStatement};
+
+/// With one of these, a function can tell whether a variable is `const`.
+const TYPE_TESTS: [&str; 2] = ["_Generic", "__builtin_types_compatible_p"];
+
+struct Reader<'a, 't> {
+    tokens: &'a Tokens<'t>,
+    function: Span,
+    tests_types: bool,
+}
+
+/// The outline of the body of a function that has this span.
+pub fn of<'t>(tokens: &Tokens<'t>, function: &Node<'t>, span: Span) -> Option<SourceStatement> {
+    let body = function.children.last().filter(|it| it.kind == Kind::Compound)?;
+    let tests_types = tokens.words(body.bytes()).any(|it| TYPE_TESTS.contains(&it));
+    Some(Reader { tokens, function: span, tests_types }.statement(body))
+}
+
+impl<'t> Reader<'_, 't> {
+    fn statement(&self, node: &Node<'t>) -> SourceStatement {
+        let (tokens, children) = (self.tokens, &node.children[..]);
+        let last = &children[children.len().saturating_sub(1)..];
+        let [init, test, _] = match node.kind {
+            Kind::For => node.for_clauses(tokens).unwrap_or_default(),
+            _ => [None; 3],
+        };
+        let (condition, parts) = match (node.kind, children) {
+            (Kind::Attributed, [inner]) => return self.statement(inner),
+            (Kind::Compound, all) => (None, all),
+            (Kind::If | Kind::Switch | Kind::While, [test, parts @ ..]) => (Some(test), parts),
+            (Kind::Do, [_, test]) => (Some(test), &children[..1]),
+            (Kind::For | Kind::Label | Kind::Case, _) => (test, last),
+            _ => (None, &[][..]),
+        };
+        let declaration = Some(init.unwrap_or(node)).filter(|it| it.kind == Kind::Declarations);
+        let variables = declaration.into_iter().flat_map(|it| &it.children);
+        let [line, last_line] = node.cursor.extent().map(|it| it.file_and_line().1);
+        let start = if node.is_loop() { node.start_with_pragmas(tokens) } else { node.start };
+        SourceStatement {
+            span: Span { line, last_line, start, end: node.statement_end(tokens), ..self.function },
+            operation: self.operation(node),
+            condition: condition.map(Node::bytes),
+            parts: parts.iter().map(|it| self.statement(it)).collect(),
+            declares: variables.filter(|it| it.kind == Kind::Variable).map(declared).collect(),
+            mobility: self.mobility(node),
+        }
+    }
+
+    fn operation(&self, node: &Node<'t>) -> Operation {
+        let bare = node.bare();
+        match bare.kind {
+            Kind::Compound => Operation::Block,
+            Kind::Declarations => Operation::Declaration,
+            Kind::Call => Operation::Call,
+            Kind::CompoundAssignment => Operation::Assignment,
+            Kind::Label | Kind::Case => Operation::Label,
+            Kind::If => Operation::Keyword("if"),
+            Kind::Switch => Operation::Keyword("switch"),
+            Kind::For => Operation::Keyword("for"),
+            Kind::While => Operation::Keyword("while"),
+            Kind::Do => Operation::Keyword("do"),
+            Kind::Goto | Kind::ComputedGoto => Operation::Keyword("goto"),
+            Kind::Break => Operation::Keyword("break"),
+            Kind::Continue => Operation::Keyword("continue"),
+            Kind::Return => Operation::Keyword("return"),
+            _ if matches!(bare.operator(self.tokens), "=" | "++" | "--") => Operation::Assignment,
+            _ if node.cursor.is_expression() => Operation::Expression,
+            _ => Operation::Other,
+        }
+    }
+
+    fn mobility(&self, node: &Node<'t>) -> Mobility {
+        let is_simple = node.kind == Kind::Declarations || node.cursor.is_expression();
+        // The object of a compound literal lasts as long as the block around its statement.
+        let outlasts = |it: &Node| matches!(it.kind, Kind::CompoundLiteral);
+        let hides_names = |it: &Node| matches!(it.kind, Kind::StatementExpression);
+        if is_simple && node.descendants().any(|it| outlasts(it) || hides_names(it)) {
+            return Mobility::Pinned;
+        }
+        if node.kind != Kind::Declarations {
+            return Mobility::Free;
+        }
+        let is_plain = |it: &Node| {
+            it.kind == Kind::Variable && it.cursor.storage_class() == StorageClass::Unstated
+        };
+        let is_assignable = |it: &Node| {
+            let is_array = self.tokens.after(it.cursor.location().offset()).nth(1);
+            let is_array = is_array.is_some_and(|it| it.0 == "[");
+            !it.ty().is_const() && !(is_array && it.initializer().is_some())
+        };
+        let is_result = |it: &Node| {
+            !matches!(it.ty().shape(), Shape::Pointer(_))
+                && it.descendants().any(|inner| inner.kind == Kind::Call)
+        };
+        let mut words = self.tokens.words(node.bytes());
+        let has_one_const = words.next() == Some("const") && words.all(|it| it != "const");
+        match &node.children {
+            all if !all.iter().all(is_plain) => Mobility::Pinned,
+            all if all.iter().all(is_assignable) => Mobility::Free,
+            all if has_one_const && !self.tests_types && all.iter().all(is_result) => {
+                Mobility::WithoutConst
+            }
+            _ => Mobility::Pinned,
+        }
+    }
+}
+
+fn declared(variable: &Node) -> Declared {
+    Declared {
+        name: variable.cursor.name(),
+        at: variable.cursor.location().offset(),
+        ty: variable.ty().spelling(),
+        has_initializer: variable.initializer().is_some(),
+    }
+}

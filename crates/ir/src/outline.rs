@@ -1,0 +1,83 @@
+//! A function's statements as its text has them. The IR shows neither braces nor declarations.
+
+use crate::Span;
+use crate::markup::Bytes;
+
+#[derive(Clone, Debug)]
+pub struct SourceStatement {
+    pub span: Span,
+    pub operation: Operation,
+    pub condition: Option<Bytes>,
+    /// Those of a block, the sides of an `if`, or what a loop or a label governs.
+    pub parts: Vec<SourceStatement>,
+    /// The variables that it declares itself, as a `for` may.
+    pub declares: Vec<Declared>,
+    pub mobility: Mobility,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operation {
+    Block,
+    Declaration,
+    Assignment,
+    Call,
+    Expression,
+    /// One that starts with this keyword.
+    Keyword(&'static str),
+    Label,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub name: String,
+    /// The offset of that name.
+    pub at: u32,
+    pub ty: String,
+    pub has_initializer: bool,
+}
+
+/// Whether its work can be done elsewhere, while control jumps over its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mobility {
+    Free,
+    /// Only without the `const` that it starts with.
+    WithoutConst,
+    Pinned,
+}
+
+impl SourceStatement {
+    /// This statement and all inside it, outer ones first.
+    pub fn all(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.parts.iter().rev());
+            Some(next)
+        })
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.operation, Operation::Keyword("for" | "while" | "do"))
+    }
+
+    /// The variables whose names it adds to the block that it stands in.
+    pub fn introduces(&self) -> &[Declared] {
+        if self.operation == Operation::Declaration { &self.declares } else { &[] }
+    }
+}
+
+impl Operation {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Block => "block",
+            Self::Declaration => "declaration",
+            Self::Assignment => "assignment",
+            Self::Call => "call",
+            Self::Expression => "expression",
+            Self::Keyword(word) => word,
+            Self::Label => "label",
+            Self::Other => "other",
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The road of a unit's statements, once the rules for loops have had their turn.
+
+use crate::containment::catch_panic;
+use crate::nests::Found;
+use parac_analysis::origins::Origins;
+use parac_analysis::statements::Callees;
+use parac_ir::{Function, Obstacle, Options, Site, Span, Unit, Verdict};
+use parac_rules::statements::Survey;
+use std::collections::BTreeSet;
+
+/// The regions and sites to add to those of the loops.
+pub(crate) fn schedule(unit: &Unit, origins: &Origins, options: &Options, loops: &Found) -> Found {
+    catch_panic(|| search(unit, origins, options, loops)).unwrap_or_else(|message| {
+        let (file, function) = (unit.files[0].clone(), unit.functions[0].name.clone());
+        let verdict = Verdict::Serial(Obstacle::Internal(message));
+        Found { regions: Vec::new(), sites: vec![Site { file, line: 1, function, verdict }] }
+    })
+}
+
+fn search(unit: &Unit, origins: &Origins, options: &Options, loops: &Found) -> Found {
+    let threaded = loops.sites.iter().filter(|it| it.verdict.is_parallel());
+    let threaded: BTreeSet<_> = threaded.map(|it| (&it.function[..], it.line)).collect();
+    let has_threads =
+        |function: &Function, span: Span| threaded.contains(&(&function.name[..], span.line));
+    let rewritten =
+        loops.regions.iter().map(|it| it.stretch.as_ref().map_or(it.span, |it| it.around));
+    let (unit, rewritten) = (&parac_normalize::with_known_calls(unit), &Vec::from_iter(rewritten));
+    let survey =
+        Survey { unit, callees: Callees::new(unit), origins, has_threads: &has_threads, rewritten };
+    let mut found = Found::default();
+    for schedule in survey.schedules() {
+        let region = parac_optimize::lower_statements(&schedule, &survey.callees, options);
+        if region.worthwhile.as_int() == Some(0) {
+            continue;
+        }
+        found.regions.push(region);
+        found.sites.extend(schedule.steps.iter().filter(|it| !it.block.is_empty()).map(|step| {
+            let Span { file, line, .. } = step.statement.span;
+            let (file, function) =
+                (unit.files[file.0 as usize].clone(), schedule.function.name.clone());
+            Site { file, line, function, verdict: Verdict::Scheduled(schedule.placement(step)) }
+        }));
+    }
+    found
+}

@@ -1,0 +1,203 @@
+//! APARAC's rules for the statements of a block: which run at the same time, and on which processor.
+
+mod independent;
+mod least_work;
+mod most_work;
+mod survey;
+
+pub use survey::Survey;
+
+use crate::Rule;
+use parac_analysis::liveness::Live;
+use parac_analysis::statements::{Cycles, Effort, Footprint};
+use parac_ir::outline::SourceStatement;
+use parac_ir::{Block, ExprKind, Function, ObjectId, Span, Storage, Symbols, VarId, Walk};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Fewer cycles than this do not pay for waking a thread and waiting for it.
+pub const LEAST_SAVED: i64 = 100_000;
+/// The pairs of statements that the test at run time looks at.
+const MOST_PAIRS: usize = 6;
+
+/// Consecutive statements of one block.
+pub struct StatementSchedule<'a> {
+    pub function: &'a Function,
+    /// The function's, and the objects of its callees.
+    pub symbols: Symbols,
+    pub steps: Vec<Step<'a>>,
+    pub processors: usize,
+}
+
+/// One statement of a schedule. A set of steps is the bits of a word.
+#[derive(Clone)]
+pub struct Step<'a> {
+    pub statement: &'a SourceStatement,
+    pub block: Block,
+    pub footprint: Footprint,
+    pub effort: Effort,
+    /// The variables whose values it takes, and those that it leaves for later.
+    pub needs: Live,
+    pub gives: Live,
+    /// For those that it takes from an earlier step, that step.
+    pub sources: BTreeMap<VarId, usize>,
+    /// Whether it shares written memory with an earlier step.
+    pub shares_memory: bool,
+    /// The steps that it waits for, and all that have ended by then.
+    pub waits: u64,
+    after: u64,
+    pub processor: usize,
+    /// The rule that chose the processor.
+    pub rule: Rule,
+}
+
+#[derive(Default)]
+struct Processor {
+    /// The cycles until its last step ends.
+    work: f64,
+    last: Option<usize>,
+}
+
+impl<'a> Step<'a> {
+    fn new(
+        statement: &'a SourceStatement,
+        block: Block,
+        footprint: Footprint,
+        effort: Effort,
+    ) -> Self {
+        let (needs, gives, sources, shares_memory, waits, after, processor) = Default::default();
+        let rule = Rule::LeastWork;
+        Self {
+            statement,
+            block,
+            footprint,
+            effort,
+            needs,
+            gives,
+            sources,
+            shares_memory,
+            waits,
+            after,
+            processor,
+            rule,
+        }
+    }
+
+    pub fn is_heavy(&self) -> bool {
+        self.effort.serial.usual() >= LEAST_SAVED as f64
+    }
+
+    /// Whether it starts only when an earlier step has ended.
+    pub fn follows(&self, earlier: usize) -> bool {
+        self.after >> earlier & 1 == 1
+    }
+
+    pub fn awaited(&self) -> impl Iterator<Item = usize> + use<> {
+        independent::members(self.waits)
+    }
+}
+
+impl<'a> StatementSchedule<'a> {
+    fn new(function: &'a Function, symbols: Symbols, mut steps: Vec<Step<'a>>) -> Self {
+        let (mut processors, mut ends) = (Vec::<Processor>::new(), Vec::<f64>::new());
+        for at in 0..steps.len() {
+            let (number, rule) = match most_work::choose(&processors, &steps[at]) {
+                Some(number) => (number, Rule::MostWork),
+                None => (least_work::choose(&mut processors), Rule::LeastWork),
+            };
+            if let Some(last) = processors[number].last.filter(|&it| !steps[at].follows(it)) {
+                steps[at].waits |= 1 << last;
+            }
+            let step = &mut steps[at];
+            let start = step.awaited().map(|it| ends[it]).fold(0.0, f64::max);
+            ends.push(start + step.effort.serial.usual());
+            (step.processor, step.rule) = (number, rule);
+            processors[number] = Processor { work: ends[at], last: Some(at) };
+        }
+        Self { function, symbols, steps, processors: processors.len() }
+    }
+
+    pub fn span(&self) -> Span {
+        let last = self.steps[self.steps.len() - 1].statement.span;
+        Span { last_line: last.last_line, end: last.end, ..self.steps[0].statement.span }
+    }
+
+    /// The variables whose values on entry matter.
+    pub fn inputs(&self) -> Live {
+        let mut inputs = Live::new();
+        for step in &self.steps {
+            inputs.extend(step.needs.iter().filter(|it| !step.sources.contains_key(it)));
+            let terms =
+                [&step.effort.serial, &step.effort.threaded].into_iter().flat_map(Cycles::terms);
+            inputs.extend(terms.flat_map(|it| it.1.vars_read()));
+        }
+        inputs
+    }
+
+    /// The variables that a step passes on, to another or to the code after them.
+    pub fn outputs(&self) -> Live {
+        self.steps.iter().flat_map(|it| &it.gives).copied().collect()
+    }
+
+    /// Those that the statements name themselves.
+    pub fn objects(&self) -> BTreeSet<ObjectId> {
+        let mut objects = BTreeSet::new();
+        for step in &self.steps {
+            step.block.each_expr(&mut |expr| {
+                if let ExprKind::Address(object) = expr.kind {
+                    objects.insert(object);
+                }
+            });
+        }
+        objects
+    }
+
+    /// Whether an object ends with the statement that declares it.
+    pub fn is_local(&self, object: ObjectId) -> bool {
+        let Storage::Automatic { declared_at } = self.symbols[object].storage else { return false };
+        let (span, mut introduced) =
+            (self.span(), self.steps.iter().flat_map(|it| it.statement.introduces()));
+        (span.start..span.end).contains(&declared_at) && introduced.all(|it| it.at != declared_at)
+    }
+
+    /// The cycles of pairs of statements that run at the same time. The schedule pays if both of
+    /// any pair reach [`LEAST_SAVED`] and [`Self::forgone`].
+    pub fn pairs(&self) -> Vec<[&Cycles; 2]> {
+        let pairs = independent::pairs(&self.steps).into_iter();
+        let mut pairs = Vec::from_iter(pairs.map(|it| it.map(|at| &self.steps[at].effort.serial)));
+        let saved = |[a, b]: &[&Cycles; 2]| a.usual().min(b.usual());
+        pairs.sort_by(|a, b| saved(b).total_cmp(&saved(a)));
+        pairs.truncate(MOST_PAIRS);
+        pairs
+    }
+
+    /// The cycles of the callees' loops that lose their threads to the schedule.
+    pub fn forgone(&self) -> Cycles {
+        let mut all = Cycles::default();
+        self.steps.iter().for_each(|it| all.add(&it.effort.threaded));
+        all
+    }
+
+    /// The steps, with those first that have the most work left after their start.
+    pub fn by_urgency(&self) -> Vec<usize> {
+        let mut left = vec![0.0_f64; self.steps.len()];
+        for (at, step) in self.steps.iter().enumerate().rev() {
+            left[at] += step.effort.serial.usual();
+            step.awaited().for_each(|it| left[it] = left[it].max(left[at]));
+        }
+        let mut order = Vec::from_iter(0..left.len());
+        order.sort_by(|&a, &b| left[b].total_cmp(&left[a]));
+        order
+    }
+
+    /// What became of a step.
+    pub fn placement(&self, step: &Step) -> parac_ir::Placement {
+        let awaited = step.awaited().map(|it| &self.steps[it]);
+        let sluices = awaited.filter(|it| it.processor != step.processor);
+        parac_ir::Placement {
+            processor: step.processor,
+            processors: self.processors,
+            rule: step.rule,
+            sluices: sluices.map(|it| it.statement.span.line).collect(),
+        }
+    }
+}
