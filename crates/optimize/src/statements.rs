@@ -85,7 +85,12 @@ fn worthwhile(schedule: &StatementSchedule) -> Expr {
     let saved = pairs.fold(Expr::long(0), Expr::greatest);
     let pays =
         Expr::new(Type::BOOL, ExprKind::Unary(UnaryOp::PaysForThreads, saved.clone().into()));
-    (schedule.forgone().to_expr().greatest(Expr::long(LEAST_SAVED)).at_most(saved))
+    let bargains = schedule
+        .bargains()
+        .into_iter()
+        .map(|[lost, beside]| lost.to_expr().at_most(beside.to_expr()));
+    bargains
+        .fold(Expr::long(LEAST_SAVED).at_most(saved), Expr::and)
         .and(pays)
         .and(Expr::long(1).below(Expr::machine(MachineFact::Threads)))
 }

@@ -15,6 +15,7 @@ mod points;
 mod price;
 mod products;
 mod recurrences;
+mod reference;
 mod serial_parts;
 pub mod statements;
 mod strips;
@@ -28,6 +29,7 @@ mod views;
 pub use neighbours::schedule_neighbours;
 pub use plan::{Axis, Grain, Halos, Order, Pace, Plan, Split, Table, Tiles};
 pub use price::{cycles_per_instance, fewest_threads};
+pub use reference::reference;
 pub use time_tiles::schedule_stretch;
 pub use views::schedule;
 

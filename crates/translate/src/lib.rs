@@ -1,6 +1,7 @@
 //! Which loops of the user's own file can be marked as parallel, and how does it then read?
 //!
 //! [`Program::places`] lists the loops, each with its verdict and its edits to the source.
+//! [`Program::schedules`] adds the runs of statements that can go to several processors.
 //! [`Program::write`] applies those of any chosen places, and [`Program::preview`] shows one.
 //! The proofs are those of `normalize` and `analysis`.
 
@@ -16,6 +17,7 @@ mod parac;
 mod place;
 mod program;
 mod prologue;
+mod schedules;
 mod source;
 mod spelling;
 mod survey;

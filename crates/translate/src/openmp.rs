@@ -14,7 +14,6 @@ use crate::tail::Tail;
 use crate::variables::Variables;
 use crate::{Edit, Part, Program, comment};
 use bstr::ByteSlice;
-use parac_analysis::cost::scalar_cycles;
 use parac_ir::clauses::Ownership;
 use parac_ir::markup::{Access, CallTarget, Class, Direction, Lifetime, starting_in};
 use parac_ir::{Errno, Expr, ExprKind, MathFunction, Stmt, StmtKind, Storage, Walk};
@@ -38,8 +37,8 @@ const HAZARDS: [(&str, &str); 4] = [
 const ERRNO_READERS: &str = "__errno_location perror err warn verr vwarn";
 /// A thread's stack is 2 MB where the main one has no limit.
 const LARGEST_FRAMES: i64 = 1 << 20;
-/// The cycles of work that a thread claims at a time, where iterations differ.
-const CLAIM_CYCLES: f64 = 20_000.0;
+/// The pieces of a loop whose iterations differ. Each claim passes a cache line between threads.
+const CLAIMS: u32 = 256;
 /// The most iterations whose tails a thread runs in one turn.
 const LARGEST_BATCH: usize = 1024;
 
@@ -107,8 +106,9 @@ pub fn edits(program: &Program, marking: &Marking, reason: &str) -> Result<Vec<E
     Ok(edits)
 }
 
-fn refuse_hazards(program: &Program, marking: &Marking) -> Result<(), Refusal> {
-    let (markup, candidate) = (program.input.markup, marking.candidate);
+/// Refuses a file that OpenMP's threads would break.
+pub fn refuse_file(program: &Program) -> Result<(), Refusal> {
+    let markup = program.input.markup;
     for (what, names) in HAZARDS {
         if let Some(name) = program.uses(names) {
             return Err(Refusal::Skipped(format!(
@@ -127,6 +127,12 @@ fn refuse_hazards(program: &Program, marking: &Marking) -> Result<(), Refusal> {
             routine.name
         )));
     }
+    Ok(())
+}
+
+fn refuse_hazards(program: &Program, marking: &Marking) -> Result<(), Refusal> {
+    let candidate = marking.candidate;
+    refuse_file(program)?;
     let pragmas = program.tokens.pragmas_in(candidate.bytes().clone());
     let is_open_mp = |words: &[&str]| words.first() == Some(&"omp");
     let keyword = program.tokens.after(candidate.bytes().start).next().map_or(0, |it| it.1.start);
@@ -221,7 +227,7 @@ fn add_tables(
     Ok(())
 }
 
-/// Equal shares keep neighbours in one cache. Iterations that differ are claimed a few at a time.
+/// Equal shares keep neighbours in one cache. Iterations that differ are claimed in pieces.
 fn schedule(marking: &Marking) -> String {
     let normal = marking.candidate.normal;
     let mut varying = normal.body.vars_assigned();
@@ -234,16 +240,12 @@ fn schedule(marking: &Marking) -> String {
             StmtKind::If { condition, .. } => varies(condition) && stmt.any_stmt(Stmt::is_loop),
             _ => false,
         });
-    match ((CLAIM_CYCLES / scalar_cycles(&normal.body).max(1.0)) as u32).next_power_of_two() {
+    match marking.guard.trips.as_ref().filter(|it| !it.contains("sizeof")) {
         _ if !is_uneven => "schedule(static)".into(),
-        chunk if chunk <= 8 || normal.body.any_stmt(holds_loop) => "schedule(dynamic)".into(),
-        chunk => format!("schedule(dynamic, {chunk})"),
+        // A chunk must be positive even with no iteration, and gcc 12 takes no `sizeof` here.
+        Some(trips) => format!("schedule(dynamic, {trips} > {CLAIMS} ? {trips} / {CLAIMS} : 1)"),
+        None => "schedule(guided)".into(),
     }
-}
-
-/// Whether it is a loop of unknown length around another loop or a call.
-fn holds_loop(stmt: &Stmt) -> bool {
-    matches!(&stmt.kind, StmtKind::For(it) if it.to.as_int().is_none() && (it.body.any_stmt(Stmt::is_loop) || it.body.any_expr(Expr::is_pure_call)))
 }
 
 /// On one thread, OpenMP still evaluates the bound once and in the counter's type, makes copies
@@ -289,13 +291,17 @@ fn is_often_short(program: &Program, marking: &Marking) -> bool {
 
 /// Whether the loop may set `errno`, and some code may read it.
 fn keeps_errno(program: &Program, marking: &Marking) -> bool {
-    let markup = program.input.markup;
     let sets = |name: &str| MathFunction::named(name).is_some_and(|it| it.errno == Errno::MaySet);
+    program.effects.calls_from(marking.candidate.bytes()).any(|it| sets(&it.name))
+        && errno_is_seen(program)
+}
+
+pub fn errno_is_seen(program: &Program) -> bool {
+    let markup = program.input.markup;
     let is_seen_elsewhere = !markup.routines.iter().any(|it| it.name == "main")
         || markup.calls.iter().any(|it| it.target == CallTarget::Unseen);
     let is_printed = program.words_in_use.iter().any(|it| it.starts_with('"') && it.contains("%m"));
-    program.effects.calls_from(marking.candidate.bytes()).any(|it| sets(&it.name))
-        && (is_seen_elsewhere || is_printed || program.uses(ERRNO_READERS).is_some())
+    is_seen_elsewhere || is_printed || program.uses(ERRNO_READERS).is_some()
 }
 
 fn with_errno(program: &Program, marking: &Marking) -> Result<Additions, Refusal> {

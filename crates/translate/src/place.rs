@@ -1,4 +1,4 @@
-//! A loop of the user's file, and what is known of it.
+//! A loop or a run of statements of the user's file, and what is known of it.
 
 use crate::Edit;
 use crate::guard::Guard;

@@ -2,7 +2,7 @@
 
 use crate::edit::{Numbering, Output};
 use crate::source::{BYTE_ORDER_MARK, Source, Token, name_of};
-use crate::{Definition, Edit, Place, Target, inert, prologue, survey};
+use crate::{Definition, Edit, Place, Target, inert, prologue, schedules, survey};
 use bstr::ByteSlice;
 use parac_analysis::processes::Effects;
 use parac_front::Tokens;
@@ -72,6 +72,11 @@ impl<'a> Program<'a> {
     /// In the order of the text. The loops inside a parallel one are not listed.
     pub fn places(&self, target: Target) -> Vec<Place> {
         survey::places(self, target)
+    }
+
+    /// The runs of statements that gain, given what became of the loops.
+    pub fn schedules(&self, target: Target, loops: &[Place]) -> Vec<Place> {
+        schedules::places(self, target, loops)
     }
 
     /// The whole file, with the edits of these places.

@@ -19,7 +19,7 @@ static double orbit(double x, long n)
 static void advance(double *x, long n) { *x = orbit(*x, n); }
 static void advance_boxed(struct box *box, long n) { advance(box->inside, n); }
 static void advance_remembered(long n) { advance(remembered, n); }
-static void advance_own(long n) { own = orbit(own, n); }
+static double advance_own(long n) { return own = orbit(own, n); }
 
 static void advance_through_copy(double *x, long n)
 {
@@ -70,7 +70,7 @@ int main(int argc, char **argv)
     a = with_state(4 * n);
     b = with_state(n);
     advance_own(n);
-    printf("%a %a %a %a %a\n", x, cells[0], a, b, own);
+    printf("%a %a %a %a %a\n", x, cells[0], a, b, advance_own(0));
 
     // The later statement ends first, and its errno must stay.
     errno = 0;

@@ -26,6 +26,7 @@ pub struct Cycles(BTreeMap<Vec<Expr>, f64>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Effort {
+    pub whole: Cycles,
     pub serial: Cycles,
     /// In loops that have threads of their own.
     pub threaded: Cycles,
@@ -160,8 +161,8 @@ impl<'e, 'a> Estimator<'e, 'a> {
         Self { callees, has_threads, symbols, start, callers, values, effort }
     }
 
-    /// None if it cannot be told, or if a call to libm may round otherwise when the statement is
-    /// compiled apart from its constants.
+    /// None if it cannot be told, if the user keeps one of its loops serial, or if a call to libm
+    /// may round otherwise when the statement is compiled apart from its constants.
     pub fn next(&mut self, block: &[Stmt]) -> Option<Effort> {
         self.callees.start_walk();
         self.block(block, &Times { count: 1.0, sizes: Vec::new(), is_threaded: false })?;
@@ -198,9 +199,10 @@ impl<'e, 'a> Estimator<'e, 'a> {
     }
 
     fn spend(&mut self, cycles: f64, times: &Times) {
-        let Effort { serial, threaded } = &mut self.effort;
-        let account = if times.is_threaded { threaded } else { serial };
-        *account.0.entry(times.sizes.clone()).or_default() += cycles * times.count;
+        let Effort { whole, serial, threaded } = &mut self.effort;
+        for account in [whole, if times.is_threaded { threaded } else { serial }] {
+            *account.0.entry(times.sizes.clone()).or_default() += cycles * times.count;
+        }
     }
 
     fn forget(&mut self, vars: &Live) {
@@ -215,6 +217,8 @@ impl<'e, 'a> Estimator<'e, 'a> {
     }
 
     fn repeat(&mut self, stmt: &Stmt, it: &Loop, times: &Times) -> Option<()> {
+        let word = self.function().loop_texts.get(&stmt.span).map(|it| &it.word);
+        word.is_none_or(|it| !it.keeps_serial).then_some(())?;
         self.block(&it.init, times)?;
         let changed = [&it.head, &it.body, &it.step].map(|block| block.vars_assigned());
         let changed: Live = changed.into_iter().flatten().collect();

@@ -132,12 +132,6 @@ impl Footprint {
         Some(tracer.footprint)
     }
 
-    /// Whether it may write a global or a `static` variable by its name.
-    pub fn writes_static(&self, symbols: &Symbols) -> bool {
-        let mut objects = self.writes.iter().filter_map(Touch::object);
-        objects.any(|it| !matches!(symbols[it].storage, Storage::Automatic { .. }))
-    }
-
     /// For each footprint, the earlier ones that share written memory with it, as a set of bits.
     /// Some of their statements assign the variables in `changed`.
     pub fn conflicts(

@@ -48,9 +48,11 @@ fn marked(session: &Session, source: &Source, target: Target) -> Result<Vec<u8>>
     let name = source.name().display();
     let translation =
         language::translate(session, source, target).with_context(|| name.to_string())?;
-    for place in &translation.places {
+    for (at, place) in translation.places.iter().enumerate() {
         if let Verdict::Skipped(reason) = &place.verdict {
-            eprintln!("{}:{}: note: this loop stays serial: {reason}", place.file, place.line);
+            let what =
+                if at < translation.loops { "this loop stays" } else { "these statements stay" };
+            eprintln!("{}:{}: note: {what} serial: {reason}", place.file, place.line);
         }
     }
     if translation.places.iter().all(|it| it.edits().is_empty()) {

@@ -25,17 +25,21 @@ use crate::target::rewriting_obstacle;
 
 pub struct Translation {
     pub text: Vec<u8>,
+    /// The loops, and then the runs of statements.
     pub places: Vec<Place>,
+    pub loops: usize,
 }
 
 pub fn translate(session: &Session, source: &Source, target: Target) -> Result<Translation> {
     let obstacle = rewriting_obstacle(&session.line).or(session.target()?.obstacle());
     let translation = with_program(session, source, |program| {
         let mut places = program.places(target);
+        let loops = places.len();
+        places.extend(program.schedules(target, &places));
         for (place, why) in places.iter_mut().zip(obstacle.iter().cycle()) {
             place.verdict = Verdict::Serial(Obstacle::Build(why.clone()));
         }
-        Translation { text: program.write(target, &places), places }
+        Translation { text: program.write(target, &places), places, loops }
     })?;
     for place in translation.places.iter().filter(|_| session.line.force) {
         if let Verdict::Serial(Obstacle::Internal(fault)) = &place.verdict {

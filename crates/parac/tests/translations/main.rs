@@ -29,7 +29,7 @@ fn main() -> Result<ExitCode> {
     };
     let mut trials =
         Vec::from_iter(files::TESTS.map(|(name, test)| trial(name.into(), Box::new(test))));
-    let folders = ["workloads", "traps"].map(|it| Path::new(PROGRAMS).join(it));
+    let folders = ["workloads", "traps", "statements"].map(|it| Path::new(PROGRAMS).join(it));
     for folder in folders.iter().chain([&PathBuf::from(OWN_PROGRAMS)]) {
         for entry in WalkDir::new(folder).sort_by_file_name() {
             let file = entry?.into_path();
@@ -94,6 +94,10 @@ impl Program {
             if target != "c" {
                 self.check_marks(&fs::read(&translation)?.to_str_lossy(), has_hot_loops)
                     .context(target)?;
+            }
+            if target != "c" && self.text.contains("\"processor ") {
+                let mark = if target == "parac" { "processor(1)" } else { "#pragma omp task" };
+                ensure!(fs::read(&translation)?.contains_str(mark), "--to {target} has no {mark}");
             }
             if has_hot_loops && target != "c" {
                 let stats: Value = serde_json::from_slice(&fs::read(&stats)?)?;

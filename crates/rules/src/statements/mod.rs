@@ -83,7 +83,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn is_heavy(&self) -> bool {
-        self.effort.serial.usual() >= LEAST_SAVED as f64
+        self.effort.whole.usual() >= LEAST_SAVED as f64
     }
 
     /// Whether it starts only when an earlier step has ended.
@@ -109,7 +109,7 @@ impl<'a> StatementSchedule<'a> {
             }
             let step = &mut steps[at];
             let start = step.awaited().map(|it| ends[it]).fold(0.0, f64::max);
-            ends.push(start + step.effort.serial.usual());
+            ends.push(start + step.effort.whole.usual());
             (step.processor, step.rule) = (number, rule);
             processors[number] = Processor { work: ends[at], last: Some(at) };
         }
@@ -126,10 +126,10 @@ impl<'a> StatementSchedule<'a> {
         let mut inputs = Live::new();
         for step in &self.steps {
             inputs.extend(step.needs.iter().filter(|it| !step.sources.contains_key(it)));
-            let terms =
-                [&step.effort.serial, &step.effort.threaded].into_iter().flat_map(Cycles::terms);
-            inputs.extend(terms.flat_map(|it| it.1.vars_read()));
         }
+        let bargains = self.bargains();
+        let tested = self.pairs().into_iter().flatten().chain(bargains.iter().flatten());
+        inputs.extend(tested.flat_map(Cycles::terms).flat_map(|it| it.1.vars_read()));
         inputs
     }
 
@@ -160,28 +160,35 @@ impl<'a> StatementSchedule<'a> {
     }
 
     /// The cycles of pairs of statements that run at the same time. The schedule pays if both of
-    /// any pair reach [`LEAST_SAVED`] and [`Self::forgone`].
+    /// any pair reach [`LEAST_SAVED`], and [`Self::bargains`] hold.
     pub fn pairs(&self) -> Vec<[&Cycles; 2]> {
         let pairs = independent::pairs(&self.steps).into_iter();
-        let mut pairs = Vec::from_iter(pairs.map(|it| it.map(|at| &self.steps[at].effort.serial)));
+        let mut pairs = Vec::from_iter(pairs.map(|it| it.map(|at| &self.steps[at].effort.whole)));
         let saved = |[a, b]: &[&Cycles; 2]| a.usual().min(b.usual());
         pairs.sort_by(|a, b| saved(b).total_cmp(&saved(a)));
         pairs.truncate(MOST_PAIRS);
         pairs
     }
 
-    /// The cycles of the callees' loops that lose their threads to the schedule.
-    pub fn forgone(&self) -> Cycles {
-        let mut all = Cycles::default();
-        self.steps.iter().for_each(|it| all.add(&it.effort.threaded));
-        all
+    /// For each step whose callees have threads of their own, the cycles of those loops, and the
+    /// serial cycles that run beside it. It loses its threads, so the first must not be more.
+    pub fn bargains(&self) -> Vec<[Cycles; 2]> {
+        let numbered = || self.steps.iter().enumerate();
+        let bargain = |(at, step): (usize, &Step)| {
+            let mut beside = Cycles::default();
+            let is_beside =
+                |it: &(usize, &Step)| it.0 != at && !it.1.follows(at) && !step.follows(it.0);
+            numbered().filter(is_beside).for_each(|it| beside.add(&it.1.effort.serial));
+            [step.effort.threaded.clone(), beside]
+        };
+        numbered().filter(|it| it.1.effort.threaded.usual() > 0.0).map(bargain).collect()
     }
 
     /// The steps, with those first that have the most work left after their start.
     pub fn by_urgency(&self) -> Vec<usize> {
         let mut left = vec![0.0_f64; self.steps.len()];
         for (at, step) in self.steps.iter().enumerate().rev() {
-            left[at] += step.effort.serial.usual();
+            left[at] += step.effort.whole.usual();
             step.awaited().for_each(|it| left[it] = left[it].max(left[at]));
         }
         let mut order = Vec::from_iter(0..left.len());

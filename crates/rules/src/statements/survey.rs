@@ -60,7 +60,14 @@ impl<'a> Search<'_, 'a, '_> {
         let before = self.found.len();
         let candidates = statement.parts.iter().filter(|it| self.may_be_heavy(it));
         if statement.operation == Operation::Block && candidates.count() > 1 {
-            let steps: Vec<_> = statement.parts.iter().map(|it| self.step(it)).collect();
+            let mut steps: Vec<_> = statement.parts.iter().map(|it| self.step(it)).collect();
+            let serial: f64 = steps.iter().flatten().map(|it| it.effort.serial.usual()).sum();
+            for step in &mut steps {
+                // Its own loops make better use of the cores.
+                step.take_if(|it| {
+                    it.effort.threaded.usual() > 0.0 && it.effort.whole.usual() > serial
+                });
+            }
             for run in steps.split(Option::is_none).flat_map(|it| it.chunks(MOST_STEPS)) {
                 let schedule = self.schedule(run.iter().flatten().cloned().collect());
                 self.found.extend(schedule);
@@ -89,8 +96,6 @@ impl<'a> Search<'_, 'a, '_> {
         let function = (self.function, &mut self.symbols);
         let effort =
             Estimator::new(callees, has_threads, function, statement.span.start).next(&block)?;
-        // Its own loops make better use of the cores.
-        (2.0 * effort.threaded.usual() <= effort.serial.usual()).then_some(())?;
         let footprint = Footprint::of(callees, self.function, &mut self.symbols, &block)?;
         Some(Step::new(statement, block, footprint, effort))
     }
@@ -145,7 +150,8 @@ impl<'a> Search<'_, 'a, '_> {
             steps = steps.drain(first..=last).collect();
         }
         let schedule = StatementSchedule::new(self.function, self.symbols.clone(), steps);
-        has_plain_names(&schedule).then_some(schedule)
+        let pays = schedule.bargains().iter().all(|[lost, beside]| lost.usual() <= beside.usual());
+        (pays && has_plain_names(&schedule)).then_some(schedule)
     }
 
     fn connect(&mut self, steps: &mut [Step]) -> Option<()> {

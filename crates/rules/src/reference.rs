@@ -1,0 +1,40 @@
+//! The reference of the rules, made of the comment that opens the file of each.
+
+macro_rules! sources {
+    ($($folder:literal $name:literal),* $(,)?) => {
+        [$(($name, include_str!(concat!($folder, $name, ".rs")))),*]
+    };
+}
+
+const FOR_STATEMENTS: &[(&str, &str)] =
+    &sources!["statements/" "independent", "statements/" "least_work", "statements/" "most_work"];
+
+const FOR_LOOPS: &[(&str, &str)] = &sources![
+    "" "in_turn", "" "tiles", "" "products", "" "panels", "" "tables", "" "sweeps", "" "strips",
+    "" "time_tiles", "" "neighbours", "" "halos", "" "serial_parts", "" "chunks", "" "ordered",
+    "" "trees", "" "points", "" "lanes", "" "recurrences",
+];
+
+/// The text of `docs/rules.md`.
+pub fn reference() -> String {
+    let mut text = "# The rules
+
+`parac explain` names the rules that fired at each place. (a) to (d) are those of APARAC. See
+[statements](statements.md) for when they apply.
+
+This page is made of the comments that open the files in `crates/rules/src`. After changing one, run
+`UPDATE_DOCS=1 cargo test -p parac-rules`.
+"
+    .to_owned();
+    for (title, rules) in [("statements", FOR_STATEMENTS), ("loops", FOR_LOOPS)] {
+        text += &format!("\n## For {title}\n");
+        for (name, source) in rules {
+            text += &format!("\n### {name}\n\n");
+            for line in source.lines().map_while(|it| it.strip_prefix("//!")) {
+                text += line.strip_prefix(' ').unwrap_or(line);
+                text.push('\n');
+            }
+        }
+    }
+    text
+}

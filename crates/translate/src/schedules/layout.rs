@@ -1,0 +1,108 @@
+//! Where the statements of a schedule stand in the user's file.
+//!
+//! A declaration comes apart, since its name must outlast the block that does its work:
+//!
+//! ```c
+//! const double a = f(n);      =>      double a;  …  a = f(n);
+//! ```
+
+use crate::Program;
+use crate::place::Refusal;
+use parac_ir::outline::{Mobility, SourceStatement};
+use parac_rules::statements::StatementSchedule;
+use std::ops::Range;
+
+const IN_MACRO: &str = "a macro, a directive or a header holds a part of the statements";
+
+pub struct Layout {
+    pub bytes: Range<usize>,
+    /// One for each step.
+    pub pieces: Vec<Piece>,
+    pub indentation: String,
+    pub level: String,
+}
+
+pub struct Piece {
+    /// Those before it. One that ends its line goes with its work.
+    pub comments: Option<Range<usize>>,
+    /// Without its `;`.
+    pub declaration: Option<Range<usize>>,
+    pub work: Option<Range<usize>>,
+}
+
+/// Its bytes in the source, if it is written out there.
+pub fn locate(program: &Program, statement: &SourceStatement) -> Result<Range<usize>, Refusal> {
+    let span = statement.span;
+    let start = program
+        .locate(span.start)
+        .filter(|_| program.is_own(span.start) && program.has_true_lines());
+    let bytes = start.zip(program.locate_end(span.end)).map(|(start, end)| start.bytes.start..end);
+    Ok(bytes.filter(|it| !it.is_empty()).ok_or(IN_MACRO)?)
+}
+
+impl Layout {
+    pub fn of(program: &Program, schedule: &StatementSchedule) -> Result<Self, Refusal> {
+        let source = &program.source;
+        let start = locate(program, schedule.steps[0].statement)?.start;
+        let (mut pieces, mut end) = (Vec::new(), start);
+        for statement in schedule.steps.iter().map(|it| it.statement) {
+            let bytes = locate(program, statement)?;
+            if bytes.start < end || !source.tokens_in(end..bytes.start).is_empty() {
+                return Err(IN_MACRO.into());
+            }
+            let mut earlier = program.tokens.words(schedule.span().start..statement.span.start);
+            if earlier.any(|word| statement.introduces().iter().any(|it| it.name == word)) {
+                return Err("a declaration among the statements hides a name".into());
+            }
+            let gap = &source.text[end..bytes.start];
+            let comments =
+                bytes.start - gap.trim_ascii_start().len()..end + gap.trim_ascii_end().len();
+            end = bytes.end;
+            let (declaration, mut work) = split(program, statement, bytes)?;
+            let rest = source.text[end..source.line(source.line_of(end)).end].trim_ascii_end();
+            if let Some(work) = &mut work
+                && rest.trim_ascii_start().starts_with(b"//")
+                && !rest.ends_with(b"\\")
+            {
+                end += rest.len();
+                work.end = end;
+            }
+            pieces.push(Piece {
+                comments: Some(comments).filter(|it| !it.is_empty()),
+                declaration,
+                work,
+            });
+        }
+        if !source.directives_in(start..end).is_empty() {
+            return Err(IN_MACRO.into());
+        }
+        let indentation = source.indentation(start);
+        let level = if indentation.starts_with('\t') { "\t" } else { "    " }.to_owned();
+        Ok(Self { bytes: start..end, pieces, indentation, level })
+    }
+}
+
+type Halves = (Option<Range<usize>>, Option<Range<usize>>);
+
+fn split(
+    program: &Program,
+    statement: &SourceStatement,
+    bytes: Range<usize>,
+) -> Result<Halves, Refusal> {
+    let words = || program.tokens.words(statement.span.start..statement.span.end);
+    match statement.introduces() {
+        [] => Ok((None, Some(bytes))),
+        all if all.iter().all(|it| !it.has_initializer) => {
+            Ok((Some(bytes.start..bytes.end - 1), None))
+        }
+        [only] if !words().any(|it| matches!(it, "{" | "__auto_type")) => {
+            let name = &program.locate(only.at).ok_or(IN_MACRO)?.bytes;
+            let tokens = program.source.tokens_in(bytes.clone());
+            let is_plain = tokens.windows(2).any(|it| it[0].bytes == *name && it[1].word == "=");
+            let first = tokens.get(usize::from(statement.mobility == Mobility::WithoutConst));
+            let first = first.filter(|_| is_plain).ok_or(IN_MACRO)?;
+            Ok((Some(first.bytes.start..name.end), Some(name.start..bytes.end)))
+        }
+        _ => Err("a declaration among the statements has braces or several variables".into()),
+    }
+}

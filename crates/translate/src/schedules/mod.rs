@@ -1,0 +1,214 @@
+//! The schedules of statements that the rules find, as places of the user's file.
+
+mod layout;
+mod processes;
+mod tasks;
+
+use crate::openmp::{errno_is_seen, refuse_file};
+use crate::place::Refusal;
+use crate::source::Source;
+use crate::{Edit, Part, Place, Program, Target, Verdict, comment};
+use layout::Layout;
+use parac_analysis::liveness::Live;
+use parac_analysis::origins::Origins;
+use parac_analysis::statements::{Callees, Cycles};
+use parac_ir::markup::CallTarget;
+use parac_ir::{BinaryOp, Expr, ExprKind, Function, Origin, Span, Stmt, Walk};
+use parac_rules::statements::{StatementSchedule, Survey};
+
+/// The cycles that pay for starting threads, which a schedule may be the first to need.
+const LEAST_CYCLES: f64 = 1_000_000.0;
+
+pub fn places(program: &Program, target: Target, loops: &[Place]) -> Vec<Place> {
+    let marked = Vec::from_iter(loops.iter().filter(|it| !it.edits().is_empty()));
+    let has_threads = |function: &Function, span: Span| {
+        marked.iter().any(|it| it.function == function.name && it.line == span.line)
+    };
+    let (unit, mut rewritten) =
+        (&parac_normalize::with_known_calls(program.input.unit), Vec::new());
+    for function in &unit.functions {
+        function.body.each_stmt(&mut |it: &Stmt| {
+            rewritten.extend((it.is_loop() && has_threads(function, it.span)).then_some(it.span));
+        });
+    }
+    let origins = &Origins::new(program.input.unit, program.input.options);
+    let (callees, rewritten) = (Callees::new(unit), &rewritten[..]);
+    let schedules =
+        Survey { unit, callees, origins, has_threads: &has_threads, rewritten }.schedules();
+    let mut common = processes::Common::of(unit, &schedules, &marked);
+    let place = |schedule: &StatementSchedule| {
+        let (span, test) = (schedule.span(), test(program, schedule)?);
+        let reason = "Parallel: statements that share no written data run at the same time.";
+        let mut edits = || {
+            refuse_hazards(program, schedule, target)?;
+            let layout = Layout::of(program, schedule)?;
+            let comment = comment::of(reason, &layout.indentation);
+            match target {
+                Target::Parac => {
+                    processes::edits(program, schedule, &layout, (&comment, &test), &mut common)
+                }
+                Target::OpenMp => tasks::edits(program, schedule, &layout, (&comment, &test)),
+            }
+        };
+        let (line, verdict) = match edits() {
+            Ok(edits) => {
+                let first = program.source.line_of(edits[0].bytes.start);
+                (first, Verdict::Parallel { reason: reason.into(), edits })
+            }
+            Err(Refusal::Skipped(why)) => (span.line, Verdict::Skipped(why)),
+            Err(Refusal::Serial(obstacle)) => (span.line, Verdict::Serial(obstacle)),
+        };
+        let (file, function) =
+            (unit.files[span.file.0 as usize].clone(), schedule.function.name.clone());
+        Some(Place { file, line, last_line: span.last_line, function, verdict })
+    };
+    schedules.iter().filter_map(place).collect()
+}
+
+fn refuse_hazards(
+    program: &Program,
+    schedule: &StatementSchedule,
+    target: Target,
+) -> Result<(), Refusal> {
+    let (span, is_ordered) =
+        (schedule.span(), schedule.steps.iter().any(|it| it.footprint.is_ordered));
+    if target == Target::OpenMp || is_ordered || program.uses("feenableexcept").is_some() {
+        refuse_file(program)?;
+    }
+    let mut calls = program.effects.calls_from(&(span.start..span.end));
+    if errno_is_seen(program) && calls.any(|it| it.target == CallTarget::Library) {
+        return Err("the statements may set `errno`, and each would have its own".into());
+    }
+    let mut words = "common sluice parallel processor task single shared private depend".split(' ');
+    match words.find(|it| program.macros.contains_key(it)) {
+        Some(name) => {
+            Err(Refusal::Skipped(format!("the macro `{name}` would change the text that marks it")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A translation has one copy of each of these variables, so no two statements may meet in one.
+fn refuse_races(schedule: &StatementSchedule, shared: &Live) -> Result<(), Refusal> {
+    let uses = |it: &parac_rules::statements::Step| {
+        (&it.block.vars_read() & shared, &it.block.vars_assigned() & shared)
+    };
+    let uses: Vec<_> = schedule.steps.iter().map(uses).collect();
+    for (step, (at, (reads, sets))) in schedule.steps.iter().zip(uses.iter().enumerate()) {
+        for (read, set) in (0..at).filter(|&it| !step.follows(it)).map(|it| &uses[it]) {
+            if let Some(&var) = (&(sets & &(read | set)) | &(reads & set)).first() {
+                let name = &schedule.symbols[var].name;
+                return Err(Refusal::Skipped(format!(
+                    "two statements use `{name}`; give each its own"
+                )));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Empty if the schedule always pays, and None if it never does.
+fn test(program: &Program, schedule: &StatementSchedule) -> Option<String> {
+    let mut terms = Vec::new();
+    for cycles in schedule.pairs().first()?.iter().filter(|_| !program.input.options.force) {
+        terms.extend(term(program, schedule, cycles)?);
+    }
+    terms.dedup();
+    Some(terms.join(" && "))
+}
+
+fn term(
+    program: &Program,
+    schedule: &StatementSchedule,
+    cycles: &Cycles,
+) -> Option<Option<String>> {
+    let (each, sizes) = *cycles.terms().first()?;
+    if sizes.is_empty() {
+        return (each >= LEAST_CYCLES).then_some(None);
+    }
+    let factors: Option<Vec<_>> = sizes.iter().map(|it| spell(program, schedule, it)).collect();
+    Some(Some(format!("{} >= {}", factors?.join(" * "), (LEAST_CYCLES / each).ceil())))
+}
+
+fn spell(program: &Program, schedule: &StatementSchedule, size: &Expr) -> Option<String> {
+    let own = &schedule.function.symbols;
+    Some(match &size.kind {
+        ExprKind::Int(value) => value.to_string(),
+        ExprKind::Var(var) if own[*var].origin == Origin::Declared => {
+            format!("(double){}", own[*var].name)
+        }
+        ExprKind::Load(address) if let ExprKind::Address(object) = address.kind => {
+            let name = &own.objects.get(object.0 as usize)?.name;
+            let mut namesakes = program.input.markup.variables.iter().filter(|it| it.name == *name);
+            namesakes.all(|it| it.class.is_scalar()).then(|| format!("(double){name}"))?
+        }
+        ExprKind::Binary(op, a, b) => {
+            let symbol = match op {
+                BinaryOp::Add => '+',
+                BinaryOp::Sub => '-',
+                BinaryOp::Mul => '*',
+                _ => '/',
+            };
+            format!("({} {symbol} {})", spell(program, schedule, a)?, spell(program, schedule, b)?)
+        }
+        _ => return None,
+    })
+}
+
+/// The text that takes the place of a schedule's statements, line by line.
+struct Writer<'a> {
+    source: &'a Source<'a>,
+    layout: &'a Layout,
+    parts: Vec<Part>,
+    depth: usize,
+}
+
+impl<'a> Writer<'a> {
+    /// Starts with the comment and the declarations, each after its prefix.
+    fn new(
+        source: &'a Source<'a>,
+        layout: &'a Layout,
+        comment: &str,
+        prefix: impl Fn(usize) -> &'static str,
+    ) -> Self {
+        let comment = comment.replace('\n', &format!("\n{}", layout.indentation));
+        let start = if source.starts_line(layout.bytes.start) { "" } else { "\n" };
+        let mut writer =
+            Self { source, layout, parts: vec![Part::Text(format!("{start}{comment}"))], depth: 0 };
+        for (at, piece) in layout.pieces.iter().enumerate() {
+            if let Some(declaration) = &piece.declaration {
+                writer.line(prefix(at));
+                writer.parts.extend([Part::Copy(declaration.clone()), Part::Text(";".into())]);
+            }
+        }
+        writer
+    }
+
+    fn margin(&self) -> String {
+        self.layout.level.repeat(self.depth)
+    }
+
+    /// A brace at its end or its start moves the margin.
+    fn line(&mut self, text: &str) {
+        self.depth -= usize::from(text.starts_with('}'));
+        self.parts.push(Part::Text(format!(
+            "\n{}{}{text}",
+            self.layout.indentation,
+            self.margin()
+        )));
+        self.depth += usize::from(text.ends_with('{'));
+    }
+
+    /// The work of a statement, with its comments.
+    fn statement(&mut self, at: usize) {
+        let piece = &self.layout.pieces[at];
+        for bytes in piece.comments.iter().chain(&piece.work) {
+            self.line("");
+            self.parts.extend(crate::edit::indented_copy(self.source, bytes, &self.margin()));
+        }
+    }
+
+    fn finish(self) -> Edit {
+        Edit { bytes: self.layout.bytes.clone(), parts: self.parts }
+    }
+}
