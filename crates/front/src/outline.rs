@@ -92,7 +92,7 @@ impl<'t> Reader<'_, 't> {
         let is_assignable = |it: &Node| {
             let is_array = self.tokens.after(it.cursor.location().offset()).nth(1);
             let is_array = is_array.is_some_and(|it| it.0 == "[");
-            !it.ty().is_const() && !(is_array && it.initializer().is_some())
+            !(it.ty().is_const() || is_array && it.initializer().is_some())
         };
         let is_result = |it: &Node| {
             !matches!(it.ty().shape(), Shape::Pointer(_))

@@ -17,13 +17,10 @@ use crate::flags::Goal;
 use crate::link::{self, Linked};
 use crate::pipeline::{self, Compiled};
 use crate::project::{self, Record};
-use crate::report::{self, CallTree, Frame, Joined, LinkReport, Loop, Report};
+use crate::report::{self, CallTree, Frame, Joined, LinkReport, Loop, Ranked, Report, Times};
 use crate::session::Session;
 use crate::source::{Author, Language, Source};
-use crate::{concurrently, language};
-
-/// Where run times and shares come from.
-const ESTIMATED: &str = "the cost model";
+use crate::{advice, concurrently, language};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -48,7 +45,7 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     if sources.is_empty()
         && let Some(reports) = of_build(&session)?
     {
-        return write(&reports, options);
+        return write(&reports, &Times::default(), options);
     }
     let (status, found) = concurrently::both(
         || super::check_sources(&session),
@@ -64,7 +61,13 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     }
     let (mut reports, joined) = join(&session, records)?;
     report::advise(&mut reports, &joined);
-    write(&reports, options)
+    write(&reports, &times_of(&session)?, options)
+}
+
+fn times_of(session: &Session) -> Result<Times> {
+    let each =
+        session.sources.iter().filter_map(|it| advice::measurements(session, it).transpose());
+    each.collect::<Result<_>>().map(Times)
 }
 
 fn frames(session: &Session, options: &Options) -> Result<u8> {
@@ -79,21 +82,20 @@ fn frames(session: &Session, options: &Options) -> Result<u8> {
     }
     let (target, is_serial) = (session.target()?, session.obstacle()?.is_some());
     let (dialect, settings) = (target.dialect(&session.line), target.options(&session.line));
-    let mut frames = Vec::new();
+    let (mut frames, times) = (Vec::new(), times_of(session)?);
     for source in &session.sources {
         let text = session.preprocess(source)?;
         frames.extend(contain(|| {
             let (compiled, unit) =
                 pipeline::compile(&text, &dialect, &settings, target.compiler())?;
-            Ok(Frame::all_in(&text, &unit, if is_serial { &[] } else { &compiled.sites }))
+            Ok(Frame::all_in(&text, &unit, if is_serial { &[] } else { &compiled.sites }, &times))
         })?);
     }
     let mut out = BufWriter::new(io::stdout().lock());
     if options.json {
-        writeln!(out, "{:#}", json!({ "frames": frames, "times_from": ESTIMATED }))?;
+        writeln!(out, "{:#}", json!({ "frames": frames, "times_from": times.source() }))?;
     } else {
         frames.iter().try_for_each(|it| it.write(&mut out))?;
-        writeln!(out, "Run times come from {ESTIMATED}.")?;
     }
     out.flush()?;
     Ok(0)
@@ -177,26 +179,26 @@ fn join(session: &Session, records: Vec<(&Source, Record)>) -> Result<(Vec<Repor
     Ok((reports, joined))
 }
 
-fn write(reports: &[Report], options: &Options) -> Result<u8> {
+fn write(reports: &[Report], times: &Times, options: &Options) -> Result<u8> {
     let mut out = BufWriter::new(io::stdout().lock());
     match (options.calls, options.json) {
-        (false, false) => write_text(&mut out, reports)?,
-        (false, true) => write_json(&mut out, reports)?,
+        (false, false) => write_text(&mut out, reports, times)?,
+        (false, true) => write_json(&mut out, reports, times)?,
         (true, false) => {
-            CallTree::all_in(reports).iter().try_for_each(|it| it.write(&mut out, 0))?;
-            writeln!(out, "\nShares of the time come from {ESTIMATED}.")?;
+            CallTree::all_in(reports, times).iter().try_for_each(|it| it.write(&mut out, 0))?;
+            writeln!(out, "\nShares of the time come from {}.", times.source())?;
         }
         (true, true) => {
-            let calls = CallTree::all_in(reports);
-            writeln!(out, "{:#}", json!({ "calls": calls, "times_from": ESTIMATED }))?;
+            let calls = CallTree::all_in(reports, times);
+            writeln!(out, "{:#}", json!({ "calls": calls, "times_from": times.source() }))?;
         }
     }
     out.flush()?;
     Ok(0)
 }
 
-fn write_json(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
-    let object = |(place, share): (&Loop, f64)| {
+fn write_json(out: &mut impl Write, reports: &[Report], times: &Times) -> io::Result<()> {
+    let object = |Ranked { place, share, source }: Ranked| {
         let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         json!({
             "file": file,
@@ -207,15 +209,16 @@ fn write_json(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
             "reason": reason,
             "rules": rules,
             "share": share,
+            "share_from": source,
         })
     };
-    let sites = Vec::from_iter(report::hottest_first(reports).into_iter().map(object));
-    writeln!(out, "{:#}", json!({ "sites": sites, "times_from": ESTIMATED }))
+    let sites = Vec::from_iter(report::hottest_first(reports, times).into_iter().map(object));
+    writeln!(out, "{:#}", json!({ "sites": sites, "times_from": times.source() }))
 }
 
-fn write_text(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
+fn write_text(out: &mut impl Write, reports: &[Report], times: &Times) -> io::Result<()> {
     let mut files = BTreeMap::new();
-    for (place, share) in report::hottest_first(reports) {
+    for Ranked { place, share, source } in report::hottest_first(reports, times) {
         let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         writeln!(out, "{file}:{line}: in {function}")?;
         let lines = files.entry(file).or_insert_with(|| lines_of(file));
@@ -233,7 +236,7 @@ fn write_text(out: &mut impl Write, reports: &[Report]) -> io::Result<()> {
             writeln!(out, "    rules: {}", rules.join(", "))?;
         }
         if share >= 0.005 {
-            writeln!(out, "    {:.0}% of the time, by {ESTIMATED}", 100.0 * share)?;
+            writeln!(out, "    {:.0}% of the time, by {source}", 100.0 * share)?;
         }
         writeln!(out)?;
     }
@@ -273,7 +276,7 @@ mod tests {
     #[test]
     fn text_shows_the_source_line_where_there_is_one() {
         let mut out = Vec::new();
-        write_text(&mut out, &reports()).unwrap();
+        write_text(&mut out, &reports(), &Times::default()).unwrap();
         let text = String::from_utf8(out).unwrap();
         assert!(text.contains(":1: in f\n    [package]\n    parallel: threads\n"), "{text}");
         assert!(text.contains(":0: in f\n    serial: it does too little work"), "{text}");
@@ -283,12 +286,12 @@ mod tests {
     #[test]
     fn json_has_the_promised_fields() {
         let mut out = Vec::new();
-        write_json(&mut out, &reports()).unwrap();
+        write_json(&mut out, &reports(), &Times::default()).unwrap();
         let report: serde_json::Value = serde_json::from_slice(&out).unwrap();
         let expected = json!({
             "file": reports()[0].loops[0].file, "line": 1, "function": "f",
             "parallel": true, "vector": false, "reason": "threads",
-            "rules": ["tiles"], "share": 0.0,
+            "rules": ["tiles"], "share": 0.0, "share_from": "the cost model",
         });
         assert_eq!(report["sites"][0], expected);
     }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::Report;
 use super::heat::{Heat, Node};
+use super::{Report, Times};
 
 /// A chain of calls is not followed further.
 const DEEPEST: usize = 64;
@@ -21,31 +21,43 @@ pub struct CallTree {
     calls: Vec<CallTree>,
 }
 
-impl CallTree {
-    /// One for each function that no other calls.
-    pub fn all_in(reports: &[Report]) -> Vec<Self> {
-        let heat = Heat::new(reports);
-        let roots = heat.roots.iter().map(|&it| (it, 1.0)).collect();
-        Self::of_each(&heat, roots, 0, &mut BTreeSet::new())
-    }
+struct Builder<'a> {
+    heat: Heat<'a>,
+    times: &'a Times,
+    listed: BTreeSet<Node<'a>>,
+}
 
-    fn of_each<'a>(
-        heat: &Heat<'a>,
-        mut callees: Vec<(Node<'a>, f64)>,
+impl<'a> Builder<'a> {
+    fn trees(
+        &mut self,
+        caller: Option<Node>,
+        callees: Vec<(Node<'a>, f64)>,
         depth: usize,
-        listed: &mut BTreeSet<Node<'a>>,
-    ) -> Vec<Self> {
-        let share = |&(node, calls): &(Node, f64)| heat.share_of_calls(node, calls);
-        callees.sort_by(|a, b| share(b).total_cmp(&share(a)));
-        let tree = |(node, calls): (Node<'a>, f64)| {
-            let mut inner = heat.callees(node);
-            let repeated = !inner.is_empty() && (depth == DEEPEST || !listed.insert(node));
+    ) -> Vec<CallTree> {
+        let with_share = |(node, calls): (Node<'a>, f64)| {
+            let measured = caller.and_then(|it| self.times.share_of_calls(it.1, node.1));
+            (node, calls, measured.unwrap_or_else(|| self.heat.share_of_calls(node, calls)))
+        };
+        let mut callees = Vec::from_iter(callees.into_iter().map(with_share));
+        callees.sort_by(|a, b| b.2.total_cmp(&a.2));
+        let tree = |(node, calls, share): (Node<'a>, f64, f64)| {
+            let mut inner = self.heat.callees(node);
+            let repeated = !inner.is_empty() && (depth == DEEPEST || !self.listed.insert(node));
             inner.retain(|_| !repeated);
             inner.iter_mut().for_each(|it| it.1 = if it.0 == node { calls } else { it.1 * calls });
-            let (function, share) = (node.1.to_owned(), share(&(node, calls)));
-            Self { function, share, repeated, calls: Self::of_each(heat, inner, depth + 1, listed) }
+            let calls = self.trees(Some(node), inner, depth + 1);
+            CallTree { function: node.1.to_owned(), share, repeated, calls }
         };
         callees.into_iter().map(tree).collect()
+    }
+}
+
+impl CallTree {
+    /// One for each function that no other calls.
+    pub fn all_in(reports: &[Report], times: &Times) -> Vec<Self> {
+        let heat = Heat::new(reports);
+        let roots = heat.roots.iter().map(|&it| (it, 1.0)).collect();
+        Builder { heat, times, listed: BTreeSet::new() }.trees(None, roots, 0)
     }
 
     pub fn write(&self, out: &mut impl Write, depth: usize) -> io::Result<()> {

@@ -9,8 +9,9 @@ use parac_ir::markup::Bytes;
 use parac_ir::{Site, Unit, Verdict};
 use serde::Serialize;
 
-use super::Report;
 use super::heat::Heat;
+use super::times::{ESTIMATED, MEASURED};
+use super::{Report, Times};
 
 /// A longer text is cut, so that nested statements are not repeated in full at every level.
 const LONGEST_TEXT: usize = 400;
@@ -31,6 +32,8 @@ pub struct Frame {
     false_part: Option<String>,
     /// The cycles of one run of it.
     run_time: f64,
+    /// The same as a profile measured it.
+    seconds: Option<f64>,
     /// A number, or `all`.
     processor: Option<String>,
 }
@@ -51,7 +54,7 @@ fn excerpt(preprocessed: &[u8], bytes: Bytes) -> String {
 }
 
 impl Frame {
-    pub fn all_in(preprocessed: &[u8], unit: &Unit, sites: &[Site]) -> Vec<Self> {
+    pub fn all_in(preprocessed: &[u8], unit: &Unit, sites: &[Site], times: &Times) -> Vec<Self> {
         let reports = [Report::new(unit, sites)];
         let (heat, mut frames) = (Heat::new(&reports), Vec::new());
         let mut processors = BTreeMap::new();
@@ -69,8 +72,11 @@ impl Frame {
                 let (statement, span) = (frame.statement, frame.statement.span);
                 let condition = statement.condition.clone().map(text);
                 let otherwise = condition.as_ref().map(|_| "next statement".to_owned());
+                let file = &unit.files[span.file.0 as usize];
+                let is_timed = statement.is_loop()
+                    || statement.parts.is_empty() && !frame.functions.is_empty();
                 frames.push(Self {
-                    file: unit.files[span.file.0 as usize].clone(),
+                    file: file.clone(),
                     line: span.line,
                     function: function.name.clone(),
                     body: text(span.start..span.end),
@@ -87,6 +93,7 @@ impl Frame {
                     true_part: frame.true_part.map(text),
                     false_part: frame.false_part.map(text).or(otherwise),
                     run_time: heat.cycles_of(0, &frame.work.into()).ceil(),
+                    seconds: times.seconds_at(file, span.line).filter(|_| is_timed),
                     processor: processors.get(&(&function.name, span.line)).cloned(),
                 });
             }
@@ -97,6 +104,10 @@ impl Frame {
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{}:{}: in {}", self.file, self.line, self.function)?;
         let list = |names: &[String]| (!names.is_empty()).then(|| names.join(", "));
+        let run_time = match self.seconds {
+            Some(seconds) => format!("{seconds:.2e} s, by {MEASURED}"),
+            None => format!("{} cycles, by {ESTIMATED}", self.run_time),
+        };
         for (facet, value) in [
             ("body", Some(self.body.clone())),
             ("operation", Some(self.operation.to_owned())),
@@ -107,7 +118,7 @@ impl Frame {
             ("condition", self.condition.clone()),
             ("true part", self.true_part.clone()),
             ("false part", self.false_part.clone()),
-            ("run time", Some(format!("{} cycles", self.run_time))),
+            ("run time", Some(run_time)),
             ("processor", self.processor.clone()),
         ] {
             writeln!(out, "    {facet:<12}{}", value.as_deref().unwrap_or("-"))?;

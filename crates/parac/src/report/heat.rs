@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::times::{ESTIMATED, MEASURED, Times};
 use super::{Loop, Report, Work};
 
 /// A function, by the place of its file's report.
@@ -19,15 +20,26 @@ pub struct Heat<'a> {
     whole_run: f64,
 }
 
-/// The places of a build, each with its share.
-pub fn hottest_first(reports: &[Report]) -> Vec<(&Loop, f64)> {
-    let heat = Heat::new(reports);
-    let places =
-        reports.iter().enumerate().flat_map(|(at, it)| it.places().map(move |it| (at, it)));
-    let mut places =
-        Vec::from_iter(places.map(|(at, it)| (it, heat.share_of((at, &it.function), &it.work))));
-    places.sort_by(|a, b| b.1.total_cmp(&a.1));
-    places
+pub struct Ranked<'a> {
+    pub place: &'a Loop,
+    pub share: f64,
+    /// Where that comes from.
+    pub source: &'static str,
+}
+
+pub fn hottest_first<'a>(reports: &'a [Report], times: &Times) -> Vec<Ranked<'a>> {
+    let (heat, mut ranked) = (Heat::new(reports), Vec::new());
+    for (at, report) in reports.iter().enumerate() {
+        ranked.extend(report.places().map(|place| {
+            let (share, source) = match times.share_at(&place.file, place.line, &place.function) {
+                Some(share) => (share, MEASURED),
+                None => (heat.share_of((at, &place.function), &place.work), ESTIMATED),
+            };
+            Ranked { place, share, source }
+        }));
+    }
+    ranked.sort_by(|a, b| b.share.total_cmp(&a.share));
+    ranked
 }
 
 impl<'a> Heat<'a> {

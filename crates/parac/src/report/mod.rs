@@ -4,6 +4,7 @@ mod advice;
 mod calls;
 mod frames;
 mod heat;
+mod times;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufReader;
@@ -12,8 +13,8 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use object::read::archive::ArchiveFile;
-use parac_analysis::weight::Weight;
 use parac_analysis::statements;
+use parac_analysis::weight::Weight;
 use parac_ir::{Callee, Obstacle, Site, Unit, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,7 +24,8 @@ use crate::elf;
 pub use advice::{Joined, advise};
 pub use calls::CallTree;
 pub use frames::Frame;
-pub use heat::hottest_first;
+pub use heat::{Ranked, hottest_first};
+pub use times::Times;
 
 /// In objects. Any linker puts those of its inputs end to end.
 pub const SECTION: &str = ".parac.loops";

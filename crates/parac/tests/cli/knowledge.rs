@@ -62,3 +62,12 @@ fn plain_explain_leads_with_the_hottest_place_and_names_rules() {
     assert_has(&text, "on processor 1 of 3\n    rules: (a) independent, (b) least_work\n");
     assert_has(&text, "behind a sluice from line 11\n    rules: (a) independent, (c) most_work\n");
 }
+
+#[test]
+fn times_come_from_the_profile_where_there_is_one() {
+    let project = Project::with(&[("a.c", &PROGRAM.replace("both > other", "both + other > 9"))]);
+    assert_has(&project.succeeds("parac explain --calls -O2 a.c"), "come from the cost model.");
+    project.succeeds("parac profile a.c");
+    assert_has(&project.succeeds("parac explain --calls -O2 a.c"), "come from the profile.");
+    assert_has(&project.succeeds("parac explain --frames -O2 a.c"), " s, by the profile\n");
+}

@@ -13,15 +13,15 @@ use super::Step;
 /// Sets what each step waits for, given the earlier steps that share written memory with it.
 /// Each step has its own copies of variables, so only a value that is passed on ties two steps.
 pub(super) fn order(steps: &mut [Step], conflicts: &[u64]) {
-    for at in 0..steps.len() {
+    for (at, &conflicts) in conflicts.iter().enumerate() {
         let (earlier, [step, ..]) = steps.split_at_mut(at) else { continue };
         let source = |var| earlier.iter().rposition(|it| it.gives.contains(var));
         step.sources = step.needs.iter().filter_map(|var| Some((*var, source(var)?))).collect();
         let all = if step.footprint.is_ordered { (1 << at) - 1 } else { 0 };
-        let direct = step.sources.values().fold(conflicts[at] | all, |set, it| set | 1 << it);
+        let direct = step.sources.values().fold(conflicts | all, |set, it| set | 1 << it);
         let indirect = members(direct).fold(0, |set, it| set | earlier[it].after);
         (step.waits, step.after) = (direct & !indirect, direct | indirect);
-        step.shares_memory = conflicts[at] != 0;
+        step.shares_memory = conflicts != 0;
     }
 }
 
