@@ -22,6 +22,12 @@ use crate::session::Session;
 use crate::source::{Author, Language, Source};
 use crate::{advice, concurrently, language};
 
+#[derive(PartialEq)]
+enum Order {
+    OfTheText,
+    HottestFirst,
+}
+
 #[derive(clap::Args)]
 pub struct Options {
     /// Print {"sites": [...]} with file, line, function, parallel, vector, reason, rules and share
@@ -45,7 +51,7 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     if sources.is_empty()
         && let Some(reports) = of_build(&session)?
     {
-        return write(&reports, &Times::default(), options);
+        return write(&reports, &Times::default(), options, Order::HottestFirst);
     }
     let (status, found) = concurrently::both(
         || super::check_sources(&session),
@@ -61,7 +67,8 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     }
     let (mut reports, joined) = join(&session, records)?;
     report::advise(&mut reports, &joined);
-    write(&reports, &times_of(&session)?, options)
+    let order = if options.json { Order::OfTheText } else { Order::HottestFirst };
+    write(&reports, &times_of(&session)?, options, order)
 }
 
 fn times_of(session: &Session) -> Result<Times> {
@@ -179,11 +186,15 @@ fn join(session: &Session, records: Vec<(&Source, Record)>) -> Result<(Vec<Repor
     Ok((reports, joined))
 }
 
-fn write(reports: &[Report], times: &Times, options: &Options) -> Result<u8> {
+fn write(reports: &[Report], times: &Times, options: &Options, order: Order) -> Result<u8> {
+    let mut places = report::with_shares(reports, times);
+    if order == Order::HottestFirst {
+        places.sort_by(Ranked::by_share);
+    }
     let mut out = BufWriter::new(io::stdout().lock());
     match (options.calls, options.json) {
-        (false, false) => write_text(&mut out, reports, times)?,
-        (false, true) => write_json(&mut out, reports, times)?,
+        (false, false) => write_text(&mut out, reports, places)?,
+        (false, true) => write_json(&mut out, places)?,
         (true, false) => {
             CallTree::all_in(reports, times).iter().try_for_each(|it| it.write(&mut out, 0))?;
             writeln!(out, "\nShares of the time come from {}.", times.source())?;
@@ -197,7 +208,7 @@ fn write(reports: &[Report], times: &Times, options: &Options) -> Result<u8> {
     Ok(0)
 }
 
-fn write_json(out: &mut impl Write, reports: &[Report], times: &Times) -> io::Result<()> {
+fn write_json(out: &mut impl Write, places: Vec<Ranked>) -> io::Result<()> {
     let object = |Ranked { place, share, source }: Ranked| {
         let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         json!({
@@ -212,13 +223,13 @@ fn write_json(out: &mut impl Write, reports: &[Report], times: &Times) -> io::Re
             "share_from": source,
         })
     };
-    let sites = Vec::from_iter(report::hottest_first(reports, times).into_iter().map(object));
-    writeln!(out, "{:#}", json!({ "sites": sites, "times_from": times.source() }))
+    let sites = Vec::from_iter(places.into_iter().map(object));
+    writeln!(out, "{:#}", json!({ "sites": sites }))
 }
 
-fn write_text(out: &mut impl Write, reports: &[Report], times: &Times) -> io::Result<()> {
+fn write_text(out: &mut impl Write, reports: &[Report], places: Vec<Ranked>) -> io::Result<()> {
     let mut files = BTreeMap::new();
-    for Ranked { place, share, source } in report::hottest_first(reports, times) {
+    for Ranked { place, share, source } in places {
         let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         writeln!(out, "{file}:{line}: in {function}")?;
         let lines = files.entry(file).or_insert_with(|| lines_of(file));
@@ -276,7 +287,8 @@ mod tests {
     #[test]
     fn text_shows_the_source_line_where_there_is_one() {
         let mut out = Vec::new();
-        write_text(&mut out, &reports(), &Times::default()).unwrap();
+        write_text(&mut out, &reports(), report::with_shares(&reports(), &Times::default()))
+            .unwrap();
         let text = String::from_utf8(out).unwrap();
         assert!(text.contains(":1: in f\n    [package]\n    parallel: threads\n"), "{text}");
         assert!(text.contains(":0: in f\n    serial: it does too little work"), "{text}");
@@ -286,7 +298,7 @@ mod tests {
     #[test]
     fn json_has_the_promised_fields() {
         let mut out = Vec::new();
-        write_json(&mut out, &reports(), &Times::default()).unwrap();
+        write_json(&mut out, report::with_shares(&reports(), &Times::default())).unwrap();
         let report: serde_json::Value = serde_json::from_slice(&out).unwrap();
         let expected = json!({
             "file": reports()[0].loops[0].file, "line": 1, "function": "f",

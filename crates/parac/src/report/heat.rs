@@ -1,5 +1,6 @@
 //! The estimated share of a run that each function and each place of a build takes.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use super::times::{ESTIMATED, MEASURED, Times};
@@ -27,7 +28,21 @@ pub struct Ranked<'a> {
     pub source: &'static str,
 }
 
-pub fn hottest_first<'a>(reports: &'a [Report], times: &Times) -> Vec<Ranked<'a>> {
+pub fn hottest_first(reports: &[Report]) -> Vec<&Loop> {
+    let mut places = with_shares(reports, &Times::default());
+    places.sort_by(Ranked::by_share);
+    places.into_iter().map(|it| it.place).collect()
+}
+
+impl Ranked<'_> {
+    /// The largest first.
+    pub fn by_share(&self, other: &Self) -> Ordering {
+        other.share.total_cmp(&self.share)
+    }
+}
+
+/// In the order of the reports.
+pub fn with_shares<'a>(reports: &'a [Report], times: &Times) -> Vec<Ranked<'a>> {
     let (heat, mut ranked) = (Heat::new(reports), Vec::new());
     for (at, report) in reports.iter().enumerate() {
         ranked.extend(report.places().map(|place| {
@@ -38,7 +53,6 @@ pub fn hottest_first<'a>(reports: &'a [Report], times: &Times) -> Vec<Ranked<'a>
             Ranked { place, share, source }
         }));
     }
-    ranked.sort_by(|a, b| b.share.total_cmp(&a.share));
     ranked
 }
 

@@ -24,7 +24,7 @@ use crate::elf;
 pub use advice::{Joined, advise};
 pub use calls::CallTree;
 pub use frames::Frame;
-pub use heat::{Ranked, hottest_first};
+pub use heat::{Ranked, hottest_first, with_shares};
 pub use times::Times;
 
 /// In objects. Any linker puts those of its inputs end to end.
