@@ -11,6 +11,7 @@
 //! The result is preprocessed C for any `-std` from `c89` on. It must be compiled with `-w` and
 //! `-ffp-contract=off`, for the processor family that parac itself runs on.
 
+pub mod charges;
 mod checks;
 mod code;
 mod entry;
@@ -26,6 +27,7 @@ mod math;
 mod outline;
 mod prelude;
 mod pure;
+pub mod recursion;
 mod scope;
 mod splice;
 mod statics;

@@ -6,6 +6,9 @@
 //!
 //! only_if (n > 9) private(j) reduce(+: m)   in_order { s += w; }
 //! while   (n > 9)                                    { s += w; }
+//!
+//! spawn r = f(x);  spawn(k) g(x);  join;
+//!       r = f(x);  while(k) g(x);  {   }
 //! ```
 //!
 //! A word is a keyword only where C would make no sense, so `q->lock` and `int common;` are C.
@@ -24,6 +27,9 @@ pub struct Masked {
     pub(crate) commons: Vec<Bytes>,
     /// Each `in_order`, by the offset of its brace.
     pub(crate) blocks: BTreeMap<u32, Bytes>,
+    /// Each `spawn`, by the offset of the statement that covers it.
+    pub(crate) spawns: BTreeMap<u32, Bytes>,
+    pub(crate) joins: Vec<Bytes>,
 }
 
 /// The clauses of a `parallel_for`, before their names are looked up.
@@ -47,9 +53,8 @@ pub(crate) struct Header {
 const TYPE_WORDS: &str = "void char short int long float double signed unsigned _Bool struct union \
     enum const volatile static extern";
 
-const LATER_FUNCTIONS: &str = "parac_cell parac_cell_new parac_bind parac_read parac_cell_free \
-    parac_oid parac_method parac_new parac_new_on parac_call parac_each parac_quiet parac_move \
-    parac_balance parac_delete";
+const LATER_FUNCTIONS: &str = "parac_oid parac_method parac_new parac_new_on parac_call \
+    parac_each parac_quiet parac_move parac_balance parac_delete";
 
 pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|it| it == word)
@@ -64,8 +69,8 @@ struct Scan<'t> {
 impl Masked {
     /// C, in which no word is a keyword.
     pub fn plain(preprocessed: &[u8]) -> Self {
-        let (constructs, commons, blocks) = Default::default();
-        Self { text: preprocessed.to_vec(), constructs, commons, blocks }
+        let (constructs, commons, blocks, spawns, joins) = Default::default();
+        Self { text: preprocessed.to_vec(), constructs, commons, blocks, spawns, joins }
     }
 
     pub fn new(preprocessed: &[u8]) -> Result<Self, Vec<Diagnostic>> {
@@ -110,6 +115,14 @@ impl Masked {
                 ConstructKind::Lock => [(open, "(void)(0&&((int(*)(int,...))1)(0,"), (close, "))")],
                 _ => [(open, "(void)(1|("), (close, "))")],
             });
+        }
+        let tokens = Tokens::new(&self.text);
+        for (_, keyword) in self.spawns.iter().filter(|(at, keyword)| **at == keyword.start) {
+            // A loop that surely runs once leaves the result initialized.
+            let close = tokens.group_end(keyword.end) - 1;
+            insertions.extend([(keyword.end, "(1|"), (close, ")")]);
+            let end = tokens.after(close).find(|it| it.0 == ";").map_or(close, |it| it.1.end);
+            insertions.extend([(close + 1, "{"), (end, "break;}")]);
         }
         insertions.sort_unstable();
         for (offset, insertion) in insertions {
@@ -165,7 +178,8 @@ impl<'t> Scan<'t> {
             "processor" => ConstructKind::Processor,
             "lock" => ConstructKind::Lock,
             "parallel_for" => ConstructKind::ParallelFor,
-            "spawn" | "join" => return self.goal(at),
+            "spawn" => return self.spawn(at),
+            "join" => return self.join(at),
             "in_order" if self.word(at + 1) == "{" => {
                 self.cover(at, "");
                 self.masked.blocks.insert(self.tokens[at + 1].1.start, self.tokens[at].1.clone());
@@ -259,15 +273,35 @@ impl<'t> Scan<'t> {
         names.map(|it| (self.word(it).to_owned(), self.tokens[it].1.clone(), ownership)).collect()
     }
 
-    fn goal(&mut self, at: usize) {
-        let word = self.word(at);
-        let is_keyword = match word {
-            "spawn" => is_identifier(self.word(self.closing(at + 1).unwrap_or(at) + 1)),
-            _ => self.word(at + 1) == ";" && listed("{ } ;", self.word(at - 1)),
-        };
-        if is_keyword {
-            let message = format!("`{word}` is not available yet in this version of parac");
-            self.error(at, message, "use `parallel` and `processor`");
+    fn spawn(&mut self, at: usize) {
+        let keyword = self.tokens[at].1.clone();
+        let close = self.closing(at + 1);
+        let first = close.unwrap_or(at) + 1;
+        // `spawn * p;` and `spawn(k) * f(x);` would compute a product in vain.
+        if is_identifier(self.word(first)) || (self.word(first) == "*" && self.starts_alone(at)) {
+            self.cover(at, if close.is_some() { "while" } else { "" });
+            let statement = if close.is_some() { at } else { first };
+            self.masked.spawns.insert(self.tokens[statement].1.start, keyword);
+        }
+    }
+
+    fn join(&mut self, at: usize) {
+        if self.word(at + 1) == ";" && self.starts_alone(at) {
+            self.cover(at, "{");
+            self.cover(at + 1, "}");
+            self.masked.joins.push(self.tokens[at].1.start..self.tokens[at + 1].1.end);
+        }
+    }
+
+    /// Whether what precedes a word is no cast and no `?:`.
+    fn starts_alone(&self, at: usize) -> bool {
+        let mut statement = (0..at).rev().take_while(|&it| !listed("{ }", self.word(it)));
+        match self.word(at - 1) {
+            ")" => statement.any(|it| {
+                listed("if for while", self.word(it)) && self.closing(it + 1) == Some(at - 1)
+            }),
+            ":" => statement.take_while(|&it| self.word(it) != ";").all(|it| self.word(it) != "?"),
+            previous => previous != "]",
         }
     }
 
@@ -277,7 +311,7 @@ impl<'t> Scan<'t> {
         if let Some(at) = self.tokens.iter().position(is_later) {
             let message =
                 format!("`{}` is not available yet in this version of parac", self.word(at));
-            self.error(at, message, "in place of cells and objects, use sluices and messages");
+            self.error(at, message, "in place of objects, use processes and messages");
         }
     }
 }

@@ -26,4 +26,6 @@ pub use error::FrontError;
 pub use keywords::Masked;
 pub use syntax::MAX_NESTING;
 pub use tokens::{Tokens, is_identifier};
-pub use unit::{Marked, OPEN_ORDER, has_loop, has_open_order, parse, parse_knowing, parse_marked};
+pub use unit::{
+    Marked, OPEN_ORDER, has_loop, has_open_order, has_recursion, parse, parse_knowing, parse_marked,
+};

@@ -1,6 +1,7 @@
 //! The preprocessed text as tokens, for what libclang's tree leaves out: operators, semicolons,
 //! pragmas, and attributes that only gcc knows. Each punctuation character is a token.
 
+use parac_ir::goals::Outline;
 pub use parac_ir::markup::Bytes;
 
 pub struct Tokens<'t> {
@@ -83,6 +84,38 @@ impl<'t> Tokens<'t> {
             depth == 0
         });
         closing.map_or(self.text.len() as u32, |it| it.1.end)
+    }
+
+    /// The definitions of functions, other than old-style ones and those with a nested declarator.
+    pub fn definitions(&self) -> Vec<Outline> {
+        let (mut found, mut depth, mut start) = (Vec::new(), 0, 0);
+        let (mut parenthesis, mut brace) = (0, None);
+        for (at, token) in self.tokens.iter().enumerate() {
+            let word = self.spell(token);
+            match word {
+                "(" if depth == 0 => parenthesis = at,
+                "{" if depth == 0 => brace = (self.previous(token.start) == ")").then_some(at),
+                _ => {}
+            }
+            depth += i32::from(matches!(word, "(" | "{")) - i32::from(matches!(word, ")" | "}"));
+            if depth != 0 || !matches!(word, ";" | "}") {
+                continue;
+            }
+            let is_named = |_: &usize| parenthesis > start;
+            if let Some(brace) = brace.take().filter(is_named) {
+                found.push(Outline {
+                    start: self.tokens[start].start,
+                    name: self.tokens[parenthesis - 1].clone(),
+                    parameters: self.tokens[parenthesis].end..self.tokens[brace - 1].start,
+                    body: self.tokens[brace].start..token.end,
+                    tokens: self.tokens[brace..=at].to_vec(),
+                });
+            } else if word == "}" {
+                continue;
+            }
+            start = at + 1;
+        }
+        found
     }
 
     pub fn pragmas_in(&self, bytes: Bytes) -> &[Pragma<'t>] {

@@ -50,6 +50,15 @@ pub fn has_loop(preprocessed: &[u8]) -> bool {
     })
 }
 
+/// Whether some function of the text names itself. This too takes far less than to parse it.
+pub fn has_recursion(preprocessed: &[u8]) -> bool {
+    let tokens = Tokens::new(preprocessed);
+    let names_itself = |it: &parac_ir::goals::Outline| {
+        tokens.words(it.body.clone()).any(|word| word == tokens.next(it.name.start))
+    };
+    tokens.definitions().iter().any(names_itself)
+}
+
 /// A PARAC file.
 pub struct Marked {
     pub unit: Unit,

@@ -7,6 +7,7 @@ pub mod check;
 pub mod clauses;
 mod diagnostic;
 mod expr;
+pub mod goals;
 pub mod layout;
 mod libm;
 mod lines;

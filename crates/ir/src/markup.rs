@@ -5,6 +5,7 @@
 //! kept here by offsets in the preprocessed text. Every list is in the order of the text.
 
 use crate::clauses::Clauses;
+use crate::goals::Spawn;
 use crate::layout::{Layout, Member};
 use std::ops::Range;
 
@@ -24,6 +25,9 @@ pub struct Markup {
     pub accesses: Vec<Access>,
     pub calls: Vec<Call>,
     pub jumps: Vec<Jump>,
+    pub spawns: Vec<Spawn>,
+    /// Each `join;`.
+    pub joins: Vec<Bytes>,
     pub guards: Vec<Guard>,
     /// Those of parameters and in blocks.
     pub declarations: Vec<Declaration>,
@@ -81,6 +85,8 @@ pub struct Routine {
     pub name: String,
     /// From the end of the declaration before it.
     pub bytes: Bytes,
+    /// With its braces.
+    pub body: Bytes,
     pub parameters: Vec<VariableId>,
 }
 
@@ -345,6 +351,10 @@ impl Markup {
 
     pub fn constructs_in(&self, bytes: &Bytes) -> &[Construct] {
         starting_in(&self.constructs, bytes, |it| it.keyword.start)
+    }
+
+    pub fn spawns_in(&self, bytes: &Bytes) -> &[Spawn] {
+        starting_in(&self.spawns, bytes, |it| it.bytes.start)
     }
 
     pub fn routine_at(&self, offset: u32) -> &Routine {

@@ -1,7 +1,7 @@
 //! What the memory model asks of one PARAC file. The analysis decides it, and emit spells it.
 
 use crate::clauses::Ownership;
-use crate::markup::VariableId;
+use crate::markup::{Bytes, VariableId};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,10 @@ pub struct Sharing {
     pub fenced: BTreeSet<usize>,
     /// The accesses, as indexes, that acquire or release.
     pub atomic: BTreeSet<usize>,
+    /// The blocks, by their first offsets, that nothing leaves before its goals have ended.
+    pub joined: BTreeMap<u32, Bytes>,
+    /// The functions that spawn and wait for nothing but those goals, by name.
+    pub never_waiting: BTreeSet<String>,
 }
 
 #[derive(Clone, Debug, Default)]

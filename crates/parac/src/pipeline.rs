@@ -2,6 +2,7 @@
 
 use crate::nests::{Found, search};
 use crate::statements;
+use crate::recursion::Recursions;
 use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
@@ -37,7 +38,9 @@ pub fn compile(
     found.extend(statements::schedule(&unit, &origins, options, &found));
     let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
-    Ok((Compiled { c: (!regions.is_empty()).then(rewrite), sites }, unit))
+    let recursions = Recursions::found(preprocessed, &unit, options, |_| true);
+    let c = recursions.apply(preprocessed, (!regions.is_empty()).then(rewrite), options);
+    Ok((Compiled { c, sites: [sites, recursions.sites].concat() }, unit))
 }
 
 pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {

@@ -35,6 +35,8 @@ pub struct Session {
     /// Whether PARAC is only lowered, and no loop is transformed.
     pub is_reference: bool,
     pub saved: advice::Saved,
+    /// Whether the program is for the simulator, and charges its work.
+    pub is_simulated: bool,
     target: OnceLock<Result<Target>>,
 }
 
@@ -60,8 +62,15 @@ impl Session {
             line.append(words!["-w"])?;
         }
         let saved = advice::Saved::load(&sources)?;
-        let mut session =
-            Self { line, back_end, sources, is_reference: false, saved, target: OnceLock::new() };
+        let mut session = Self {
+            line,
+            back_end,
+            sources,
+            is_reference: false,
+            is_simulated: false,
+            saved,
+            target: OnceLock::new(),
+        };
         language::substitute(&mut session)?;
         Ok(session)
     }
@@ -91,8 +100,9 @@ impl Session {
 
     /// The sources that [`Self::improve`] may make something of.
     pub fn candidates(&self) -> Vec<&Source> {
-        let transforms =
-            self.line.check || (flag_obstacle(&self.line).is_none() && !self.is_reference);
+        let transforms = self.line.check
+            || self.is_simulated
+            || (flag_obstacle(&self.line).is_none() && !self.is_reference);
         let needs_parac =
             |it: &Source| it.author == Author::Parac || it.language == Language::Parac;
         self.sources.iter().filter(|source| transforms || needs_parac(source)).collect()
@@ -120,7 +130,7 @@ impl Session {
 
     pub fn analyze_and_report(&self, preprocessed: &[u8]) -> Result<(Compiled, Report)> {
         let id = digest((preprocessed, self.line.words_for(&[Role::Compile])));
-        if !parac_front::has_loop(preprocessed) {
+        if !parac_front::has_loop(preprocessed) && !parac_front::has_recursion(preprocessed) {
             return Ok((
                 Compiled { c: None, sites: Vec::new() },
                 Report { id, ..Report::default() },
@@ -136,6 +146,13 @@ impl Session {
         })?;
         advice::heed_openmp(self, preprocessed, &mut compiled, &mut report)?;
         Ok((self.settle(compiled)?, report))
+    }
+
+    /// Plain C for the simulator.
+    pub fn charged(&self, text: &[u8]) -> Result<Compiled> {
+        let (target, reach) = (self.target()?, self.reach()?);
+        let (dialect, options) = (target.dialect(&self.line), target.options(&self.line));
+        self.settle(contain(|| crate::simulation::compile(text, &dialect, &options, &reach))?)
     }
 
     /// What the user's flags ask of any result of the compiler proper.
@@ -181,6 +198,7 @@ impl Session {
         Ok(match source.author {
             Author::Parac => (Some(text), None),
             Author::User if self.line.check => (Some(checks::insert(self, &text)?), None),
+            Author::User if self.is_simulated => (self.charged(&text)?.c, None),
             Author::User if self.obstacle()?.is_some() => (None, None),
             Author::User => {
                 let (compiled, report) = self.analyze_and_report(&text)?;

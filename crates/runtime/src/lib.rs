@@ -1,7 +1,7 @@
 //! Who runs what, when? The code that parac links into the programs it builds.
 //!
 //! `abi.h` declares the interface for automatic loops, and `abi.rs` defines it. `parac.h` and
-//! `processes.h` declare PARAC's, and `process/abi.rs` defines it. `goals.h` and `cells.h`
+//! `processes.h` declare PARAC's, and `process/abi.rs` defines it. `goals.h` and cells
 //! belong to `goal/abi.rs`.
 //!
 //! The runtime is a guest in the user's process: it has no `std`, never calls `malloc` itself, and

@@ -162,6 +162,12 @@ impl<'a> Effects<'a> {
 
     /// Whether the text may call the runtime, other than for a `parallel_for`.
     pub fn synchronizes(&self, bytes: &Bytes) -> bool {
+        self.meets_others(bytes)
+            || self.reach(bytes).iter().any(|it| !self.markup.spawns_in(&it.bytes).is_empty())
+    }
+
+    /// The same, other than for its own goals too.
+    pub fn meets_others(&self, bytes: &Bytes) -> bool {
         self.reach(bytes).iter().any(|Reached { bytes, .. }| {
             let is_outside =
                 |call: &Call| matches!(call.target, CallTarget::Runtime | CallTarget::Unseen);

@@ -134,7 +134,7 @@ pub fn unshared(effects: &Effects, sharing: &Sharing) -> Vec<Diagnostic> {
                 {
                     continue;
                 } else if effects.writes(access) && access.action != Action::Initialize {
-                    global_write(effects, &reached, access)
+                    global_write(effects, "process", &reached, access)
                 } else if let (Some(call), Some(write)) = (reached.through, rewritten.get(&id))
                     && effects.fate(access) > Fate::Untouched
                     && write.action != Action::Initialize
@@ -167,17 +167,23 @@ pub fn unshared(effects: &Effects, sharing: &Sharing) -> Vec<Diagnostic> {
     errors
 }
 
-fn global_write(effects: &Effects, reached: &Reached, access: &Access) -> Diagnostic {
+pub fn global_write(
+    effects: &Effects,
+    writer: &str,
+    reached: &Reached,
+    access: &Access,
+) -> Diagnostic {
     let variable = &effects.markup[access.variable().expect("it is named")];
     let name = &variable.name;
     let kind = if variable.lifetime == Lifetime::Global { "global" } else { "static variable" };
-    let message = format!("a process writes the {kind} `{name}`, which is not common");
-    let fix =
-        format!("declare `{name}` as `common` to share it, or use a local variable of the process");
+    let message = format!("a {writer} writes the {kind} `{name}`, which is not common");
+    let fix = format!(
+        "declare `{name}` as `common` to share it, or use a local variable of the {writer}"
+    );
     let error = match reached.through {
         Some(call) => {
             Diagnostic::error(&access.name, format!("{message}, through `{}`", call.name), fix)
-                .note(&call.bytes, "the process makes this call")
+                .note(&call.bytes, format!("the {writer} makes this call"))
         }
         None => Diagnostic::error(&access.name, message, fix),
     };

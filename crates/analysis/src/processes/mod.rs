@@ -5,6 +5,7 @@ mod carried;
 mod clauses;
 mod effects;
 mod errors;
+mod goals;
 mod races;
 mod waiting;
 
@@ -28,11 +29,14 @@ pub enum Publishing {
 pub fn analyze(markup: &Markup, text: &[u8], publishing: Publishing) -> (Sharing, Vec<Diagnostic>) {
     let effects = Effects::new(markup, text);
     let mut diagnostics = errors::misplaced(&effects);
+    diagnostics.extend(goals::misplaced(markup));
     if !diagnostics.is_empty() {
         return (Sharing::default(), diagnostics);
     }
     let mut sharing = waiting::decide(&effects, publishing);
     sharing.bodies = captures::decide(&effects, &sharing);
+    goals::decide(&effects, &mut sharing);
+    diagnostics.extend(goals::unshared(&effects));
     diagnostics.extend(errors::unshared(&effects, &sharing));
     diagnostics.extend(races::warnings(&effects, &sharing));
     (sharing, diagnostics)

@@ -46,7 +46,7 @@ impl<'a> Writer<'a> {
         self.place_arguments(id);
         self.put(";");
         self.guard(construct, id);
-        self.moved(&construct.body);
+        self.joined_body(construct);
         self.put(format!("; __parac_close(&__parac_guard{id}); }}"));
     }
 
@@ -83,7 +83,7 @@ impl<'a> Writer<'a> {
         ));
         self.place_arguments(id);
         self.put("; {");
-        self.moved(&construct.body);
+        self.joined_body(construct);
         self.put("} }");
     }
 
@@ -218,7 +218,7 @@ impl<'a> Writer<'a> {
             }
         };
         self.put(" {");
-        self.moved(&construct.body);
+        self.joined_body(construct);
         self.put(if construct.kind == ConstructKind::ParallelFor { "; } }" } else { "; }" });
         self.hand_over_tables(construct);
         self.hand_over_results(&environment);

@@ -14,14 +14,16 @@ mod accesses;
 mod clauses;
 mod constructs;
 mod environment;
+mod goals;
 mod loops;
 mod writer;
 
+use crate::recursion::{GOALS_HEADER, OFFERS};
 use crate::splice::top;
 use parac_ir::Lines;
 use parac_ir::markup::{Bytes, CallTarget, Markup};
 use parac_ir::sharing::Sharing;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use writer::Writer;
 
 pub const PROCESSES_HEADER: &str = include_str!("../../../runtime/processes.h");
@@ -32,6 +34,10 @@ const PRELUDE: &str = include_str!("prelude.c");
 pub struct Lowered {
     pub c: Vec<u8>,
     pub bodies: Vec<OutlinedBody>,
+    /// The functions whose spawns may as well be plain calls.
+    pub never_waiting: BTreeSet<String>,
+    /// Of each `spawn`, with its function.
+    pub spawns: Vec<parac_ir::Site>,
     /// By the user's line, the construct that starts on it or the function of `<parac.h>` it calls.
     pub keywords: BTreeMap<u32, String>,
 }
@@ -67,6 +73,9 @@ pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
     let mut position = start as u32;
     writer.verbatim(0..position);
     writer.put(format!("# 1 \"<parac>\" 3\n{PROCESSES_HEADER}\n{PRELUDE}\n"));
+    if !markup.spawns.is_empty() {
+        writer.put(format!("{GOALS_HEADER}\nenum {{ {OFFERS} = 1 }};\n"));
+    }
     writer.put(resume);
     for routine in &markup.routines {
         writer.verbatim(position..routine.bytes.start);
@@ -78,6 +87,14 @@ pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
     let calls =
         calls.map(|it| (it.bytes.start, it.name.trim_start_matches('_').trim_end_matches("_at_1")));
     let constructs = markup.constructs.iter().map(|it| (it.keyword.start, it.kind.keyword()));
-    let keywords = calls.chain(constructs).map(|(at, word)| (lines.at(at).number, word.to_owned()));
-    Lowered { keywords: keywords.collect(), ..writer.lowered }
+    let spawns = markup.spawns.iter().map(|it| (it.keyword.start, "spawn"));
+    let keywords = calls
+        .chain(constructs)
+        .chain(spawns)
+        .map(|(at, word)| (lines.at(at).number, word.to_owned()));
+    Lowered {
+        keywords: keywords.collect(),
+        never_waiting: sharing.never_waiting.clone(),
+        ..writer.lowered
+    }
 }

@@ -1,6 +1,7 @@
 //! Copies text, and spells each piece that the lowering replaces where it meets it.
 
 use super::Lowered;
+use super::goals::{DECLARE_GOALS, departures, owner};
 use parac_ir::Lines;
 use parac_ir::markup::{Access, Root};
 use parac_ir::markup::{Action, Bytes, Construct, Lifetime, Markup, Routine, VariableId, encloses};
@@ -15,6 +16,12 @@ enum Piece {
     LoopBody(usize),
     Loop(usize),
     Construct(usize),
+    Spawn(usize),
+    /// These have their offset.
+    Join(u32),
+    Departure(u32),
+    OpeningBrace(u32),
+    ClosingBrace(u32),
     Atomic(usize),
     TableElement(VariableId, u32),
     Name(VariableId),
@@ -25,7 +32,7 @@ enum Piece {
 
 pub struct Writer<'a> {
     text: &'a [u8],
-    lines: &'a Lines<'a>,
+    pub lines: &'a Lines<'a>,
     pub markup: &'a Markup,
     pub sharing: &'a Sharing,
     pub lowered: Lowered,
@@ -44,6 +51,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(text: &'a [u8], lines: &'a Lines, markup: &'a Markup, sharing: &'a Sharing) -> Self {
         let mut pieces = pieces(markup, sharing);
+        pieces.extend(pieces_of_goals(text, markup, sharing));
         pieces.sort_by_key(|(bytes, piece)| (bytes.start, Reverse(bytes.end), *piece));
         let (lowered, open, twins) = Default::default();
         Self {
@@ -116,6 +124,14 @@ impl<'a> Writer<'a> {
         let markup = self.markup;
         match piece {
             Piece::Construct(at) => self.construct(&markup.constructs[at]),
+            Piece::Spawn(at) => self.spawn(&markup.spawns[at]),
+            Piece::Join(at) => self.join(at, bytes.end),
+            Piece::Departure(_) => self.departure(bytes),
+            Piece::OpeningBrace(_) => self.put(format!("{{ {DECLARE_GOALS}")),
+            Piece::ClosingBrace(at) => {
+                self.join(at, at);
+                self.put("}");
+            }
             Piece::Loop(at) => self.source_loop(at),
             Piece::LoopBody(at) => self.loop_body(at),
             Piece::Atomic(at) => self.atomic(&markup.accesses[at]),
@@ -151,6 +167,7 @@ impl<'a> Writer<'a> {
         for construct in &outlined {
             self.put(format!(" {};", super::constructs::prototype(construct)));
         }
+        self.markup.spawns_in(&routine.bytes).iter().for_each(|it| self.thunk(it));
         self.copy(routine.bytes.clone());
         for construct in &outlined {
             self.inside = Some(construct);
@@ -210,5 +227,26 @@ fn pieces(markup: &Markup, sharing: &Sharing) -> Vec<(Bytes, Piece)> {
         }
     }
     pieces.extend(markup.function_names.iter().map(|it| (it.clone(), Piece::FunctionName)));
+    pieces
+}
+
+fn pieces_of_goals(text: &[u8], markup: &Markup, sharing: &Sharing) -> Vec<(Bytes, Piece)> {
+    let spawns = markup.spawns.iter().enumerate();
+    let mut pieces: Vec<_> = spawns.map(|(at, it)| (it.bytes.clone(), Piece::Spawn(at))).collect();
+    let joins =
+        markup.joins.iter().filter(|it| sharing.joined.contains_key(&owner(markup, it.start)));
+    pieces.extend(joins.map(|it| (it.clone(), Piece::Join(it.start))));
+    pieces.extend(
+        departures(text, markup, sharing).map(|it| (it.clone(), Piece::Departure(it.start))),
+    );
+    for (&start, scope) in &sharing.joined {
+        if markup.routine_at(start).body == *scope {
+            pieces.push((start..start + 1, Piece::OpeningBrace(start)));
+        }
+        // A construct joins after its body. The scope of a `for` ends with no brace of its own.
+        if text[start as usize] == b'{' {
+            pieces.push((scope.end - 1..scope.end, Piece::ClosingBrace(scope.end - 1)));
+        }
+    }
     pieces
 }

@@ -3,6 +3,7 @@
 mod declaration;
 mod expression;
 mod layout;
+mod spawn;
 mod statement;
 
 use crate::clang::{ClangType, Cursor, Kind, Shape, StorageClass};
@@ -38,7 +39,7 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
     let mut reader = Reader {
         tokens: &file.tokens,
         masked,
-        markup: Markup::default(),
+        markup: Markup { joins: masked.joins.clone(), ..Markup::default() },
         globals: HashMap::new(),
         locals: HashMap::new(),
         routines: definitions.iter().enumerate().map(|(at, it)| (it.name.clone(), at)).collect(),
@@ -71,6 +72,7 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
     markup.calls.sort_by_key(|it| it.bytes.start);
     markup.loops.sort_by_key(|it| it.bytes.start);
     markup.jumps.sort_by_key(|it| it.word.start);
+    markup.spawns.sort_by_key(|it| it.bytes.start);
     markup.guards.sort_by_key(|it| it.scope.start);
     markup.constructs.sort_by_key(|it| it.keyword.start);
     markup.declarations.sort_by_key(|it| it.bytes.start);
@@ -105,7 +107,8 @@ impl<'t> Reader<'_, 't> {
         self.labels = labels.map(|it| (it.cursor.name(), it.start)).collect();
         let parameters = self.parameters(node);
         let name = node.cursor.name();
-        self.markup.routines.push(Routine { name, bytes: start..node.end, parameters });
+        let body = node.children.last().map_or(node.bytes(), Node::bytes);
+        self.markup.routines.push(Routine { name, bytes: start..node.end, body, parameters });
         if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Compound) {
             self.statement(body);
         }
@@ -226,6 +229,6 @@ impl<'t> Reader<'_, 't> {
             let message = format!("parac cannot parse the code around this `{}`", kind.keyword());
             Diagnostic::error(keyword, message, "keep to C that clang accepts in this function")
         });
-        commons.chain(lost).collect()
+        commons.chain(lost).chain(self.malformed_spawns()).collect()
     }
 }

@@ -26,7 +26,12 @@ impl<'t> Reader<'_, 't> {
     pub(super) fn statement(&mut self, node: &Node<'t>) {
         let outer = self.surroundings.clone();
         let bytes = self.whole(node);
+        let spawned = self.spawn(node);
         match (node.kind, &node.children[..]) {
+            (Kind::While, [processor, call]) if spawned => {
+                self.full_expression(processor);
+                self.statement(call);
+            }
             (Kind::Compound, inner) => {
                 self.surroundings.scope = bytes;
                 self.in_order(node);

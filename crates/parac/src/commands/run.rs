@@ -14,15 +14,19 @@ use crate::link::link;
 
 #[derive(clap::Args)]
 pub struct Options {
-    #[arg(short = 'n', long = "simulate", hide = true)]
+    #[arg(short = 'n', hide = true)]
     ranks: Option<String>,
+    /// Run on this many virtual processing elements, in virtual time
+    #[arg(long, value_name = "PES", value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
+    simulate: Option<u32>,
 }
 
 pub fn run(typed: &[OsString], arguments: &[OsString], options: &Options) -> Result<u8> {
     if options.ranks.is_some() {
-        bail!("`-n` and `--simulate` are not available in this version of parac");
+        bail!("`-n` is not available in this version of parac");
     }
     let mut session = super::open_program(typed)?;
+    session.is_simulated = options.simulate.is_some();
     let path = session.back_end.fresh_path("program")?;
     session.line.append(words!["-o", &path])?;
     let status = link(&session)?;
@@ -35,5 +39,7 @@ pub fn run(typed: &[OsString], arguments: &[OsString], options: &Options) -> Res
     let name = super::program_name(&session);
     drop(session);
     let path = format!("/proc/self/fd/{}", program.as_raw_fd());
-    Err(Command::new(path).arg0(name).args(arguments).exec()).context("cannot start the program")
+    let elements = options.simulate.map(|count| ("PARAC_SIMULATE", count.to_string()));
+    Err(Command::new(path).arg0(name).args(arguments).envs(elements).exec())
+        .context("cannot start the program")
 }

@@ -16,6 +16,7 @@ use super::twins::Twins;
 use crate::containment::catch_panic;
 use crate::nests::{self, Found, ISL_QUOTA};
 use crate::pipeline::{self, Compiled, Failure};
+use crate::recursion::Recursions;
 use crate::target::Reach;
 
 /// Of the functions that the lowering and `<parac.h>` bring along.
@@ -88,9 +89,14 @@ pub fn rewrite(
         }
         all.extend(found);
     }
+    let spawns = |function: &Function| lowered.spawns.iter().any(|it| it.function == function.name);
+    let is_open = |it: &Function| matches!(reach, Reach::Everywhere) && !spawns(it);
+    let mut recursions = Recursions::found(&lowered.c, &unit, options, is_open);
+    recursions.add_spawned(&unit, &lowered.never_waiting);
+    all.sites.extend(recursions.sites.iter().chain(&lowered.spawns).cloned());
     all.sites.sort_by_key(|site| (unit.files.iter().position(|it| *it == site.file), site.line));
     let c = parac_emit::rewrite(&lowered.c, &unit.files, &all.regions, options, compiler);
-    Ok(Compiled { c: Some(c), sites: all.sites })
+    Ok(Compiled { c: recursions.apply(&lowered.c, Some(c), options), sites: all.sites })
 }
 
 /// The user should not hear of the calls that the lowering put in a loop's way.

@@ -51,6 +51,9 @@ pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
     }
     report::tell(&program.preprocessed, diagnostics)?;
 
+    if session.is_simulated && !line.check {
+        return session.charged(&lowered.c);
+    }
     let reach = session.reach()?;
     let mut compiled =
         contain(|| loops::rewrite(&lowered, &dialect, &options, target.compiler(), &reach))?;

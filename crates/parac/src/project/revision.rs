@@ -15,6 +15,7 @@ use crate::concurrently;
 use crate::containment::contain;
 use crate::nests::{Found, search};
 use crate::pipeline::{Compiled, options_for};
+use crate::recursion::Recursions;
 use crate::report::{Lack, Loop, Report};
 use crate::session::Session;
 use crate::trifles;
@@ -241,7 +242,10 @@ impl SecondLook<'_> {
             // The regions may hold code of a file that mixes types.
             let options =
                 Options { strict_aliasing: self.shared.strict_aliasing, ..options.clone() };
-            Ok(parac_emit::rewrite(&text, &self.merged.unit.files, &regions, &options, compiler))
+            let c =
+                parac_emit::rewrite(&text, &self.merged.unit.files, &regions, &options, compiler);
+            let recursions = Recursions::found(&text, unit, &options, |_| true);
+            Ok(recursions.apply(&text, Some(c), &options).unwrap_or_default())
         })?)
     }
 }

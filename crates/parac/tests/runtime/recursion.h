@@ -1,7 +1,7 @@
 /* `spawn` and `join` as macros, lowered as docs/goals.md says, for functions from a long to a long. */
 
-#include <cells.h>
 #include <goals.h>
+#include <parac.h>
 
 #ifdef SIMULATED
 #define CHARGE(cycles) __parac_charge(cycles)

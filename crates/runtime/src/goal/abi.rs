@@ -1,4 +1,4 @@
-//! The functions of `goals.h` and `cells.h`, under the same contract as `process/abi.rs`.
+//! The functions of `goals.h` and the cells of `parac.h`, under the same contract as `process/abi.rs`.
 
 use super::cell::{self, Name};
 use super::group::{Call, Kind, Storage};

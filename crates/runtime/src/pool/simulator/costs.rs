@@ -28,9 +28,9 @@ impl Costs {
         let time = |name, usual| read(name, "nanoseconds", 0, usual) * NANOSECOND;
         Self {
             latency: time(c"PARAC_SIMULATE_LATENCY", 100),
-            dispatch: time(c"PARAC_SIMULATE_DISPATCH", 100),
-            suspension: time(c"PARAC_SIMULATE_SUSPENSION", 50),
-            resumption: time(c"PARAC_SIMULATE_RESUMPTION", 50),
+            dispatch: time(c"PARAC_SIMULATE_DISPATCH", 172),
+            suspension: time(c"PARAC_SIMULATE_SUSPENSION", 45),
+            resumption: time(c"PARAC_SIMULATE_RESUMPTION", 45),
             bytes_per_microsecond: read(c"PARAC_SIMULATE_BANDWIDTH", "MB/s", 1, 10_000),
             cycles_per_microsecond: read(c"PARAC_SIMULATE_CLOCK", "MHz", 1, 3000),
         }

@@ -1,0 +1,93 @@
+//! The road of recursive functions: a verdict for each of their calls, and then their forms.
+
+use std::collections::BTreeSet;
+
+use parac_emit::recursion::{Header, lower};
+use parac_front::Tokens;
+use parac_ir::goals::Recursion;
+use parac_ir::{Function, Obstacle, Options, Site, Technique, Unit, Verdict};
+
+use crate::containment::catch_panic;
+
+#[derive(Default)]
+pub struct Recursions {
+    plans: Vec<Recursion>,
+    pub sites: Vec<Site>,
+}
+
+impl Recursions {
+    /// Those that parac finds among some of the functions of a text.
+    pub fn found(
+        text: &[u8],
+        unit: &Unit,
+        options: &Options,
+        is_open: impl Fn(&Function) -> bool,
+    ) -> Self {
+        let mut found = Self::default();
+        let mut outlines = None;
+        for function in unit.functions.iter().filter(|it| is_open(it)) {
+            let lines = parac_recursion::recursive_lines(function);
+            if lines.is_empty() {
+                continue;
+            }
+            let (tokens, outlines) = outlines.get_or_insert_with(|| {
+                let tokens = Tokens::new(text);
+                let outlines = tokens.definitions();
+                (tokens, outlines)
+            });
+            // The forms are made from the text, which must show each call that the proof saw.
+            let mentions = |name: &str| {
+                let outline = outlines.iter().find(|it| tokens.next(it.name.start) == name)?;
+                Some(tokens.words(outline.body.clone()).filter(|it| *it == name).count())
+            };
+            let is_spelled = |plan: &Recursion| {
+                mentions(&plan.function) == Some(lines.len())
+                    && plan.accomplices.iter().all(|it| mentions(it).is_some())
+            };
+            let verdict = match catch_panic(|| parac_recursion::found(unit, function, options)) {
+                Ok(Ok(plan)) if is_spelled(&plan) => {
+                    found.plans.push(plan);
+                    Verdict::Rewritten([Technique::Threads].into())
+                }
+                Ok(Ok(_)) => Verdict::Serial(Obstacle::Build(
+                    "the function is not declared and called plainly".into(),
+                )),
+                Ok(Err(reason)) => Verdict::Serial(Obstacle::Build(reason.to_string())),
+                Err(fault) => Verdict::Serial(Obstacle::Internal(fault)),
+            };
+            let file = &unit.files[function.span.file.0 as usize];
+            let site = |line| Site {
+                file: file.clone(),
+                line,
+                function: function.name.clone(),
+                verdict: verdict.clone(),
+            };
+            found.sites.extend(lines.into_iter().map(site));
+        }
+        found
+    }
+
+    /// Adds those of these functions that call themselves, and whose source spawns.
+    pub fn add_spawned(&mut self, unit: &Unit, never_waiting: &BTreeSet<String>) {
+        let functions = unit.functions.iter().filter(|it| never_waiting.contains(&it.name));
+        let recursive = functions.filter(|it| !parac_recursion::recursive_lines(it).is_empty());
+        self.plans.extend(recursive.filter_map(|it| parac_recursion::spawned(it).ok()));
+    }
+
+    /// `rewritten` is the text with its regions, if it has any.
+    pub fn apply(
+        &self,
+        text: &[u8],
+        rewritten: Option<Vec<u8>>,
+        options: &Options,
+    ) -> Option<Vec<u8>> {
+        if self.plans.is_empty() {
+            return rewritten;
+        }
+        let text = rewritten.as_deref().unwrap_or(text);
+        let tokens = Tokens::new(text);
+        let is_declared = tokens.words(0..u32::MAX).any(|it| it == "__parac_walk_1");
+        let header = if is_declared { Header::Present } else { Header::Missing };
+        Some(lower(text, header, &tokens.definitions(), &self.plans, options))
+    }
+}

@@ -1,0 +1,441 @@
+//! Runs a function on sets of integer values, with its callees, and shows each access to a claim.
+//!
+//! A pointer's value is its offset from its root. What is loaded is unknown. Signed arithmetic is
+//! exact, since it may not overflow; any other is exact where it is proved not to wrap.
+
+use crate::footprint::{Footprint, Root};
+use crate::{Reason, Subject, invariants};
+use parac_ir::{
+    BinaryOp, Callee, Expr, ExprKind, Loop, Scalar, Stmt, StmtKind, TransferKind, Type,
+};
+use parac_ir::{UnaryOp, VarId, Walk};
+use parac_isl::{Dim, Set, Term};
+
+const DEEPEST: usize = 6;
+
+pub struct Access {
+    pub root: Root,
+    pub offset: Term,
+    pub bytes: Term,
+    pub effect: Effect,
+    pub line: u32,
+}
+
+pub enum Effect {
+    Read,
+    Write(Term),
+}
+
+pub struct Argument {
+    pub root: Option<Root>,
+    pub value: Term,
+}
+
+/// What is to be proved of a function, given that it holds for the recursive calls.
+pub trait Claim {
+    fn access(&self, state: &mut Set, access: Access) -> Result<(), Reason>;
+    fn call(&self, state: &mut Set, site: &Stmt, arguments: &[Argument]) -> Result<(), Reason>;
+    /// The claim's own unknowns that an access may change.
+    fn changing(&self) -> Vec<Dim>;
+}
+
+/// What a parameter was on entry.
+pub fn initial(position: usize) -> Term {
+    Term::dim(Dim::Later(VarId(position as u32)))
+}
+
+/// An unknown for a claim's own use.
+pub fn ghost(number: usize) -> Dim {
+    Dim::Later(VarId(number as u32 + (1 << 16)))
+}
+
+/// The value of a global that the function does not change.
+pub fn stable(subject: &Subject, root: &Root) -> Option<Term> {
+    let at = subject.footprints.own().uses.keys().position(|it| it == root)?;
+    let is_stable = matches!(root, Root::Global(..)) && !subject.footprints.changes(root);
+    is_stable.then(|| Term::dim(Dim::Later(VarId(at as u32 + (1 << 15)))))
+}
+
+/// Gives an unknown a value that does not name it.
+pub fn set(state: &mut Set, dim: Dim, value: &Term) {
+    *state = state.exists(|it| it == dim).and(&Term::dim(dim).equals(value));
+}
+
+/// Whether the claim holds for each call that starts in a state of `given`.
+pub fn prove(subject: &Subject, claim: &dyn Claim, given: Set) -> Result<(), Reason> {
+    let own = subject.footprints.own();
+    let mut machine = Machine { subject, claim, frames: Vec::new(), temporaries: 0, stmt: None };
+    let arguments = (0..own.function.parameters.len())
+        .map(|at| Argument { root: Some(Root::Parameter(at)), value: initial(at) });
+    machine.run(&mut { given }, own, arguments.collect()).map(drop)
+}
+
+struct Frame<'a> {
+    footprint: &'a Footprint<'a>,
+    first_var: u32,
+    roots: Vec<Option<Root>>,
+    result: Term,
+    returned: Set,
+    broken: Set,
+    continued: Set,
+}
+
+struct Machine<'a> {
+    subject: &'a Subject<'a>,
+    claim: &'a dyn Claim,
+    frames: Vec<Frame<'a>>,
+    temporaries: u32,
+    stmt: Option<&'a Stmt>,
+}
+
+fn is_tracked(ty: Type) -> bool {
+    ty.scalar.is_integer() || ty == Type::PTR || ty == Type::BOOL
+}
+
+impl<'a> Machine<'a> {
+    fn frame(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("a function is running")
+    }
+
+    fn line(&self) -> u32 {
+        self.stmt.map_or(0, |it| it.span.line)
+    }
+
+    fn dim(&mut self, var: VarId) -> Dim {
+        Dim::Var(VarId(self.frame().first_var + var.0))
+    }
+
+    fn unknown(&mut self) -> Term {
+        self.temporaries += 1;
+        Term::dim(Dim::Free(self.temporaries))
+    }
+
+    /// In the recursive function's terms. A callee's own memory is as private as a literal.
+    fn root(&mut self, pointer: &Expr) -> Option<Root> {
+        let is_callee = self.frames.len() > 1;
+        let frame = self.frame();
+        let roots = Vec::from_iter(frame.footprint.roots(pointer));
+        match &roots[..] {
+            [Root::Parameter(at)] => frame.roots[*at].clone(),
+            [root] if !(is_callee && root.is_own()) => Some(root.clone()),
+            all => all.iter().all(Root::is_own).then_some(Root::Literal),
+        }
+    }
+
+    fn run(
+        &mut self,
+        state: &mut Set,
+        footprint: &'a Footprint,
+        arguments: Vec<Argument>,
+    ) -> Result<Term, Reason> {
+        if self.frames.len() == DEEPEST {
+            return Err(Reason::NoRange { line: self.line() });
+        }
+        let end = |it: &Frame| it.first_var + it.footprint.function.symbols.vars.len() as u32;
+        let (first_var, result, outer) =
+            (self.frames.last().map_or(0, end), self.unknown(), self.stmt);
+        let roots = arguments.iter().map(|it| it.root.clone()).collect();
+        let [returned, broken, continued] = [(); 3].map(|()| Set::none());
+        self.frames.push(Frame {
+            footprint,
+            first_var,
+            roots,
+            result,
+            returned,
+            broken,
+            continued,
+        });
+        for (&var, argument) in footprint.function.parameters.iter().zip(&arguments) {
+            if is_tracked(footprint.function.symbols[var].ty) {
+                set(state, self.dim(var), &argument.value);
+            }
+        }
+        self.block(state, &footprint.function.body)?;
+        let frame = self.frames.pop().expect("it was pushed");
+        let is_local = |it| matches!(it, Dim::Var(var) if var.0 >= first_var);
+        *state = state.or(&frame.returned).exists(is_local).simplified();
+        self.stmt = outer;
+        Ok(frame.result)
+    }
+
+    fn block(&mut self, state: &mut Set, block: &'a [Stmt]) -> Result<(), Reason> {
+        for stmt in block {
+            let (mark, mut left) = (self.temporaries, [(); 3].map(|()| Set::none()));
+            let mut swap = |it: &mut Frame| {
+                let exits = [&mut it.returned, &mut it.broken, &mut it.continued];
+                exits.into_iter().zip(&mut left).for_each(|(a, b)| std::mem::swap(a, b));
+            };
+            swap(self.frame());
+            self.statement(state, stmt)?;
+            swap(self.frame());
+            let forget =
+                |set: &Set| set.exists(|it| matches!(it, Dim::Free(at) if at > mark)).simplified();
+            let Frame { returned, broken, continued, .. } = self.frame();
+            for (all, new) in [returned, broken, continued].into_iter().zip(&left) {
+                *all = all.or(&forget(new));
+            }
+            (*state, self.temporaries) = (forget(state), mark);
+        }
+        Ok(())
+    }
+
+    fn statement(&mut self, state: &mut Set, stmt: &'a Stmt) -> Result<(), Reason> {
+        self.stmt = Some(stmt);
+        match &stmt.kind {
+            StmtKind::Assign(var, expr) => {
+                let (value, held) = (self.value(state, expr)?, self.unknown());
+                if is_tracked(expr.ty) {
+                    *state = state.and(&held.equals(&value));
+                    set(state, self.dim(*var), &held);
+                }
+            }
+            StmtKind::Store { address, value } => {
+                let stored = self.value(state, value)?;
+                self.touch(
+                    state,
+                    address,
+                    Term::constant(value.ty.bytes()),
+                    Effect::Write(stored),
+                )?;
+            }
+            StmtKind::Evaluate(expr) | StmtKind::Allocate { bytes: expr, .. } => {
+                drop(self.value(state, expr)?)
+            }
+            StmtKind::If { condition, then, otherwise } => {
+                let (mut holds, mut fails) = self.test(state.clone(), condition)?;
+                self.block(&mut holds, then)?;
+                self.block(&mut fails, otherwise)?;
+                *state = holds.or(&fails);
+            }
+            StmtKind::Loop(it) => self.repeat(state, stmt, it)?,
+            StmtKind::Return(expr) => {
+                if let Some(expr) = expr {
+                    let value = self.value(state, expr)?;
+                    *state = state.and(&self.frame().result.equals(&value));
+                }
+                self.frame().returned = std::mem::replace(state, Set::none());
+            }
+            StmtKind::Break => self.frame().broken = std::mem::replace(state, Set::none()),
+            StmtKind::Continue => self.frame().continued = std::mem::replace(state, Set::none()),
+            _ => return Err(Reason::NoRange { line: stmt.span.line }),
+        }
+        Ok(())
+    }
+
+    /// Drops the guesses about a loop that a round does not keep, until a round keeps them all.
+    fn repeat(&mut self, state: &mut Set, stmt: &'a Stmt, it: &'a Loop) -> Result<(), Reason> {
+        self.block(state, &it.init)?;
+        let assigned = [&it.head, &it.body, &it.step].into_iter().flat_map(|it| it.vars_assigned());
+        let mut changing: Vec<_> =
+            self.claim.changing().into_iter().chain(assigned.map(|var| self.dim(var))).collect();
+        changing.sort();
+        changing.dedup();
+        let known = state.dims();
+        let first = self.frame().first_var;
+        let fixed = known.iter().filter(|it| matches!(it, Dim::Var(var) if var.0 >= first));
+        let anchors: Vec<_> = fixed.map(|&it| Term::dim(it)).collect();
+        let moving = changing.iter().filter(|it| known.contains(it));
+        let moving: Vec<_> = moving.map(|&it| (Term::dim(it), self.unknown())).collect();
+        let entry =
+            moving.iter().fold(state.clone(), |all, (now, start)| all.and(&now.equals(start)));
+        let mut guesses = invariants::guesses(&moving, &anchors);
+        guesses.retain(|it| entry.implies(it));
+        let (around, mark) = (entry.exists(|it| changing.contains(&it)), self.temporaries);
+        loop {
+            let mut top = guesses.iter().fold(around.clone(), |all, it| all.and(it)).simplified();
+            self.block(&mut top, &it.head)?;
+            self.stmt = Some(stmt);
+            let (mut inside, done) = self.test(top, &it.condition)?;
+            self.block(&mut inside, &it.body)?;
+            inside = inside.or(&std::mem::replace(&mut self.frame().continued, Set::none()));
+            self.block(&mut inside, &it.step)?;
+            let broken = std::mem::replace(&mut self.frame().broken, Set::none());
+            let (count, inside) =
+                (guesses.len(), inside.exists(|it| matches!(it, Dim::Free(at) if at > mark)));
+            guesses.retain(|it| inside.implies(it));
+            if guesses.len() == count {
+                *state = done.or(&broken);
+                return Ok(());
+            }
+        }
+    }
+
+    /// The states in which a condition holds, and those in which it fails.
+    fn test(&mut self, mut state: Set, condition: &'a Expr) -> Result<(Set, Set), Reason> {
+        let (op, left, right) = match &condition.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => {
+                return self.test(state, inner).map(|it| (it.1, it.0));
+            }
+            ExprKind::Binary(BinaryOp::And, left, right) => {
+                let (holds, fails) = self.test(state, left)?;
+                return self.test(holds, right).map(|it| (it.0, it.1.or(&fails)));
+            }
+            ExprKind::Binary(BinaryOp::Or, left, right) => {
+                let (holds, fails) = self.test(state, left)?;
+                return self.test(fails, right).map(|it| (it.0.or(&holds), it.1));
+            }
+            ExprKind::Binary(op, left, right) if op.is_comparison() => {
+                let terms = (self.value(&mut state, left)?, self.value(&mut state, right)?);
+                if !(left.ty.scalar.is_integer() || left.ty == Type::BOOL) {
+                    return Ok((state.clone(), state));
+                }
+                (*op, terms.0, terms.1)
+            }
+            ExprKind::Cast(inner) if inner.ty.scalar.is_integer() => {
+                (BinaryOp::Ne, self.value(&mut state, inner)?, Term::constant(0))
+            }
+            ExprKind::Int(_) | ExprKind::Var(_) => {
+                (BinaryOp::Ne, self.value(&mut state, condition)?, Term::constant(0))
+            }
+            _ => return self.value(&mut state, condition).map(|_| (state.clone(), state)),
+        };
+        let holds = match op {
+            BinaryOp::Eq => left.equals(&right),
+            BinaryOp::Ne => left.differs(&right),
+            BinaryOp::Lt => left.below(&right),
+            BinaryOp::Le => left.at_most(&right),
+            BinaryOp::Gt => right.below(&left),
+            _ => right.at_most(&left),
+        };
+        Ok((state.and(&holds), state.minus(&holds)))
+    }
+
+    fn touch(
+        &mut self,
+        state: &mut Set,
+        address: &'a Expr,
+        bytes: Term,
+        effect: Effect,
+    ) -> Result<(), Reason> {
+        let (offset, line) = (self.value(state, address)?, self.line());
+        match self.root(address).unwrap_or(Root::Unknown) {
+            root if root.is_own() => Ok(()),
+            root => self.claim.access(state, Access { root, offset, bytes, effect, line }),
+        }
+    }
+
+    /// The term, if it surely is a value of the type.
+    fn unless_wrapped(&mut self, state: &Set, term: Term, ty: Scalar) -> Term {
+        let (least, most) = ty.range();
+        let [least, most] =
+            [least, most].map(|it| Term::constant(it.clamp(-1 << 62, 1 << 62) as i64));
+        if state.implies(&least.at_most(&term).and(&term.at_most(&most))) {
+            term
+        } else {
+            self.unknown()
+        }
+    }
+
+    fn either(&mut self, state: &mut Set, sides: [(Set, Term); 2]) -> Term {
+        let chosen = self.unknown();
+        *state = sides.iter().map(|(set, value)| set.and(&chosen.equals(value))).collect();
+        chosen
+    }
+
+    fn value(&mut self, state: &mut Set, expr: &'a Expr) -> Result<Term, Reason> {
+        let ty = expr.ty.scalar;
+        Ok(match &expr.kind {
+            ExprKind::Int(value) if ty != Scalar::Ptr && (*value >= 0 || ty.is_signed()) => {
+                Term::constant(*value)
+            }
+            ExprKind::Var(var) if is_tracked(expr.ty) => Term::dim(self.dim(*var)),
+            ExprKind::Address(_) => Term::constant(0),
+            ExprKind::Element { base, index, stride } if stride.as_int().is_some() => {
+                let (base, index) = (self.value(state, base)?, self.value(state, index)?);
+                base.plus(&index.times(stride.as_int().unwrap_or_default()))
+            }
+            ExprKind::Load(address) => self.load(state, address, expr)?,
+            ExprKind::Call(callee, arguments) => self.call(state, callee, arguments)?,
+            ExprKind::Select { condition, then, otherwise } => {
+                let (mut holds, mut fails) = self.test(state.clone(), condition)?;
+                let values = (self.value(&mut holds, then)?, self.value(&mut fails, otherwise)?);
+                self.either(state, [(holds, values.0), (fails, values.1)])
+            }
+            ExprKind::Binary(op, ..)
+                if op.is_comparison() || matches!(op, BinaryOp::And | BinaryOp::Or) =>
+            {
+                let (holds, fails) = self.test(state.clone(), expr)?;
+                self.either(state, [(holds, Term::constant(1)), (fails, Term::constant(0))])
+            }
+            ExprKind::Cast(inner)
+                if ty.is_integer() && (inner.ty.scalar.is_integer() || inner.ty == Type::BOOL) =>
+            {
+                let (term, from, to) =
+                    (self.value(state, inner)?, inner.ty.scalar.range(), ty.range());
+                if to.0 <= from.0 && from.1 <= to.1 {
+                    term
+                } else {
+                    self.unless_wrapped(state, term, ty)
+                }
+            }
+            ExprKind::Binary(op, left, right) if ty.is_integer() => {
+                let (a, b) = (self.value(state, left)?, self.value(state, right)?);
+                let term = match (op, left.as_int(), right.as_int()) {
+                    (BinaryOp::Add, ..) => a.plus(&b),
+                    (BinaryOp::Sub, ..) => a.minus(&b),
+                    (BinaryOp::Mul, _, Some(factor @ 0..)) => a.times(factor),
+                    (BinaryOp::Mul, Some(factor @ 0..), _) => b.times(factor),
+                    (BinaryOp::Div, _, Some(1..)) => return Ok(a.quotient(&b)),
+                    (BinaryOp::Rem, _, Some(1..)) => return Ok(a.remainder(&b)),
+                    (BinaryOp::Shr, _, Some(count @ 0..32)) => return Ok(a.floor_div(1 << count)),
+                    _ => return Ok(self.unknown()),
+                };
+                let is_exact = ty.is_signed() && !self.subject.options.signed_wraps;
+                if is_exact { term } else { self.unless_wrapped(state, term, ty) }
+            }
+            _ => {
+                expr.operands().into_iter().try_for_each(|it| self.value(state, it).map(drop))?;
+                self.unknown()
+            }
+        })
+    }
+
+    fn load(&mut self, state: &mut Set, address: &'a Expr, expr: &Expr) -> Result<Term, Reason> {
+        self.touch(state, address, Term::constant(expr.ty.bytes()), Effect::Read)?;
+        let footprint = self.frame().footprint;
+        let is_whole =
+            |it: &Root| matches!(it, Root::Global(_, Some(bytes)) if *bytes == expr.ty.bytes());
+        Ok(
+            match footprint.exact(address).filter(is_whole).and_then(|it| stable(self.subject, &it))
+            {
+                Some(value) if expr.ty.scalar.is_signed() => value,
+                Some(_) if matches!(footprint.roots(expr).first(), Some(Root::Held(_))) => {
+                    Term::constant(0)
+                }
+                _ => self.unknown(),
+            },
+        )
+    }
+
+    fn call(
+        &mut self,
+        state: &mut Set,
+        callee: &Callee,
+        arguments: &'a [Expr],
+    ) -> Result<Term, Reason> {
+        if let Callee::Transfer(it) = callee {
+            let (bytes, stored) = (self.value(state, &arguments[2])?, self.unknown());
+            match it.kind {
+                TransferKind::Fill => drop(self.value(state, &arguments[1])?),
+                _ => self.touch(state, &arguments[1], bytes.clone(), Effect::Read)?,
+            }
+            self.touch(state, &arguments[0], bytes, Effect::Write(stored))?;
+            return Ok(self.unknown());
+        }
+        let mut given = Vec::new();
+        for argument in arguments {
+            let root = self.root(argument).filter(|_| argument.ty == Type::PTR);
+            given.push(Argument { root, value: self.value(state, argument)? });
+        }
+        let Callee::Function(name) = callee else { return Ok(self.unknown()) };
+        match self.subject.footprints.named(name) {
+            Some(_) if *name == self.subject.function.name => {
+                self.claim.call(state, self.stmt.expect("a statement is running"), &given)?;
+                Ok(self.unknown())
+            }
+            Some(footprint) => self.run(state, footprint, given),
+            None if given.iter().flat_map(|it| &it.root).all(Root::is_own) => Ok(Term::constant(0)),
+            None => Err(Reason::Call { callee: name.clone(), line: self.line() }),
+        }
+    }
+}
