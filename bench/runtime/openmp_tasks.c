@@ -1,4 +1,4 @@
-/* The recursions of goals.c as OpenMP tasks, with no cutoff. */
+/* The recursions of goals.parac as OpenMP tasks, with no cutoff. */
 
 #include "measure.h"
 #include "trees.h"

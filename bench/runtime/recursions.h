@@ -19,7 +19,7 @@ static void time_recursion(const char *name, long (*recursion)(long), long argum
 }
 
 static void time_recursions(void) {
-    time_recursion("fibonacci", fibonacci, 33);
+    time_recursion("fibonacci", fibonacci, 35);
     time_recursion("sum", sum, (long)full_tree(22));
-    time_recursion("search", forest, 2000);
+    time_recursion("search", forest, 20000);
 }

@@ -120,7 +120,7 @@ impl Masked {
         for (_, keyword) in self.spawns.iter().filter(|(at, keyword)| **at == keyword.start) {
             // A loop that surely runs once leaves the result initialized.
             let close = tokens.group_end(keyword.end) - 1;
-            insertions.extend([(keyword.end, "(1|"), (close, ")")]);
+            insertions.extend([(keyword.end, "((void)"), (close, "),1")]);
             let end = tokens.after(close).find(|it| it.0 == ";").map_or(close, |it| it.1.end);
             insertions.extend([(close + 1, "{"), (end, "break;}")]);
         }

@@ -1,8 +1,8 @@
 //! The compiler proper: preprocessed C in, rewritten C and a verdict for each loop out.
 
 use crate::nests::{Found, search};
-use crate::statements;
 use crate::recursion::Recursions;
+use crate::statements;
 use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
@@ -36,9 +36,10 @@ pub fn compile(
     }
     crate::trifles::forgo(&mut found, &unit, options);
     found.extend(statements::schedule(&unit, &origins, options, &found));
+    let recursions = Recursions::found(preprocessed, &unit, options, |_| true);
+    recursions.displace(&unit, &mut found.regions, &mut found.sites);
     let Found { regions, sites } = found;
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
-    let recursions = Recursions::found(preprocessed, &unit, options, |_| true);
     let c = recursions.apply(preprocessed, (!regions.is_empty()).then(rewrite), options);
     Ok((Compiled { c, sites: [sites, recursions.sites].concat() }, unit))
 }

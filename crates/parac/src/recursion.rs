@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use parac_emit::recursion::{Header, lower};
 use parac_front::Tokens;
-use parac_ir::goals::Recursion;
-use parac_ir::{Function, Obstacle, Options, Site, Technique, Unit, Verdict};
+use parac_ir::goals::{Place, Recursion};
+use parac_ir::{Function, Obstacle, Options, Region, Site, Technique, Unit, Verdict};
 
 use crate::containment::catch_panic;
 
@@ -72,6 +72,32 @@ impl Recursions {
         let functions = unit.functions.iter().filter(|it| never_waiting.contains(&it.name));
         let recursive = functions.filter(|it| !parac_recursion::recursive_lines(it).is_empty());
         self.plans.extend(recursive.filter_map(|it| parac_recursion::spawned(it).ok()));
+    }
+
+    /// Drops the regions that the forms cannot hold, since a region's code is not copied with them:
+    /// it would make a recursive call past the rehearsal, or use a global in place of a goal's copy.
+    pub fn displace(&self, unit: &Unit, regions: &mut Vec<Region>, sites: &mut [Site]) {
+        for plan in &self.plans {
+            let copies_global = plan.private.iter().any(|it| matches!(it.place, Place::Global(_)));
+            let is_copied =
+                |it: &&Function| it.name == plan.function || plan.accomplices.contains(&it.name);
+            for function in unit.functions.iter().filter(is_copied) {
+                let (span, calls) = (function.span, parac_recursion::recursive_lines(function));
+                let is_inside = |it: &Region| (span.start..span.end).contains(&it.span.start);
+                let recurses = |it: &Region| {
+                    calls.iter().any(|line| (it.span.line..=it.span.last_line).contains(line))
+                };
+                if !(copies_global || regions.iter().any(|it| is_inside(it) && recurses(it))) {
+                    continue;
+                }
+                regions.retain(|it| !is_inside(it));
+                let own = sites.iter_mut().filter(|it| it.function == function.name);
+                for site in own.filter(|it| !matches!(it.verdict, Verdict::Serial(_))) {
+                    let reason = format!("it runs inside the goals of `{}`", plan.function);
+                    site.verdict = Verdict::Serial(Obstacle::Build(reason));
+                }
+            }
+        }
     }
 
     /// `rewritten` is the text with its regions, if it has any.

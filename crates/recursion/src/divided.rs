@@ -11,8 +11,8 @@ use crate::footprint::Root;
 use crate::ranges::{self, Access, Argument, Claim, ghost, initial};
 use crate::runs::{self, Site};
 use crate::{ISL_QUOTA, Reason, Subject};
-use parac_ir::goals::{Extent, Recursion, Strategy, Sum, Turn};
-use parac_ir::{AccessKind, Stmt};
+use parac_ir::goals::{Carried, Extent, Recursion, Strategy, Sum, Turn};
+use parac_ir::{AccessKind, Stmt, Walk};
 use parac_isl::{Dim, Set, Term};
 
 /// The guard's bound on an index, at which the sum of two still fits an `int`.
@@ -81,6 +81,9 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Option<
     let is_integer = |at: &usize| function.symbols[function.parameters[*at]].ty.scalar.is_integer();
     let integers: Vec<_> = (0..function.parameters.len()).filter(is_integer).collect();
     let sites = runs::sites(function).filter(|_| !plan.returns_value).ok_or(None)?;
+    if plan.parameters.iter().any(|it| matches!(it.1, Carried::Named(_))) {
+        return Err(None);
+    }
     let mut arrays = Vec::new();
     for (root, uses) in footprints.touched() {
         match root.whole(AccessKind::Read) {
@@ -161,6 +164,23 @@ impl Division<'_> {
         }
     }
 
+    /// Whether a site's call surely ends before any local array does: it closes its run, or the
+    /// next statement does.
+    fn is_closed_in_time(&self, site: usize) -> bool {
+        let mut is_next = false;
+        let follows = |block: &[Stmt], next: &Site| {
+            block.windows(2).any(|it| {
+                std::ptr::eq(&it[0], self.sites[site].stmt) && std::ptr::eq(&it[1], next.stmt)
+            })
+        };
+        if let Some(next) = self.sites.get(site + 1).filter(|it| it.turn == Turn::Closing) {
+            let body = &self.subject.function.body;
+            is_next = follows(body, next)
+                || body.any_stmt(|it| it.blocks().into_iter().any(|it| follows(it, next)));
+        }
+        is_next || self.sites[site].turn == Turn::Closing
+    }
+
     /// Where a site's argument for one of the arrays starts.
     fn root_at(&self, site: usize, array: &Root) -> Vec<Root> {
         let (Root::Parameter(at), [call]) = (array, &self.sites[site].stmt.exprs()[..]) else {
@@ -231,26 +251,5 @@ impl Claim for Division<'_> {
 
     fn changing(&self) -> Vec<Dim> {
         Vec::new()
-    }
-}
-
-impl Division<'_> {
-    /// Whether a site's call surely ends before any local array does: it closes its run, or the
-    /// next statement does.
-    fn is_closed_in_time(&self, site: usize) -> bool {
-        let mut is_next = false;
-        let follows = |block: &[Stmt], next: &Site| {
-            block.windows(2).any(|it| {
-                std::ptr::eq(&it[0], self.sites[site].stmt) && std::ptr::eq(&it[1], next.stmt)
-            })
-        };
-        if let Some(next) = self.sites.get(site + 1).filter(|it| it.turn == Turn::Closing) {
-            let body = &self.subject.function.body;
-            is_next = follows(body, next)
-                || parac_ir::Walk::any_stmt(&body[..], |it| {
-                    it.blocks().into_iter().any(|it| follows(it, next))
-                });
-        }
-        is_next || self.sites[site].turn == Turn::Closing
     }
 }

@@ -19,7 +19,7 @@ mod results;
 mod runs;
 mod trail;
 
-use footprint::Footprints;
+use footprint::{Footprints, Root};
 use parac_ir::goals::{Carried, Recursion, Strategy};
 use parac_ir::{
     Expr, ExprKind, Function, Options, Origin, Passing, Storage, Type, Unit, VarId, Walk,
@@ -89,12 +89,19 @@ pub fn found(unit: &Unit, function: &Function, options: &Options) -> Result<Recu
     if options.exact_float_flags {
         return Err(Reason::FloatFlags);
     }
-    rehearsed::plan(&subject, plan.clone()).or_else(|reason| match reason {
+    let plan = rehearsed::plan(&subject, plan.clone()).or_else(|reason| match reason {
         Reason::SharedWrite { .. } => {
             divided::plan(&subject, plan).map_err(|it| it.unwrap_or(reason))
         }
         reason => Err(reason),
-    })
+    })?;
+    // The guard names these where the parameters are in scope.
+    let is_hidden = |root: &Root| matches!(root, Root::Global(name, _) | Root::Held(name) if plan.parameters.iter().any(|it| it.0 == *name));
+    let writes = plan.extents.iter().any(|it| it.access == parac_ir::AccessKind::Write);
+    if writes && subject.footprints.touched().any(|it| is_hidden(it.0)) {
+        return Err(Reason::Uncopyable("a parameter that hides a global of its callees".into()));
+    }
+    Ok(plan)
 }
 
 /// One that has an address arrives in a temporary, which the body stores first.

@@ -61,13 +61,18 @@ pub fn set(state: &mut Set, dim: Dim, value: &Term) {
     *state = state.exists(|it| it == dim).and(&Term::dim(dim).equals(value));
 }
 
-/// Whether the claim holds for each call that starts in a state of `given`.
-pub fn prove(subject: &Subject, claim: &dyn Claim, given: Set) -> Result<(), Reason> {
+/// Whether the claim holds for each call that starts in a state of `given`, and some of those recurse.
+pub fn prove(subject: &Subject, claim: &dyn Claim, mut given: Set) -> Result<(), Reason> {
     let own = subject.footprints.own();
-    let mut machine = Machine { subject, claim, frames: Vec::new(), temporaries: 0, stmt: None };
-    let arguments = (0..own.function.parameters.len())
-        .map(|at| Argument { root: Some(Root::Parameter(at)), value: initial(at) });
-    machine.run(&mut { given }, own, arguments.collect()).map(drop)
+    let mut machine =
+        Machine { subject, claim, frames: Vec::new(), temporaries: 0, stmt: None, recurses: false };
+    let arguments = own.function.parameters.iter().enumerate().map(|(at, &var)| {
+        let value =
+            if own.function.symbols[var].ty == Type::PTR { Term::constant(0) } else { initial(at) };
+        Argument { root: Some(Root::Parameter(at)), value }
+    });
+    machine.run(&mut given, own, arguments.collect())?;
+    machine.recurses.then_some(()).ok_or(Reason::NoRange { line: own.function.span.line })
 }
 
 struct Frame<'a> {
@@ -86,6 +91,7 @@ struct Machine<'a> {
     frames: Vec<Frame<'a>>,
     temporaries: u32,
     stmt: Option<&'a Stmt>,
+    recurses: bool,
 }
 
 fn is_tracked(ty: Type) -> bool {
@@ -430,11 +436,16 @@ impl<'a> Machine<'a> {
         let Callee::Function(name) = callee else { return Ok(self.unknown()) };
         match self.subject.footprints.named(name) {
             Some(_) if *name == self.subject.function.name => {
+                self.recurses |= !state.is_empty();
                 self.claim.call(state, self.stmt.expect("a statement is running"), &given)?;
                 Ok(self.unknown())
             }
             Some(footprint) => self.run(state, footprint, given),
-            None if given.iter().flat_map(|it| &it.root).all(Root::is_own) => Ok(Term::constant(0)),
+            None if name != "free"
+                || given.iter().all(|it| it.root.as_ref().is_some_and(Root::is_own)) =>
+            {
+                Ok(Term::constant(0))
+            }
             None => Err(Reason::Call { callee: name.clone(), line: self.line() }),
         }
     }

@@ -8,6 +8,7 @@
 //! its own once written, and recurses one deeper after that write. So no call sees what an earlier
 //! sibling left, and a copy serves as well.
 
+use crate::counter::is_isolated;
 use crate::footprint::Root;
 use crate::ranges::{self, Access, Argument, Claim, Effect, ghost, initial};
 use crate::{ISL_QUOTA, Reason, Subject};
@@ -140,9 +141,11 @@ impl Claim for Trail<'_> {
         Access { root, offset, bytes, effect, line }: Access,
     ) -> Result<(), Reason> {
         if root != *self.board {
-            return (root != Root::Unknown || matches!(self.board, Root::Global(..)))
-                .then_some(())
-                .ok_or(Reason::NoRange { line });
+            return (root != Root::Unknown
+                || (matches!(self.board, Root::Global(..))
+                    && is_isolated(self.subject, self.board)))
+            .then_some(())
+            .ok_or(Reason::NoRange { line });
         }
         let (size, depth, end) = (self.element.bytes(), initial(self.depth), offset.plus(&bytes));
         let all = self.length(initial).times(size);

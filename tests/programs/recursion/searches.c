@@ -26,7 +26,7 @@ static int height(const struct tree *t) {
 
 static double roots(const struct tree *t, struct point p) {
     if (!t) return p.y;
-    double own = t->weight < 0 ? isnan(sqrt(t->weight)) : t->weight * p.x;
+    double own = t->weight < 0 ? fmin(1, sqrt(t->weight)) : t->weight * p.x;
     return roots(t->left, p) / 3 + own + roots(t->right, p); // expect: parallel
 }
 

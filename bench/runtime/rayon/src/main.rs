@@ -1,4 +1,4 @@
-//! The recursions of `goals.c` with Rayon's `join`, and no cutoff.
+//! The recursions of `goals.parac` with Rayon's `join`, and no cutoff.
 
 use std::hint::black_box;
 use std::ops::Range;
@@ -65,7 +65,7 @@ fn time(name: &str, recursion: impl Fn() -> u64) {
 fn main() {
     rayon::ThreadPoolBuilder::new().stack_size(256 << 20).build_global().unwrap();
     let tree = full_tree(22);
-    time("fibonacci", || fibonacci(black_box(33)));
+    time("fibonacci", || fibonacci(black_box(35)));
     time("sum", || sum(black_box(&tree)));
-    time("search", || search(0, 0..black_box(2000)));
+    time("search", || search(0, 0..black_box(20000)));
 }

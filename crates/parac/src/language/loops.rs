@@ -92,6 +92,7 @@ pub fn rewrite(
     let spawns = |function: &Function| lowered.spawns.iter().any(|it| it.function == function.name);
     let is_open = |it: &Function| matches!(reach, Reach::Everywhere) && !spawns(it);
     let mut recursions = Recursions::found(&lowered.c, &unit, options, is_open);
+    recursions.displace(&unit, &mut all.regions, &mut all.sites);
     recursions.add_spawned(&unit, &lowered.never_waiting);
     all.sites.extend(recursions.sites.iter().chain(&lowered.spawns).cloned());
     all.sites.sort_by_key(|site| (unit.files.iter().position(|it| *it == site.file), site.line));

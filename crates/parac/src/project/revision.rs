@@ -239,12 +239,13 @@ impl SecondLook<'_> {
                     regions.extend(own);
                 }
             }
+            let recursions = Recursions::found(&text, unit, &options, |_| true);
+            recursions.displace(unit, &mut regions, &mut []);
             // The regions may hold code of a file that mixes types.
             let options =
                 Options { strict_aliasing: self.shared.strict_aliasing, ..options.clone() };
             let c =
                 parac_emit::rewrite(&text, &self.merged.unit.files, &regions, &options, compiler);
-            let recursions = Recursions::found(&text, unit, &options, |_| true);
             Ok(recursions.apply(&text, Some(c), &options).unwrap_or_default())
         })?)
     }

@@ -1,7 +1,7 @@
 /* Three recursions with a spawn at every call: Fibonacci, a tree's sum, and an unbalanced search. */
 
 #include "recursion.h"
-#include <stdlib.h>
+#include "shapes.h"
 
 #define FIBONACCI(f, spawn, call, join, watch)                                                    \
     long a, b;                                                                                    \
@@ -14,8 +14,6 @@
     return a + b;
 RECURSION(fibonacci, FIBONACCI)
 
-struct node { struct node *left, *right; long value; };
-
 #define SUM(f, spawn, call, join, watch)                                                          \
     const struct node *node = (const struct node *)x;                                             \
     long a, b;                                                                                    \
@@ -26,23 +24,6 @@ struct node { struct node *left, *right; long value; };
     join;                                                                                         \
     return node->value + a + b;
 RECURSION(sum, SUM)
-
-static inline struct node *new_node(struct node *left, struct node *right, long value) {
-    struct node *node = malloc(sizeof *node);
-    *node = (struct node){left, right, value};
-    return node;
-}
-
-static inline struct node *full_tree(int depth) {
-    return depth ? new_node(full_tree(depth - 1), full_tree(depth - 1), depth) : 0;
-}
-
-static inline long child_of(unsigned long parent, int child) {
-    unsigned long hash = parent + (child + 1) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 30) * 0xbf58476d1ce4e5b9;
-    hash = (hash ^ hash >> 27) * 0x94d049bb133111eb;
-    return hash ^ hash >> 31;
-}
 
 /* A node has four children or none, and just under one on average: a few subtrees hold nearly all. */
 #define SEARCH(f, spawn, call, join, watch)                                                       \
