@@ -68,7 +68,8 @@ impl<'a> Definition<'a> {
         if self.word(start) == "struct" && self.word(start + 1) == "__parac_goals" {
             start += (start..).take_while(|&it| self.word(it) != "0").count() + 2;
         }
-        for at in start..self.outline.tokens.len() - 1 {
+        let rest = start..self.outline.tokens.len() - 1;
+        for at in rest {
             let (word, previous, next) = (self.word(at), self.word(at - 1), self.word(at + 1));
             let compares = next == "="
                 || (matches!(previous, "=" | "!" | "<" | ">") && self.word(at - 2) != previous);
