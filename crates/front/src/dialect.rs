@@ -10,7 +10,7 @@ pub enum Preprocessor {
 #[derive(Clone, Debug)]
 pub struct Dialect {
     pub preprocessor: Preprocessor,
-    /// The user's `-std`, `-ansi`, `-f` and `-m` flags, in order. Unknown ones are ignored.
+    /// The user's `-std`, `-ansi`, `-O`, `-f` and `-m` flags, in order. Unknown ones are ignored.
     pub flags: Vec<String>,
 }
 
@@ -58,6 +58,15 @@ impl Dialect {
         !self.is_on(&["-fno-builtin"], &["-fbuiltin"])
             && !self.is_on(&["-ffreestanding", "-fno-hosted"], &["-fhosted"])
             && !self.is_on(&[&format!("-fno-builtin-{name}")], &[])
+    }
+
+    /// Whether the back end surely computes `pow(x, 2)` as `x * x`.
+    pub(crate) fn squares_by_multiplying(&self) -> bool {
+        let may_keep = ["-Og", "-O0", "-ffp-", "-frounding", "-fsignaling", "-ftrapping"];
+        let keeps = |flag: &String| {
+            !flag.starts_with("-ffp-contract") && may_keep.iter().any(|it| flag.starts_with(it))
+        };
+        !self.flags.iter().any(keeps)
     }
 
     /// Whether another module may replace this one's exported functions.

@@ -112,7 +112,9 @@ pub fn keep_draws(unit: &Unit, block: &mut Block) {
     block.replace(&mut |expr| {
         let (name, []) = library_call(unit, expr)? else { return None };
         let draw = ExprKind::Call(kept(name, Vec::new(), Effect::Draw), Vec::new());
-        GENERATORS.contains(&(name, expr.ty)).then(|| Expr::new(expr.ty, draw))
+        // Portable programs bring their own `drand48`, and then declare it themselves.
+        (GENERATORS.contains(&(name, expr.ty)) && !unit.missing.contains(name))
+            .then(|| Expr::new(expr.ty, draw))
     });
 }
 

@@ -28,6 +28,13 @@ impl<'t> Lowering<'_, 't> {
             && let Ok(result) = CType::of_value(node.ty()).scalar()
             && has_standard_types(math, result, &arguments)
         {
+            if math.family == "pow"
+                && arguments[1] == Expr::float(result, 2.0)
+                && self.file.dialect.squares_by_multiplying()
+            {
+                let base = self.hold("base", arguments[0].clone());
+                return Ok(Value::number(base.clone() * base));
+            }
             let call = ExprKind::Call(Callee::Math(math), arguments);
             return Ok(Value::number(Expr::new(result, call)));
         }

@@ -77,7 +77,7 @@ pub const KNOWN_LONG: &str = "
 pub const TOOLCHAIN: &str = "-B* -target --target=* --sysroot* --gcc-*";
 
 /// Flags that may change what preprocessed text means. The front end picks those that do.
-pub const DIALECT: &str = "-ansi -std=* -f* -m*";
+pub const DIALECT: &str = "-ansi -std=* -O* -f* -m*";
 
 /// Flags that let the back end round one expression in more than one way.
 pub const LOOSE_MATH: &str = "

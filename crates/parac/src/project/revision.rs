@@ -18,6 +18,7 @@ use crate::pipeline::{Compiled, options_for};
 use crate::recursion::Recursions;
 use crate::report::{Lack, Loop, Report};
 use crate::session::Session;
+use crate::statements;
 use crate::trifles;
 
 /// An object of the link that parac can compile again.
@@ -228,17 +229,21 @@ impl SecondLook<'_> {
             declarations.chain(lent.into_iter().flatten().map(|it| it.definition())).collect();
         let text = [&member.record.text, loans.as_bytes()].concat();
         Ok(contain(|| {
-            let (origins, mut regions) = (Origins::new(unit, &options), Vec::new());
-            for function in &unit.functions {
-                if let Some(gained) = draft.regions.get(&function.name) {
-                    regions.extend(gained.iter().cloned());
-                } else {
-                    let mut own =
-                        search(unit, &origins, function, &options, &function.body).regions;
-                    own.iter_mut().for_each(|region| self.merged.adopt(at, region));
-                    regions.extend(own);
-                }
+            let (origins, mut own) = (Origins::new(unit, &options), Found::default());
+            for function in unit.functions.iter().filter(|it| !draft.regions.contains_key(&it.name))
+            {
+                own.extend(search(unit, &origins, function, &options, &function.body));
             }
+            let gained = draft.regions.values().flatten().cloned();
+            let sites = draft.regions.keys().flat_map(|name| draft.sites[name].clone());
+            let loops = Found {
+                regions: gained.clone().chain(own.regions.clone()).collect(),
+                sites: sites.chain(own.sites).collect(),
+            };
+            let mut regions = own.regions;
+            regions.extend(statements::schedule(unit, &origins, &options, &loops).regions);
+            regions.iter_mut().for_each(|region| self.merged.adopt(at, region));
+            regions.extend(gained);
             let recursions = Recursions::found(&text, unit, &options, |_| true);
             recursions.displace(unit, &mut regions, &mut []);
             // The regions may hold code of a file that mixes types.
