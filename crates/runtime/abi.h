@@ -23,7 +23,8 @@ struct __parac_turn { unsigned long task, waits, is_on_caller; };
 void __parac_statements_1(const struct __parac_turn *, long __parac_count, long __parac_threads,
                           void (*)(void *, long __parac_worker, long __parac_task), void *);
 
-/* Notes work that threads could share. Nonzero once there has been enough to start them for. */
+/* Notes work that threads could share. Nonzero once there has been enough to start them for,
+   unless they are busy. */
 int __parac_pays_1(long __parac_cycles);
 
 /* A box is the low and the high end of its rows, of its columns and of its depth. */

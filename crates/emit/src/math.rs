@@ -31,18 +31,11 @@ impl Function<'_, '_> {
     }
 
     /// A wrapper that reports the call to the runtime if it sets `errno`. It is inlined, so that the
-    /// compiler treats constant arguments as it does in the serial build. With no result,
-    /// it also drops the call where it would there.
+    /// compiler treats constant arguments as it does in the serial build.
     fn stamped(&mut self, function: MathFunction, arguments: &[Expr], result: Type) -> String {
         let places = arguments.len() - function.arguments - 1;
         let attributes = self.target.at_baseline().inlined();
-        let is_dropped = result == Type::VOID;
-        let result = if is_dropped { arguments[0].ty } else { result };
-        let name = format!(
-            "__parac_stamped{places}_{}{}",
-            function.name(),
-            if is_dropped { "_dropped" } else { "" }
-        );
+        let name = format!("__parac_stamped{places}_{}", function.name());
         self.appendix.prelude.define(name, |prelude, name| {
             let names: Vec<_> = (0..arguments.len()).map(|at| format!("__parac_a{at}")).collect();
             let parameters = arguments.iter().zip(&names);
@@ -61,7 +54,7 @@ impl Function<'_, '_> {
                         "if (!__builtin_constant_p({operand})) {}",
                         pin(operand, arguments[0].ty)
                     ),
-                    if is_dropped { String::new() } else { pin("__parac_result", ty) },
+                    pin("__parac_result", ty),
                 ),
                 _ => Default::default(),
             };

@@ -2,7 +2,7 @@
 
 use crate::code::Code;
 use crate::function::Function;
-use parac_ir::{Callee, ExprKind, For, Loop, Stmt, StmtKind, Type};
+use parac_ir::{For, Loop, Stmt, StmtKind};
 
 /// Where `Continue` goes in the innermost loop.
 pub enum Continuation {
@@ -38,12 +38,7 @@ impl Function<'_, '_> {
                 self.line(format!("{call};"));
             }
             StmtKind::Evaluate(call) => {
-                let call = match &call.kind {
-                    ExprKind::Call(callee @ Callee::StampedMath(_), arguments) => {
-                        self.call(callee, arguments, Type::VOID)
-                    }
-                    _ => self.expr(call),
-                };
+                let call = self.expr(call);
                 self.line(format!("{call};"));
             }
             StmtKind::WillFill { start, end } => {

@@ -4,7 +4,9 @@
 //! the library in the last bit. Whether the serial build sees the constant depends on what it
 //! chooses to inline, so the loop is left to it.
 
+use parac_analysis::liveness::Live;
 use parac_ir::{Callee, Expr, ExprKind, Function, MathFunction, Obstacle, Stmt, Walk};
+use parac_ir::{Errno, StmtKind};
 use std::collections::BTreeSet;
 
 /// The functions that some callee calls with no such constant.
@@ -45,4 +47,21 @@ fn constant(expr: &Expr) -> Option<f64> {
         ExprKind::Cast(inner) => constant(inner),
         _ => None,
     }
+}
+
+/// A compiler may drop a call whose result is unused, and with it the `errno` of an underflow.
+pub fn check_unused(body: &[Stmt], live_out: &Live) -> Result<(), Obstacle> {
+    let used = &body.vars_read() | live_out;
+    let may_be_dropped = |it: &Expr| matches!(it.kind, ExprKind::Call(Callee::Math(math), _) if math.errno == Errno::MaySet && math.family != "sqrt");
+    let mut line = None;
+    body.each_stmt(&mut |stmt| {
+        let unused = match &stmt.kind {
+            StmtKind::Assign(var, value) if !used.contains(var) => value,
+            StmtKind::Evaluate(value) if may_be_dropped(value) => value,
+            _ => return,
+        };
+        line = line.or(unused.any_expr(may_be_dropped).then_some(stmt.span.line));
+    });
+    let what = "a call to libm whose result is not used".into();
+    line.map_or(Ok(()), |line| Err(Obstacle::Unmodelled { what, line }))
 }

@@ -4,8 +4,8 @@ use crate::bounds::Range;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::cost;
 use parac_analysis::model::{Statement, StmtId};
+use parac_ir::{BinaryOp, ExprKind, StmtKind, Type, UnaryOp};
 use parac_ir::{Expr, MachineFact, Obstacle, Region, VarId, Walk};
-use parac_ir::{ExprKind, StmtKind, Type, UnaryOp};
 use parac_isl::Set;
 use parac_rules::{Pace, Plan, cycles_per_instance, fewest_threads};
 
@@ -130,7 +130,9 @@ impl Lowering<'_> {
             it.body.any_stmt(|it| matches!(it.kind, StmtKind::Loop(_)))
                 || it.body.any_expr(Expr::is_pure_call)
         };
-        match self.options.force || self.model.statements.iter().any(is_open) {
+        let is_open = self.model.statements.iter().any(is_open);
+        let cycles = if is_open { Expr::long(BinaryOp::SATURATED) } else { cycles };
+        match self.options.force {
             true => Expr::truth(true),
             false => Expr::new(Type::BOOL, ExprKind::Unary(UnaryOp::PaysForThreads, cycles.into())),
         }

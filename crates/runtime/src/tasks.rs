@@ -4,7 +4,7 @@
 //! that a loop inside a time loop finds its data in the same caches. A participant that has emptied
 //! its own share takes from the others', which also covers those of workers that never came.
 
-use crate::pool::team::Team;
+use crate::pool::team::{self, Team};
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -14,14 +14,14 @@ const CLAIM_DIVISOR: u64 = 32;
 /// A few times what starting and ending a thread takes, so that a short program never does.
 const CYCLES_BEFORE_WORKERS: u64 = 1_500_000;
 
-/// Racing callers may lose each other's work, which only delays the start.
+/// False while the workers have another job. Racing callers may lose each other's work, which only delays the start.
 pub fn pays_for_workers(cycles: u64) -> bool {
     static SO_FAR: AtomicU64 = AtomicU64::new(0);
     let before = SO_FAR.load(Relaxed);
     if before < CYCLES_BEFORE_WORKERS {
         SO_FAR.store(before + cycles, Relaxed);
     }
-    before + cycles >= CYCLES_BEFORE_WORKERS
+    before + cycles >= CYCLES_BEFORE_WORKERS && !team::is_busy()
 }
 
 /// Calls `body(worker, index)` for each index below `count`.

@@ -20,6 +20,8 @@ use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 struct Pool {
     held: AtomicBool,
+    /// Whether it is held for a job, and so perhaps for long.
+    has_job: AtomicBool,
     /// Living threads that have used the team.
     callers: AtomicUsize,
     state: UnsafeCell<State>,
@@ -42,6 +44,7 @@ struct State {
 
 static POOL: Padded<Pool> = Padded(Pool {
     held: AtomicBool::new(false),
+    has_job: AtomicBool::new(false),
     callers: AtomicUsize::new(0),
     state: UnsafeCell::new(State {
         caller_key: None,
@@ -63,6 +66,10 @@ pub fn workers() -> usize {
     WORKERS.load(SeqCst)
 }
 
+pub fn is_busy() -> bool {
+    POOL.has_job.load(Relaxed)
+}
+
 pub fn most_workers() -> usize {
     MOST_WORKERS.load(Relaxed)
 }
@@ -76,7 +83,9 @@ pub fn enlist(workers: usize) -> bool {
         crate::sync::relax(spins);
         Team::try_take()
     };
-    let Some(mut team) = (1..ATTEMPTS).find_map(attempt) else { return false };
+    let Some(mut team) = (1..ATTEMPTS).take_while(|_| !is_busy()).find_map(attempt) else {
+        return false;
+    };
     let is_enrolled = team.state().enroll_caller();
     if is_enrolled {
         team.state().recruit(workers);
@@ -122,6 +131,7 @@ impl Team {
         if !state.enroll_caller() {
             return work(0);
         }
+        POOL.has_job.store(true, Relaxed);
         // SAFETY: the team is held.
         unsafe { gate::run(participants, work, || state.recruit(participants - 1)) }
     }
@@ -153,6 +163,7 @@ impl Team {
 
 impl Drop for Team {
     fn drop(&mut self) {
+        POOL.has_job.store(false, Relaxed);
         POOL.held.store(false, Release);
     }
 }
