@@ -23,6 +23,14 @@ pub enum Root {
     Unknown,
 }
 
+/// How the guard reads a global of one scalar. Its bare name may be a struct's or an array's.
+pub fn content(global: &str, ty: &str) -> String {
+    format!(
+        "__extension__ ({{ {ty} __parac_held; \
+         __builtin_memcpy(&__parac_held, &{global}, sizeof __parac_held); __parac_held; }})"
+    )
+}
+
 impl Root {
     /// Whether no other call can write it.
     pub fn is_own(&self) -> bool {
@@ -34,7 +42,7 @@ impl Root {
             Self::Parameter(at) => {
                 Some(Place::Behind(function.symbols[function.parameters[*at]].name.clone()))
             }
-            Self::Held(name) => Some(Place::Behind(name.clone())),
+            Self::Held(name) => Some(Place::Behind(content(name, "void *"))),
             Self::Global(name, _) => Some(Place::Global(name.clone())),
             _ => None,
         }
@@ -42,8 +50,8 @@ impl Root {
 
     pub fn noun(&self, function: &Function) -> String {
         match (self, self.place(function)) {
+            (Self::Static(name) | Self::Held(name), _) => format!("`{name}`"),
             (_, Some(Place::Behind(name) | Place::Global(name))) => format!("`{name}`"),
-            (Self::Static(name), _) => format!("`{name}`"),
             _ => "memory behind a stored pointer".to_owned(),
         }
     }
@@ -152,6 +160,7 @@ impl<'a> Footprint<'a> {
             ExprKind::Int(0) => return BTreeSet::new(),
             ExprKind::Var(var) => return self.vars.get(var).cloned().unwrap_or_default(),
             ExprKind::Element { base, .. } => return self.roots(base),
+            ExprKind::Call(Callee::Transfer(_), arguments) => return self.roots(&arguments[0]),
             ExprKind::Select { then, otherwise, .. } => {
                 return &self.roots(then) | &self.roots(otherwise);
             }

@@ -6,6 +6,7 @@
 //! | `divided` | Calls that write disjoint parts of arrays |
 //! | `rehearsed` | Calls that write nothing, or only what `counter`, `trail` or `restored` can copy |
 
+mod addresses;
 mod calls;
 mod counter;
 mod divided;
@@ -84,6 +85,9 @@ pub fn found(unit: &Unit, function: &Function, options: &Options) -> Result<Recu
     if calls::most_on_a_path(function) < 2 {
         return Err(Reason::Chain);
     }
+    if calls::sites(function).iter().any(|it| function.keeps_serial(it.0.span)) {
+        return Err(Reason::KeptSerial);
+    }
     let plan = spawned(function)?;
     let subject = Subject { unit, function, options, footprints: Footprints::of(unit, function)? };
     if options.exact_float_flags {
@@ -101,7 +105,26 @@ pub fn found(unit: &Unit, function: &Function, options: &Options) -> Result<Recu
     if writes && subject.footprints.touched().any(|it| is_hidden(it.0)) {
         return Err(Reason::Uncopyable("a parameter that hides a global of its callees".into()));
     }
+    if writes && let Some(name) = subject.late_global() {
+        return Err(Reason::Uncopyable(format!(
+            "a callee whose `{name}` may be declared after it"
+        )));
+    }
     Ok(plan)
+}
+
+impl Subject<'_> {
+    /// A global that the guard needs, and that no function has named by then.
+    fn late_global(&self) -> Option<&str> {
+        let start = self.function.span.start;
+        let early = self.unit.functions.iter().filter(|it| it.span.start <= start);
+        let objects = early.flat_map(|it| &it.symbols.objects);
+        let known: Vec<_> = objects.filter(|it| it.storage == Storage::File).collect();
+        self.footprints.touched().find_map(|(root, _)| match root {
+            Root::Global(name, _) if known.iter().all(|it| it.name != *name) => Some(&name[..]),
+            _ => None,
+        })
+    }
 }
 
 /// One that has an address arrives in a temporary, which the body stores first.

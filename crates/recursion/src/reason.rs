@@ -10,6 +10,7 @@ pub enum Reason {
     Uncopyable(String),
     Signature,
     FloatFlags,
+    KeptSerial,
     Unmodelled {
         what: String,
         line: u32,
@@ -35,6 +36,8 @@ pub enum Reason {
     LendsLocal {
         line: u32,
     },
+    /// The address of this local gets into memory, a number or a result.
+    RevealsLocal(String),
     Overlap {
         line: u32,
     },
@@ -57,6 +60,7 @@ impl Display for Reason {
                 "parac cannot make goals of a function that is variadic, old-style or replaceable, has \
                  no parameter or one of an unusual type, or names a thread-local variable"
             ),
+            Self::KeptSerial => write!(f, "a loop around one of the calls is to be kept serial"),
             Self::FloatFlags => write!(f, "the program looks at floating-point flags"),
             Self::Unmodelled { what, line } => write!(f, "line {line} has {what}"),
             Self::Call { callee, line } => write!(
@@ -85,6 +89,10 @@ impl Display for Reason {
                     "line {line} passes the address of a local variable, which may change meanwhile"
                 )
             }
+            Self::RevealsLocal(name) => write!(
+                f,
+                "a call may reach the local variable `{name}` through a stored pointer, and it may change meanwhile"
+            ),
             Self::Overlap { line } => {
                 write!(f, "the part that line {line} passes may overlap that of an earlier call")
             }

@@ -8,9 +8,9 @@
 //! the very order of the source. So no call may depend on a result.
 
 use crate::footprint::Root;
-use crate::{Reason, Subject, calls, counter, restored, results, trail};
-use parac_ir::goals::{Place, Recursion, Role, Strategy};
-use parac_ir::{AccessKind, Passing, Storage};
+use crate::{Reason, Subject, addresses, calls, counter, restored, results, trail};
+use parac_ir::goals::{Place, Recursion, Role, Strategy, Sum};
+use parac_ir::{AccessKind, Function, ObjectId, Passing, Storage};
 
 pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason> {
     let (function, footprints) = (subject.function, &subject.footprints);
@@ -34,11 +34,16 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
         };
         let rules = [counter::plan, restored::plan, trail::plan];
         let shared = Reason::SharedWrite { name: root.noun(function), line, read: uses.read };
-        is_handed_on(subject, root)
+        (is_handed_on(subject, root) && !addresses::are_revealed(footprints, root))
             .then(|| rules.iter().find_map(|rule| rule(subject, root, &mut plan)))
             .flatten()
             .ok_or(shared)?;
         copied.push(root);
+        if let Some(Place::Behind(name)) = root.place(function) {
+            // A null pointer has nothing to copy, and the function may test for one.
+            let address = Sum { names: vec![format!("(unsigned long){name}")], constant: 0 };
+            plan.ascending.push(vec![Sum { names: Vec::new(), constant: 1 }, address]);
+        }
     }
     for (root, private) in copied.into_iter().zip(&plan.private) {
         if let Some(other) = unbounded
@@ -55,6 +60,14 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
         let lent = arguments.iter().enumerate().filter(|it| !is_by_value(it.0));
         if lent.flat_map(|it| footprints.own().roots(it.1)).any(|it| matches!(it, Root::Local(_))) {
             return Err(Reason::LendsLocal { line: stmt.span.line });
+        }
+    }
+    if footprints.touched().any(|it| *it.0 == Root::Unknown) {
+        let mut objects = (0..).map(ObjectId).zip(&function.symbols.objects);
+        if let Some((_, local)) =
+            objects.find(|it| addresses::are_revealed(footprints, &Root::Local(it.0)))
+        {
+            return Err(Reason::RevealsLocal(local.name.clone()));
         }
     }
     if let Some((callee, line)) = footprints.allocation.clone() {
@@ -93,8 +106,14 @@ fn accomplices(subject: &Subject, plan: &Recursion) -> Result<Vec<String>, Reaso
         );
         let hides =
             locals.any(|name| is_copied(name) || involved.iter().any(|it| it.name == *name));
-        // A copy is made where the recursive function stands, of what is declared by then.
-        let is_late = function.span.start > subject.function.span.start;
+        // The copies are made in the order of the text, where the recursive function stands.
+        let precedes = |it: &&Function| it.span.start < function.span.start;
+        let is_late = function.span.start > subject.function.span.start
+            || involved
+                .iter()
+                .copied()
+                .filter(precedes)
+                .any(|it| calls::recurses(function, &it.body[..]));
         if hides || is_late || objects.iter().any(|it| it.storage == Storage::Static) {
             let what =
                 format!("a name that is hidden, static or declared late in `{}`", function.name);

@@ -9,7 +9,7 @@
 //! sibling left, and a copy serves as well.
 
 use crate::counter::is_isolated;
-use crate::footprint::Root;
+use crate::footprint::{Root, content};
 use crate::ranges::{self, Access, Argument, Claim, Effect, ghost, initial};
 use crate::{ISL_QUOTA, Reason, Subject};
 use parac_ir::goals::{Extent, Private, Recursion, Role, Sum};
@@ -85,7 +85,9 @@ pub fn plan(subject: &Subject, board: &Root, plan: &mut Recursion) -> Option<()>
     let name = |at: usize| plan.parameters[at].0.clone();
     let names = match &trail.limit {
         Limit::Parameter(at) => vec![name(*at)],
-        Limit::Global(Root::Global(name, _)) => vec![name.clone()],
+        Limit::Global(Root::Global(name, bytes)) => {
+            vec![content(name, if *bytes == Some(4) { "int" } else { "long" })]
+        }
         _ => Vec::new(),
     };
     let (depth, length, place) =

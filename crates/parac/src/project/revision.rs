@@ -164,15 +164,22 @@ impl SecondLook<'_> {
         if functions.is_empty() {
             return Ok(Draft::default());
         }
+        let (member, unit) = (&self.members[at], &self.units[at]);
+        let own_options = options_for(unit, &member.options()?);
         Ok(contain(|| {
+            let recursions = Recursions::found(&member.record.text, unit, &own_options, |_| true);
             let mut draft = Draft::default();
             let mut near = Unit { files: merged.unit.files.clone(), ..Unit::default() };
             for (function, name) in functions.into_iter().zip(names) {
                 merged.gather_around(function, &mut near);
                 let mut found = search(&near, origins, function, &options, &function.body);
-                trifles::forgo(&mut found, &self.units[at], &options);
-                let Found { mut regions, sites, .. } = found;
-                let old = merit(before[&name[..]].iter().map(|it| (it.parallel, it.vector)));
+                trifles::forgo(&mut found, unit, &options);
+                let Found { mut regions, mut sites } = found;
+                sites.iter_mut().for_each(|it| it.function.clone_from(name));
+                recursions.displace(unit, &mut regions, &mut sites);
+                // Scheduled statements and recursive calls follow the loops, and are not sought here.
+                let loops = before[&name[..]].iter().take(sites.len());
+                let old = merit(loops.map(|it| (it.parallel, it.vector)));
                 let new = merit(
                     sites.iter().map(|it| (it.verdict.is_parallel(), it.verdict.is_vector())),
                 );
