@@ -25,8 +25,8 @@ fn search(unit: &Unit, origins: &Origins, options: &Options, loops: &Found) -> F
     let rewritten =
         loops.regions.iter().map(|it| it.stretch.as_ref().map_or(it.span, |it| it.around));
     let (unit, rewritten) = (&parac_normalize::with_known_calls(unit), &Vec::from_iter(rewritten));
-    let survey =
-        Survey { unit, callees: Callees::new(unit), origins, has_threads: &has_threads, rewritten };
+    let callees = Callees::new(unit, options);
+    let survey = Survey { unit, callees, origins, has_threads: &has_threads, rewritten };
     let mut found = Found::default();
     for schedule in survey.schedules() {
         let region = parac_optimize::lower_statements(&schedule, &survey.callees, options);

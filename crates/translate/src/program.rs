@@ -40,6 +40,7 @@ pub struct Program<'a> {
     pub(crate) macros: BTreeMap<&'a str, bool>,
     /// Every word in the user's functions, after preprocessing.
     pub(crate) words_in_use: BTreeSet<&'a str>,
+    pub(crate) has_const_members: bool,
     words: BTreeSet<&'a str>,
     lines: Lines<'a>,
     quoted_file: &'a [u8],
@@ -62,6 +63,7 @@ impl<'a> Program<'a> {
             words_in_use: routines.flat_map(|it| tokens.words(it.bytes.clone())).collect(),
             words: tokens.words(0..u32::MAX).collect(),
             quoted_file: lines.at(second_line).quoted_file,
+            has_const_members: schedules::has_const_members(&tokens),
             macros,
             tokens,
             lines,

@@ -217,8 +217,7 @@ impl<'e, 'a> Estimator<'e, 'a> {
     }
 
     fn repeat(&mut self, stmt: &Stmt, it: &Loop, times: &Times) -> Option<()> {
-        let word = self.function().loop_texts.get(&stmt.span).map(|it| &it.word);
-        word.is_none_or(|it| !it.keeps_serial).then_some(())?;
+        (!self.function().keeps_serial(stmt.span)).then_some(())?;
         self.block(&it.init, times)?;
         let changed = [&it.head, &it.body, &it.step].map(|block| block.vars_assigned());
         let changed: Live = changed.into_iter().flatten().collect();

@@ -28,10 +28,13 @@ enum Base {
 /// Where a pointer may lead, each with its offset if that is one number.
 type Pointer = BTreeMap<Base, Option<i64>>;
 
+/// From where to where, if that is known.
+type Bytes = Option<(i64, i64)>;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Touch {
     base: Base,
-    bytes: Option<(i64, i64)>,
+    bytes: Bytes,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,12 +56,31 @@ struct Tracer<'t, 'a> {
     results: BTreeMap<usize, Pointer>,
     /// What a pointer in the statement's own memory may be.
     held: Pointer,
+    /// The bytes of each call's objects that get a number by name, as a union's member may.
+    numbers: BTreeMap<(usize, ObjectId), BTreeSet<Bytes>>,
     has_grown: bool,
     footprint: Footprint,
 }
 
 fn anywhere_in(base: Base) -> Pointer {
     Pointer::from([(base, None)])
+}
+
+fn bytes(offset: Option<i64>, size: Option<i64>) -> Bytes {
+    offset.zip(size).map(|(from, size)| (from, from.saturating_add(size)))
+}
+
+fn may_overlap(one: Bytes, other: Bytes) -> bool {
+    one.zip(other).is_none_or(|(a, b)| a.0 < b.1 && b.0 < a.1)
+}
+
+/// The part of a callee's frame that an access names.
+fn named(mut address: &Expr, value: &Pointer, ty: Type) -> Option<(ObjectId, Bytes)> {
+    while let ExprKind::Element { base, .. } = &address.kind {
+        address = base;
+    }
+    let ExprKind::Address(object) = address.kind else { return None };
+    Some((object, bytes(*value.get(&Base::Own)?, Some(ty.bytes()))))
 }
 
 /// Tells whether `held` has grown.
@@ -122,6 +144,7 @@ impl Footprint {
             vars: BTreeMap::new(),
             results: BTreeMap::new(),
             held: anywhere_in(Base::Own),
+            numbers: BTreeMap::new(),
             has_grown: true,
             footprint: Self::default(),
         };
@@ -172,8 +195,7 @@ impl Touch {
         let (Base::Seen(one), Base::Seen(another)) = (&self.base, &other.base) else { return true };
         if one == another {
             let is_fixed = one.vars_read().is_disjoint(changed);
-            let ranges = self.bytes.zip(other.bytes).filter(|_| is_fixed);
-            return ranges.is_none_or(|(a, b)| a.0 < b.1 && b.0 < a.1);
+            return !is_fixed || may_overlap(self.bytes, other.bytes);
         }
         let known = targets.get(one).zip(targets.get(another));
         self.object().and(other.object()).is_none()
@@ -192,9 +214,17 @@ impl Tracer<'_, '_> {
             stmt.exprs().into_iter().map(|it| self.value(it)).collect::<Option<_>>()?;
         match &stmt.kind {
             StmtKind::Assign(var, _) => self.assign(self.call, *var, &values[0]),
-            StmtKind::Store { value, .. } => {
+            StmtKind::Store { address, value } => {
                 self.write(&values[0], Some(value.ty.bytes()));
                 self.hold(&values[1]);
+                let is_number = value.ty != Type::PTR && value.as_int() != Some(0);
+                if is_number && (self.callees.mixes_types || value.ty.bytes() == 1) {
+                    self.hold_numbers(&values[0]);
+                }
+                if is_number && let Some((object, bytes)) = named(address, &values[0], value.ty) {
+                    self.has_grown |=
+                        self.numbers.entry((self.call, object)).or_default().insert(bytes);
+                }
             }
             StmtKind::Return(Some(_)) => {
                 self.has_grown |= widen(self.results.entry(self.call).or_default(), &values[0]);
@@ -219,10 +249,17 @@ impl Tracer<'_, '_> {
         self.has_grown |= widen(&mut self.held, value);
     }
 
+    /// Bytes that came as numbers may be those of any pointer.
+    fn hold_numbers(&mut self, address: &Pointer) {
+        if address.contains_key(&Base::Own) {
+            self.hold(&anywhere_in(Base::Unknown));
+        }
+    }
+
     fn touches(&self, address: &Pointer, size: Option<i64>) -> Vec<Touch> {
         let touch = |(base, offset): (&Base, &Option<i64>)| Touch {
             base: base.clone(),
-            bytes: offset.zip(size).map(|(from, size)| (from, from.saturating_add(size))),
+            bytes: bytes(*offset, size),
         };
         let is_literal = |it: ObjectId| self.symbols[it].storage == Storage::Literal;
         let is_shared = |it: &Touch| it.base != Base::Own && !it.object().is_some_and(is_literal);
@@ -244,7 +281,16 @@ impl Tracer<'_, '_> {
         let is_pointer = expr.ty == Type::PTR;
         let value = match &expr.kind {
             ExprKind::Call(callee, _) => self.call(callee, &values)?,
-            ExprKind::Load(_) => self.load(&values[0], expr.ty),
+            ExprKind::Load(address) => {
+                if is_pointer
+                    && let Some((object, bytes)) = named(address, &values[0], expr.ty)
+                    && let Some(numbers) = self.numbers.get(&(self.call, object))
+                    && numbers.iter().any(|it| may_overlap(*it, bytes))
+                {
+                    self.hold_numbers(&values[0]);
+                }
+                self.load(&values[0], expr.ty)
+            }
             ExprKind::Cast(_) if expr.ty.bytes() == Type::PTR.bytes() && !is_pointer => {
                 self.hold(&values[0].keys().map(|it| (it.clone(), None)).collect());
                 Pointer::new()
@@ -334,6 +380,9 @@ impl Tracer<'_, '_> {
             self.write(values.first()?, None);
             let moved: Pointer = values.iter().flatten().map(|it| (it.0.clone(), None)).collect();
             self.hold(&behind(&moved));
+            if function == Library::Copy && values.get(1)?.contains_key(&Base::Own) {
+                self.hold_numbers(&values[0]);
+            }
             widen(&mut result, &values[0]);
         }
         Some(result)

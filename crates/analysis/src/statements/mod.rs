@@ -13,7 +13,7 @@ pub use footprint::Footprint;
 pub use frames::Frame;
 pub use library::Library;
 
-use parac_ir::{Function, Span, Stmt, Unit};
+use parac_ir::{Function, Options, Span, Stmt, Unit};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
@@ -24,14 +24,17 @@ const ALL_WALKS: usize = 2_000_000;
 /// The functions that a walk may enter.
 pub struct Callees<'a> {
     functions: BTreeMap<&'a str, &'a Function>,
+    /// Whether memory may be read as another type than it was written.
+    mixes_types: bool,
     steps: Cell<usize>,
     walk_ends: Cell<usize>,
 }
 
 impl<'a> Callees<'a> {
-    pub fn new(unit: &'a Unit) -> Self {
+    pub fn new(unit: &'a Unit, options: &Options) -> Self {
         let functions = unit.functions.iter().map(|it| (it.name.as_str(), it)).collect();
-        Self { functions, steps: Cell::new(0), walk_ends: Cell::new(0) }
+        let mixes_types = unit.has_aliasing_types || !options.strict_aliasing;
+        Self { functions, mixes_types, steps: Cell::new(0), walk_ends: Cell::new(0) }
     }
 
     pub fn named(&self, name: &str) -> Option<&'a Function> {

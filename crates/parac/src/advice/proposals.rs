@@ -152,7 +152,9 @@ impl Proposal {
             Obstacle::Dependence { name, .. } if self.source().contains_str(format!("{name}[")) => {
                 format!("distinct {name}")
             }
-            Obstacle::Dependence { .. } => "reorder".into(),
+            Obstacle::Dependence { name, .. } if accumulates(&self.source(), name) => {
+                "reorder".into()
+            }
             _ => String::new(),
         };
         Fact::parse(&said).into_iter().filter(|it| !self.facts.contains(it)).collect()
@@ -216,6 +218,14 @@ impl Proposal {
         }
         text
     }
+}
+
+/// Whether the text adds to a variable, or multiplies it, in one of the usual spellings.
+fn accumulates(source: &[u8], name: &str) -> bool {
+    let text = Vec::from_iter(source.iter().copied().filter(|it| !it.is_ascii_whitespace()));
+    let spellings =
+        |op| [format!("{name}{op}="), format!("{name}={name}{op}"), format!("{op}{name};")];
+    ['+', '-', '*'].into_iter().flat_map(spellings).any(|it| text.contains_str(it))
 }
 
 fn quote(source: &[u8], most: usize) -> String {

@@ -35,7 +35,10 @@ impl<'a> Builder<'a> {
         depth: usize,
     ) -> Vec<CallTree> {
         let with_share = |(node, calls): (Node<'a>, f64)| {
-            let measured = caller.and_then(|it| self.times.share_of_calls(it.1, node.1));
+            let measured = match caller {
+                Some(caller) => self.times.share_of_calls(caller.1, node.1),
+                None => self.times.share_of_root(node.1),
+            };
             (node, calls, measured.unwrap_or_else(|| self.heat.share_of_calls(node, calls)))
         };
         let mut callees = Vec::from_iter(callees.into_iter().map(with_share));

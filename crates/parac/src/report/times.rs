@@ -39,6 +39,19 @@ impl Times {
         Some(share(calls.fold(0.0, |sum, it| sum + it.seconds), profile.seconds))
     }
 
+    /// Of a function that no other calls by its name. Such a call is not timed, but its parts are.
+    pub fn share_of_root(&self, function: &str) -> Option<f64> {
+        let profile = self.of(function)?;
+        if function == "main" {
+            return Some(1.0);
+        }
+        let seconds = |all: &[Measured]| {
+            Vec::from_iter(all.iter().filter(|it| it.function == function).map(|it| it.seconds))
+        };
+        let in_calls = seconds(&profile.calls).into_iter().fold(0.0, |sum, it| sum + it);
+        Some(share(seconds(&profile.loops).into_iter().fold(in_calls, f64::max), profile.seconds))
+    }
+
     /// The one in which a function ran, or else one that would have shown it if it had.
     fn of(&self, function: &str) -> Option<&Measurements> {
         let has_changed = self.0.iter().flat_map(|it| &it.changed).any(|it| it == function);

@@ -66,6 +66,58 @@ fn the_first_formats_open_and_each_fact_takes_effect() {
     }
 }
 
+const ORBITS: &str = "struct fixed { const double x; };
+static double orbit(double x, long n) {
+    while (n--) x = 3.9 * x * (1 - x);
+    return x;
+}
+static struct fixed fix(double x, long n) { return (struct fixed){ orbit(x, n) }; }
+double rounds(double p, long n) {
+    double a = p, b = p / 2;
+    for (int round = 0; round < 3; round++) {
+        a = orbit(a, n); /* left */
+        b = orbit(b, n);
+    }
+    return a + b;
+}
+double fixed(long n) {
+    struct fixed a = fix(0.2, n);
+    struct fixed b = fix(0.3, n);
+    return a.x + b.x;
+}
+";
+
+#[test]
+fn schedules_obey_the_answers() {
+    let project = Project::with(&[("orbits.c", ORBITS)]);
+    for (answers, statements) in [("reject", 4), ("serial", 2), ("skip\\nreject", 0)] {
+        let dialogue = project.succeeds(&format!(
+            "rm -f parac.toml; printf '{answers}\\n' | parac advise -c orbits.c"
+        ));
+        assert!(!dialogue.contains("reorder"), "{dialogue}");
+        let report = project.succeeds("parac explain -c orbits.c");
+        assert_eq!(report.matches("on processor ").count(), statements, "{answers}: {report}");
+    }
+}
+
+#[test]
+fn a_translated_schedule_keeps_comments_in_place_and_assigns_no_const_member() {
+    let project = Project::with(&[("orbits.c", ORBITS)]);
+    let outcome = project.shell("parac translate orbits.c --to openmp");
+    assert_has(&outcome.stdout, "#pragma omp task");
+    assert_has(&outcome.stdout, "a = orbit(a, n); /* left */");
+    assert_has(&outcome.stderr, "orbits.c:16: note: these statements stay serial: a struct");
+}
+
+#[test]
+fn a_function_that_never_ran_has_no_share_of_a_profile() {
+    let main = "int main(int argc, char **argv) { return rounds(0.2, 3000000L * argc) > 9; }";
+    let project = Project::with(&[("orbits.c", &format!("{ORBITS}{main}"))]);
+    let tree = project.succeeds("parac profile orbits.c; parac explain --calls orbits.c");
+    assert_has(&tree, "100.0%  main\n");
+    assert_has(&tree, "  0.0%  fixed\n");
+}
+
 #[test]
 fn builds_use_the_answers_and_list_their_file() {
     let project = sample();

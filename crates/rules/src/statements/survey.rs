@@ -36,6 +36,9 @@ struct Search<'s, 'a, 'u> {
 impl<'a> Survey<'a, '_> {
     /// In the order of the functions.
     pub fn schedules(&self) -> Vec<StatementSchedule<'a>> {
+        if self.unit.functions.iter().any(points_to_errno) {
+            return Vec::new();
+        }
         let of = |function: &'a Function| {
             let is_movable = function.untouchable.is_none() && function.passing.is_some();
             let outline = self.unit.outlines.get(&function.name).filter(|_| is_movable)?;
@@ -46,6 +49,21 @@ impl<'a> Survey<'a, '_> {
         };
         self.unit.functions.iter().filter_map(of).flatten().collect()
     }
+}
+
+/// Each thread has its own `errno`, and a pointer would lead all of them to the caller's.
+fn points_to_errno(function: &Function) -> bool {
+    let is_errno = |it: &Expr| matches!(&it.kind, ExprKind::Call(Callee::Function(name), _) if name == "__errno_location");
+    let (mut mentions, mut accesses) = (0, 0);
+    function.body.each_expr(&mut |expr| {
+        mentions += usize::from(is_errno(expr));
+        accesses += usize::from(matches!(&expr.kind, ExprKind::Load(it) if is_errno(it)));
+    });
+    function.body.each_stmt(&mut |stmt| {
+        accesses +=
+            usize::from(matches!(&stmt.kind, StmtKind::Store { address, .. } if is_errno(address)));
+    });
+    mentions > accesses
 }
 
 fn encloses(outer: Span, inner: Span) -> bool {
@@ -87,7 +105,8 @@ impl<'a> Search<'_, 'a, '_> {
     /// None for a statement that must stay where it is, and that no other may pass.
     fn step(&mut self, statement: &'a SourceStatement) -> Option<Step<'a>> {
         let Survey { callees, has_threads, rewritten, .. } = self.survey;
-        let is_pinned = statement.mobility == Mobility::Pinned;
+        let is_pinned =
+            statement.mobility == Mobility::Pinned || self.function.keeps_serial(statement.span);
         (!is_pinned && !rewritten.iter().any(|it| encloses(statement.span, *it))).then_some(())?;
         let block: Block = self.lowered.within(statement.span).into_iter().cloned().collect();
         (parac_ir::verify(&self.symbols, &block).is_ok()

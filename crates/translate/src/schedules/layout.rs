@@ -8,6 +8,8 @@
 
 use crate::Program;
 use crate::place::Refusal;
+use bstr::ByteSlice;
+use parac_front::Tokens;
 use parac_ir::outline::{Mobility, SourceStatement};
 use parac_rules::statements::StatementSchedule;
 use std::ops::Range;
@@ -61,8 +63,7 @@ impl Layout {
             let (declaration, mut work) = split(program, statement, bytes)?;
             let rest = source.text[end..source.line(source.line_of(end)).end].trim_ascii_end();
             if let Some(work) = &mut work
-                && rest.trim_ascii_start().starts_with(b"//")
-                && !rest.ends_with(b"\\")
+                && is_one_comment(rest.trim_ascii_start())
             {
                 end += rest.len();
                 work.end = end;
@@ -82,6 +83,34 @@ impl Layout {
     }
 }
 
+fn is_one_comment(text: &[u8]) -> bool {
+    match text.strip_prefix(b"/*") {
+        Some(rest) => rest.split_once_str("*/").is_some_and(|it| it.1.is_empty()),
+        None => text.starts_with(b"//") && !text.ends_with(b"\\"),
+    }
+}
+
+/// Whether a member of a struct, or a type that one could have, is itself `const`.
+pub fn has_const_members(tokens: &Tokens) -> bool {
+    let (mut in_record, mut names_record, mut in_typedef) = (Vec::new(), false, false);
+    let (mut is_const, mut previous) = (false, "");
+    for word in tokens.words(0..u32::MAX) {
+        match word {
+            ";" | "," | ")" if is_const => return true,
+            "struct" | "union" => names_record = true,
+            "typedef" => in_typedef = true,
+            "const" => is_const = in_typedef || in_record.last() == Some(&true),
+            "*" => is_const = false,
+            "{" => in_record.push(std::mem::take(&mut names_record) && previous != ")"),
+            "}" => _ = in_record.pop(),
+            ";" => (names_record, in_typedef) = (false, false),
+            _ => {}
+        }
+        previous = word;
+    }
+    false
+}
+
 type Halves = (Option<Range<usize>>, Option<Range<usize>>);
 
 fn split(
@@ -96,6 +125,12 @@ fn split(
             Ok((Some(bytes.start..bytes.end - 1), None))
         }
         [only] if !words().any(|it| matches!(it, "{" | "__auto_type")) => {
+            let mut variables = program.input.markup.variables.iter();
+            if program.has_const_members
+                && variables.any(|it| it.declared.start == only.at && !it.class.is_scalar())
+            {
+                return Err("a struct that they declare may have a `const` member".into());
+            }
             let name = &program.locate(only.at).ok_or(IN_MACRO)?.bytes;
             let tokens = program.source.tokens_in(bytes.clone());
             let is_plain = tokens.windows(2).any(|it| it[0].bytes == *name && it[1].word == "=");

@@ -4,6 +4,8 @@ mod layout;
 mod processes;
 mod tasks;
 
+pub use layout::has_const_members;
+
 use crate::openmp::{errno_is_seen, refuse_file};
 use crate::place::Refusal;
 use crate::source::Source;
@@ -32,7 +34,7 @@ pub fn places(program: &Program, target: Target, loops: &[Place]) -> Vec<Place> 
         });
     }
     let origins = &Origins::new(program.input.unit, program.input.options);
-    let (callees, rewritten) = (Callees::new(unit), &rewritten[..]);
+    let (callees, rewritten) = (Callees::new(unit, program.input.options), &rewritten[..]);
     let schedules =
         Survey { unit, callees, origins, has_threads: &has_threads, rewritten }.schedules();
     let mut common = processes::Common::of(unit, &schedules, &marked);
