@@ -110,7 +110,8 @@ impl<'t> Tokens<'t> {
                     body: self.tokens[brace].start..token.end,
                     tokens: self.tokens[brace..=at].to_vec(),
                 });
-            } else if word == "}" {
+            } else if word == "}" && self.spell(&self.tokens[start]) != "{" {
+                // It closes a type or an initializer, and not an old-style body.
                 continue;
             }
             start = at + 1;

@@ -36,13 +36,16 @@ impl Recursions {
                 (tokens, outlines)
             });
             // The forms are made from the text, which must show each call that the proof saw.
-            let mentions = |name: &str| {
+            let words = |name: &str| {
                 let outline = outlines.iter().find(|it| tokens.next(it.name.start) == name)?;
-                Some(tokens.words(outline.body.clone()).filter(|it| *it == name).count())
+                Some(Vec::from_iter(tokens.words(outline.body.clone())))
             };
             let is_spelled = |plan: &Recursion| {
-                mentions(&plan.function) == Some(lines.len())
-                    && plan.accomplices.iter().all(|it| mentions(it).is_some())
+                let own = words(&plan.function).unwrap_or_default();
+                own.iter().filter(|it| **it == plan.function).count() == lines.len()
+                    && [&plan.function].into_iter().chain(&plan.accomplices).all(|name| {
+                        words(name).is_some_and(|it| it.windows(2).all(|it| is_plain(plan, it)))
+                    })
             };
             let verdict = match catch_panic(|| parac_recursion::found(unit, function, options)) {
                 Ok(Ok(plan)) if is_spelled(&plan) => {
@@ -116,4 +119,13 @@ impl Recursions {
         let header = if is_declared { Header::Present } else { Header::Missing };
         Some(lower(text, header, &tokens.definitions(), &self.plans, options))
     }
+}
+
+/// Whether the forms edit two neighbouring words rightly: they redirect only `name(`, and would
+/// take a tag for the global of its name.
+fn is_plain(plan: &Recursion, pair: &[&str]) -> bool {
+    let is_copied = plan.function == pair[0] || plan.accomplices.iter().any(|it| it == pair[0]);
+    let is_tag = matches!(pair[0], "struct" | "union" | "enum");
+    let is_global = || plan.private.iter().any(|it| it.place == Place::Global(pair[1].to_owned()));
+    (!is_copied || pair[1] == "(") && !(is_tag && is_global())
 }

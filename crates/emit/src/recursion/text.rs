@@ -76,6 +76,8 @@ impl<'a> Definition<'a> {
             let has_effect = match word {
                 "=" => !compares,
                 "+" | "-" => next == word,
+                // The braces of a type do not end a statement.
+                "{" => !matches!(previous, ")" | "else" | ";" | "{" | "}"),
                 "(" => {
                     matches!(previous, ")" | "]")
                         || (is_name(previous) && !PURE.contains(&previous))
@@ -103,10 +105,11 @@ impl<'a> Definition<'a> {
         let mut out = [b" { ", opening.as_bytes(), &self.marker(body.start)].concat();
         let (mut copied, tested) = (body.start, self.after_base_cases());
         for (at, token) in tokens.iter().enumerate() {
-            out.extend(self.source(&(copied.min(token.start)..token.start)));
+            // A pragma before the token stays with it.
             if at == tested {
                 out.extend(test.bytes());
             }
+            out.extend(self.source(&(copied.min(token.start)..token.start)));
             let change = match self.word(at) {
                 _ if token.start < copied => continue,
                 "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
