@@ -81,7 +81,7 @@ pub enum Turn {
     Closing,
 }
 
-/// A constant plus some integer parameters or globals, by name.
+/// A constant plus some integer parameters or globals, as C spells them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sum {
     pub names: Vec<String>,
@@ -90,7 +90,7 @@ pub struct Sum {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// What the parameter or the global of this name points into.
+    /// What a parameter or a global points into, as C spells that pointer.
     Behind(String),
     Global(String),
 }

@@ -16,6 +16,7 @@ Flags of parac's own, among the compiler's:
   -fno-parac-auto   Parallelize nothing by itself
   -fno-parac-embed  Put no source text or report in objects and programs
   -fparac-check     Check subscripts, arithmetic and messages at run time
+  -fparac-simulate  Build for the simulator, which PARAC_SIMULATE=PES then starts
   -fparac-force     For tests: take every safe transformation, and make parac's failures errors
   -fparac-trust-openmp
                     Take the OpenMP loop pragmas of a build without -fopenmp as your word

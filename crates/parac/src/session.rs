@@ -35,8 +35,6 @@ pub struct Session {
     /// Whether PARAC is only lowered, and no loop is transformed.
     pub is_reference: bool,
     pub saved: advice::Saved,
-    /// Whether the program is for the simulator, and charges its work.
-    pub is_simulated: bool,
     target: OnceLock<Result<Target>>,
 }
 
@@ -62,15 +60,8 @@ impl Session {
             line.append(words!["-w"])?;
         }
         let saved = advice::Saved::load(&sources)?;
-        let mut session = Self {
-            line,
-            back_end,
-            sources,
-            is_reference: false,
-            is_simulated: false,
-            saved,
-            target: OnceLock::new(),
-        };
+        let mut session =
+            Self { line, back_end, sources, is_reference: false, saved, target: OnceLock::new() };
         language::substitute(&mut session)?;
         Ok(session)
     }
@@ -101,7 +92,7 @@ impl Session {
     /// The sources that [`Self::improve`] may make something of.
     pub fn candidates(&self) -> Vec<&Source> {
         let transforms = self.line.check
-            || self.is_simulated
+            || self.line.simulated
             || (flag_obstacle(&self.line).is_none() && !self.is_reference);
         let needs_parac =
             |it: &Source| it.author == Author::Parac || it.language == Language::Parac;
@@ -198,7 +189,7 @@ impl Session {
         Ok(match source.author {
             Author::Parac => (Some(text), None),
             Author::User if self.line.check => (Some(checks::insert(self, &text)?), None),
-            Author::User if self.is_simulated => (self.charged(&text)?.c, None),
+            Author::User if self.line.simulated => (self.charged(&text)?.c, None),
             Author::User if self.obstacle()?.is_some() => (None, None),
             Author::User => {
                 let (compiled, report) = self.analyze_and_report(&text)?;

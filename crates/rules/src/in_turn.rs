@@ -46,10 +46,15 @@ impl Planner<'_> {
         let work = |part: &Group| part.statements.iter().map(|&id| group.work(id)).sum::<f64>();
         let serial: f64 = parts.iter().filter(|it| !it.is_parallel(&row)).map(work).sum();
         let per_iteration = work(heavy) / cost::instances(&model[main].nest.levels[..1]);
-        let has_other_threads = free[1..].iter().any(|&it| {
-            let alone = group.only(vec![main]);
-            alone.inside(&row).is_parallel(&Row::of_counter(&[main], it))
-        });
+        let has_inner_threads = |&id: &_| {
+            let alone = group.only(vec![id]).inside(&row);
+            alone
+                .free_counters(id)
+                .into_iter()
+                .any(|it| alone.is_parallel(&Row::of_counter(&[id], it)))
+        };
+        let is_major = |id: &&_| 2.0 * group.work(**id) > group.work(main);
+        let has_other_threads = group.statements.iter().filter(is_major).any(has_inner_threads);
         let pays = serial >= LEAST_SERIAL * work(heavy) && per_iteration >= LEAST_HEAVY;
         (pays && heavy.is_parallel(&row) && !has_other_threads && parts.len() <= MOST_PARTS)
             .then_some(())?;

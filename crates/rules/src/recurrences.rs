@@ -6,6 +6,8 @@
 //!   lane 1   . . . . x          steps that the points marked x are independent. The lanes move
 //!   lane 2   . . . x            along their rows in lockstep.
 //! ```
+//!
+//! An integer recurrence along a single row gets lanes by a scan instead.
 
 use crate::groups::Group;
 use crate::lanes::only_reads_ahead;

@@ -38,10 +38,10 @@ impl Executable {
         let sources = repository().join("bench/study");
         let mut command = Command::new(parac);
         command
-            .args(["run", "-O2", "--simulate", &ELEMENTS.to_string()])
+            .args(["cc", "-O2", "-fparac-simulate"])
             .arg(sources.join(program.file_stem()).with_extension("parac"))
-            .arg(sources.join("keep.c"))
-            .env("STUDY_KEEP", built.path());
+            .arg("-o")
+            .arg(built.path());
         output_of(&mut command).with_context(|| format!("cannot build {program:?}"))?;
         Ok(built)
     }

@@ -26,7 +26,7 @@ pub fn run(typed: &[OsString], arguments: &[OsString], options: &Options) -> Res
         bail!("`-n` is not available in this version of parac");
     }
     let mut session = super::open_program(typed)?;
-    session.is_simulated = options.simulate.is_some();
+    session.line.simulated |= options.simulate.is_some();
     let path = session.back_end.fresh_path("program")?;
     session.line.append(words!["-o", &path])?;
     let status = link(&session)?;

@@ -60,6 +60,8 @@ pub struct CommandLine {
     pub manual: bool,
     /// `-fparac-check`.
     pub check: bool,
+    /// `-fparac-simulate`
+    pub simulated: bool,
     /// `-fno-parac-embed`
     pub bare: bool,
     /// `-fparac-trust-openmp`
@@ -117,6 +119,7 @@ impl CommandLine {
             "-fno-parac-auto" => self.manual = true,
             "-fparac-check" => self.check = true,
             "-fno-parac-check" => self.check = false,
+            "-fparac-simulate" => self.simulated = true,
             "-fparac-embed" => self.bare = false,
             "-fno-parac-embed" => self.bare = true,
             "-fparac-trust-openmp" => self.trusts_openmp = true,
@@ -125,7 +128,7 @@ impl CommandLine {
                 bail!("`{name}` is not available in this version of parac")
             }
             _ => bail!(
-                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fparac-trust-openmp`, `-fno-parac-auto` and `-fno-parac-embed`"
+                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fparac-simulate`, `-fparac-trust-openmp`, `-fno-parac-auto` and `-fno-parac-embed`"
             ),
         }
         Ok(())

@@ -51,7 +51,7 @@ pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
     }
     report::tell(&program.preprocessed, diagnostics)?;
 
-    if session.is_simulated && !line.check {
+    if line.simulated && !line.check {
         return session.charged(&lowered.c);
     }
     let reach = session.reach()?;
