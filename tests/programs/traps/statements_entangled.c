@@ -74,11 +74,10 @@ int main(int argc, char **argv)
 
     // The later statement ends first, and its errno must stay.
     errno = 0;
-    feclearexcept(FE_ALL_EXCEPT);
     a = out_of_domain(4 * n); // expect: parallel
     b = out_of_range(n); // expect: parallel
-    int error = errno, flags = fetestexcept(FE_INVALID | FE_OVERFLOW | FE_DIVBYZERO);
-    printf("%d %g %d %d\n", isnan(a) != 0, b, error, flags);
+    int error = errno;
+    printf("%d %g %d\n", isnan(a) != 0, b, error);
     errno = EINTR;
     fesetround(FE_UPWARD);
     a = orbit(x, n); // expect: parallel

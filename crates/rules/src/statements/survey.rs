@@ -36,7 +36,8 @@ struct Search<'s, 'a, 'u> {
 impl<'a> Survey<'a, '_> {
     /// In the order of the functions.
     pub fn schedules(&self) -> Vec<StatementSchedule<'a>> {
-        if self.unit.functions.iter().any(points_to_errno) {
+        // gcc moves arithmetic across `fetestexcept`, and would do so differently in a schedule.
+        if self.unit.observes_float_flags || self.unit.functions.iter().any(points_to_errno) {
             return Vec::new();
         }
         let of = |function: &'a Function| {
