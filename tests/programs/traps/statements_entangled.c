@@ -74,8 +74,10 @@ int main(int argc, char **argv)
 
     // The later statement ends first, and its errno must stay.
     errno = 0;
+    fesetround(FE_TONEAREST); // Without a call on each side, gcc assumes that errno is unchanged.
     a = out_of_domain(4 * n); // expect: parallel
     b = out_of_range(n); // expect: parallel
+    fesetround(FE_TONEAREST);
     int error = errno;
     printf("%d %g %d\n", isnan(a) != 0, b, error);
     errno = EINTR;

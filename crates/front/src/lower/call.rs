@@ -23,12 +23,14 @@ impl<'t> Lowering<'_, 't> {
         if name == "alloca" || (is_builtin && MathFunction::named(&name).is_none()) {
             return self.builtin(node, &name, arguments);
         }
+        let ends_in_literal = arguments.last().is_some_and(|it| it.bare().kind == Kind::Number);
         let arguments = self.arguments(arguments)?;
         if let Some(math) = self.math_function(function, &name)
             && let Ok(result) = CType::of_value(node.ty()).scalar()
             && has_standard_types(math, result, &arguments)
         {
             if math.family == "pow"
+                && ends_in_literal
                 && arguments[1] == Expr::float(result, 2.0)
                 && self.file.dialect.squares_by_multiplying()
             {
