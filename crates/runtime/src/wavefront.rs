@@ -8,11 +8,14 @@
 //! ring of that many counters is enough: when a row reuses a counter, its last user has finished,
 //! and the larger numbers still tell that user's reader the truth.
 
+use crate::pool::crowding::{self, LOST_SLICE};
+use crate::pool::idle::Moment;
 use crate::pool::team::{Counters, Team};
 use crate::protocol::spin::Padded;
 use core::hint::spin_loop;
 use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::AcqRel;
+use core::sync::atomic::Ordering::{AcqRel, Relaxed};
+use core::time::Duration;
 
 /// Looking takes the counter's cache line from its writer, so a reader pauses between looks. The row
 /// above then gets through a run of empty cells undisturbed.
@@ -68,22 +71,26 @@ fn pipeline(mut team: Team, participants: u64, grid: Grid, body: impl Fn(usize, 
                 return;
             }
             let (own, above) = (counter_of(row), counter_of(row + participants - 1));
-            let mut finished_above = 0;
+            let (mut finished_above, mut lost) = (0, Duration::ZERO);
             for column in 0..columns {
                 let cell = row * columns + column;
                 if cell >= finished_above + columns && grid.waits(column) {
-                    finished_above = wait_past(progress, above, cell - columns);
+                    finished_above = wait_past(progress, above, cell - columns, &mut lost);
                 }
                 body(worker, row, column);
                 if grid.waits(column) {
                     progress.set(own, cell + 1);
                 }
             }
+            if worker != 0 && !lost.is_zero() {
+                crowding::stay_away(lost, || next_row.load(Relaxed) >= rows);
+            }
         }
     });
 }
 
-fn wait_past(progress: Counters, counter: usize, cell: u64) -> u64 {
+/// Adds to `lost` the time in which another program had the core.
+fn wait_past(progress: Counters, counter: usize, cell: u64, lost: &mut Duration) -> u64 {
     let mut looks = 0;
     loop {
         let finished = progress.get(counter);
@@ -94,7 +101,9 @@ fn wait_past(progress: Counters, counter: usize, cell: u64) -> u64 {
             looks += 1;
             (0..PAUSES_PER_LOOK).for_each(|_| spin_loop());
         } else {
+            let before = Moment::now();
             rustix::thread::sched_yield();
+            *lost += Some(before.elapsed()).filter(|&it| it > LOST_SLICE).unwrap_or_default();
         }
     }
 }

@@ -22,6 +22,7 @@
 //! **Processes.** A thread answers the gate only when it has no process to run. The caller may be a
 //! worker that runs one: it then trades numbers with thread 0, the first host, which may thus help.
 
+use super::crowding::{self, LOST_SLICE, Preemptions};
 use super::roster;
 use super::scheduler::Scheduler;
 use super::task::Task;
@@ -209,13 +210,19 @@ pub fn answer(scheduler: &Scheduler) -> ControlFlow<()> {
     }
     scheduler.last_job.set(gate.job());
     wake_below(thread, gate.participants());
-    if gate.is(Gate::OPEN) {
-        join(thread, gate);
+    if gate.is(Gate::OPEN) && join(thread, gate) == AWAITED && thread != 0 {
+        let now = Preemptions::of_this_thread();
+        if now.are_frequent_since(scheduler.preemptions.replace(now))
+            && !roster::may_have_processes()
+        {
+            crowding::stay_away(4 * LOST_SLICE, || Gate::read().is(Gate::DISMISSED));
+        }
     }
     Continue(())
 }
 
-fn join(thread: usize, gate: Gate) {
+/// Gives the state in which it left its seat.
+fn join(thread: usize, gate: Gate) -> u32 {
     let seat = &SEATS[thread];
     seat.store(WORKING, SeqCst);
     if Gate::read() == gate {
@@ -233,9 +240,11 @@ fn join(thread: usize, gate: Gate) {
             BOARD.raised.fetch_or(new_flags, Relaxed);
         }
     }
-    if seat.swap(IDLE, SeqCst) == AWAITED {
+    let state = seat.swap(IDLE, SeqCst);
+    if state == AWAITED {
         wake_on(seat);
     }
+    state
 }
 
 fn wait_until_left(seat: &AtomicU32) {

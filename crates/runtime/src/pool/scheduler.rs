@@ -4,6 +4,7 @@
 //! program waits. It works in rounds: each task that was ready, then one new process. Tasks that
 //! have yielded get a turn when there is nothing else, and now and then in any case.
 
+use super::crowding::Preemptions;
 use super::idle::{Idleness, LONGEST_BUSY_STARVATION, Moment, Rest};
 use super::roster::{self, Host};
 use super::simulator;
@@ -47,6 +48,7 @@ pub struct Scheduler {
     pub(super) spares: RefCell<Spares>,
     /// The latest loop that this thread has heard of.
     pub(super) last_job: Cell<u64>,
+    pub(super) preemptions: Cell<Preemptions>,
     /// The thread from which this one took a process that is still running.
     pub(super) creditor: Cell<Option<&'static Scheduler>>,
     offers_first: Cell<bool>,
@@ -96,6 +98,7 @@ impl Scheduler {
             load: Cell::new(0),
             spares: RefCell::new(Spares::new()),
             last_job: Cell::new(0),
+            preemptions: Cell::new(Preemptions::NEVER_COUNTED),
             creditor: Cell::new(None),
             offers_first: Cell::new(false),
             lines: RefCell::new(Lines {
