@@ -14,8 +14,7 @@ const PARAC: &str = env!("CARGO_BIN_EXE_parac");
 const COMPILERS: [&str; 2] = ["gcc", "clang-19"];
 
 /// The test programs that raise floating-point exceptions on purpose.
-const RAISE_EXCEPTIONS: [&str; 3] =
-    ["fenv_exception_flags.c", "libc_errno_math.c", "statements_entangled.c"];
+const RAISE_EXCEPTIONS: [&str; 2] = ["fenv_exception_flags.c", "libc_errno_math.c"];
 
 struct Program {
     folder: TempDir,
