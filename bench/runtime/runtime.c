@@ -21,7 +21,7 @@ static void regions_on_all_threads(void) {
 
 static void iteration(void *context, long worker, long index) {}
 static void loops(void) {
-    for (int i = 0, threads = parac_count(); i < REPEATS; i++) __parac_tasks_2(threads, threads, iteration, 0);
+    for (int i = 0, threads = parac_count(); i < REPEATS; i++) __parac_tasks_3(threads, threads, iteration, 0);
 }
 
 static void pass_barriers(void *copy) {

@@ -16,7 +16,7 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Names the group, which thereby changes with the version of the interface.
-const GROUP_SYMBOL: &str = "__parac_enter_2";
+const GROUP_SYMBOL: &str = "__parac_enter_3";
 
 fn main() -> Result<()> {
     for input in ["../runtime/src", "../runtime/Cargo.toml"] {

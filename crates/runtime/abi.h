@@ -4,56 +4,56 @@
 /* A region runs between an enter that returns 1 and a leave, which returns `passed`. Enter returns
    0 if floating-point traps are unmasked. Reserved bytes last until leave; null means none. */
 struct __parac_region { void *reserved; };
-int __parac_enter_2(struct __parac_region *);
-int __parac_leave_2(struct __parac_region *, int __parac_passed);
-char *__parac_reserve_2(struct __parac_region *, long __parac_bytes);
+int __parac_enter_3(struct __parac_region *);
+int __parac_leave_3(struct __parac_region *, int __parac_passed);
+char *__parac_reserve_3(struct __parac_region *, long __parac_bytes);
 
-void __parac_tasks_2(long __parac_count, long __parac_threads,
+void __parac_tasks_3(long __parac_count, long __parac_threads,
                      void (*)(void *, long __parac_worker, long __parac_index), void *);
-void __parac_wavefront_2(long __parac_rows, long __parac_columns, long __parac_threads,
+void __parac_wavefront_3(long __parac_rows, long __parac_columns, long __parac_threads,
                          void (*)(void *, long __parac_worker, long __parac_row, long __parac_column),
                          void *);
 /* The same, but a cell whose column has its bit set does not wait for the one above. */
-void __parac_turns_2(unsigned long __parac_free, long __parac_rows, long __parac_columns,
+void __parac_turns_3(unsigned long __parac_free, long __parac_rows, long __parac_columns,
                      long __parac_threads, void (*)(void *, long, long, long), void *);
 
 /* Runs each task after those in its set of bits, the earlier in the list the sooner. It leaves
    errno as the tasks would in the order of their numbers. */
 struct __parac_turn { unsigned long task, waits, is_on_caller; };
-void __parac_statements_2(const struct __parac_turn *, long __parac_count, long __parac_threads,
+void __parac_statements_3(const struct __parac_turn *, long __parac_count, long __parac_threads,
                           void (*)(void *, long __parac_worker, long __parac_task), void *);
 
 /* Notes work that threads could share. Nonzero once there has been enough to start them for,
    unless they are busy. */
-int __parac_pays_2(long __parac_cycles);
+int __parac_pays_3(long __parac_cycles);
 
 /* A box is the low and the high end of its rows, of its columns and of its depth. */
-void __parac_split_2(const long *__parac_box, long __parac_least_rows, long __parac_least_columns,
+void __parac_split_3(const long *__parac_box, long __parac_least_rows, long __parac_least_columns,
                      int (*__parac_regular)(void *, const long *),
                      void (*__parac_on_regular)(void *, const long *),
                      void (*__parac_on_rest)(void *, const long *), void *);
 
 /* Whether no written span overlaps another span. It reorders them. */
 struct __parac_span { char *start; char *end; long written; };
-int __parac_disjoint_2(struct __parac_span *, long __parac_count);
+int __parac_disjoint_3(struct __parac_span *, long __parac_count);
 
 /* Whether the bytes from the first address up to the second can be read. It reads none. */
-int __parac_readable_2(const char *, const char *);
+int __parac_readable_3(const char *, const char *);
 
 /* A hint that most of these bytes are about to be written. */
-void __parac_will_fill_2(char *, char *);
+void __parac_will_fill_3(char *, char *);
 
 /* Between keep and settle, calls that set errno report it with their place in the serial order.
    Settle leaves errno as the last of them set it, or else as keep found it. Undo, in its
    place, leaves errno as keep found it. */
 struct __parac_errno_record { long opaque[36]; };
-void __parac_errno_keep_2(struct __parac_errno_record *);
-void __parac_errno_report_2(struct __parac_errno_record *, const long *__parac_stamp,
+void __parac_errno_keep_3(struct __parac_errno_record *);
+void __parac_errno_report_3(struct __parac_errno_record *, const long *__parac_stamp,
                             long __parac_length) __attribute__((__cold__));
-void __parac_errno_settle_2(struct __parac_errno_record *);
-void __parac_errno_undo_2(struct __parac_errno_record *);
+void __parac_errno_settle_3(struct __parac_errno_record *);
+void __parac_errno_undo_3(struct __parac_errno_record *);
 
 /* A fact is 0 in the table until it has been found. */
 enum { __parac_threads, __parac_vector_bytes, __parac_level1, __parac_level2, __parac_level3 };
-extern long __parac_facts_2[5];
-long __parac_find_fact_2(long __parac_which) __attribute__((__cold__));
+extern long __parac_facts_3[5];
+long __parac_find_fact_3(long __parac_which) __attribute__((__cold__));

@@ -10,22 +10,22 @@ struct __parac_goals { long open; long opaque[23]; };
 /* spawn f(x): the arguments are copied before this returns, to an address with the given alignment,
    and the body gets the copy. It may wait. It has its own errno and the spawner's floating-point
    modes, and its flags are raised at the join. */
-void __parac_spawn_2(struct __parac_goals *, void (*)(void *), const void *__parac_arguments,
+void __parac_spawn_3(struct __parac_goals *, void (*)(void *), const void *__parac_arguments,
                      long __parac_bytes, long __parac_alignment, const char *, int);
 /* spawn(k) f(x). */
-void __parac_spawn_on_2(long __parac_k, struct __parac_goals *, void (*)(void *),
+void __parac_spawn_on_3(long __parac_k, struct __parac_goals *, void (*)(void *),
                         const void *__parac_arguments, long __parac_bytes, long __parac_alignment,
                         const char *, int);
 /* A call that never waits, in the offering form of a function. After the join, errno is as if each
    call had been made where it was offered. Until then the function must not read or clear errno. */
-void __parac_offer_2(struct __parac_goals *, void (*)(void *), const void *__parac_arguments,
+void __parac_offer_3(struct __parac_goals *, void (*)(void *), const void *__parac_arguments,
                      long __parac_bytes, long __parac_alignment, const char *, int);
 
-void __parac_join_2(struct __parac_goals *, const char *, int);
+void __parac_join_3(struct __parac_goals *, const char *, int);
 /* The goals may be used again afterwards. */
 static __inline__ __attribute__((__always_inline__, __unused__)) void __parac_join(
     struct __parac_goals *__parac_these, const char *__parac_file, int __parac_line) {
-    if (__parac_these->open) __parac_join_2(__parac_these, __parac_file, __parac_line);
+    if (__parac_these->open) __parac_join_3(__parac_these, __parac_file, __parac_line);
 }
 
 /* A walk is one call of the watchful form of a function that never waits. */
@@ -35,7 +35,7 @@ struct __parac_watch { unsigned long limit, walks; };
 enum { __parac_spawned, __parac_found };
 
 /* Begins a walk. Null means that the original function must run instead. */
-struct __parac_watch *__parac_walk_2(int __parac_origin);
+struct __parac_watch *__parac_walk_3(int __parac_origin);
 static __inline__ __attribute__((__always_inline__, __unused__)) void __parac_end_walk(
     struct __parac_watch *__parac_w) {
     /* Atomic only for ThreadSanitizer, to which each task of this thread is a thread. */
@@ -51,11 +51,11 @@ static __inline__ __attribute__((__always_inline__, __unused__)) int __parac_mus
 
 /* Makes the call, by one of two functions that take its arguments and store its result: the first
    runs the offering form, and the second the entry. */
-void __parac_divert_2(void (*__parac_offering)(void *), void (*__parac_entry)(void *),
+void __parac_divert_3(void (*__parac_offering)(void *), void (*__parac_entry)(void *),
                       void *__parac_call, const char *, int);
 
 /* Only code that is built for the simulator charges its work, in the cost model's cycles. */
-extern unsigned long __parac_cycles_2;
+extern unsigned long __parac_cycles_3;
 static __inline__ __attribute__((__always_inline__, __unused__)) void __parac_charge(unsigned long __parac_n) {
-    __parac_cycles_2 += __parac_n;
+    __parac_cycles_3 += __parac_n;
 }

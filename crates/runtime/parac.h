@@ -15,59 +15,59 @@ extern "C" {
 /* A gate. It is closed while its bytes are zero, and never closes again by itself. */
 typedef struct __parac_sluice { void *__parac_state; } sluice;
 
-void parac_open(sluice *) __asm__("__parac_open_2");
+void parac_open(sluice *) __asm__("__parac_open_3");
 /* Waits until the sluice is open. */
-void parac_pass(sluice *) __asm__("__parac_pass_2");
+void parac_pass(sluice *) __asm__("__parac_pass_3");
 
 /* This process's processor. It is 0 outside `parallel`, and for the code that opened one. */
-int parac_self(void) __asm__("__parac_self_2");
+int parac_self(void) __asm__("__parac_self_3");
 /* The n of the innermost `parallel`. Outside one, the number of threads. */
-int parac_count(void) __asm__("__parac_count_2");
+int parac_count(void) __asm__("__parac_count_3");
 /* Waits for one arrival from each processor of the innermost `parallel`. */
-void parac_barrier(void) __asm__("__parac_barrier_2");
+void parac_barrier(void) __asm__("__parac_barrier_3");
 
 /* Copies the data to a processor's mailbox, and does not wait. Messages with equal ids from one
    sender arrive in order. */
-void parac_send(int __to, long __id, const void *__data, size_t __size) __asm__("__parac_send_2");
+void parac_send(int __to, long __id, const void *__data, size_t __size) __asm__("__parac_send_3");
 /* Waits for a message with this id, and returns its size. The earliest receiver wins. */
-size_t parac_receive(long __id, void *__data, size_t __capacity) __asm__("__parac_receive_2");
+size_t parac_receive(long __id, void *__data, size_t __capacity) __asm__("__parac_receive_3");
 
 /* Sets this processor's handler, or with null removes it. It runs at the processor's next wait or
    loop iteration in PARAC code. An interrupt is kept until there is a handler. */
-void parac_on_interrupt(void (*__handler)(int)) __asm__("__parac_on_interrupt_2");
-void parac_interrupt(int __to, int __code) __asm__("__parac_interrupt_2");
+void parac_on_interrupt(void (*__handler)(int)) __asm__("__parac_on_interrupt_3");
+void parac_interrupt(int __to, int __code) __asm__("__parac_interrupt_3");
 
 /* A direct call also passes its file and line, for error reports. One through a pointer does not. */
-void __parac_pass_at_2(const char *, int, sluice *);
-void __parac_barrier_at_2(const char *, int);
-void __parac_send_at_2(const char *, int, int, long, const void *, size_t);
-size_t __parac_receive_at_2(const char *, int, long, void *, size_t);
-void __parac_interrupt_at_2(const char *, int, int, int);
+void __parac_pass_at_3(const char *, int, sluice *);
+void __parac_barrier_at_3(const char *, int);
+void __parac_send_at_3(const char *, int, int, long, const void *, size_t);
+size_t __parac_receive_at_3(const char *, int, long, void *, size_t);
+void __parac_interrupt_at_3(const char *, int, int, int);
 
-#define parac_pass(...) __parac_pass_at_2(__FILE__, __LINE__, __VA_ARGS__)
-#define parac_barrier() __parac_barrier_at_2(__FILE__, __LINE__)
-#define parac_send(...) __parac_send_at_2(__FILE__, __LINE__, __VA_ARGS__)
-#define parac_receive(...) __parac_receive_at_2(__FILE__, __LINE__, __VA_ARGS__)
-#define parac_interrupt(...) __parac_interrupt_at_2(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_pass(...) __parac_pass_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_barrier() __parac_barrier_at_3(__FILE__, __LINE__)
+#define parac_send(...) __parac_send_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_receive(...) __parac_receive_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_interrupt(...) __parac_interrupt_at_3(__FILE__, __LINE__, __VA_ARGS__)
 
 /* Names a single-assignment cell. Copy it freely. */
 typedef struct __parac_cell { unsigned long __parac_place, __parac_serial; } parac_cell;
 
-parac_cell parac_cell_new(void) __asm__("__parac_cell_new_2");
+parac_cell parac_cell_new(void) __asm__("__parac_cell_new_3");
 /* Copies the data into the cell, and resumes its readers. A second bind is an error. */
-void parac_bind(parac_cell, const void *__data, size_t __size) __asm__("__parac_bind_2");
+void parac_bind(parac_cell, const void *__data, size_t __size) __asm__("__parac_bind_3");
 /* Waits until the cell is bound, copies its data, and returns the size. */
-size_t parac_read(parac_cell, void *__data, size_t __capacity) __asm__("__parac_read_2");
+size_t parac_read(parac_cell, void *__data, size_t __capacity) __asm__("__parac_read_3");
 /* Every read of the cell must have returned. */
-void parac_cell_free(parac_cell) __asm__("__parac_cell_free_2");
+void parac_cell_free(parac_cell) __asm__("__parac_cell_free_3");
 
-void __parac_bind_at_2(const char *, int, parac_cell, const void *, size_t);
-size_t __parac_read_at_2(const char *, int, parac_cell, void *, size_t);
-void __parac_cell_free_at_2(const char *, int, parac_cell);
+void __parac_bind_at_3(const char *, int, parac_cell, const void *, size_t);
+size_t __parac_read_at_3(const char *, int, parac_cell, void *, size_t);
+void __parac_cell_free_at_3(const char *, int, parac_cell);
 
-#define parac_bind(...) __parac_bind_at_2(__FILE__, __LINE__, __VA_ARGS__)
-#define parac_read(...) __parac_read_at_2(__FILE__, __LINE__, __VA_ARGS__)
-#define parac_cell_free(...) __parac_cell_free_at_2(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_bind(...) __parac_bind_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_read(...) __parac_read_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_cell_free(...) __parac_cell_free_at_3(__FILE__, __LINE__, __VA_ARGS__)
 
 #ifdef __cplusplus
 }

@@ -1,7 +1,7 @@
 //! Charges for the simulator, in the user's own text.
 //!
 //! ```c
-//! for (…) body    =>    for (…) if (__parac_cycles_2 += 7, 0); else body
+//! for (…) body    =>    for (…) if (__parac_cycles_3 += 7, 0); else body
 //! ```
 
 use crate::splice::top;
@@ -18,13 +18,13 @@ pub enum Place {
 /// Each charge is an offset, what is there, and cycles.
 pub fn charge(text: &[u8], charges: BTreeSet<(u32, Place, u64)>) -> Vec<u8> {
     let (mut copied, resume) = top(text);
-    let mut out = [&text[..copied], b"extern unsigned long __parac_cycles_2;\n", resume].concat();
+    let mut out = [&text[..copied], b"extern unsigned long __parac_cycles_3;\n", resume].concat();
     for (offset, place, cycles) in charges {
         out.extend(&text[copied..offset as usize]);
         out.extend(
             match place {
-                Place::Function => format!(" __parac_cycles_2 += {cycles};"),
-                Place::Iteration => format!(" if (__parac_cycles_2 += {cycles}, 0); else "),
+                Place::Function => format!(" __parac_cycles_3 += {cycles};"),
+                Place::Iteration => format!(" if (__parac_cycles_3 += {cycles}, 0); else "),
             }
             .bytes(),
         );

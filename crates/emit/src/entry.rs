@@ -197,7 +197,7 @@ impl<'a> Interface<'a> {
             function.declarations.push(format!("{} = 0;", self.declare(output)));
         }
         function.line("__asm__ __volatile__(\"\" ::: \"memory\");");
-        function.line(format!("if (!__parac_enter_2({STATE})) return 0;"));
+        function.line(format!("if (!__parac_enter_3({STATE})) return 0;"));
         function.block(&region.body);
         for &var in &region.outputs {
             let place = match promoted_address(region, var) {
@@ -212,7 +212,7 @@ impl<'a> Interface<'a> {
                 false => format!("{place} = {name};"),
             });
         }
-        function.line(format!("return __parac_leave_2({STATE}, 1);"));
+        function.line(format!("return __parac_leave_3({STATE}, 1);"));
         let inputs = self.input_values().map(|value| self.declare(value));
         let parameters: Vec<_> = inputs.chain(self.result_parameters()).collect();
         function.finish(&format!(

@@ -52,7 +52,7 @@ impl Function<'_, '_> {
                 Code::call(&self.vectors().masked_load(ty), self.exprs([&**address, mask]))
             }
             ExprKind::Readable(start, end) => {
-                Code::call("__parac_readable_2", self.exprs([&**start, end]))
+                Code::call("__parac_readable_3", self.exprs([&**start, end]))
             }
             ExprKind::Machine(fact) => {
                 Code::call(&self.appendix.prelude.fact(self.target), [fact_name(*fact)])
@@ -83,7 +83,7 @@ impl Function<'_, '_> {
             UnaryOp::Not if ty == Type::BOOL => code.prefix("!"),
             UnaryOp::Not if ty.bytes() < 4 => code.prefix("~").cast(&self.value_type(ty)),
             UnaryOp::Not => code.prefix("~"),
-            UnaryOp::PaysForThreads => Code::call("__parac_pays_2", [code]),
+            UnaryOp::PaysForThreads => Code::call("__parac_pays_3", [code]),
             UnaryOp::Any => Code::call(&self.vectors().any(ty), [code]),
         }
     }

@@ -20,14 +20,14 @@ pub struct TouchList {
 impl Function<'_, '_> {
     pub fn fail_if(&mut self, condition: impl Display) {
         let result = match self.role {
-            Role::Region => format!("__parac_leave_2({STATE}, 0)"),
+            Role::Region => format!("__parac_leave_3({STATE}, 0)"),
             Role::Form => "0".to_owned(),
             Role::Entry | Role::Callback => {
                 panic!("a guard stands where it cannot leave the region")
             }
         };
         let records = self.errno_records.iter().rev();
-        let undo: String = records.map(|it| format!("__parac_errno_undo_2(&{it}); ")).collect();
+        let undo: String = records.map(|it| format!("__parac_errno_undo_3(&{it}); ")).collect();
         self.line(format!("if ({condition}) {{ {undo}return {result}; }}"));
     }
 
@@ -38,7 +38,7 @@ impl Function<'_, '_> {
 
     pub fn reserve(&mut self, base: VarId, bytes: &Expr) {
         let (base, bytes) = (self.var(base), self.expr(bytes));
-        self.fail_if(format!("!({base} = __parac_reserve_2({STATE}, {bytes}))"));
+        self.fail_if(format!("!({base} = __parac_reserve_3({STATE}, {bytes}))"));
     }
 
     pub fn require_disjoint(&mut self, count: &Expr, body: &[Stmt]) {
@@ -56,7 +56,7 @@ impl Function<'_, '_> {
             _ => {
                 let spans = self.temporary("struct __parac_span *", "spans");
                 let memory =
-                    format!("(void *)__parac_reserve_2({STATE}, {capacity} * {SPAN_BYTES})");
+                    format!("(void *)__parac_reserve_3({STATE}, {capacity} * {SPAN_BYTES})");
                 self.fail_if(format!(
                     "{capacity} > {}L || !({spans} = {memory})",
                     i64::MAX / SPAN_BYTES
@@ -64,7 +64,7 @@ impl Function<'_, '_> {
                 spans
             }
         };
-        let fails = format!("{length} > {capacity} || !__parac_disjoint_2({spans}, {length})");
+        let fails = format!("{length} > {capacity} || !__parac_disjoint_3({spans}, {length})");
         self.touch_lists.push(TouchList { spans, length, capacity });
         self.block(body);
         self.touch_lists.pop();
@@ -85,10 +85,10 @@ impl Function<'_, '_> {
     pub fn keep_errno(&mut self, address: VarId, body: &[Stmt]) {
         let (address, record) =
             (self.var(address), self.temporary("struct __parac_errno_record", "record"));
-        self.line(format!("__parac_errno_keep_2(&{record}); {address} = (char *)&{record};"));
+        self.line(format!("__parac_errno_keep_3(&{record}); {address} = (char *)&{record};"));
         self.errno_records.push(record.clone());
         self.block(body);
         self.errno_records.pop();
-        self.line(format!("__parac_errno_settle_2(&{record});"));
+        self.line(format!("__parac_errno_settle_3(&{record});"));
     }
 }

@@ -5,7 +5,7 @@
 //! static void task(void *shared, long worker, long index) { long n = ((struct context *)shared)->n; … }
 //! …
 //!     context.n = n;
-//!     __parac_tasks_2(count, threads, task, &context);
+//!     __parac_tasks_3(count, threads, task, &context);
 //! ```
 
 use crate::code::{Lines, declare, list};
@@ -40,7 +40,7 @@ impl<'file> Function<'_, 'file> {
         let (function, context) = self.parallel_body("task", &[it.worker, it.index], &it.body);
         let sizes = list(self.exprs([&it.count, &it.threads]));
         let Some(precedence) = &it.precedence else {
-            return self.line(format!("__parac_tasks_2({sizes}, {function}, &{context});"));
+            return self.line(format!("__parac_tasks_3({sizes}, {function}, &{context});"));
         };
         let name = self.appendix.new_name("turns");
         let turn =
@@ -48,7 +48,7 @@ impl<'file> Function<'_, 'file> {
         let turns = list(precedence.turns.iter().map(turn));
         self.declarations
             .push(format!("static const struct __parac_turn {name}[] = {{ {turns} }};"));
-        self.line(format!("__parac_statements_2({name}, {sizes}, {function}, &{context});"));
+        self.line(format!("__parac_statements_3({name}, {sizes}, {function}, &{context});"));
     }
 
     pub fn wavefront(&mut self, it: &Wavefront) {
@@ -56,8 +56,8 @@ impl<'file> Function<'_, 'file> {
             self.parallel_body("cell", &[it.worker, it.row, it.column], &it.body);
         let sizes = list(self.exprs([&it.rows, &it.columns, &it.threads]));
         self.line(match it.free_columns {
-            0 => format!("__parac_wavefront_2({sizes}, {function}, &{context});"),
-            free => format!("__parac_turns_2({free}UL, {sizes}, {function}, &{context});"),
+            0 => format!("__parac_wavefront_3({sizes}, {function}, &{context});"),
+            free => format!("__parac_turns_3({free}UL, {sizes}, {function}, &{context});"),
         });
     }
 
@@ -100,7 +100,7 @@ impl<'file> Function<'_, 'file> {
         let whole = list(ends.iter().map(|&end| self.var(end)));
         let (least, context) = (list(self.exprs(&it.least)), context.name);
         self.line(format!(
-            "__parac_split_2((long[]){{ {whole} }}, {least}, {callbacks}, &{context});"
+            "__parac_split_3((long[]){{ {whole} }}, {least}, {callbacks}, &{context});"
         ));
     }
 

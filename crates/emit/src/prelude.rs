@@ -130,8 +130,8 @@ impl Prelude {
         let [which, known, _] = OPERANDS;
         self.operation(target, "fact", (Type::I64, &[Type::I64]), |_| {
             format!(
-                "long {known} = __atomic_load_n(&__parac_facts_2[{which}], 0);\n  \
-                 return {known} ? {known} : __parac_find_fact_2({which});"
+                "long {known} = __atomic_load_n(&__parac_facts_3[{which}], 0);\n  \
+                 return {known} ? {known} : __parac_find_fact_3({which});"
             )
         })
     }

@@ -45,7 +45,7 @@ impl Function<'_, '_> {
     __parac_result = __parac_callee({own});
     if ({errno}) {{
         long __parac_stamp[] = {{ {stamp} }};
-        __parac_errno_report_2((struct __parac_errno_record *){record}, __parac_stamp, {places});
+        __parac_errno_report_3((struct __parac_errno_record *){record}, __parac_stamp, {places});
     }}
     return __parac_result;
 }}",

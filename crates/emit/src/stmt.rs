@@ -42,7 +42,7 @@ impl Function<'_, '_> {
                 self.line(format!("{call};"));
             }
             StmtKind::WillFill { start, end } => {
-                let call = Code::call("__parac_will_fill_2", self.exprs([start, end]));
+                let call = Code::call("__parac_will_fill_3", self.exprs([start, end]));
                 self.line(format!("{call};"));
             }
             StmtKind::If { condition, then, otherwise } => {

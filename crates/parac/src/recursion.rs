@@ -115,7 +115,7 @@ impl Recursions {
         }
         let text = rewritten.as_deref().unwrap_or(text);
         let tokens = Tokens::new(text);
-        let is_declared = tokens.words(0..u32::MAX).any(|it| it == "__parac_walk_2");
+        let is_declared = tokens.words(0..u32::MAX).any(|it| it == "__parac_walk_3");
         let header = if is_declared { Header::Present } else { Header::Missing };
         Some(lower(text, header, &tokens.definitions(), &self.plans, options))
     }

@@ -29,40 +29,40 @@ struct Context(*mut c_void);
 unsafe impl Sync for Context {}
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_enter_2(region: &mut MaybeUninit<Reserved>) -> c_int {
+extern "C" fn __parac_enter_3(region: &mut MaybeUninit<Reserved>) -> c_int {
     region.write(Reserved::default());
     (!float::Environment::current().traps()).into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_leave_2(region: &mut Reserved, passed: c_int) -> c_int {
+extern "C" fn __parac_leave_3(region: &mut Reserved, passed: c_int) -> c_int {
     region.release();
     stats::count(if passed == 0 { Event::GuardFailed } else { Event::GuardPassed });
     passed
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_reserve_2(region: &mut Reserved, bytes: i64) -> *mut u8 {
+extern "C" fn __parac_reserve_3(region: &mut Reserved, bytes: i64) -> *mut u8 {
     usize::try_from(bytes).ok().and_then(|bytes| region.reserve(bytes)).unwrap_or(ptr::null_mut())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_will_fill_2(start: *mut u8, end: *mut u8) {
+extern "C" fn __parac_will_fill_3(start: *mut u8, end: *mut u8) {
     crate::huge_pages::ask_for(start.addr(), end.addr());
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_readable_2(start: *const u8, end: *const u8) -> c_int {
+extern "C" fn __parac_readable_3(start: *const u8, end: *const u8) -> c_int {
     crate::readable::holds(start.addr(), end.addr()).into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_pays_2(cycles: i64) -> c_int {
+extern "C" fn __parac_pays_3(cycles: i64) -> c_int {
     crate::tasks::pays_for_workers(cycles.max(0) as u64).into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_tasks_2(
+extern "C" fn __parac_tasks_3(
     count: i64,
     threads: i64,
     body: extern "C" fn(Context, i64, i64),
@@ -75,18 +75,18 @@ extern "C" fn __parac_tasks_2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_wavefront_2(
+extern "C" fn __parac_wavefront_3(
     rows: i64,
     columns: i64,
     threads: i64,
     body: extern "C" fn(Context, i64, i64, i64),
     context: Context,
 ) {
-    __parac_turns_2(0, rows, columns, threads, body, context);
+    __parac_turns_3(0, rows, columns, threads, body, context);
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __parac_statements_2(
+unsafe extern "C" fn __parac_statements_3(
     turns: *const Turn,
     count: i64,
     threads: i64,
@@ -101,7 +101,7 @@ unsafe extern "C" fn __parac_statements_2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_turns_2(
+extern "C" fn __parac_turns_3(
     free_columns: u64,
     rows: i64,
     columns: i64,
@@ -126,7 +126,7 @@ fn granted(threads: i64) -> u64 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_split_2(
+extern "C" fn __parac_split_3(
     block: &Block,
     least_rows: i64,
     least_columns: i64,
@@ -145,34 +145,34 @@ extern "C" fn __parac_split_2(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __parac_disjoint_2(spans: *mut Span, count: i64) -> c_int {
+unsafe extern "C" fn __parac_disjoint_3(spans: *mut Span, count: i64) -> c_int {
     // SAFETY: the caller has filled in this many.
     disjoint::holds(unsafe { slice::from_raw_parts_mut(spans, count as usize) }).into()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_errno_keep_2(record: &mut MaybeUninit<Record>) {
+extern "C" fn __parac_errno_keep_3(record: &mut MaybeUninit<Record>) {
     record.write(Record::keep());
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __parac_errno_report_2(record: &Record, stamp: *const i64, length: i64) {
+unsafe extern "C" fn __parac_errno_report_3(record: &Record, stamp: *const i64, length: i64) {
     // SAFETY: the stamp has this length.
     record.report(unsafe { slice::from_raw_parts(stamp, length as usize) });
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_errno_undo_2(record: &Record) {
+extern "C" fn __parac_errno_undo_3(record: &Record) {
     record.undo();
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_errno_settle_2(record: &mut Record) {
+extern "C" fn __parac_errno_settle_3(record: &mut Record) {
     record.settle();
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_find_fact_2(fact: Fact) -> i64 {
+extern "C" fn __parac_find_fact_3(fact: Fact) -> i64 {
     fact.get()
 }
 

@@ -20,7 +20,7 @@ pub enum Fact {
     Level3,
 }
 
-#[unsafe(export_name = "__parac_facts_2")]
+#[unsafe(export_name = "__parac_facts_3")]
 static FACTS: [AtomicI64; 5] = [const { AtomicI64::new(0) }; 5];
 
 impl Fact {

@@ -26,9 +26,9 @@ struct Interface {
 core::arch::global_asm!(
     ".pushsection .data.rel.ro.__parac_sanitizer, \"aw\"",
     ".balign 8",
-    ".globl __parac_sanitizer_2",
-    ".hidden __parac_sanitizer_2",
-    "__parac_sanitizer_2:",
+    ".globl __parac_sanitizer_3",
+    ".hidden __parac_sanitizer_3",
+    "__parac_sanitizer_3:",
     ".irp name, __tsan_acquire, __tsan_release, __tsan_get_current_fiber, __tsan_create_fiber, \
      __tsan_destroy_fiber, __tsan_switch_to_fiber, AnnotateIgnoreWritesBegin, \
      AnnotateIgnoreSyncBegin, AnnotateIgnoreWritesEnd, AnnotateIgnoreSyncEnd, AnnotateBenignRaceSized",
@@ -39,7 +39,7 @@ core::arch::global_asm!(
 );
 
 unsafe extern "C" {
-    #[link_name = "__parac_sanitizer_2"]
+    #[link_name = "__parac_sanitizer_3"]
     safe static ADDRESSES: [usize; size_of::<Interface>() / size_of::<usize>()];
 }
 

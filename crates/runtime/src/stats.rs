@@ -46,7 +46,7 @@ struct Stats {
 unsafe impl Sync for Stats {}
 
 /// Exported, so that the copies of the runtime in a program and its libraries share it.
-#[unsafe(export_name = "__parac_stats_2")]
+#[unsafe(export_name = "__parac_stats_3")]
 static STATS: Stats = Stats {
     process: AtomicI32::new(0),
     counts: [const { AtomicU64::new(0) }; 10],

@@ -35,7 +35,7 @@ pub fn insert_checks(preprocessed: &[u8], checks: &[Check]) -> Vec<u8> {
     let mut writer = Writer { text: preprocessed, output };
     writer.copy(top as u32..preprocessed.len() as u32, checks);
     // Lowered PARAC has the header already.
-    let header = if preprocessed.contains_str("__parac_checks_on_2") { "" } else { RUNTIME_HEADER };
+    let header = if preprocessed.contains_str("__parac_checks_on_3") { "" } else { RUNTIME_HEADER };
     writer.put(&format!("\n{}{header}\n{REPORTS}", line_marker(1, "<parac>")));
     writer.output
 }

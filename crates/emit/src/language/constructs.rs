@@ -39,7 +39,7 @@ impl<'a> Writer<'a> {
         let id = construct.keyword.start;
         self.put(format!(
             "{{ struct __parac_parallel __parac_parallel{id}, *__parac_open{id} = &__parac_parallel{id}; \
-             __parac_parallel_begin_2(__parac_open{id}, "
+             __parac_parallel_begin_3(__parac_open{id}, "
         ));
         self.moved(&construct.operands[0]);
         self.put(", ");
@@ -78,8 +78,8 @@ impl<'a> Writer<'a> {
             ));
         }
         self.put(format!(
-            " struct __parac_lock __parac_lock{id} __attribute__((__cleanup__(__parac_unlock_2))); \
-             __parac_lock_2(&__parac_lock{id}, __parac_names{id}, {count}, "
+            " struct __parac_lock __parac_lock{id} __attribute__((__cleanup__(__parac_unlock_3))); \
+             __parac_lock_3(&__parac_lock{id}, __parac_names{id}, {count}, "
         ));
         self.place_arguments(id);
         self.put("; {");
@@ -93,7 +93,7 @@ impl<'a> Writer<'a> {
         self.put(";");
         self.fill(&Environment::of(self, construct));
         self.put(format!(
-            " __parac_processor_2(__parac_number, {}, __parac_out, sizeof __parac_out, __alignof__(__parac_out), ",
+            " __parac_processor_3(__parac_number, {}, __parac_out, sizeof __parac_out, __alignof__(__parac_out), ",
             function_name(construct)
         ));
         self.place_arguments(construct.keyword.start);

@@ -1,7 +1,7 @@
 //! `spawn` and `join`.
 //!
 //! ```c
-//! spawn r = f(x);    =>    __parac_spawn_2(&goals, thunk, &(struct call){ f, &r, x }, …);
+//! spawn r = f(x);    =>    __parac_spawn_3(&goals, thunk, &(struct call){ f, &r, x }, …);
 //! return r;          =>    if (__parac_join(&goals, …), 0); else return r;
 //! ```
 //!
@@ -73,15 +73,15 @@ impl Writer<'_> {
     pub fn spawn(&mut self, spawn: &Spawn) {
         let id = spawn.keyword.start;
         if let Some(processor) = &spawn.processor {
-            self.put("__parac_spawn_on_2((");
+            self.put("__parac_spawn_on_3((");
             self.moved(processor);
             self.put("), ");
         } else if self.never_waits(id) {
             self.put(format!("if (!{OFFERS}) "));
             self.moved(&spawn.expression);
-            self.put("; else __parac_offer_2(");
+            self.put("; else __parac_offer_3(");
         } else {
-            self.put("__parac_spawn_2(");
+            self.put("__parac_spawn_3(");
         }
         let record = format!("struct __parac_call{id}");
         self.put(format!("&__parac_goals, __parac_goal{id}, &({record}){{ "));

@@ -1,7 +1,7 @@
 //! What a loop does for other processes.
 //!
 //! ```c
-//! while (!flag);    =>    { unsigned turns = 0; while (!flag) { __parac_spin_2(&turns, …); ; } }
+//! while (!flag);    =>    { unsigned turns = 0; while (!flag) { __parac_spin_3(&turns, …); ; } }
 //! ```
 
 use super::writer::Writer;
@@ -22,9 +22,9 @@ impl Writer<'_> {
         let it = &self.markup.loops[at];
         match self.sharing.duties[at] {
             Duty::Nothing | Duty::Poll => self.put("{ __parac_poll("),
-            _ if it.is_goto() => self.put("{ __parac_yield_2("),
+            _ if it.is_goto() => self.put("{ __parac_yield_3("),
             Duty::Share => self.put(format!("{{ __parac_share(&__parac_turns{at}")),
-            Duty::Spin => self.put(format!("{{ __parac_spin_2(&__parac_turns{at}, ")),
+            Duty::Spin => self.put(format!("{{ __parac_spin_3(&__parac_turns{at}, ")),
         }
         match self.sharing.duties[at] {
             Duty::Spin if !it.is_goto() => self.place_arguments(it.bytes.start),

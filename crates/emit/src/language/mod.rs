@@ -5,7 +5,7 @@
 //! ```
 //! becomes a call with an environment, and after the enclosing function a function of its own:
 //! ```c
-//! { union slot env[] = { k, &out, x }; __parac_processor_2(k, body, env, …); }
+//! { union slot env[] = { k, &out, x }; __parac_processor_3(k, body, env, …); }
 //!
 //! static void body(void *env) { int k = env[0]; double (*out)[9] = env[1]; …  (*out)[k] = x; }
 //! ```
@@ -85,7 +85,7 @@ pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
     writer.verbatim(position..masked.len() as u32);
     let calls = markup.calls.iter().filter(|it| it.target == CallTarget::Runtime);
     let calls =
-        calls.map(|it| (it.bytes.start, it.name.trim_start_matches('_').trim_end_matches("_at_2")));
+        calls.map(|it| (it.bytes.start, it.name.trim_start_matches('_').trim_end_matches("_at_3")));
     let constructs = markup.constructs.iter().map(|it| (it.keyword.start, it.kind.keyword()));
     let spawns = markup.spawns.iter().map(|it| (it.keyword.start, "spawn"));
     let keywords = calls

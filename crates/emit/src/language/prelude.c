@@ -1,8 +1,8 @@
 /* What lowered PARAC needs besides processes.h. It is not preprocessed. */
 
-void __parac_tasks_2(long, long, void (*)(void *, long, long), void *);
-extern long __parac_facts_2[5];
-long __parac_find_fact_2(long);
+void __parac_tasks_3(long, long, void (*)(void *, long, long), void *);
+extern long __parac_facts_3[5];
+long __parac_find_fact_3(long);
 void *__parac_allocate(unsigned long, unsigned long) __asm__("aligned_alloc");
 int __parac_print(int, const char *, ...) __asm__("dprintf");
 int *__parac_errno_address(void) __asm__("__errno_location");
@@ -26,7 +26,7 @@ static __inline__ void *__parac_copy(const void *from, unsigned long bytes, unsi
 
 /* Several variables may guard one `parallel`, and the first to end closes it. */
 static __inline__ void __parac_close(struct __parac_parallel ***guard) {
-    if (**guard) __parac_parallel_end_2(**guard);
+    if (**guard) __parac_parallel_end_3(**guard);
     **guard = 0;
 }
 
@@ -129,8 +129,8 @@ static __inline__ void __parac_close_logs(struct __parac_loop *loop, long count)
 /* Sixteen chunks a thread let the quick ones take work from the slow. A loop with blocks runs in
    rounds of short chunks, so that their logs stay in the cache. */
 static __inline__ void __parac_run_chunks(struct __parac_loop *loop, const char *file, int line) {
-    long threads = __atomic_load_n(&__parac_facts_2[0], 0), most;
-    if (!threads) threads = __parac_find_fact_2(0);
+    long threads = __atomic_load_n(&__parac_facts_3[0], 0), most;
+    if (!threads) threads = __parac_find_fact_3(0);
     most = threads * 16;
     loop->chunk = loop->count / most + 1;
     if (loop->defers && loop->chunk > 512) loop->chunk = 512;
@@ -138,7 +138,7 @@ static __inline__ void __parac_run_chunks(struct __parac_loop *loop, const char 
     for (; loop->base < loop->count; loop->base += most * loop->chunk) {
         long chunks = (loop->count - loop->base - 1) / loop->chunk + 1;
         if (chunks > most) chunks = most;
-        __parac_tasks_2(chunks, threads, __parac_chunk, loop);
+        __parac_tasks_3(chunks, threads, __parac_chunk, loop);
         __parac_settle(loop, chunks);
     }
     __parac_close_logs(loop, most);
@@ -148,7 +148,7 @@ static __inline__ void __parac_run_chunks(struct __parac_loop *loop, const char 
 static __inline__ void __parac_run_each(struct __parac_loop *loop, const char *file, int line) {
     loop->chunk = 1;
     __parac_open_logs(loop, loop->count, file, line);
-    __parac_parallel_for_2(loop->count, __parac_iteration, loop, file, line);
+    __parac_parallel_for_3(loop->count, __parac_iteration, loop, file, line);
     __parac_settle(loop, loop->count);
     __parac_close_logs(loop, loop->count);
 }

@@ -175,7 +175,7 @@ impl<'a> Forms<'a> {
              static void {goal}(void *__parac_call) {{ struct {call} *__parac_it = __parac_call; {keep}{walk}({from_record}); }}
              static __attribute__((__noinline__, __cold__)) {result} {divert}({parameters}) {{
                  struct {call} __parac_it = {{ {arguments} }};
-                 __parac_divert_2({offer}, {goal}, &__parac_it, {place}); {give}
+                 __parac_divert_3({offer}, {goal}, &__parac_it, {place}); {give}
              }}\n"
         ));
     }
@@ -188,7 +188,7 @@ impl<'a> Forms<'a> {
         let (value, keep, leave) = (self.value(), self.keeping("__parac_value"), self.leave());
         self.put(format!(
             "static {result} {walk}({parameters}) {{
-                 struct __parac_watch *__parac_watch = __parac_walk_2(__parac_{origin}); {value}
+                 struct __parac_watch *__parac_watch = __parac_walk_3(__parac_{origin}); {value}
                  if (!__parac_watch) return {original}({arguments});
                  {keep}{watchful}(__parac_watch, {arguments});
                  __parac_end_walk(__parac_watch); {leave}

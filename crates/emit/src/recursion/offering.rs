@@ -53,7 +53,7 @@ impl Forms<'_> {
         self.put(format!(
             "static void {offered}(struct __parac_goals *__parac_goals, {parameters}) {{
                  struct {call} __parac_it = {{ {arguments} }};
-                 __parac_offer_2(__parac_goals, {goal}, &__parac_it, sizeof __parac_it, __alignof__(__parac_it), {place});
+                 __parac_offer_3(__parac_goals, {goal}, &__parac_it, sizeof __parac_it, __alignof__(__parac_it), {place});
              }}
              static void {closing}(struct __parac_goals *__parac_goals, {parameters}) {{
                  {walk}({arguments}); __parac_join(__parac_goals, {place});
@@ -135,7 +135,7 @@ impl Forms<'_> {
                  }} else if ((__parac_take = __parac_new_take(__parac_stage, sizeof *__parac_take + 64 + {bytes}))) {{
                      char *__parac_room = (char *)(__parac_take + 1); {align} {make}
                      {{ struct {call} __parac_new = {{ {arguments} }}; __builtin_memcpy(&__parac_take->call, &__parac_new, sizeof __parac_new); }}
-                     __parac_offer_2(&__parac_stage->goals, {play}, &__parac_take, sizeof __parac_take, sizeof __parac_take, {place});
+                     __parac_offer_3(&__parac_stage->goals, {play}, &__parac_take, sizeof __parac_take, sizeof __parac_take, {place});
                  }}
                  {leave}
              }}\n"

@@ -165,7 +165,7 @@ static void recurse_in_process(void *k) { assert(fibonacci(18) == 2584 && nest(A
 static void *recurse_in_thread(void *none) { return recursions(), none; }
 static void in_processes(void) {
     on_each(7, recurse_in_process);
-    PARALLEL(1) assert(!__parac_walk_2(__parac_found));
+    PARALLEL(1) assert(!__parac_walk_3(__parac_found));
 }
 
 static void in_threads(void) {

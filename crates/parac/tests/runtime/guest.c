@@ -28,7 +28,7 @@ static void task(void *action, long worker, long index)
 static void on_workers(void (*action)(void))
 {
     arrived = 0;
-    __parac_tasks_2(3, 3, task, action);
+    __parac_tasks_3(3, 3, task, action);
 }
 
 static void nothing(void) {}

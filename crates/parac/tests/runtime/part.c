@@ -10,6 +10,6 @@ static void task(void *squares, long worker, long index)
 void NAME(void)
 {
     long squares[100] = { 0 };
-    __parac_tasks_2(100, 4, task, squares);
+    __parac_tasks_3(100, 4, task, squares);
     assert(squares[99] == 99 * 99);
 }

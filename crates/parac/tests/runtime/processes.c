@@ -39,7 +39,7 @@ static void variables_are_copied_and_aligned(void) {
     static struct large large;
     PARALLEL(N) for (int k = 0; k < N; k++) {
         large.bytes[69999] = k;
-        __parac_processor_2(k, check_large, &large, sizeof large, 256, __FILE__, __LINE__);
+        __parac_processor_3(k, check_large, &large, sizeof large, 256, __FILE__, __LINE__);
     }
 }
 
@@ -71,14 +71,14 @@ static void transfer(void *copy) {
         long *from = &accounts[(i + k) % 5 * 8], *to = &accounts[(i * k) % 5 * 8];
         LOCK(NAME(*from), NAME(*to), NAME(*from)) {
             long before = *from;
-            if (i % 7 == 0) __parac_yield_2();
+            if (i % 7 == 0) __parac_yield_3();
             LOCK(NAME(*from)) *from = before - 1;
             ++*to;
         }
         LOCK(NAME(total)) total++;
         if (i % 16 == 0) LOCK(NAME(accounts)) {
             long sum = 0;
-            for (int a = 0; a < 40; a++) __parac_yield_2(), sum += accounts[a];
+            for (int a = 0; a < 40; a++) __parac_yield_3(), sum += accounts[a];
             assert(sum == 0);
         }
     }
@@ -218,7 +218,7 @@ static void loops(void *copy) {
     LOCK(NAME(chain.sum)) PARALLEL_FOR(100, iteration, &chain);
     assert(chain.sum == 4950);
     long squares[500];
-    __parac_tasks_2(500, 8, square, squares);
+    __parac_tasks_3(500, 8, square, squares);
     for (long i = 0; i < 500; i++) assert(squares[i] == i * i + parac_self());
 }
 static void nest(void *copy) {

@@ -16,8 +16,8 @@ struct call { long argument, *result; };
 /* A function that may wait. It has one form, and a thunk f_goal. */
 #define GOAL(f) static long f(long); THUNK(f##_goal, f) static long f
 #define GOALS struct __parac_goals goals; goals.open = 0
-#define SPAWN(r, f, x) __parac_spawn_2(&goals, f##_goal, CALL(r, x))
-#define SPAWN_ON(k, r, f, x) __parac_spawn_on_2(k, &goals, f##_goal, CALL(r, x))
+#define SPAWN(r, f, x) __parac_spawn_3(&goals, f##_goal, CALL(r, x))
+#define SPAWN_ON(k, r, f, x) __parac_spawn_on_3(k, &goals, f##_goal, CALL(r, x))
 #define JOIN __parac_join(&goals, __FILE__, __LINE__)
 
 /* A function that never waits. BODY(f, spawn, call, join, watch) is its text. */
@@ -25,7 +25,7 @@ struct call { long argument, *result; };
 #define ORIGINAL_CALL(f, x) f##_original((long)(x))
 #define WATCHFUL_SPAWN(r, f, x) r = f##_watchful(watch, (long)(x))
 #define WATCHFUL_CALL(f, x) f##_watchful(watch, (long)(x))
-#define OFFERING_SPAWN(r, f, x) __parac_offer_2(&goals, f##_goal, CALL(r, x))
+#define OFFERING_SPAWN(r, f, x) __parac_offer_3(&goals, f##_goal, CALL(r, x))
 #define OFFERING_CALL(f, x) f((long)(x))
 
 #define RECURSION(f, BODY)                                                                        \
@@ -36,14 +36,14 @@ struct call { long argument, *result; };
     THUNK(f##_offer, f##_offering)                                                                \
     static __attribute__((__noinline__, __cold__)) long f##_divert(long x) {                      \
         long result;                                                                              \
-        __parac_divert_2(f##_offer, f##_goal, &(struct call){x, &result}, __FILE__, __LINE__);    \
+        __parac_divert_3(f##_offer, f##_goal, &(struct call){x, &result}, __FILE__, __LINE__);    \
         return result;                                                                            \
     }                                                                                             \
     static inline long f##_watchful(struct __parac_watch *watch, long x) {                        \
         BODY(f, WATCHFUL_SPAWN, WATCHFUL_CALL, , if (__parac_must_divert(watch)) return f##_divert(x)) \
     }                                                                                             \
     static long f(long x) {                                                                       \
-        struct __parac_watch *watch = __parac_walk_2(__parac_spawned);                                           \
+        struct __parac_watch *watch = __parac_walk_3(__parac_spawned);                                           \
         if (!watch) return f##_original(x);                                                       \
         long result = f##_watchful(watch, x);                                                     \
         __parac_end_walk(watch);                                                                  \

@@ -91,7 +91,7 @@ static void meet(void *present, long worker, long index) {
     while (!LOAD(((int *)present)[!index])) {}
     assert(parac_self() == 1);
 }
-static void loop_on_two_threads(void *copy) { __parac_tasks_2(2, 2, meet, (int[2]){0}); }
+static void loop_on_two_threads(void *copy) { __parac_tasks_3(2, 2, meet, (int[2]){0}); }
 static void idle_threads_help(void) {
     for (int i = 0; i < 20; i++) PARALLEL(2) {
         PROCESSOR(1, loop_on_two_threads, 0);
@@ -123,14 +123,14 @@ static void idle(void) {
 
 static void fail_checks(void *copy) {
     for (int i = 0; i < 3; i++)
-        __parac_check_failed_2(__parac_float_overflow, __parac_warning, "f.c", 20, 0, 0, 0);
+        __parac_check_failed_3(__parac_float_overflow, __parac_warning, "f.c", 20, 0, 0, 0);
     puts("warned");
-    __parac_check_failed_2(__parac_out_of_bounds, __parac_error, "f.c", 10, "v[i]", 5, 4);
+    __parac_check_failed_3(__parac_out_of_bounds, __parac_error, "f.c", 10, "v[i]", 5, 4);
 }
 static void checks(void) { PARALLEL(2) PROCESSOR(1, fail_checks, 0); /* checks */ }
 static void unchecked(void) { PARALLEL(2) parac_send(1, 8, "seventeen bytes..", 17); /* lost */ }
-static void lost(void) { __parac_checks_on_2(), unchecked(); }
-static void lost_at_exit(void) { __parac_checks_on_2(), parac_send(0, 9, 0, 0); /* last */ }
+static void lost(void) { __parac_checks_on_3(), unchecked(); }
+static void lost_at_exit(void) { __parac_checks_on_3(), parac_send(0, 9, 0, 0); /* last */ }
 
 static void write_unlocked(void *copy) { count++; }
 static void race(void) { on_each(2, write_unlocked); }

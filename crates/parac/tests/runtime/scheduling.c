@@ -19,7 +19,7 @@ static void tasks(long count, long threads, long nesting);
 static void task(void *shared, long worker, long index)
 {
     struct job *job = shared;
-    assert(worker < __parac_find_fact_2(__parac_threads) && index < job->count);
+    assert(worker < __parac_find_fact_3(__parac_threads) && index < job->count);
     assert(!atomic_exchange(&job->busy[worker], 1));
     if (job->nesting)
         tasks(5, 4, job->nesting - 1);
@@ -48,14 +48,14 @@ static void check(const struct job *job)
 static void tasks(long count, long threads, long nesting)
 {
     struct job job = { count, 0, nesting };
-    __parac_tasks_2(count, threads, task, &job);
+    __parac_tasks_3(count, threads, task, &job);
     check(&job);
 }
 
 static void wavefront(long rows, long columns, long threads)
 {
     struct job job = { rows * columns, columns };
-    __parac_wavefront_2(rows, columns, threads, cell, &job);
+    __parac_wavefront_3(rows, columns, threads, cell, &job);
     check(&job);
 }
 

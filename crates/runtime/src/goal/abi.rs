@@ -28,22 +28,22 @@ macro_rules! spawning {
     };
 }
 
-spawning!(__parac_spawn_2(), Kind::Free);
-spawning!(__parac_spawn_on_2(number), Kind::Placed(number));
-spawning!(__parac_offer_2(), Kind::Offered);
+spawning!(__parac_spawn_3(), Kind::Free);
+spawning!(__parac_spawn_on_3(number), Kind::Placed(number));
+spawning!(__parac_offer_3(), Kind::Offered);
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_join_2(goals: &Storage, file: Text, line: c_int) {
+extern "C" fn __parac_join_3(goals: &Storage, file: Text, line: c_int) {
     goals.join(Site { file, line });
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_walk_2(origin: Origin) -> Option<&'static Watch> {
+extern "C" fn __parac_walk_3(origin: Origin) -> Option<&'static Watch> {
     watch::walk(origin)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_divert_2(
+extern "C" fn __parac_divert_3(
     offering: Body,
     entry: Body,
     call: *mut u8,
@@ -54,13 +54,13 @@ extern "C" fn __parac_divert_2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_cell_new_2() -> Name {
+extern "C" fn __parac_cell_new_3() -> Name {
     cell::new()
 }
 
-with_site!(__parac_cell_free_at_2, __parac_cell_free_2, cell::free, (name: Name));
-with_site!(__parac_bind_at_2, __parac_bind_2, cell::bind, (name: Name, data: *const u8, size: usize));
+with_site!(__parac_cell_free_at_3, __parac_cell_free_3, cell::free, (name: Name));
+with_site!(__parac_bind_at_3, __parac_bind_3, cell::bind, (name: Name, data: *const u8, size: usize));
 with_site!(
-    __parac_read_at_2, __parac_read_2, cell::read,
+    __parac_read_at_3, __parac_read_3, cell::read,
     (name: Name, buffer: *mut u8, capacity: usize) -> usize
 );

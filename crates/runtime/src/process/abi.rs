@@ -18,18 +18,18 @@ use core::ffi::{c_int, c_uint, c_void};
 use core::mem::MaybeUninit;
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_parallel_begin_2(storage: &mut Storage, size: i64, file: Text, line: c_int) {
+extern "C" fn __parac_parallel_begin_3(storage: &mut Storage, size: i64, file: Text, line: c_int) {
     region::begin(storage, size, Site { file, line });
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __parac_parallel_end_2(storage: *mut Storage) {
+unsafe extern "C" fn __parac_parallel_end_3(storage: *mut Storage) {
     // SAFETY: it has been begun.
     unsafe { region::end(storage) };
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __parac_processor_2(
+unsafe extern "C" fn __parac_processor_3(
     number: i64,
     body: creation::Body,
     variables: *const u8,
@@ -44,7 +44,7 @@ unsafe extern "C" fn __parac_processor_2(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn __parac_lock_2(
+unsafe extern "C" fn __parac_lock_3(
     lock: &mut MaybeUninit<Lock>,
     operands: *mut Operand,
     count: i64,
@@ -56,12 +56,12 @@ unsafe extern "C" fn __parac_lock_2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_unlock_2(lock: &Lock) {
+extern "C" fn __parac_unlock_3(lock: &Lock) {
     lock::unlock(lock);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_parallel_for_2(
+extern "C" fn __parac_parallel_for_3(
     count: i64,
     body: parallel_for::Body,
     context: *mut c_void,
@@ -72,12 +72,12 @@ extern "C" fn __parac_parallel_for_2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_attend_2() {
+extern "C" fn __parac_attend_3() {
     Task::running().inspect(|task| interrupt::poll(task));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_yield_2() {
+extern "C" fn __parac_yield_3() {
     if let Some(task) = Task::running() {
         if task.keeps_others_waiting() {
             task.let_others_run(Yield::Working);
@@ -87,7 +87,7 @@ extern "C" fn __parac_yield_2() {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_spin_2(turns: &mut c_uint, _file: Text, _line: c_int) {
+extern "C" fn __parac_spin_3(turns: &mut c_uint, _file: Text, _line: c_int) {
     // Reaching a new wait is progress.
     let why = if *turns == 0 { Yield::Pausing } else { Yield::Spinning };
     *turns = turns.saturating_add(1);
@@ -101,12 +101,12 @@ extern "C" fn __parac_spin_2(turns: &mut c_uint, _file: Text, _line: c_int) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_checks_on_2() {
+extern "C" fn __parac_checks_on_3() {
     check::turn_on();
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_check_failed_2(
+extern "C" fn __parac_check_failed_3(
     kind: Kind,
     severity: Severity,
     file: Text,
@@ -120,22 +120,22 @@ extern "C" fn __parac_check_failed_2(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_self_2() -> c_int {
+extern "C" fn __parac_self_3() -> c_int {
     Task::acting().map_or(0, |it| it.place.processor as c_int)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_count_2() -> c_int {
+extern "C" fn __parac_count_3() -> c_int {
     Task::acting().map_or_else(|| Fact::Threads.get(), |it| it.place.region.size.into()) as c_int
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_open_2(gate: &Sluice) {
+extern "C" fn __parac_open_3(gate: &Sluice) {
     sluice::open(gate);
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __parac_on_interrupt_2(handler: Option<Handler>) {
+extern "C" fn __parac_on_interrupt_3(handler: Option<Handler>) {
     interrupt::set_handler(handler);
 }
 
@@ -157,14 +157,14 @@ macro_rules! with_site {
     };
 }
 
-with_site!(__parac_pass_at_2, __parac_pass_2, sluice::pass, (gate: &Sluice));
-with_site!(__parac_barrier_at_2, __parac_barrier_2, barrier::pass, ());
-with_site!(__parac_interrupt_at_2, __parac_interrupt_2, interrupt::send, (to: c_int, code: c_int));
+with_site!(__parac_pass_at_3, __parac_pass_3, sluice::pass, (gate: &Sluice));
+with_site!(__parac_barrier_at_3, __parac_barrier_3, barrier::pass, ());
+with_site!(__parac_interrupt_at_3, __parac_interrupt_3, interrupt::send, (to: c_int, code: c_int));
 with_site!(
-    __parac_send_at_2, __parac_send_2, message::send,
+    __parac_send_at_3, __parac_send_3, message::send,
     (to: c_int, id: i64, data: *const u8, size: usize)
 );
 with_site!(
-    __parac_receive_at_2, __parac_receive_2, message::receive,
+    __parac_receive_at_3, __parac_receive_3, message::receive,
     (id: i64, buffer: *mut u8, capacity: usize) -> usize
 );

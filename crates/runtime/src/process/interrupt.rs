@@ -20,7 +20,7 @@ use core::sync::atomic::{AtomicBool, AtomicI32};
 
 pub type Handler = extern "C" fn(i32);
 
-#[unsafe(export_name = "__parac_attention_2")]
+#[unsafe(export_name = "__parac_attention_3")]
 static RAISED: Padded<AtomicI32> = Padded(AtomicI32::new(0));
 
 pub struct Attention(AtomicBool);

@@ -33,7 +33,7 @@ const MOST_ELEMENTS: i64 = 1 << 20;
 const SHORTEST_LOOK: u64 = 100 * NANOSECOND;
 
 /// Work that the running task has charged, and that its clock does not yet show.
-#[unsafe(export_name = "__parac_cycles_2")]
+#[unsafe(export_name = "__parac_cycles_3")]
 static CYCLES: AtomicU64 = AtomicU64::new(0);
 static RUNNING: AtomicPtr<Simulator> = AtomicPtr::new(ptr::null_mut());
 
