@@ -26,10 +26,10 @@ mod verify;
 mod walk;
 mod word;
 
-pub use calls::{Candidate, Effect, Passing, PureFunction, Transfer, TransferKind, callees};
+pub use calls::*;
 pub use diagnostic::{Diagnostic, Severity};
 pub use expr::{BinaryOp, Callee, Expr, ExprKind, MachineFact, UnaryOp};
-pub use libm::{Errno, MathFunction};
+pub use libm::*;
 pub use lines::{Line, Lines};
 pub use program::{Function, LoopText, Options, Region, Stretch, Targets, Unit, Width};
 pub use rule::{Placement, Rule};
@@ -41,7 +41,7 @@ pub use stmt::{
 pub use symbols::{Object, ObjectId, Origin, Storage, Symbols, Var, VarId};
 pub use text::Text;
 pub use types::{Scalar, Type};
-pub use verdict::{AccessKind, AccessSite, Obstacle, Site, Technique, Verdict};
+pub use verdict::*;
 pub use verify::{Violation, verify};
 pub use walk::Walk;
 pub use word::Word;
