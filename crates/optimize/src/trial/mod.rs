@@ -1,0 +1,1 @@
+//! Iterations that run on trial, and take effect in their turn.
