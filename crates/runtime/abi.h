@@ -8,6 +8,10 @@ int __parac_enter_3(struct __parac_region *);
 int __parac_leave_3(struct __parac_region *, int __parac_passed);
 char *__parac_reserve_3(struct __parac_region *, long __parac_bytes);
 
+/* The workers stay awake between the jobs of a time loop. Depart takes what stay returned. */
+int __parac_stay_3(void);
+void __parac_depart_3(const int *);
+
 void __parac_tasks_3(long __parac_count, long __parac_threads,
                      void (*)(void *, long __parac_worker, long __parac_index), void *);
 void __parac_wavefront_3(long __parac_rows, long __parac_columns, long __parac_threads,

@@ -5,7 +5,7 @@ use crate::entry;
 use crate::function::Appendix;
 use crate::statics::Listed;
 use crate::target::{Compiler, Target};
-use parac_ir::{Options, Region, Width};
+use parac_ir::{Options, Region, Span, Width};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -17,13 +17,26 @@ enum Purpose {
     Declare,
     /// Inner regions close first.
     Close {
-        start: Reverse<u32>,
+        start: Reverse<(u32, Layer)>,
     },
     /// Outer regions open first.
     Open {
         end: Reverse<u32>,
+        layer: Layer,
     },
 }
+
+/// Of two brackets around the same text, the first is outside.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Layer {
+    TimeLoop,
+    Region,
+}
+
+const STAY_PROTOTYPES: &str = "int __parac_stay_3(void) __attribute__((__leaf__, __nothrow__)); \
+    void __parac_depart_3(const int *) __attribute__((__leaf__, __nothrow__));\n";
+const STAY: &str =
+    "{ int __parac_stays __attribute__((__cleanup__(__parac_depart_3))) = __parac_stay_3(); ";
 
 /// The preprocessed text, with each region put before its original. `files` are those of the
 /// regions' spans.
@@ -51,7 +64,8 @@ pub fn rewrite(
         prototypes += &format!("{};\n", call.prototype);
         let mut open = |start: u32, end, text| {
             let text = before(preprocessed, start as usize, text).into_bytes();
-            insertions.push((start as usize, Purpose::Open { end: Reverse(end) }, text));
+            let purpose = Purpose::Open { end: Reverse(end), layer: Layer::Region };
+            insertions.push((start as usize, purpose, text));
         };
         let end = region.span.end;
         match &region.stretch {
@@ -65,8 +79,15 @@ pub fn rewrite(
             call += if preprocessed[at as usize] == b';' { "1" } else { "" };
             open(at, at, call);
         }
-        let close = Purpose::Close { start: Reverse(region.span.start) };
+        let close = Purpose::Close { start: Reverse((region.span.start, Layer::Region)) };
         insertions.push((end as usize, close, call.after_original.into_bytes()));
+    }
+    prototypes += STAY_PROTOTYPES;
+    for &Span { start, end, .. } in regions.iter().flat_map(|it| &it.time_loops) {
+        let open = Purpose::Open { end: Reverse(end), layer: Layer::TimeLoop };
+        let close = Purpose::Close { start: Reverse((start, Layer::TimeLoop)) };
+        let text = before(preprocessed, start as usize, STAY.into()).into_bytes();
+        insertions.extend([(start as usize, open, text), (end as usize, close, b" }".into())]);
     }
     let objects = regions.iter().flat_map(|it| &it.symbols.objects);
     for listed in objects.filter_map(Listed::of).collect::<BTreeSet<_>>() {

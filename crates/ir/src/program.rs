@@ -86,22 +86,16 @@ pub struct Region {
     pub targets: BTreeMap<Expr, Targets>,
     /// If this is given, the region replaces nothing, and `span` is that of a loop's body.
     pub stretch: Option<Stretch>,
+    /// Loops that run it again and again, and enter the pool once for all their rounds.
+    pub time_loops: Vec<Span>,
 }
 
 impl Region {
     /// One that is always worthwhile, and of which nothing is known yet.
     pub fn of(span: Span, symbols: Symbols, body: Block) -> Self {
-        let (inputs, outputs, targets, stretch) = Default::default();
-        Self {
-            span,
-            symbols,
-            inputs,
-            outputs,
-            worthwhile: Expr::truth(true),
-            body,
-            targets,
-            stretch,
-        }
+        let (inputs, outputs, targets, stretch, time_loops) = Default::default();
+        let worthwhile = Expr::truth(true);
+        Self { span, symbols, inputs, outputs, worthwhile, body, targets, stretch, time_loops }
     }
 
     /// If it has one, the region stands for consecutive statements, and is called after their text.

@@ -137,8 +137,7 @@ impl<'a> Extractor<'a> {
         let outputs = &body.vars_assigned() & &live_out;
         let inputs = live_before(&body, &outputs);
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
-        let (worthwhile, targets) = (Expr::truth(true), BTreeMap::new());
-        Ok(Region { span, symbols, inputs, outputs, worthwhile, body, targets, stretch })
+        Ok(Region { inputs, outputs, stretch, ..Region::of(span, symbols, body) })
     }
 
     /// The integers whose last assignment in the text before a loop is of a constant.

@@ -20,12 +20,14 @@ mod table;
 mod tallies;
 mod tile_sizes;
 mod tiles;
+mod time_loops;
 mod verdicts;
 mod work;
 
 pub use bounds::Range;
 pub use guard::Contenders;
 pub use statements::lower_statements;
+pub use time_loops::mark_time_loops;
 
 use lowering::{Lowering, Scope};
 use parac_ir::{Obstacle, Options, Region, Span, Stmt, StmtKind, Verdict};

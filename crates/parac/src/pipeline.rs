@@ -38,7 +38,8 @@ pub fn compile(
     found.extend(statements::schedule(&unit, &origins, options, &found));
     let recursions = Recursions::found(preprocessed, &unit, options, |_| true);
     recursions.displace(&unit, &mut found.regions, &mut found.sites);
-    let Found { regions, sites } = found;
+    let Found { mut regions, sites } = found;
+    parac_optimize::mark_time_loops(&unit.functions, &mut regions);
     let rewrite = || parac_emit::rewrite(preprocessed, &unit.files, &regions, options, compiler);
     let c = recursions.apply(preprocessed, (!regions.is_empty()).then(rewrite), options);
     Ok((Compiled { c, sites: [sites, recursions.sites].concat() }, unit))

@@ -7,8 +7,8 @@ use crate::critical_path;
 use crate::disjoint::{self, Span};
 use crate::errno::Record;
 use crate::machine::Fact;
-use crate::pool::roster;
 use crate::pool::team::Team;
+use crate::pool::{roster, stay};
 use crate::process::message;
 use crate::scratch::{self, Reserved};
 use crate::split::{Block, Split};
@@ -39,6 +39,18 @@ extern "C" fn __parac_leave_3(region: &mut Reserved, passed: c_int) -> c_int {
     region.release();
     stats::count(if passed == 0 { Event::GuardFailed } else { Event::GuardPassed });
     passed
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_stay_3() -> c_int {
+    stay::begin().into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __parac_depart_3(stays: &c_int) {
+    if *stays != 0 {
+        stay::end();
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -121,7 +133,8 @@ fn granted(threads: i64) -> u64 {
     if threads <= 1 {
         return 1;
     }
-    stats::count(Event::ParallelRegion);
+    stats::count(Event::Job);
+    stats::add(Event::ParallelRegion, stay::enters().into());
     threads.min(Fact::Threads.get()) as u64
 }
 
@@ -186,6 +199,7 @@ static LOAD: extern "C" fn() = load;
 static UNLOAD: extern "C" fn() = unload;
 
 extern "C" fn load() {
+    stay::settle_here();
     stats::start();
 }
 

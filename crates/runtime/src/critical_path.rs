@@ -1,5 +1,6 @@
 //! Work and critical path, for the statistics. Their ratio is the most threads that the program's
 //! tasks could keep busy. Times are each thread's own, so they hold on a machine with fewer cores.
+//! The same two are also counted in tasks, which no clock disturbs.
 
 use crate::scratch::Reserved;
 use crate::stats::{self, Event};
@@ -29,12 +30,19 @@ pub fn of_tasks(count: u64, threads: u64, body: impl Fn(usize, u64) + Sync + Cop
         longest.fetch_max(timed(|| body(worker, index)), Relaxed);
     });
     stats::add(Event::CriticalPath, longest.load(Relaxed));
+    stats::add(Event::Task, count);
+    stats::add(Event::ChainedTask, count.min(1));
 }
 
 /// A cell ends its own time after the later of the cell above and the cell to its left. The
 /// wavefront's waits order these accesses.
 pub fn of_wavefront(grid: Grid, threads: u64, body: impl Fn(usize, u64, u64) + Sync + Copy) {
     let columns = grid.columns;
+    stats::add(Event::Task, grid.rows * columns);
+    stats::add(
+        Event::ChainedTask,
+        (grid.rows + columns).saturating_sub(1).min(grid.rows * columns),
+    );
     let (mut memory, length) = (Reserved::default(), (columns + threads) as usize);
     let Some(start) = memory.reserve(length * size_of::<AtomicU64>()) else {
         return wavefront::run(grid, threads, body);

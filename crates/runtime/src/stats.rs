@@ -30,13 +30,16 @@ pub enum Event {
     /// In nanoseconds, like the next.
     Work,
     CriticalPath,
+    Job,
+    Task,
+    ChainedTask,
 }
 
 /// No ordering is needed: a count is only a count, and the rest is set before the program starts.
 struct Stats {
     /// The process that writes the file, which its forked children do not. 0 if none is wanted.
     process: AtomicI32,
-    counts: [AtomicU64; 10],
+    counts: [AtomicU64; 13],
     started: AtomicU64,
     /// Absolute, since the program may change its directory, and ended by a zero.
     path: UnsafeCell<ArrayVec<u8, PATH_MAX>>,
@@ -49,7 +52,7 @@ unsafe impl Sync for Stats {}
 #[unsafe(export_name = "__parac_stats_3")]
 static STATS: Stats = Stats {
     process: AtomicI32::new(0),
-    counts: [const { AtomicU64::new(0) }; 10],
+    counts: [const { AtomicU64::new(0) }; 13],
     started: AtomicU64::new(0),
     path: UnsafeCell::new(ArrayVec::new_const()),
 };
@@ -160,6 +163,9 @@ fn json(out: &mut File) -> fmt::Result {
         ("guards_failed", counted(Event::GuardFailed)),
         ("work_ns", counted(Event::Work)),
         ("critical_path_ns", counted(Event::CriticalPath)),
+        ("jobs", counted(Event::Job)),
+        ("tasks", counted(Event::Task)),
+        ("longest_chain", counted(Event::ChainedTask)),
         ("goals", counted(Event::Goal)),
         ("dispatched", counted(Event::Dispatch)),
         ("suspensions", counted(Event::Suspension)),

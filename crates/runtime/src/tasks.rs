@@ -12,7 +12,7 @@ use core::sync::atomic::Ordering::Relaxed;
 const CLAIM_DIVISOR: u64 = 32;
 
 /// A few times what starting and ending a thread takes, so that a short program never does.
-const CYCLES_BEFORE_WORKERS: u64 = 1_500_000;
+const CYCLES_BEFORE_WORKERS: u64 = 3_000_000;
 
 /// False while the workers have another job. Racing callers may lose each other's work, which only delays the start.
 pub fn pays_for_workers(cycles: u64) -> bool {

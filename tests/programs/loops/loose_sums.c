@@ -1,7 +1,7 @@
 // Under fast math, sums get threads and lanes. These terms add up exactly in any order.
 // flags: -ffast-math
 // small: 1237
-// stats: guards_failed == 0, parallel_regions > 2
+// stats: guards_failed == 0, jobs > 2
 #include <stdio.h>
 #include <stdlib.h>
 

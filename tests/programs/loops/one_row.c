@@ -1,6 +1,6 @@
 // Rows that are updated in place, from elements that the loop has not reached yet.
 // small: 1001
-// stats: parallel_regions > 20
+// stats: jobs > 20
 #include <stdio.h>
 #include <stdlib.h>
 

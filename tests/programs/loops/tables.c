@@ -1,6 +1,6 @@
 // Tables whose entries each search a range, and keep where the best was.
 // small: 93
-// stats: guards_failed == 0, parallel_regions > 3
+// stats: guards_failed == 0, jobs > 3
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Hazard: a value that only steps from lane to lane is cheap to compute for all lanes, but it may
    divide by zero in idle ones, give them endless loops, or overflow when two are subtracted. */
-// stats: parallel_regions >= 4
+// stats: jobs >= 4
 #include <limits.h>
 #include <stdio.h>
 

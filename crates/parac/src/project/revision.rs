@@ -184,6 +184,7 @@ impl SecondLook<'_> {
                     sites.iter().map(|it| (it.verdict.is_parallel(), it.verdict.is_vector())),
                 );
                 if new > old {
+                    parac_optimize::mark_time_loops(std::slice::from_ref(function), &mut regions);
                     for region in &mut regions {
                         if !self.loose.is_empty() {
                             draft

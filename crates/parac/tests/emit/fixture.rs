@@ -51,8 +51,7 @@ impl Draft {
     pub fn region(self, span: Span, worthwhile: Expr, body: Block) -> Region {
         verify(&self.symbols, &body).unwrap();
         let Self { symbols, inputs, outputs } = self;
-        let (targets, stretch) = Default::default();
-        Region { span, symbols, inputs, outputs, worthwhile, body, targets, stretch }
+        Region { inputs, outputs, worthwhile, ..Region::of(span, symbols, body) }
     }
 }
 

@@ -8,7 +8,7 @@
 
 use super::roster::wake_a_thief;
 use super::scheduler::Scheduler;
-use super::{deadlock, gate, roster};
+use super::{deadlock, gate, roster, stay};
 use crate::process::creation::Process;
 use crate::stats;
 use crate::sync::relax;
@@ -215,6 +215,11 @@ impl Scheduler {
                 self.ask_for_goals();
             }
         }
+        idleness.measure();
+        if !self.is_host() && stay::keeps_awake(idleness.length) {
+            idleness.spins = 0;
+            return Continue(());
+        }
         self.sleep(idleness);
         self.join_loop(idleness)
     }
@@ -223,7 +228,6 @@ impl Scheduler {
         let has_news = || self.has_mail() || gate::has_news(self) || self.attention.is_raised();
         let sees_offers = || roster::has_hosts() && self.others_with_offers().next().is_some();
         let may_get_goals = || self.sees_goals() || !self.has_asked_everyone();
-        idleness.measure();
         self.ask_for_goals();
         if may_get_goals() {
             self.inbox.bell.sleep(Some(BETWEEN_REQUESTS), has_news);

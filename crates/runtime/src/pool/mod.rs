@@ -8,6 +8,7 @@ pub mod roster;
 pub mod scheduler;
 pub mod simulator;
 pub mod stack;
+pub mod stay;
 pub mod task;
 pub mod team;
 pub mod thread;
