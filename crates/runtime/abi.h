@@ -22,10 +22,15 @@ void __parac_turns_3(unsigned long __parac_free, long __parac_rows, long __parac
                      long __parac_threads, void (*)(void *, long, long, long), void *);
 
 /* Runs each task after those in its set of bits, the earlier in the list the sooner. It leaves
-   errno as the tasks would in the order of their numbers. */
-struct __parac_turn { unsigned long task, waits, is_on_caller; };
+   errno as the tasks would in the order of their numbers. A task also waits until those that it
+   trusts are past their checks. `last_check` is 0 for a task that cannot fail. */
+struct __parac_turn { unsigned long task, waits, is_on_caller, trusts, last_check; };
 void __parac_statements_3(const struct __parac_turn *, long __parac_count, long __parac_threads,
                           void (*)(void *, long __parac_worker, long __parac_task), void *);
+/* For a task's callees: it is past its checks if this is its `last_check`; it is about to fail, and
+   must wait until all earlier tasks have ended. Outside a task, neither does anything. */
+void __parac_checked_3(unsigned long __parac_last_check);
+void __parac_failing_3(void);
 
 /* Notes work that threads could share. Nonzero once there has been enough to start them for,
    unless they are busy. */

@@ -14,7 +14,7 @@ use crate::guard::STATE;
 use crate::scope::{Mentions, Scope, Value, each_own_stmt, is_local};
 use crate::target::Target;
 use parac_ir::{
-    Block, Expr, MachineFact, Split, Stmt, StmtKind, Tasks, Turn, VarId, Wavefront, Width,
+    Block, Checks, Expr, MachineFact, Split, Stmt, StmtKind, Tasks, Turn, VarId, Wavefront, Width,
 };
 use std::collections::BTreeSet;
 
@@ -43,8 +43,17 @@ impl<'file> Function<'_, 'file> {
             return self.line(format!("__parac_tasks_3({sizes}, {function}, &{context});"));
         };
         let name = self.appendix.new_name("turns");
-        let turn =
-            |it: &Turn| format!("{{ {}, {}UL, {} }}", it.task, it.waits, u8::from(it.is_on_caller));
+        let turn = |&Turn { task, waits, is_on_caller, trusts, checks }: &Turn| {
+            let last_check = match checks {
+                Checks::None => 0,
+                Checks::EndAt(offset) => offset,
+                Checks::Throughout => u32::MAX,
+            };
+            format!(
+                "{{ {task}, {waits}UL, {}, {trusts}UL, {last_check}U }}",
+                u8::from(is_on_caller)
+            )
+        };
         let turns = list(precedence.turns.iter().map(turn));
         self.declarations
             .push(format!("static const struct __parac_turn {name}[] = {{ {turns} }};"));

@@ -35,8 +35,8 @@ pub use program::{Function, LoopText, Options, Region, Stretch, Targets, Unit, W
 pub use rule::{Placement, Rule};
 pub use span::{FileId, Span};
 pub use stmt::{
-    Block, For, Interval, Iterations, Loop, Opaque, Precedence, Split, Stmt, StmtKind, Tasks, Turn,
-    Wavefront,
+    Block, Checks, For, Interval, Iterations, Loop, Opaque, Precedence, Split, Stmt, StmtKind,
+    Tasks, Turn, Wavefront,
 };
 pub use symbols::{Object, ObjectId, Origin, Storage, Symbols, Var, VarId};
 pub use text::Text;

@@ -174,6 +174,8 @@ pub struct Precedence {
     pub turns: Vec<Turn>,
     /// Where those statements have a `const` that would keep their results from being assigned.
     pub constants: Vec<u32>,
+    /// Where their callees start to fail: calls that wait until all earlier tasks have ended.
+    pub failures: Vec<crate::markup::Bytes>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -182,6 +184,19 @@ pub struct Turn {
     /// A bit for each earlier task that must have ended.
     pub waits: u64,
     pub is_on_caller: bool,
+    /// A bit for each earlier task that must be past its checks.
+    pub trusts: u64,
+    pub checks: Checks,
+}
+
+/// Until when a statement may still end the program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Checks {
+    #[default]
+    None,
+    /// Until control comes to this offset of a callee's text.
+    EndAt(u32),
+    Throughout,
 }
 
 /// Runs the body for each cell of a grid, after every cell that is above it, left of it or both.

@@ -53,6 +53,8 @@ pub fn lower_statements(
         task,
         waits: steps[task].waits,
         is_on_caller: steps[task].footprint.is_ordered,
+        trusts: 0,
+        checks: parac_ir::Checks::None,
     };
     let constants =
         steps.iter().map(|it| it.statement).filter(|it| it.mobility == Mobility::WithoutConst);
@@ -65,6 +67,7 @@ pub fn lower_statements(
         precedence: Some(Precedence {
             turns: schedule.by_urgency().into_iter().map(turn).collect(),
             constants: constants.map(|it| it.span.start).collect(),
+            failures: Vec::new(),
         }),
     };
     let bytes = Expr::long((slots.len() as i64 + 1) * SLOT_BYTES);
