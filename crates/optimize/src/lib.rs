@@ -21,6 +21,7 @@ mod tallies;
 mod tile_sizes;
 mod tiles;
 mod time_loops;
+mod trial;
 mod verdicts;
 mod work;
 
