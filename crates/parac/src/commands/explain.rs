@@ -53,25 +53,34 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     {
         return write(&reports, &Times::default(), options, Order::HottestFirst);
     }
-    let (status, found) = concurrently::both(
-        || super::check_sources(&session),
-        || concurrently::map(&sources, |source| record_of(&session, source)),
-    );
-    let status = status?;
-    if !status.success() {
-        return Ok(exit_code(status));
-    }
-    let mut records = Vec::new();
-    for (source, found) in sources.iter().zip(found) {
-        records.extend(super::warn_of_failure(&session, source, found)?.map(|it| (source, it)));
-    }
-    let (mut reports, joined) = join(&session, records)?;
-    report::advise(&mut reports, &joined);
+    let reports = match of_sources(&session, &sources)? {
+        Ok(reports) => reports,
+        Err(code) => return Ok(code),
+    };
     let order = if options.json { Order::OfTheText } else { Order::HottestFirst };
     write(&reports, &times_of(&session)?, options, order)
 }
 
-fn times_of(session: &Session) -> Result<Times> {
+/// The reports on some sources, or the exit code if the back end rejects them.
+pub(super) fn of_sources(session: &Session, sources: &[Source]) -> Result<Result<Vec<Report>, u8>> {
+    let (status, found) = concurrently::both(
+        || super::check_sources(session),
+        || concurrently::map(sources, |source| record_of(session, source)),
+    );
+    let status = status?;
+    if !status.success() {
+        return Ok(Err(exit_code(status)));
+    }
+    let mut records = Vec::new();
+    for (source, found) in sources.iter().zip(found) {
+        records.extend(super::warn_of_failure(session, source, found)?.map(|it| (source, it)));
+    }
+    let (mut reports, joined) = join(session, records)?;
+    report::advise(&mut reports, &joined);
+    Ok(Ok(reports))
+}
+
+pub(super) fn times_of(session: &Session) -> Result<Times> {
     let each =
         session.sources.iter().filter_map(|it| advice::measurements(session, it).transpose());
     each.collect::<Result<_>>().map(Times)
