@@ -5,7 +5,7 @@ use crate::entry;
 use crate::function::Appendix;
 use crate::statics::Listed;
 use crate::target::{Compiler, Target};
-use parac_ir::{Options, Region, Span, Width};
+use parac_ir::{Checks, Options, Region, Span, Width};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -19,11 +19,13 @@ enum Purpose {
     Close {
         start: Reverse<(u32, Layer)>,
     },
+    BetweenStatements,
     /// Outer regions open first.
     Open {
         end: Reverse<u32>,
         layer: Layer,
     },
+    AroundCall,
 }
 
 /// Of two brackets around the same text, the first is outside.
@@ -94,6 +96,11 @@ pub fn rewrite(
         prototypes += &listed.key_declaration();
         insertions.push((listed.at as usize, Purpose::Declare, listed.entry().into_bytes()));
     }
+    let signals = signals(regions);
+    if !signals.is_empty() {
+        prototypes += "void __parac_checked_3(unsigned long), __parac_failing_3(void);\n";
+    }
+    insertions.extend(signals.into_iter().map(|(at, why, text)| (at as usize, why, text.into())));
     let (top, resume) = top(preprocessed);
     insertions.push((top, Purpose::Declare, [prototypes.as_bytes(), resume].concat()));
     insertions.sort();
@@ -112,6 +119,24 @@ pub fn rewrite(
     let (marker, prelude) = (line_marker(1, "<parac>"), &appendix.prelude.text);
     output.extend(format!("\n{marker}{RUNTIME_HEADER}\n{prelude}{}", appendix.definitions).bytes());
     output
+}
+
+/// How the callees of scheduled statements tell the runtime of their checks.
+fn signals(regions: &[Region]) -> BTreeSet<(u32, Purpose, String)> {
+    let mut signals = BTreeSet::new();
+    for precedence in regions.iter().filter_map(Region::precedence) {
+        for call in &precedence.failures {
+            signals.insert((call.start, Purpose::AroundCall, "(__parac_failing_3(), ".into()));
+            signals.insert((call.end, Purpose::AroundCall, ")".into()));
+        }
+        for turn in &precedence.turns {
+            if let Checks::EndAt(at) = turn.checks {
+                let call = format!(" __parac_checked_3({at}U);");
+                signals.insert((at, Purpose::BetweenStatements, call));
+            }
+        }
+    }
+    signals
 }
 
 /// Where declarations can go, and the marker that takes up the user's text after them. The first
