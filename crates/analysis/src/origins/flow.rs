@@ -24,8 +24,8 @@ pub(super) struct Context {
     pub objects: BTreeMap<ObjectId, Source>,
     result: Pointer,
     /// What each call stands for, by its place in the body.
-    callees: BTreeMap<usize, usize>,
-    allocations: BTreeMap<usize, Source>,
+    pub callees: BTreeMap<usize, usize>,
+    pub allocations: BTreeMap<usize, Source>,
 }
 
 pub(super) struct Flow<'a> {

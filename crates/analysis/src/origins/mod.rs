@@ -8,11 +8,14 @@
 //! code that the IR does not show, or becomes a number, has *escaped*: any pointer that comes back
 //! from there may lead into it.
 
+mod chains;
 mod flow;
 mod library;
 mod memory;
 mod offsets;
 mod region;
+
+pub use chains::{Chain, Chains, Spot};
 
 use flow::Flow;
 use memory::OUTSIDE;
