@@ -93,7 +93,10 @@ impl<'t> Lowering<'_, 't> {
             it.ty == Type::PTR
                 && matches!(it.kind, ExprKind::Var(_) | ExprKind::Load(_) | ExprKind::Call(..))
         };
-        self.progress.reaches_unions |= holds_union(record) && address.any_expr(is_pointer);
+        // PARAC's slots are read as they were written.
+        self.progress.reaches_unions |= holds_union(record)
+            && address.any_expr(is_pointer)
+            && !record.spelling().contains("__parac_slot");
         let address = address.offset(Expr::long(field.offset));
         if let (true, CType::Pointer(_)) = (is_path(base), &field.ty) {
             let spelling = || self.file.tokens.words(node.bytes()).collect();
