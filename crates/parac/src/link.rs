@@ -1,5 +1,7 @@
 //! A command that ends in a link.
 
+pub mod mpi;
+
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
@@ -23,6 +25,7 @@ type Objects = BTreeMap<usize, PathBuf>;
 /// Builds what the command line asks for, and gives the status that the back end alone would.
 pub fn link(session: &Session) -> Result<ExitStatus> {
     let sources = session.candidates();
+    for_ranks(session)?;
     let mut linked = Linked::default();
     let status = if sources.is_empty() || session.target().is_err() {
         link_as_typed(session)?
@@ -84,7 +87,7 @@ fn link_objects(session: &Session, sources: &[&Source], linked: &mut Linked) -> 
     let rest = words![..quiet(session), ..output];
     let command = |objects| words![..arguments(session, objects), ..&rest];
     let preferred = words![..command(&linked.objects), ..runtime(session)?];
-    link_or_fall_back(session, &preferred, &command(&serial))
+    link_or_fall_back(session, &preferred, &words![..command(&serial), ..for_ranks(session)?])
 }
 
 /// The names of side files, such as those of `-MD`, depend on the whole command. So it runs as
@@ -104,7 +107,8 @@ fn link_twice(session: &Session, sources: &[&Source], linked: &mut Linked) -> Re
         }
         if gains {
             let program = session.back_end.fresh_path("program")?;
-            let words = words![..arguments(session, &linked.objects), "-w", "-o", &program];
+            let inputs = words![..arguments(session, &linked.objects), ..for_ranks(session)?];
+            let words = words![..inputs, "-w", "-o", &program];
             session.back_end.ask(&words)?;
             write_atomically(output, &fs::read(program)?)?;
         }
@@ -134,6 +138,9 @@ impl Linked {
 fn link_as_typed(session: &Session) -> Result<ExitStatus> {
     let typed = &session.line.words;
     let runtime = runtime(session)?;
+    if !for_ranks(session)?.is_empty() {
+        return session.back_end.show(&words![..typed, ..runtime]);
+    }
     // A link that fails is tried again without the runtime, but a named pipe gives its text once.
     let is_pipe = |input: &Input| !input.is_stdin() && !input.path.is_file();
     if runtime.is_empty() || session.line.inputs().any(is_pipe) {
@@ -191,13 +198,24 @@ pub fn arguments(session: &Session, objects: &Objects) -> Vec<OsString> {
 /// A program gets the runtime even if no loop needs it, so that `PARAC_STATS` always works. A
 /// library does not, nor a link under `-v`, from which build systems learn the implicit inputs.
 fn runtime(session: &Session) -> Result<Vec<OsString>> {
-    let line = &session.line;
+    let (line, for_ranks) = (&session.line, for_ranks(session)?);
+    if !for_ranks.is_empty() {
+        return Ok(for_ranks);
+    }
     let foreign = !session.candidates().is_empty()
         && !session.target().is_ok_and(|target| target.runs_runtime());
     if foreign || line.has("-r -shared --shared -v --verbose") || line.has(table::NO_C_LIBRARY) {
         return Ok(Vec::new());
     }
     Ok(words!["-x", "none", session.runtime()?])
+}
+
+/// No link may fall back on less than these: a launcher would run that program once on each rank.
+fn for_ranks(session: &Session) -> Result<Vec<OsString>> {
+    if !session.line.mpi || session.line.has("-r -shared --shared") {
+        return Ok(Vec::new());
+    }
+    Ok(words!["-x", "none", session.runtime()?, ..session.mpi()?])
 }
 
 fn output_path(session: &Session) -> &Path {

@@ -36,6 +36,7 @@ pub struct Session {
     pub is_reference: bool,
     pub saved: advice::Saved,
     target: OnceLock<Result<Target>>,
+    mpi: OnceLock<Result<Vec<OsString>>>,
 }
 
 /// What parac makes of one source.
@@ -60,8 +61,8 @@ impl Session {
             line.append(words!["-w"])?;
         }
         let saved = advice::Saved::load(&sources)?;
-        let mut session =
-            Self { line, back_end, sources, is_reference: false, saved, target: OnceLock::new() };
+        let (target, mpi) = Default::default();
+        let mut session = Self { line, back_end, sources, is_reference: false, saved, target, mpi };
         language::substitute(&mut session)?;
         Ok(session)
     }
@@ -232,6 +233,12 @@ impl Session {
 
     pub fn runtime(&self) -> Result<PathBuf> {
         self.back_end.fresh_file("parac-runtime.o", runtime::OBJECT)
+    }
+
+    /// The words that make a link's program one for ranks.
+    pub fn mpi(&self) -> Result<&[OsString]> {
+        let words = self.mpi.get_or_init(|| crate::link::mpi::link_words(&self.back_end));
+        words.as_deref().map_err(|error| anyhow!("{error:#}"))
     }
 
     /// A failure of parac's costs speed, not the build, except under `-fparac-force` or

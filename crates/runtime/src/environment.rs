@@ -1,5 +1,6 @@
 //! Settings from environment variables, and complaints about them.
 
+use crate::ranks;
 use arrayvec::ArrayString;
 use core::ffi::{CStr, c_char};
 use core::fmt::{self, Write};
@@ -49,8 +50,16 @@ pub fn number(text: &[u8]) -> Option<i64> {
     str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
 }
 
-/// Writes a line to standard error, past the program's buffers.
+/// Writes a line to the run's standard error, which is the host's.
 pub fn complain(message: fmt::Arguments) {
+    if ranks::is_element() && !ranks::ending::must_abandon() {
+        return ranks::output::complain(message);
+    }
+    complain_here(message);
+}
+
+/// Writes a line to this process's standard error, past the program's buffers.
+pub fn complain_here(message: fmt::Arguments) {
     // Room for the three paths that a report may name.
     let mut line = ArrayString::<{ 4 * libc::PATH_MAX as usize }>::new();
     let _ = crate::sanitizer::unseen(|| writeln!(line, "parac: {message}"));

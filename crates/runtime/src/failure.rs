@@ -1,6 +1,7 @@
 //! Ending the run with an error.
 
 use crate::environment::complain;
+use crate::ranks::ending;
 use crate::sync::sleep_on;
 use core::fmt;
 use core::sync::atomic::AtomicU32;
@@ -23,6 +24,9 @@ pub fn fail_after(report: impl FnOnce()) -> ! {
     match REPORTER.compare_exchange(0, thread, Relaxed, Relaxed) {
         Ok(_) => {
             report();
+            if ending::must_abandon() {
+                ending::leave(STATUS);
+            }
             // SAFETY: of the runtime's threads, only this one calls it.
             unsafe { libc::exit(STATUS) }
         }

@@ -16,6 +16,9 @@ mod processor {
     }
 
     impl Environment {
+        /// As a program starts.
+        pub const DEFAULT: Self = Self { mxcsr: 0x1f80, x87_control: 0x37f };
+
         pub fn current() -> Self {
             let mut x87_control = 0;
             // SAFETY: stores two bytes in the variable.
@@ -93,6 +96,9 @@ mod processor {
     }
 
     impl Environment {
+        /// As a program starts.
+        pub const DEFAULT: Self = Self { control: 0, status: 0 };
+
         pub fn current() -> Self {
             let (control, status);
             // SAFETY: only reads registers.

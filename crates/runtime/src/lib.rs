@@ -15,6 +15,8 @@
 #[cfg(not(panic = "abort"))]
 extern crate std;
 
+extern crate alloc;
+
 mod abi;
 mod cgroup;
 mod check;
@@ -33,6 +35,7 @@ mod process;
 // After `process`, whose macro it uses.
 mod goal;
 mod protocol;
+mod ranks;
 mod readable;
 mod report;
 mod sanitizer;

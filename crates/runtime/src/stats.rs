@@ -5,6 +5,7 @@ use crate::failure::has_failed;
 use crate::machine::Fact;
 use crate::pool::idle::Moment;
 use crate::pool::{roster, simulator};
+use crate::ranks::ending;
 use arrayvec::ArrayVec;
 use core::cell::UnsafeCell;
 use core::ffi::CStr;
@@ -17,6 +18,7 @@ use rustix::io::Errno;
 
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 
+#[allow(dead_code, reason = "the layers above are still to come")]
 pub enum Event {
     ParallelRegion,
     GuardPassed,
@@ -33,13 +35,18 @@ pub enum Event {
     Job,
     Task,
     ChainedTask,
+    DistributedRegion,
+    RemoteShare,
 }
+
+const EVENTS: usize = Event::RemoteShare as usize + 1;
+pub type Counts = [u64; EVENTS];
 
 /// No ordering is needed: a count is only a count, and the rest is set before the program starts.
 struct Stats {
     /// The process that writes the file, which its forked children do not. 0 if none is wanted.
     process: AtomicI32,
-    counts: [AtomicU64; 13],
+    counts: [AtomicU64; EVENTS],
     started: AtomicU64,
     /// Absolute, since the program may change its directory, and ended by a zero.
     path: UnsafeCell<ArrayVec<u8, PATH_MAX>>,
@@ -52,7 +59,7 @@ unsafe impl Sync for Stats {}
 #[unsafe(export_name = "__parac_stats_3")]
 static STATS: Stats = Stats {
     process: AtomicI32::new(0),
-    counts: [const { AtomicU64::new(0) }; 13],
+    counts: [const { AtomicU64::new(0) }; EVENTS],
     started: AtomicU64::new(0),
     path: UnsafeCell::new(ArrayVec::new_const()),
 };
@@ -101,7 +108,27 @@ pub fn add(event: Event, times: u64) {
     }
 }
 
+pub fn counts() -> Counts {
+    STATS.counts.each_ref().map(|count| count.load(Relaxed))
+}
+
+/// Takes in those of an element.
+pub fn add_all(counts: Counts) {
+    STATS.counts.iter().zip(counts).for_each(|(total, count)| _ = total.fetch_add(count, Relaxed));
+}
+
+/// For messages that are not the program's doing, while it sends none.
+pub fn without_traffic<T>(action: impl FnOnce() -> T) -> T {
+    let (before, result) = (counts(), action());
+    for event in [Event::Message as usize, Event::Byte as usize] {
+        STATS.counts[event].store(before[event], Relaxed);
+    }
+    result
+}
+
+/// At exit. The elements hand in their counts as they end.
 pub fn write() {
+    ending::end();
     simulator::finished().filter(|_| !has_failed()).inspect(|simulator| simulator.report());
     let process = STATS.process.load(Relaxed);
     if process == 0 || process != crate::pool::thread::process_id() {
@@ -156,7 +183,7 @@ fn json(out: &mut File) -> fmt::Result {
     let counted = |event: Event| STATS.counts[event as usize].load(Relaxed) as i64;
     let entries = [
         ("threads", Fact::Threads.get()),
-        ("ranks", 1),
+        ("ranks", ending::total_ranks().into()),
         ("parallel_regions", counted(Event::ParallelRegion)),
         ("vector_bytes", Fact::VectorBytes.get()),
         ("guards_passed", counted(Event::GuardPassed)),
@@ -169,6 +196,8 @@ fn json(out: &mut File) -> fmt::Result {
         ("goals", counted(Event::Goal)),
         ("dispatched", counted(Event::Dispatch)),
         ("suspensions", counted(Event::Suspension)),
+        ("distributed_regions", counted(Event::DistributedRegion)),
+        ("remote_shares", counted(Event::RemoteShare)),
         ("messages", counted(Event::Message)),
         ("bytes", counted(Event::Byte)),
     ];

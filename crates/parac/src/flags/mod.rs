@@ -62,6 +62,8 @@ pub struct CommandLine {
     pub check: bool,
     /// `-fparac-simulate`
     pub simulated: bool,
+    /// `-fparac-mpi`
+    pub mpi: bool,
     /// `-fno-parac-embed`
     pub bare: bool,
     /// `-fparac-trust-openmp`
@@ -124,11 +126,10 @@ impl CommandLine {
             "-fno-parac-embed" => self.bare = true,
             "-fparac-trust-openmp" => self.trusts_openmp = true,
             "-fno-parac-trust-openmp" => self.trusts_openmp = false,
-            "-fparac-mpi" => {
-                bail!("`{name}` is not available in this version of parac")
-            }
+            "-fparac-mpi" => self.mpi = true,
+            "-fno-parac-mpi" => self.mpi = false,
             _ => bail!(
-                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fparac-simulate`, `-fparac-trust-openmp`, `-fno-parac-auto` and `-fno-parac-embed`"
+                "unknown flag `{name}`; parac has `-fparac-check`, `-fparac-force`, `-fparac-mpi`, `-fparac-simulate`, `-fparac-trust-openmp`, `-fno-parac-auto` and `-fno-parac-embed`"
             ),
         }
         Ok(())

@@ -43,7 +43,7 @@ fn bad_input_is_named_by_every_command() {
     assert!(!project.path("out").exists());
     project.fails("parac explain a.txt", "no C file");
     project.fails("parac run matmul.c -o out", "need `parac cc`");
-    project.fails("parac run matmul.c -n 2", "not available");
+    project.fails("PARAC_MPICC=./none parac run matmul.c -n 2", "ranks need MPI");
 }
 
 #[test]

@@ -19,6 +19,9 @@ use core::iter;
 const MOST_LISTED: usize = 20;
 
 pub fn check(host: &'static Scheduler) {
+    if crate::ranks::is_element() {
+        return;
+    }
     // Counted first: a thread that opens a sluice and exits is then either counted or seen in a queue.
     let threads = threads_in_process();
     let ours = || iter::once(host).chain(roster::workers());
@@ -89,6 +92,7 @@ impl Display for Parked {
         match self.reason {
             Reason::Message { id } => write!(out, "for a message with id {id}"),
             Reason::Cell => out.write_str("for a cell to be bound"),
+            Reason::Orders => out.write_str("for the host"),
             Reason::Goals => out.write_str("for its goals to finish"),
             Reason::Sluice => out.write_str("for a sluice to open"),
             Reason::Barrier { barrier, goal, of } => {

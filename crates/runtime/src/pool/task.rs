@@ -59,14 +59,22 @@ struct Context {
 }
 
 pub enum Reason {
-    Message { id: i64 },
+    Message {
+        id: i64,
+    },
     Lock(&'static [Name]),
     Sluice,
     Cell,
     Goals,
-    Barrier { barrier: &'static Barrier, goal: u64, of: u32 },
+    Barrier {
+        barrier: &'static Barrier,
+        goal: u64,
+        of: u32,
+    },
     Processes,
     Iterations,
+    /// Of an element's main thread.
+    Orders,
 }
 
 /// A wait, as the report of a deadlock shows it.

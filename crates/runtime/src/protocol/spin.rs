@@ -43,6 +43,16 @@ impl<T> Spin<T> {
         Guard(self)
     }
 
+    #[inline]
+    pub fn try_lock(&self) -> Option<Guard<'_, T>> {
+        // Not `then_some`: dropping a guard that was never taken would release the lock.
+        if self.held.load(Relaxed) || self.held.swap(true, Acquire) {
+            None
+        } else {
+            Some(Guard(self))
+        }
+    }
+
     /// Takes over a hold whose guard was forgotten.
     ///
     /// # Safety

@@ -1,0 +1,146 @@
+//! What elements print. Each thread's text goes to the host in whole lines, and the rest of a line
+//! when its process could tell another to go on. The host writes it between its own lines, or at the
+//! latest when one of its processes hears from another.
+
+use super::delivery::{Arrival, this_thread};
+use super::post::{Message, send};
+use super::{HOST, rank, shim};
+use crate::errno;
+use crate::protocol::spin::Spin;
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::format;
+use alloc::vec::Vec;
+use core::ffi::c_int;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::time::Duration;
+use core::{fmt, slice};
+
+/// A line that grows beyond this is sent in parts.
+const LONGEST_LINE: usize = 16 << 20;
+const RETRY: Duration = Duration::from_millis(5);
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+    static stderr: *mut libc::FILE;
+    fn flockfile(stream: *mut libc::FILE);
+    fn ftrylockfile(stream: *mut libc::FILE) -> c_int;
+    fn funlockfile(stream: *mut libc::FILE);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Stream {
+    Output,
+    Error,
+}
+
+/// On an element: the start of a line, by thread.
+static BEGUN: Spin<BTreeMap<(u64, Stream), Vec<u8>>> = Spin::new(BTreeMap::new());
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+/// On the host.
+static UNWRITTEN: Spin<VecDeque<(Stream, Vec<u8>)>> = Spin::new(VecDeque::new());
+static HAS_UNWRITTEN: AtomicBool = AtomicBool::new(false);
+
+impl Message for Stream {
+    fn arrive(self, arrival: Arrival) {
+        let mut unwritten = UNWRITTEN.lock();
+        match unwritten.back_mut() {
+            Some((stream, text)) if *stream == self => text.extend_from_slice(arrival.tail),
+            _ => unwritten.push_back((self, arrival.tail.to_vec())),
+        }
+        HAS_UNWRITTEN.store(true, SeqCst);
+        super::courier::door().knock();
+    }
+}
+
+impl Stream {
+    fn send(self, text: &[u8]) {
+        send(HOST, self, text);
+    }
+
+    fn file(self) -> *mut libc::FILE {
+        // SAFETY: the C library has set both before any constructor.
+        unsafe { if self == Self::Output { stdout } else { stderr } }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __parac_ranks_print_3(descriptor: c_int, text: *const u8, bytes: usize) {
+    let stream = if descriptor == 1 { Stream::Output } else { Stream::Error };
+    // SAFETY: the C library passes this many.
+    let text = unsafe { slice::from_raw_parts(text, bytes) };
+    let (mut begun, key) = (BEGUN.lock(), (this_thread(), stream));
+    let mut line = begun.remove(&key).unwrap_or_default();
+    line.extend_from_slice(text);
+    let whole = match text.iter().rev().position(|&byte| byte == b'\n') {
+        Some(rest) => line.len() - rest,
+        None if line.len() > LONGEST_LINE => line.len(),
+        None => 0,
+    };
+    if whole > 0 {
+        stream.send(&line[..whole]);
+        line.drain(..whole);
+    }
+    if !line.is_empty() {
+        begun.insert(key, line);
+    }
+    HAS_BEGUN.store(!begun.is_empty(), Relaxed);
+}
+
+fn send_begun(is_wanted: impl Fn(u64) -> bool) {
+    let mut begun = BEGUN.lock();
+    begun.retain(|&(thread, stream), line| is_wanted(thread).then(|| stream.send(line)).is_none());
+    HAS_BEGUN.store(!begun.is_empty(), Relaxed);
+}
+
+pub(super) fn send_all() {
+    send_begun(|_| true);
+}
+
+/// On an element: a line of parac's own for the host's standard error.
+pub fn complain(message: fmt::Arguments) {
+    Stream::Error.send(format!("parac: rank {}: {message}\n", rank()).as_bytes());
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Urgency {
+    BetweenLines,
+    Now,
+}
+
+/// Gives the time after which it should be called again.
+pub(super) fn write_whole_lines() -> Option<Duration> {
+    write(Urgency::BetweenLines);
+    HAS_UNWRITTEN.load(SeqCst).then_some(RETRY)
+}
+
+pub fn write_all() {
+    write(Urgency::Now);
+}
+
+/// The lock of the standard output orders the writers, and is held until their text is written.
+fn write(urgency: Urgency) {
+    if !HAS_UNWRITTEN.load(SeqCst) {
+        return;
+    }
+    let output = Stream::Output.file();
+    // SAFETY: both streams are the program's, and the text has this length.
+    errno::preserving(|| unsafe {
+        match urgency {
+            Urgency::Now => flockfile(output),
+            Urgency::BetweenLines if ftrylockfile(output) != 0 => return,
+            Urgency::BetweenLines => {}
+        }
+        while urgency == Urgency::Now || (shim::table().is_in_line)(output) == 0 {
+            let mut unwritten = UNWRITTEN.lock();
+            let Some((stream, text)) = unwritten.pop_front() else {
+                HAS_UNWRITTEN.store(false, SeqCst);
+                break;
+            };
+            drop(unwritten);
+            libc::fwrite(text.as_ptr().cast(), 1, text.len(), stream.file());
+            libc::fflush(stream.file());
+        }
+        funlockfile(output);
+    });
+}
