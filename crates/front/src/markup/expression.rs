@@ -274,6 +274,10 @@ impl<'t> Reader<'_, 't> {
                 CallTarget::Runtime
             }
             None if is_library => CallTarget::Library,
+            // On the user's word, it does no more than a function of libm.
+            None if self.tokens.pragmas.iter().any(|it| it.words == ["parac", "pure", &name]) => {
+                CallTarget::Library
+            }
             None => CallTarget::Unseen,
         };
         self.value(callee, INSPECT);
