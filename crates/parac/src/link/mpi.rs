@@ -76,7 +76,7 @@ pub fn link_words(back_end: &BackEnd) -> Result<Vec<OsString>> {
             Child::wait_with_output,
         );
         let output = output.map_err(|error| missing(&wrapper, "PARAC_MPICC", &error))?;
-        let messages = output.stderr.trim_end().to_str_lossy();
+        let messages = output.stderr.trim_ascii_end().to_str_lossy();
         ensure!(output.status.success(), "`{}` fails; {INSTALL}:\n{messages}", wrapper.display());
         Ok(output.stdout)
     };

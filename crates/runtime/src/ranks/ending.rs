@@ -102,11 +102,20 @@ pub(super) fn watch() {
         if libc::pthread_key_create(&mut key, Some(main_thread_exits)) == 0 {
             libc::pthread_setspecific(key, ptr::dangling());
         }
-        if is_element() {
-            FOR_THE_HOST.iter().for_each(|&signal| _ = libc::signal(signal, libc::SIG_IGN));
-            let handler = crashed as extern "C" fn(c_int) as libc::sighandler_t;
-            CRASHES.iter().for_each(|crash| _ = libc::signal(crash.0, handler));
-        }
+    }
+    if is_element() {
+        FOR_THE_HOST.iter().for_each(|&signal| set_action(signal, libc::SIG_IGN));
+        let handler = crashed as extern "C" fn(c_int) as libc::sighandler_t;
+        CRASHES.iter().for_each(|crash| set_action(crash.0, handler));
+    }
+}
+
+/// Programs have variables named `signal`, so that function is not used.
+fn set_action(signal: c_int, handler: libc::sighandler_t) {
+    // SAFETY: an action of zeros is valid, and the handler takes the signal's number.
+    unsafe {
+        let action = libc::sigaction { sa_sigaction: handler, ..mem::zeroed() };
+        libc::sigaction(signal, &action, ptr::null_mut());
     }
 }
 
@@ -119,13 +128,13 @@ extern "C" fn crashed(signal: c_int) {
 }
 
 fn die_of(signal: c_int) -> ! {
+    set_action(signal, libc::SIG_DFL);
     // SAFETY: the set is plain data, and the process is to end.
     unsafe {
         let mut only = mem::zeroed();
         libc::sigaddset(&mut only, signal);
-        libc::signal(signal, libc::SIG_DFL);
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &only, ptr::null_mut());
-        libc::raise(signal);
+        libc::pthread_kill(libc::pthread_self(), signal);
     }
     leave(128 + signal)
 }

@@ -8,13 +8,14 @@ use super::{HOST, rank, shim};
 use crate::errno;
 use crate::protocol::spin::Spin;
 use alloc::collections::{BTreeMap, VecDeque};
-use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::ffi::c_int;
+use core::fmt::{self, Write};
+use core::slice;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::time::Duration;
-use core::{fmt, slice};
 
 /// A line that grows beyond this is sent in parts.
 const LONGEST_LINE: usize = 16 << 20;
@@ -99,7 +100,10 @@ pub(super) fn send_all() {
 
 /// On an element: a line of parac's own for the host's standard error.
 pub fn complain(message: fmt::Arguments) {
-    Stream::Error.send(format!("parac: rank {}: {message}\n", rank()).as_bytes());
+    // Not `format!`, whose compiled code would make programs link Rust's unwinder.
+    let mut line = String::new();
+    let _ = writeln!(line, "parac: rank {}: {message}", rank());
+    Stream::Error.send(line.as_bytes());
 }
 
 #[derive(Clone, Copy, PartialEq)]
