@@ -16,6 +16,7 @@ Flags of parac's own, among the compiler's:
   -fno-parac-auto   Parallelize nothing by itself
   -fno-parac-embed  Put no source text or report in objects and programs
   -fparac-check     Check subscripts, arithmetic and messages at run time
+  -fparac-mpi       Build for MPI ranks, which mpirun or srun then starts
   -fparac-simulate  Build for the simulator, which PARAC_SIMULATE=PES then starts
   -fparac-force     For tests: take every safe transformation, and make parac's failures errors
   -fparac-trust-openmp
@@ -23,6 +24,7 @@ Flags of parac's own, among the compiler's:
 
 Environment:
   PARAC_CC          The back-end C compiler [default: cc]
+  PARAC_MPICC       The MPI compiler wrapper for -fparac-mpi [default: mpicc]
   PARAC_THREADS     Threads of a compiled program [default: OMP_NUM_THREADS, else the cores]
   PARAC_STATS=FILE  A compiled program writes its counters there as JSON when it exits";
 
@@ -34,7 +36,7 @@ enum Cli {
     /// Build a program and run it
     ///
     /// The program's input, output and exit status pass through.
-    #[command(override_usage = "parac run FILE... [FLAGS] [-- ARGS]", after_help = SETTINGS)]
+    #[command(override_usage = "parac run FILE... [FLAGS] [-n RANKS] [-- ARGS]", after_help = SETTINGS)]
     Run {
         #[command(flatten)]
         build: Build,

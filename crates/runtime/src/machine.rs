@@ -58,7 +58,7 @@ fn threads() -> i64 {
     };
     threads_in(c"PARAC_THREADS", &count)
         .or_else(|| threads_in(c"OMP_NUM_THREADS", &outermost))
-        .unwrap_or_else(cores)
+        .unwrap_or_else(|| crate::ranks::share_of(cores()))
 }
 
 fn cores() -> i64 {

@@ -25,11 +25,12 @@ pub fn stay_away(lost: Duration, is_over: impl Fn() -> bool) {
 #[derive(Clone, Copy)]
 pub struct Preemptions {
     count: i64,
-    at: Option<Moment>,
+    /// In nanoseconds. All zeros keep the table of threads out of a program's file.
+    at: u64,
 }
 
 impl Preemptions {
-    pub const NEVER_COUNTED: Self = Self { count: 0, at: None };
+    pub const NEVER_COUNTED: Self = Self { count: 0, at: 0 };
     /// More than an idle machine's daemons cause.
     const CROWDED_EVERY: Duration = Duration::from_millis(25);
 
@@ -40,11 +41,11 @@ impl Preemptions {
             libc::getrusage(libc::RUSAGE_THREAD, usage.as_mut_ptr());
             usage.assume_init()
         };
-        Self { count: usage.ru_nivcsw, at: Some(Moment::now()) }
+        Self { count: usage.ru_nivcsw, at: Moment::now().nanoseconds() }
     }
 
     pub fn are_frequent_since(self, earlier: Self) -> bool {
         let count = (self.count - earlier.count).clamp(0, 1000) as u32;
-        earlier.at.is_some_and(|at| count > 1 && at.elapsed() < Self::CROWDED_EVERY * count)
+        count > 1 && Duration::from_nanos(self.at - earlier.at) < Self::CROWDED_EVERY * count
     }
 }

@@ -10,8 +10,8 @@ use super::roster::wake_a_thief;
 use super::scheduler::Scheduler;
 use super::{deadlock, gate, roster, stay};
 use crate::process::creation::Process;
-use crate::stats;
 use crate::sync::relax;
+use crate::{ranks, stats};
 use core::ops::ControlFlow::{self, Continue};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU64};
@@ -203,6 +203,7 @@ impl Scheduler {
     pub(super) fn idle(&'static self, idleness: &mut Idleness) -> ControlFlow<()> {
         self.rest.set_idle();
         while idleness.spins < SPINS {
+            ranks::poll();
             self.join_loop(idleness)?;
             if self.has_mail() {
                 return Continue(());
@@ -225,6 +226,7 @@ impl Scheduler {
     }
 
     fn sleep(&'static self, idleness: &mut Idleness) {
+        ranks::fall_asleep();
         let has_news = || self.has_mail() || gate::has_news(self) || self.attention.is_raised();
         let sees_offers = || roster::has_hosts() && self.others_with_offers().next().is_some();
         let may_get_goals = || self.sees_goals() || !self.has_asked_everyone();
@@ -259,11 +261,13 @@ impl Scheduler {
     ) -> ControlFlow<()> {
         self.rest.set_idle();
         idleness.spin();
+        ranks::poll();
         if idleness.spins > SPINS_PER_SEARCH / 8 {
             idleness.measure();
         }
         self.endure(starved_since, LONGEST_STARVATION);
         if idleness.length > WAKEFUL {
+            ranks::fall_asleep();
             let can_start = starved_since.is_none();
             let has_news = || {
                 self.inbox.woken.is_filled() || can_start && self.has_mail() || gate::has_news(self)
