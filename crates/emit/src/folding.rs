@@ -57,7 +57,7 @@ impl Function<'_, '_> {
             declarations += &format!("volatile {ty} __parac_hidden{at} = {value}; ");
             hidden.push(format!("__parac_hidden{at}"));
         }
-        let name = format!("__builtin_{}", math.name());
+        let name = self.math(math);
         let test = format!("{} != {name}({})", Code::call(&name, known), list(hidden));
         self.decline(arguments, &declarations, &test);
     }

@@ -11,7 +11,7 @@ impl Function<'_, '_> {
         let function = match callee {
             Callee::Function(name) => name.clone(),
             Callee::Math(function) if result.is_vector() => self.vectors().math(*function, result),
-            Callee::Math(function) => format!("__builtin_{}", function.name()),
+            Callee::Math(function) => self.math(*function),
             Callee::StampedMath(function) => self.stamped(*function, arguments, result),
             Callee::Transfer(transfer) => format!("__builtin_{}", transfer.kind.name()),
             Callee::Pure(function) => self.pure(function, arguments, result),
@@ -30,12 +30,42 @@ impl Function<'_, '_> {
         }
     }
 
+    /// The name of the C function for it.
+    pub fn math(&mut self, function: MathFunction) -> String {
+        let Some(part) = function.part else { return format!("__builtin_{}", function.name()) };
+        let (attributes, is_gcc) = (self.target.at_baseline().inlined(), self.target.is_gcc());
+        let (symbol, real) = (function.name(), if function.single { "float" } else { "double" });
+        self.appendix.prelude.define(format!("__parac_{symbol}_{part:?}"), |prelude, name| {
+            let names: Vec<_> = (0..function.arguments).map(|at| format!("__parac_a{at}")).collect();
+            let pairs = names.chunks(2).map(|it| format!("__builtin_complex({})", list(it)));
+            let pairs: Vec<_> = pairs.collect();
+            let whole = match function.family {
+                MathFunction::PRODUCT => pairs.join(" * "),
+                MathFunction::QUOTIENT => pairs.join(" / "),
+                _ if is_gcc => format!("__builtin_{symbol}({})", list(pairs)),
+                // With `const`, clang too makes one call for both parts.
+                family => {
+                    let complex = format!("{real} _Complex");
+                    let result = if ["cabs", "carg"].contains(&family) { real } else { &complex };
+                    let parameters = list(pairs.iter().map(|_| &complex));
+                    let callee = prelude.define(format!("__parac_library_{symbol}"), |_, name| {
+                        format!("extern {result} {name}({parameters}) __asm__(\"{symbol}\") __attribute__((__const__));")
+                    });
+                    Code::call(&callee, pairs).to_string()
+                }
+            };
+            let parameters = list(names.iter().map(|it| declare(real, it)));
+            format!("{attributes} {real} {name}({parameters}) {{ return {} ({whole}); }}", part.operator())
+        })
+    }
+
     /// A wrapper that reports the call to the runtime if it sets `errno`. It is inlined, so that the
     /// compiler treats constant arguments as it does in the serial build.
     fn stamped(&mut self, function: MathFunction, arguments: &[Expr], result: Type) -> String {
         let places = arguments.len() - function.arguments - 1;
         let attributes = self.target.at_baseline().inlined();
-        let name = format!("__parac_stamped{places}_{}", function.name());
+        let callee = self.math(function);
+        let name = format!("__parac_stamped{places}_{}", callee.trim_start_matches("__builtin_"));
         self.appendix.prelude.define(name, |prelude, name| {
             let names: Vec<_> = (0..arguments.len()).map(|at| format!("__parac_a{at}")).collect();
             let parameters = arguments.iter().zip(&names);
@@ -45,7 +75,7 @@ impl Function<'_, '_> {
             let (record, stamp) =
                 (&rest[0], list(rest[1..].iter().map(String::as_str).chain(["0"])));
             let (errno, ty, result) = (errno(prelude), result, scalar_type(result.scalar));
-            let call = Code::call(&format!("__builtin_{}", function.name()), own);
+            let call = Code::call(&callee, own);
             // Compilers take some of these, such as `sin`, for functions without effects, and would
             // move them past the accesses to `errno`. Empty statements pin the operand and result.
             let (before, after) = match own {
@@ -56,6 +86,7 @@ impl Function<'_, '_> {
                     ),
                     pin("__parac_result", ty),
                 ),
+                _ if function.part.is_some() => (String::new(), pin("__parac_result", ty)),
                 _ => Default::default(),
             };
             format!(

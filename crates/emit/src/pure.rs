@@ -4,7 +4,7 @@ use crate::code::{Code, declare, list, parameter_list};
 use crate::function::Function;
 use crate::math::errno;
 use crate::prelude::{Prelude, scalar_type};
-use parac_ir::{Effect, Expr, Passing, PureFunction, Type};
+use parac_ir::{Effect, Expr, Object, Passing, PureFunction, Type};
 
 impl Function<'_, '_> {
     /// The name of a wrapper that makes the call and reports to the runtime if it sets `errno`.
@@ -69,18 +69,32 @@ fn declare_library(
         .collect();
     if symbol.contains("printf") {
         let is_format =
-            |(it, passing): (&Expr, _)| it.ty == Type::PTR && passing != &Passing::Handle;
+            |(it, passing): (&Expr, _)| it.ty == Type::PTR && passing == &Passing::AsItIs;
         let format = arguments.iter().zip(parameters).position(is_format);
         types.splice(format.expect("it has a format") + 1.., ["...".to_owned()]);
     }
     let result = match effect {
-        Effect::Sort => "void",
+        _ if function.returns_nothing => "void",
         Effect::Output if symbol == "fwrite" => "unsigned long",
         Effect::Output => "int",
         _ => result,
     };
+    if symbol.starts_with("lgamma") {
+        prelude.define(Object::GAMMA_SIGN.into(), |_, name| {
+            format!("extern int {name} __asm__(\"signgam\");")
+        });
+    }
     prelude.define(format!("__parac_library_{symbol}"), |_, name| {
-        format!("extern {result} {name}({}) __asm__(\"{symbol}\");", parameter_list(&types))
+        let parameters = parameter_list(&types);
+        let declaration = format!("extern {result} {name}({parameters}) __asm__(\"{symbol}\");");
+        // The first of these calls sets up constants that all share, without a lock.
+        match *effect == Effect::Library && symbol.ends_with("rand48") {
+            true => format!(
+                "{declaration}\nstatic __attribute__((__constructor__)) void {name}_first(void) \
+                 {{ unsigned short __parac_state[3] = {{ 0 }}; {name}(__parac_state); }}"
+            ),
+            false => declaration,
+        }
     })
 }
 
@@ -90,7 +104,9 @@ fn stem(function: &PureFunction, arguments: &[Expr]) -> String {
     let copies = if function.parameters.contains(&Passing::Copy) { "_copy" } else { "" };
     match function.effect {
         Effect::None | Effect::Roam | Effect::Draw | Effect::Sort => function.name.clone(),
-        Effect::Output => format!("{}{copies}{}", function.name, types.collect::<String>()),
+        Effect::Output | Effect::Library => {
+            format!("{}{copies}{}", function.name, types.collect::<String>())
+        }
     }
 }
 

@@ -18,6 +18,8 @@ const MAX_SCALARS: usize = 32;
 pub enum CType<'t> {
     /// An arithmetic type or `void`.
     Scalar(Scalar),
+    /// With the type of each part.
+    Complex(Scalar),
     Pointer(Rc<Self>),
     Array(Rc<Self>, Extent),
     Record(ClangType<'t>),
@@ -62,7 +64,7 @@ impl<'t> CType<'t> {
                 Self::unmodelled("a use of a function's address")
             }
             Shape::Erroneous => Self::unmodelled("code that parac cannot parse"),
-            Shape::Other(what) => Self::unmodelled(what),
+            Shape::Other(what) => ty.complex_part().map_or(Self::unmodelled(what), Self::Complex),
         }
     }
 
@@ -95,8 +97,14 @@ impl<'t> CType<'t> {
             Self::Scalar(scalar) => Ok(Type::of(*scalar)),
             Self::Pointer(_) => Ok(Type::PTR),
             Self::Array(..) | Self::Record(_) => Err(Unmodelled("an unusual use of an aggregate")),
+            Self::Complex(_) => Err(Unmodelled("an unusual use of a pair of reals")),
             Self::Unmodelled(what) => Err(*what),
         }
+    }
+
+    /// Whether calls hand it over by its address.
+    pub fn travels_in_memory(&self) -> bool {
+        matches!(self, Self::Record(_) | Self::Complex(_))
     }
 
     pub fn target(&self) -> Lowered<&Self> {
@@ -115,6 +123,7 @@ impl<'t> CType<'t> {
             Self::Array(element, Extent::Fixed(count)) => Ok(Expr::long(*count) * element.size()?),
             Self::Array(element, Extent::Held(count)) => Ok(Expr::index(*count) * element.size()?),
             Self::Array(..) => Err(UNKNOWN),
+            Self::Complex(part) => Ok(Expr::long(2 * part.bytes())),
             Self::Record(record) => record.size().map(Expr::long).ok_or(UNKNOWN),
             _ => Ok(Expr::long(self.scalar()?.bytes())),
         }
@@ -143,6 +152,9 @@ impl<'t> CType<'t> {
             Self::Record(record) => Field::all(*record)
                 .iter()
                 .try_for_each(|field| field.ty.add_leaves(offset + field.offset, leaves)),
+            Self::Complex(part) => [0, part.bytes()]
+                .into_iter()
+                .try_for_each(|at| Self::Scalar(*part).add_leaves(offset + at, leaves)),
             _ if leaves.len() == MAX_SCALARS => Err(LARGE),
             _ => self.scalar().map(|ty| leaves.push(Leaf { offset, ty })),
         }

@@ -2,7 +2,7 @@
 //! never touch floating point.
 
 use crate::{BinaryOp, Block, Expr, ExprKind, For, MachineFact, ObjectId, Scalar, Span, Stmt};
-use crate::{Callee, Effect, Passing, StmtKind, Type, UnaryOp, VarId};
+use crate::{Callee, Effect, StmtKind, Type, UnaryOp, VarId};
 use std::ops::{Add, Mul, Neg, Not, Sub};
 
 impl Expr {
@@ -189,7 +189,7 @@ impl Expr {
     pub fn written_arguments(&self) -> Vec<&Self> {
         let ExprKind::Call(Callee::Pure(function), all) = &self.kind else { return Vec::new() };
         let pairs = function.parameters.iter().zip(all);
-        pairs.filter(|it| *it.0 == Passing::Written).map(|it| it.1).collect()
+        pairs.filter(|it| it.0.is_written()).map(|it| it.1).collect()
     }
 
     /// Whether it is a constant, a variable or an address.

@@ -1,7 +1,7 @@
 //! Variables, which hold values, and objects, which have addresses.
 
 use crate::{Expr, Region, Type};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -50,6 +50,9 @@ impl Object {
     /// What messages call the state behind random numbers.
     pub const GENERATOR: &str = "the generator's state";
 
+    /// The library's `signgam`, for a program that does not name it.
+    pub const GAMMA_SIGN: &str = "__parac_signgam";
+
     pub fn is_library_state(name: &str) -> bool {
         name == Self::GENERATOR || name == Self::output().name
     }
@@ -95,6 +98,8 @@ pub struct Symbols {
     pub members: BTreeMap<Expr, String>,
     /// Where the declaration of each `static` that all threads share ends.
     pub declaration_ends: BTreeMap<ObjectId, u32>,
+    /// The complex variables and parameters whose address the source never takes.
+    pub complex_values: BTreeSet<ObjectId>,
 }
 
 impl Symbols {

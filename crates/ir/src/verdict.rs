@@ -29,6 +29,7 @@ pub enum Technique {
     Wavefront,
     Turns,
     CacheTiles,
+    TimeTiles,
     Packing,
     RegisterTiles,
     Lanes,
@@ -85,8 +86,17 @@ pub enum Obstacle {
         name: String,
         line: u32,
     },
-    /// A function calls itself, and may write more than its own variables.
-    Recursion,
+    /// A function calls itself, and no summary covers what it does. If that is a write to what
+    /// calls may share, this has the name and the line.
+    Recursion(Option<(String, u32)>),
+    /// The cause of a `Call` whose callee has no body that parac can rely on.
+    Callee(Unseen),
+    /// The loop's test reads something that changes other than by a fixed step.
+    Unsettled {
+        name: String,
+        tested_at: u32,
+        written_at: u32,
+    },
     /// One array is reached at two sizes, as the members of a union are.
     MixedSizes {
         name: String,
@@ -113,6 +123,68 @@ pub enum Obstacle {
     /// A fault in parac itself.
     Internal(String),
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unseen {
+    Allocator,
+    Input,
+    Output,
+    Ending,
+    /// Any other function that a system header declares.
+    Library,
+    /// It is weak, interposable, variadic or defined in the old style.
+    Replaceable,
+}
+
+impl Unseen {
+    fn cause_and_remedy(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Allocator => (
+                "which changes the heap that all iterations share",
+                "allocate before the loop, or free a small block in the iteration that gets it",
+            ),
+            Self::Input => {
+                ("whose input must be read in order", "read into an array in a loop of its own")
+            }
+            Self::Output => (
+                "whose output must keep its order",
+                "print in a loop of its own, or drop the result and give a literal format",
+            ),
+            Self::Ending => (
+                "which ends the program on a condition that parac cannot test ahead",
+                "make that test in a loop of its own",
+            ),
+            Self::Library => (
+                "a function of a library whose effects parac does not know",
+                "make those calls in a loop of their own, and keep the results in an array",
+            ),
+            Self::Replaceable => (
+                "whose definition is weak, variadic, in the old style, or open to replacement at \
+                 load time",
+                "make it `static`, with a prototype of fixed parameters",
+            ),
+        }
+    }
+}
+
+/// For a word in the noun phrase of what is not modelled, what to do about it.
+const WAYS_AROUND: [(&str, &str); 15] = [
+    ("long double", "compute in `double`"),
+    ("complex", "use `float complex` or `double complex`"),
+    ("128-bit", "compute in 64 bits"),
+    ("volatile", "copy it to a plain variable before the loop"),
+    ("atomic", "use a plain variable in the loop, and update the atomic one after it"),
+    ("bit-field", "make it a whole member"),
+    ("packed", "copy the members to a struct that is not packed"),
+    ("unspecified", "give the call a statement of its own"),
+    ("switch", "put each `case` directly in its body, and end each with `break`"),
+    ("label", "write the jump as `if`, `break` or `continue`"),
+    ("large struct", "point to it, or use `memcpy`"),
+    ("large", "allocate it once, before the loop"),
+    ("rounds otherwise", "write the power as a product, or compute the constant before the loop"),
+    ("is not used", "remove the call"),
+    ("leaves its row", "keep each subscript within its own dimension, and count in `long`"),
+];
 
 impl Verdict {
     fn uses(&self, technique: Technique) -> bool {
@@ -170,6 +242,7 @@ impl Display for Technique {
             Self::Wavefront => "threads in a wavefront",
             Self::Turns => "iterations that overlap in turn",
             Self::CacheTiles => "cache tiles",
+            Self::TimeTiles => "time tiles",
             Self::Packing => "packed operands",
             Self::RegisterTiles => "register tiles",
             Self::Lanes => "vector lanes",
@@ -229,8 +302,15 @@ impl Obstacle {
             Self::OrderedCall { callee, line } => {
                 write!(f, "line {line} calls `{callee}`, whose calls must keep their order")
             }
+            Self::Callee(unseen) => f.write_str(unseen.cause_and_remedy().0),
+            Self::Unsettled { name, tested_at, written_at } => write!(
+                f,
+                "the number of iterations is not known at its start, since `{name}` is tested at \
+                 line {tested_at} and written at line {written_at}"
+            ),
             Self::Call { callee, line, cause: Some(cause) } => {
-                write!(f, "line {line} calls `{callee}`, where ")?;
+                let link = if matches!(**cause, Self::Callee(_)) { "" } else { "where " };
+                write!(f, "line {line} calls `{callee}`, {link}")?;
                 cause.write_cause(f)
             }
             Self::OpenOrder { callee, line } => write!(
@@ -241,9 +321,13 @@ impl Obstacle {
             Self::WritingCall { callee, name, line } => {
                 write!(f, "line {line} calls `{callee}`, which may write any part of `{name}`")
             }
-            Self::Recursion => {
-                write!(f, "a recursive call may write a global, or follow a pointer in memory")
+            Self::Recursion(Some((name, line))) => {
+                write!(f, "every recursive call may write `{name}` at line {line}")
             }
+            Self::Recursion(None) => write!(
+                f,
+                "a recursive call has a static variable or an error path, or calls what parac cannot see"
+            ),
             Self::MixedSizes { name, first, second } => {
                 write!(f, "`{name}` is {first} and {second} as elements of different sizes")
             }
@@ -265,25 +349,47 @@ impl Obstacle {
     /// What the user could change.
     fn remedy(&self) -> Option<&'static str> {
         Some(match self {
-            Self::Dependence { .. } => "if you can, give each iteration its own place to write",
+            Self::Dependence { first, second, .. } => match (first.kind, second.kind) {
+                (AccessKind::Read, _) => "write the new values to a second array",
+                (_, AccessKind::Read) => {
+                    "if you can, compute it from the counter, or keep a value for each iteration and \
+                     combine them after the loop"
+                }
+                _ => "declare it inside the loop, or give each iteration an element of its own",
+            },
             Self::MayOverlap { .. } => {
                 "give each array its own `malloc` in this file, or make the parameters `restrict`"
             }
-            Self::Unmodelled { .. } => "move it out of the loop",
-            Self::Call { cause: None, .. } => {
-                "move the call out of the loop, or define the function in this file"
+            Self::Unmodelled { what, .. } => {
+                let known = WAYS_AROUND.iter().find(|it| what.contains(it.0));
+                known.map_or("move it out of the loop", |it| it.1)
             }
+            Self::Call { callee, cause: None, .. } if callee == Callee::THROUGH_POINTER => {
+                "call the function by its name, or define in this file those that it may lead to"
+            }
+            Self::Call { cause: None, .. } => {
+                "move the call out of the loop, define the function in this file, or link with parac"
+            }
+            Self::Callee(unseen) => unseen.cause_and_remedy().1,
             Self::OrderedCall { .. } => "make those calls in a loop of their own, on an array",
             Self::Call { cause: Some(cause), .. } => return cause.remedy(),
             Self::OpenOrder { .. } => "give the call a statement of its own",
-            Self::WritingCall { .. } => "pass it a copy that is declared inside the loop",
-            Self::Recursion => "return its result, or pass it the address of a local variable",
+            Self::WritingCall { .. } => {
+                "pass it the bounds of the iteration's own part, or a copy that is declared inside \
+                 the loop"
+            }
+            Self::Recursion(Some(_)) => {
+                "return its result, or pass it the address of a local variable"
+            }
+            Self::Recursion(None) => "keep those out of the recursive function",
             Self::MixedSizes { .. } => "convert from one array into another",
             Self::EarlyExit { .. } => {
                 "test for the exit before or after the loop, or keep stores, divisions by variables \
                  and unbounded loops out of it, so that parac can look ahead"
             }
-            Self::NotCounted => "count up or down to a bound that the loop does not change",
+            Self::NotCounted | Self::Unsettled { .. } => {
+                "count up or down to a bound that the loop does not change"
+            }
             Self::OverBudget => "split it into smaller nests",
             Self::Internal(_) => "please report this",
             Self::TooLittleWork | Self::WrittenOut | Self::Build(_) => return None,

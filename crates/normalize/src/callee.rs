@@ -7,8 +7,9 @@
 
 use crate::draft::{Draft, each_stmt_mut, rewrite};
 use crate::inline::Callees;
+use crate::open_order::{self, Use};
 use crate::promote::Scope;
-use crate::{address, jumps, pipeline};
+use crate::{jumps, pipeline};
 use parac_ir::{Block, Expr, ExprKind, Function, Object, ObjectId, Options, Stmt, StmtKind};
 use parac_ir::{Storage, Symbols, Type, VarId, Walk};
 use std::collections::BTreeMap;
@@ -23,8 +24,7 @@ pub struct Template {
 pub struct Prepared {
     symbols: Symbols,
     template: Template,
-    /// Whether it may store to memory that its caller can see.
-    pub writes_memory: bool,
+    pub uses: Vec<Use>,
     pub makes_ordered_calls: bool,
 }
 
@@ -43,19 +43,10 @@ impl Prepared {
         if let Some(result) = result {
             select_result(&mut body, result);
         }
-        let is_visible = |address: &Expr| match address::split(address).0.kind {
-            ExprKind::Address(object) => {
-                !matches!(symbols[object].storage, Storage::Automatic { .. })
-            }
-            _ => true,
-        };
-        let writes_memory = body.any_stmt(
-            |it| matches!(&it.kind, StmtKind::Store { address, .. } if is_visible(address)),
-        ) || body
-            .any_expr(|it| it.written_arguments().into_iter().any(is_visible));
+        let uses = open_order::uses_of(&body, &function.parameters, &symbols);
         let makes_ordered_calls = body.any_expr(Expr::is_ordered_call);
         let template = Template { parameters: function.parameters.clone(), result, body };
-        Some(Self { symbols, template, writes_memory, makes_ordered_calls })
+        Some(Self { symbols, template, uses, makes_ordered_calls })
     }
 
     /// A copy in the caller's symbols, whose own objects are declared at the given offset.

@@ -5,11 +5,11 @@ use crate::foldable;
 use crate::inline::Callees;
 use crate::library::{self, OrderedCalls};
 use crate::screen::{self, Screened};
-use crate::{look_ahead, pipeline, stretch};
+use crate::{companions, look_ahead, pipeline, reasons, stretch};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
 use parac_analysis::weight;
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
-use parac_ir::{StmtKind, Type, VarId, Walk};
+use parac_ir::{ExprKind, StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
 
 /// Makes regions of the loops of one function.
@@ -49,18 +49,44 @@ impl<'a> Extractor<'a> {
     /// no other pointer reaches what is promoted, and a `U64` in an affine bound is below 2^63.
     pub fn region(&self, source_loop: &Stmt) -> Result<Region, Obstacle> {
         let loops = std::slice::from_ref(source_loop);
-        // Output that the guard can rule out is better left to the original.
-        let whole = match self.region_of(loops) {
-            Err(Obstacle::Call { .. }) if library::has_plain_state(self.unit) => {
-                self.normal_form(self.draft_of(loops), OrderedCalls::Kept)
-            }
-            result => result,
-        };
+        let whole = self.with_ordered_calls_if_needed(loops);
         let is_search = match &whole {
             Ok(region) => look_ahead::is_open_ended(&region.body, source_loop),
             Err(obstacle) => matches!(obstacle, Obstacle::EarlyExit { .. }),
         };
         is_search.then(|| self.next_trips(source_loop)).flatten().map_or(whole, Ok)
+    }
+
+    /// Output that the guard can rule out is better left to the original.
+    fn with_ordered_calls_if_needed(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
+        match self.region_of(loops) {
+            Err(Obstacle::Call { .. }) if library::has_plain_state(self.unit) => {
+                self.normal_form(self.draft_of(loops), OrderedCalls::Kept)
+            }
+            result => result,
+        }
+    }
+
+    /// The normal form of a `for` loop without its first clause, if that makes a call, and the offset
+    /// of the condition, before which the region must be called.
+    pub fn after_init(&self, source_loop: &Stmt) -> Option<(Result<Region, Obstacle>, u32)> {
+        let mut rest = source_loop.clone();
+        let StmtKind::Loop(it) = &mut rest.kind else { return None };
+        let (init, test_at) = (std::mem::take(&mut it.init), it.test_at?);
+        let calls = init.any_expr(|it| matches!(it.kind, ExprKind::Call(..)));
+        let header = source_loop.span.start..test_at;
+        (calls && !look_ahead::declares_object(&self.function.symbols, header))
+            .then(|| (self.with_ordered_calls_if_needed(&[rest]), test_at))
+    }
+
+    /// The same reason, with the names and lines that only the source of a loop can give.
+    pub fn explain(&self, source_loop: &Stmt, obstacle: Obstacle) -> Obstacle {
+        match obstacle {
+            Obstacle::NotCounted => {
+                reasons::of_uncounted(source_loop, &self.function.symbols).unwrap_or(obstacle)
+            }
+            _ => obstacle,
+        }
     }
 
     /// A region that looks ahead in a search. It stores nothing, so it cannot store past a hit.
@@ -86,6 +112,7 @@ impl<'a> Extractor<'a> {
             Draft::new(self.options, span, self.function.symbols.clone(), loops.to_vec());
         draft.likely_inputs = self.constants_before(span);
         draft.live_out.extend(loops.iter().flat_map(|it| &self.live_out[&it.span]));
+        companions::relate(&mut draft, self.function);
         draft
     }
 

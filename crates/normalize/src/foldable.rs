@@ -52,7 +52,7 @@ fn constant(expr: &Expr) -> Option<f64> {
 /// A compiler may drop a call whose result is unused, and with it the `errno` of an underflow.
 pub fn check_unused(body: &[Stmt], live_out: &Live) -> Result<(), Obstacle> {
     let used = &body.vars_read() | live_out;
-    let may_be_dropped = |it: &Expr| matches!(it.kind, ExprKind::Call(Callee::Math(math), _) if math.errno == Errno::MaySet && math.family != "sqrt");
+    let may_be_dropped = |it: &Expr| matches!(it.kind, ExprKind::Call(Callee::Math(math), _) if math.errno == Errno::MaySet && math.family != "sqrt" && math.part.is_none());
     let mut line = None;
     body.each_stmt(&mut |stmt| {
         let unused = match &stmt.kind {

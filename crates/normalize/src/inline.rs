@@ -9,8 +9,9 @@
 //! ```
 
 use crate::callee::{Prepared, Template, import_object, sole_value};
-use crate::draft::Draft;
+use crate::draft::{Draft, each_stmt_mut};
 use crate::effects::{is_observable, is_pinned};
+use crate::open_order::Order;
 use crate::summary::Summary;
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Obstacle, Options, Span, Stmt, StmtKind};
 use parac_ir::{Candidate, Function, Object, Passing, Scalar, Storage, Symbols, Type, Walk};
@@ -29,7 +30,11 @@ impl Callees {
         Self { screened, prepared: BTreeMap::new(), kept }
     }
 
-    fn get(&mut self, name: &str, options: &Options) -> Option<Rc<Prepared>> {
+    pub fn kept(&self, name: &str) -> Option<&Summary> {
+        self.kept.get(name)
+    }
+
+    pub fn get(&mut self, name: &str, options: &Options) -> Option<Rc<Prepared>> {
         if !self.prepared.contains_key(name) {
             let prepared = Prepared::new(&self.screened.remove(name)?, options, self)?;
             self.prepared.insert(name.to_owned(), prepared.into());
@@ -62,7 +67,8 @@ impl Inliner<'_> {
                 *inner = self.block(std::mem::take(inner))?;
             }
             self.at = stmt.span;
-            self.check_order(&stmt.exprs(), Company::Alone)?;
+            let (options, symbols, line) = (self.options, &*self.symbols, stmt.span.line);
+            Order { options, symbols, callees: self.callees, line }.check(&stmt.exprs())?;
             let mut before = Block::new();
             for expr in stmt.exprs_mut() {
                 self.expr(expr, &mut before)?;
@@ -81,60 +87,6 @@ impl Inliner<'_> {
             }
         }
         Ok(out)
-    }
-
-    /// C leaves the order of operands to the back-end compiler. So a callee that writes memory
-    /// must have no load or call beside it, only inside and around it.
-    fn check_order(&mut self, operands: &[&Expr], company: Company) -> Result<(), Obstacle> {
-        let touches_memory = |expr: &Expr| {
-            matches!(
-                expr.kind,
-                ExprKind::Load(_) | ExprKind::Call(Callee::Function(_) | Callee::OneOf(_), _)
-            )
-        };
-        let several = operands.iter().filter(|it| it.any_expr(touches_memory)).count() > 1;
-        let mut drawing = Vec::new();
-        for operand in operands.iter().filter(|_| operands.len() > 1) {
-            drawing.extend(self.first_draw(operand));
-        }
-        if let [_, callee, ..] = &drawing[..] {
-            return Err(Obstacle::OpenOrder { callee: callee.clone(), line: self.at.line });
-        }
-        let company = if several { Company::Unordered } else { company };
-        for operand in operands {
-            for name in called_names(operand) {
-                if company == Company::Unordered && self.writes_memory(name) {
-                    return Err(Obstacle::OpenOrder { callee: name.clone(), line: self.at.line });
-                }
-            }
-            self.check_order(&operand.operands(), company)?;
-        }
-        Ok(())
-    }
-
-    fn writes_memory(&mut self, name: &str) -> bool {
-        match self.callees.kept.get(name) {
-            Some(summary) => summary.writes_arguments(),
-            None => self.callees.get(name, self.options).is_none_or(|it| it.writes_memory),
-        }
-    }
-
-    /// The first function in an expression that makes an ordered call, or is one.
-    fn first_draw(&mut self, expr: &Expr) -> Option<String> {
-        let mut first = None;
-        expr.each_expr(&mut |part| {
-            if let ExprKind::Call(Callee::Pure(function), _) = &part.kind
-                && part.is_ordered_call()
-            {
-                first.get_or_insert_with(|| function.name.clone());
-            }
-            for name in called_names(part) {
-                if self.callees.get(name, self.options).is_some_and(|it| it.makes_ordered_calls) {
-                    first.get_or_insert_with(|| name.clone());
-                }
-            }
-        });
-        first
     }
 
     fn refusal(&self, callee: &str) -> Obstacle {
@@ -255,8 +207,11 @@ impl Inliner<'_> {
             return self.kept_call(summary, arguments, ty, out);
         }
         let callee = self.callees.get(name, self.options)?;
-        let Template { parameters, result, body } =
+        let Template { parameters, result, mut body } =
             callee.instantiate(self.symbols, self.declared_at)?;
+        each_stmt_mut(&mut body, &mut |stmt| {
+            stmt.span = if stmt.span == Span::default() { self.at } else { stmt.span };
+        });
         let types = parameters.iter().map(|var| self.symbols[*var].ty);
         let arguments = &as_received(arguments, types.clone())?;
         let result_fits = ty == Type::VOID || result.is_some_and(|var| self.symbols[var].ty == ty);
@@ -297,26 +252,4 @@ fn as_received(
         _ => (argument.ty == ty).then(|| argument.clone()),
     };
     arguments.iter().zip(types).map(receive).collect()
-}
-
-/// The user's functions that an expression may itself be a call to.
-fn called_names(expr: &Expr) -> Vec<&String> {
-    match &expr.kind {
-        ExprKind::Call(Callee::Function(name), _) => vec![name],
-        ExprKind::Call(Callee::OneOf(candidates), _) => {
-            let own = candidates.iter().filter_map(|it| match it {
-                Candidate::Own(name) => Some(name),
-                Candidate::Math(_) => None,
-            });
-            own.collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
-/// Whether anything that touches memory may run either before or after an expression.
-#[derive(Clone, Copy, PartialEq)]
-enum Company {
-    Alone,
-    Unordered,
 }

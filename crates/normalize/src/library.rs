@@ -22,7 +22,8 @@ use std::collections::BTreeMap;
 const MOST_PIECES: usize = 16;
 
 /// With one of these, the library's state may lie in the program's memory, or call its functions.
-const CUSTOMIZERS: [&str; 6] = [
+const CUSTOMIZERS: [&str; 7] = [
+    "uselocale",
     "fopencookie",
     "fmemopen",
     "open_memstream",
@@ -84,13 +85,20 @@ pub fn has_plain_state(unit: &Unit) -> bool {
 }
 
 /// The name and arguments of a call to a function that the program does not define.
-fn library_call<'e>(unit: &Unit, expr: &'e Expr) -> Option<(&'e str, &'e [Expr])> {
+pub fn library_call<'e>(unit: &Unit, expr: &'e Expr) -> Option<(&'e str, &'e [Expr])> {
     let ExprKind::Call(Callee::Function(name), arguments) = &expr.kind else { return None };
     unit.functions.iter().all(|it| it.name != *name).then_some((name, arguments))
 }
 
-fn kept(name: &str, parameters: Vec<Passing>, effect: Effect) -> Callee {
-    let returns_nothing = effect == Effect::Sort;
+/// Whether the name is that of a system header's function, and stands for no other.
+pub fn is_library(unit: &Unit, name: &str) -> bool {
+    !unit.missing.contains(name)
+        && !unit.rebound.contains(name)
+        && unit.functions.iter().all(|it| it.name != name)
+}
+
+pub fn kept(name: &str, parameters: Vec<Passing>, effect: Effect, result: Type) -> Callee {
+    let returns_nothing = result == Type::VOID;
     Callee::Pure(PureFunction { name: name.to_owned(), parameters, effect, returns_nothing }.into())
 }
 
@@ -103,7 +111,8 @@ pub fn keep_sorts(unit: &Unit, symbols: &Symbols, block: &mut Block) {
         (summary.reads.is_empty() && !summary.roams() && !summary.writes_arguments())
             .then_some(())?;
         let parameters = vec![Passing::Written, Passing::AsItIs, Passing::AsItIs, Passing::Handle];
-        let call = ExprKind::Call(kept("qsort", parameters, Effect::Sort), all.to_vec());
+        let call =
+            ExprKind::Call(kept("qsort", parameters, Effect::Sort, Type::VOID), all.to_vec());
         Some(Expr::new(Type::I32, call))
     });
 }
@@ -111,7 +120,7 @@ pub fn keep_sorts(unit: &Unit, symbols: &Symbols, block: &mut Block) {
 pub fn keep_draws(unit: &Unit, block: &mut Block) {
     block.replace(&mut |expr| {
         let (name, []) = library_call(unit, expr)? else { return None };
-        let draw = ExprKind::Call(kept(name, Vec::new(), Effect::Draw), Vec::new());
+        let draw = ExprKind::Call(kept(name, Vec::new(), Effect::Draw, expr.ty), Vec::new());
         // Portable programs bring their own `drand48`, and then declare it themselves.
         (GENERATORS.contains(&(name, expr.ty)) && !unit.missing.contains(name))
             .then(|| Expr::new(expr.ty, draw))
@@ -139,9 +148,9 @@ pub fn keep_output(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
     });
 }
 
-fn output_call(name: &str, parameters: Vec<Passing>, arguments: Vec<Expr>) -> Expr {
-    let call = ExprKind::Call(kept(name, parameters, Effect::Output), arguments);
-    Expr::new(Type::of(Scalar::U8), call)
+pub fn output_call(name: &str, parameters: Vec<Passing>, arguments: Vec<Expr>) -> Expr {
+    let byte = Type::of(Scalar::U8);
+    Expr::new(byte, ExprKind::Call(kept(name, parameters, Effect::Output, byte), arguments))
 }
 
 fn whole(name: &str, arguments: &[Expr], symbols: &Symbols) -> Option<Vec<Expr>> {
@@ -149,11 +158,8 @@ fn whole(name: &str, arguments: &[Expr], symbols: &Symbols) -> Option<Vec<Expr>>
     let (fixed, formatted) = arguments.split_at_checked(roles.len())?;
     let mut parameters = Vec::new();
     for (&role, argument) in roles.iter().zip(fixed) {
-        let fits = match (role, &argument.kind) {
-            (Role::Format, ExprKind::Address(text)) => {
-                symbols[*text].storage == Storage::Literal && only_prints(&symbols[*text].name)
-            }
-            (Role::Format, _) => false,
+        let fits = match role {
+            Role::Format => is_plain_format(argument, symbols),
             _ => (role == Role::Number) != (argument.ty == Type::PTR),
         };
         fits.then_some(())?;
@@ -161,6 +167,11 @@ fn whole(name: &str, arguments: &[Expr], symbols: &Symbols) -> Option<Vec<Expr>>
     }
     parameters.extend(formatted.iter().map(|_| Passing::AsItIs));
     Some(vec![output_call(name, parameters, arguments.to_vec())])
+}
+
+pub fn is_plain_format(format: &Expr, symbols: &Symbols) -> bool {
+    matches!(format.kind, ExprKind::Address(text)
+        if symbols[text].storage == Storage::Literal && only_prints(&symbols[text].name))
 }
 
 /// Whether a format has no conversion that stores, reads `errno` or shows an address.

@@ -13,7 +13,9 @@
 use crate::draft::Draft;
 use crate::jumps::{self, holds};
 use parac_analysis::liveness::{Live, is_label};
+use parac_ir::Symbols;
 use parac_ir::{Block, Expr, Iterations, Loop, Origin, Stmt, StmtKind, Storage, Type, Var, Walk};
+use std::ops::Range;
 
 /// Whether a normal form has the loop that it began as, but with no count of its trips.
 pub fn is_open_ended(draft_body: &[Stmt], source: &Stmt) -> bool {
@@ -21,6 +23,12 @@ pub fn is_open_ended(draft_body: &[Stmt], source: &Stmt) -> bool {
         StmtKind::For(it) => holds(&it.body, &StmtKind::Break),
         _ => stmt.is_loop(),
     })
+}
+
+/// A region that starts after a loop's header would take such an object for one of its own.
+pub fn declares_object(symbols: &Symbols, header: Range<u32>) -> bool {
+    let mut objects = symbols.objects.iter();
+    objects.any(|it| matches!(it.storage, Storage::Automatic { declared_at } if header.contains(&declared_at)))
 }
 
 /// The draft holds one loop. Gives nothing if its trips cannot be skipped in this way.
@@ -33,11 +41,8 @@ pub fn next_trips(draft: &mut Draft) -> Option<()> {
         return None;
     };
     let test_at = test_at?;
-    // The region would take an object of the loop's header for one of its own.
-    let is_in_header = |storage| matches!(storage, Storage::Automatic { declared_at } if (span.start..test_at).contains(&declared_at));
     let may_be_entered = body.any_stmt(is_label);
-    (!may_be_entered && !draft.symbols.objects.iter().any(|it| is_in_header(it.storage)))
-        .then_some(())?;
+    (!may_be_entered && !declares_object(&draft.symbols, span.start..test_at)).then_some(())?;
 
     let flags = &head.vars_read() | &condition.vars_read();
     let goes_on = Stmt { span, kind: StmtKind::Assume(condition) };

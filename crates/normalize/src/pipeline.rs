@@ -5,9 +5,9 @@ use crate::error_paths::{self, Cuts};
 use crate::inline::Callees;
 use crate::promote::Scope;
 use crate::{
-    contest, counted, dead, entry, fields, fuse, induction, inline, jumps, lazy, offsets, partials,
-    promote, propagate, reshape, rotate, selects, sink, stable, stretch, transfers, unroll,
-    updates, webs,
+    complex, contest, counted, dead, entry, fields, fuse, holders, induction, inline, jumps,
+    last_values, lazy, offsets, partials, promote, propagate, reshape, rotate, selects, sink,
+    stable, stretch, transfers, unroll, updates, webs,
 };
 use parac_ir::Obstacle;
 
@@ -30,12 +30,18 @@ pub fn normalize(draft: &mut Draft, callees: &mut Callees, cuts: &Cuts) -> Resul
         count_loops(draft);
     }
     tidy(draft);
-    if draft.run(reshape::flat_loops) | draft.run(offsets::from_pointers) {
+    draft.run(complex::spell_fixed_operands);
+    if draft.run(holders::name_best_values)
+        | draft.run(reshape::flat_loops)
+        | draft.run(offsets::from_pointers)
+    {
         tidy(draft);
     }
     draft.run(reshape::refuse_crossings)?;
     draft.run(|draft| error_paths::assume_untaken(draft, cuts))?;
     choose_values(draft);
+    draft.run(complex::defer_recoveries);
+    draft.run(last_values::gather);
     draft.run(|draft| entry::rejoin(draft, &twins));
     draft.run(fuse::single_uses);
     draft.run(updates::spell_out);

@@ -6,7 +6,7 @@
 
 use crate::address::constant_place;
 use crate::draft::{Draft, each_stmt_mut};
-use parac_ir::{Expr, ExprKind, ObjectId, Origin, StmtKind, Type, Var, VarId, Walk};
+use parac_ir::{Expr, ExprKind, ObjectId, Origin, Part, StmtKind, Type, Var, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 const LARGEST_OBJECT: i64 = 256;
@@ -23,6 +23,7 @@ struct Uses {
     /// How often the object is named, and how often that is in a constant access.
     named: usize,
     accessed: usize,
+    is_stored: bool,
     fields: BTreeSet<(i64, Type)>,
 }
 
@@ -47,11 +48,18 @@ pub fn objects(draft: &mut Draft, scope: Scope) -> bool {
         {
             continue;
         }
-        for (offset, ty) in uses.fields {
+        for &(offset, ty) in &uses.fields {
             let name =
                 if offset == 0 { object.name.clone() } else { format!("{}_{offset}", object.name) };
-            let origin =
-                if is_local { Origin::Temporary } else { Origin::Promoted { object: id, offset } };
+            let origin = if is_local {
+                Origin::Temporary
+            } else if draft.symbols.complex_values.contains(&id) && !uses.is_stored {
+                // Once its address is taken, the compiler no longer knows a constant in it.
+                let part = Part::BOTH[usize::from(offset != 0)];
+                Origin::Extent(format!("{} {}", part.operator(), object.name))
+            } else {
+                Origin::Promoted { object: id, offset }
+            };
             let var = draft.symbols.add_var(Var { name, ty, origin });
             variables.insert((id, offset), var);
             locals.extend(is_local.then_some(var));
@@ -89,6 +97,9 @@ fn uses(draft: &Draft) -> BTreeMap<ObjectId, Uses> {
     draft.body.each_stmt(&mut |stmt| {
         if let StmtKind::Store { address, value } = &stmt.kind {
             accesses.push((address, value.ty));
+            if let Some((object, _)) = constant_place(address) {
+                uses.entry(object).or_default().is_stored = true;
+            }
         }
     });
     for (address, ty) in accesses {

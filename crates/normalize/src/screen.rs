@@ -1,14 +1,14 @@
 //! Refuses a loop that holds what no rewrite removes, before anything is inlined. Where that lies
 //! on one side of a branch, it cuts the side off, for `error_paths` to decide.
 
-use crate::buffers;
 use crate::error_paths::{Cut, Cuts, marker};
 use crate::library::{self, OrderedCalls};
 use crate::summary::Summary;
 use crate::targets::{self, MOST_TARGETS};
+use crate::{buffers, growth, reasons, stand_ins, strings};
 use parac_analysis::liveness::is_label;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
-use parac_ir::{Candidate, FileId, Symbols, Unit, Walk};
+use parac_ir::{Candidate, FileId, Symbols, Unit, Unseen, Walk};
 use std::collections::BTreeMap;
 
 /// The most statements in a region, with those of its callees.
@@ -17,7 +17,7 @@ const MOST_STATEMENTS: usize = 2000;
 const DEEPEST_CALL: usize = 32;
 
 /// The library's functions that never return.
-const ENDINGS: [&str; 10] = [
+pub const ENDINGS: [&str; 10] = [
     "exit",
     "_exit",
     "_Exit",
@@ -99,7 +99,9 @@ impl Screen<'_> {
     fn take_library_calls(&self, symbols: &mut Symbols, block: &mut Block) {
         buffers::localize(self.unit, symbols, block);
         library::keep_sorts(self.unit, symbols, block);
+        strings::keep_calls(self.unit, symbols, block);
         if self.ordered == OrderedCalls::Kept {
+            growth::keep_reallocations(self.unit, symbols, block);
             library::keep_draws(self.unit, block);
             library::keep_output(self.unit, symbols, block);
         }
@@ -214,7 +216,7 @@ impl Screen<'_> {
         chain.any(|name| ENDINGS.contains(&name)).then(|| Obstacle::Call {
             callee: callee.into(),
             line,
-            cause: None,
+            cause: Some(Obstacle::Callee(Unseen::Ending).into()),
         })
     }
 
@@ -274,13 +276,20 @@ impl Screen<'_> {
     }
 
     fn can_inline(&mut self, name: &str) -> Result<(), Option<Obstacle>> {
-        let callee = function_named(self.unit, name).ok_or(None)?;
+        let Some(callee) = function_named(self.unit, name) else {
+            let stand_in = stand_ins::named(self.unit, name);
+            let stand_in = stand_in.ok_or_else(|| reasons::of_bodiless(self.unit, name))?;
+            self.callees.insert(name.to_owned(), stand_in);
+            return Ok(());
+        };
         let unmodelled =
             |what: &str| Some(Obstacle::Unmodelled { what: what.into(), line: callee.span.line });
         match &callee.untouchable {
             Some(reason) => return Err(unmodelled(reason)),
-            None if !callee.inlinable => return Err(None),
-            None if self.callers.contains(&name) => return Err(Some(Obstacle::Recursion)),
+            None if !callee.inlinable => return Err(Some(Obstacle::Callee(Unseen::Replaceable))),
+            None if self.callers.contains(&name) => {
+                return Err(Some(reasons::of_recursion(callee)));
+            }
             None if self.callers.len() == DEEPEST_CALL => return Err(Some(Obstacle::OverBudget)),
             None => {}
         }

@@ -10,6 +10,7 @@
 //! A store on one side only stays a branch, since the memory may be read-only. So does a branch
 //! on counters, which the analysis sees through.
 
+use crate::complex;
 use crate::draft::{Draft, each_stmt_mut};
 use crate::variation::Variation;
 use parac_analysis::liveness::{Live, each_live_after, live_before};
@@ -28,6 +29,7 @@ pub fn from_branches(draft: &mut Draft) -> bool {
         let StmtKind::If { condition, then, otherwise } = &stmt.kind else { return };
         let live = live_after.next().expect("every branch is listed");
         if !variation.is_decidable(condition)
+            && complex::recovered_by(stmt).is_none()
             && then.len() + otherwise.len() <= MOST_STATEMENTS
             && let Some(block) = convert(&mut draft.symbols, condition, [then, otherwise], &live)
         {

@@ -49,6 +49,9 @@ fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
             Some(!(**truth).clone())
         }
         (BinaryOp::Eq, ExprKind::Address(_), _) if left == right => Some(Expr::truth(true)),
+        (BinaryOp::Eq | BinaryOp::Ne, ExprKind::Address(_), Some(0)) => {
+            Some(Expr::truth(op == BinaryOp::Ne))
+        }
         (BinaryOp::FloorDiv, ExprKind::Binary(BinaryOp::Add, bytes, slack), Some(size)) => {
             elements(bytes, size).map(|count| count + slack.clone().floor_div(right.clone()))
         }

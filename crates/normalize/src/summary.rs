@@ -3,9 +3,12 @@
 //! only named objects and what its arguments point to.
 
 use crate::address;
+use crate::library::{has_plain_state, is_library};
 use parac_ir::{Callee, Expr, ExprKind, Function, Object, Passing, PureFunction, Stmt, StmtKind};
-use parac_ir::{Effect, Storage, Type, Unit, VarId, Walk};
+use parac_ir::{Effect, Storage, Type, Unit, VarId, Walk, reader};
 use std::collections::BTreeSet;
+
+const ALLOCATORS: [&str; 3] = ["malloc", "calloc", "free"];
 
 #[derive(Clone)]
 pub struct Summary {
@@ -29,9 +32,8 @@ impl Summary {
             let pointers: Vec<_> = plain.filter(is_pointer).collect();
             pointers.iter().for_each(|&at| parameters[at] = Passing::Written);
             // What the caller's objects hold could lead anywhere.
-            let loads_pointer =
-                |it: &Expr| it.ty == Type::PTR && matches!(it.kind, ExprKind::Load(_));
-            let follows_pointers = group.functions.iter().any(|it| it.body.any_expr(loads_pointer));
+            let follows_pointers =
+                group.functions.iter().any(|it| it.body.any_expr(is_loaded_pointer));
             (!follows_pointers && group.is_contained(&parameters)).then_some(())?;
             for at in pointers {
                 parameters[at] = Passing::AsItIs;
@@ -81,8 +83,12 @@ impl Summary {
     }
 
     pub fn writes_arguments(&self) -> bool {
-        self.function.parameters.contains(&Passing::Written)
+        self.function.parameters.iter().any(Passing::is_written)
     }
+}
+
+fn is_loaded_pointer(expr: &Expr) -> bool {
+    expr.ty == Type::PTR && matches!(expr.kind, ExprKind::Load(_))
 }
 
 fn calls(function: &Function) -> Vec<(&str, &[Expr])> {
@@ -107,7 +113,14 @@ impl<'a> Group<'a> {
         let mut group = Self { functions: Vec::new(), foreign: BTreeSet::new() };
         let mut pending = vec![name];
         while let Some(name) = pending.pop() {
-            if group.position(name).is_none() {
+            let is_known = reader(name).is_some() || ALLOCATORS.contains(&name);
+            if is_known
+                && !group.functions.is_empty()
+                && is_library(unit, name)
+                && has_plain_state(unit)
+            {
+                continue;
+            } else if group.position(name).is_none() {
                 let function = unit.functions.iter().find(|it| it.name == name)?;
                 (function.inlinable && function.passing.is_some()).then_some(())?;
                 group.functions.push(function);
@@ -121,14 +134,29 @@ impl<'a> Group<'a> {
         self.functions.iter().position(|it| it.name == name)
     }
 
+    fn is_allocator(&self, name: &str) -> bool {
+        ALLOCATORS.contains(&name) && self.position(name).is_none()
+    }
+
     fn is_own(&self, at: usize, address: &Expr) -> bool {
         match address::split(address).0.kind {
             ExprKind::Address(object) => {
                 matches!(self.functions[at].symbols[object].storage, Storage::Automatic { .. })
             }
             ExprKind::Var(var) => !self.foreign.contains(&(at, var)),
+            ExprKind::Call(Callee::Function(ref name), _) => self.is_allocator(name),
             _ => false,
         }
+    }
+
+    /// Whether it is a variable that only ever holds what its own function has allocated.
+    fn is_heap(&self, at: usize, pointer: &Expr) -> bool {
+        let Function { parameters, body, .. } = self.functions[at];
+        let is_fresh = |it: &Expr| matches!(&it.kind, ExprKind::Call(Callee::Function(name), _) if self.is_allocator(name));
+        pointer.as_var().is_some_and(|var| {
+            !parameters.contains(&var)
+                && !body.any_stmt(|it| matches!(&it.kind, StmtKind::Assign(to, value) if *to == var && !is_fresh(value)))
+        })
     }
 
     /// Whether the group writes no more than it may if the first function is called so.
@@ -149,7 +177,7 @@ impl<'a> Group<'a> {
                 }
             });
             for (name, arguments) in calls(function) {
-                let callee = self.position(name).expect("the group holds every callee");
+                let Some(callee) = self.position(name) else { continue };
                 let pairs = self.functions[callee].parameters.iter().zip(arguments);
                 flows.extend(pairs.map(|(var, value)| ((callee, *var), at, value)));
             }
@@ -171,7 +199,9 @@ impl<'a> Group<'a> {
             })
         };
         let is_mistyped = |(name, arguments): (&str, &[Expr])| {
-            let callee = self.functions[self.position(name).expect("the group holds every callee")];
+            let Some(callee) = self.position(name).map(|at| self.functions[at]) else {
+                return false;
+            };
             let mut pairs = callee.parameters.iter().zip(arguments);
             pairs.any(|(var, value)| {
                 callee.symbols[*var].ty != value.ty && value.as_int() != Some(0)
@@ -189,7 +219,24 @@ impl<'a> Group<'a> {
     /// Whether a function stores only to the group's own memory.
     fn keeps_to_itself(&self, at: usize) -> bool {
         let body = &self.functions[at].body;
-        let transfers = |it: &Expr| matches!(it.kind, ExprKind::Call(Callee::Transfer(_), _));
+        // Neither a copy's bytes nor a block's address may get where pointers are not followed.
+        let any = |test: &dyn Fn(&Function) -> bool| self.functions.iter().any(|it| test(it));
+        let loads_pointer = |it: &Function| it.body.any_expr(is_loaded_pointer);
+        let hands_out_pointer = |it: &Function| {
+            it.body.any_stmt(|stmt| {
+                matches!(&stmt.kind, StmtKind::Store { value, .. } | StmtKind::Return(Some(value)) if value.ty == Type::PTR)
+            })
+        };
+        let strays = |expr: &Expr| match &expr.kind {
+            ExprKind::Call(Callee::Transfer(_), all) => {
+                !self.is_own(at, &all[0]) || any(&loads_pointer)
+            }
+            ExprKind::Call(Callee::Function(name), all) if self.is_allocator(name) => {
+                all.iter().any(|it| it.ty == Type::PTR && !self.is_heap(at, it))
+                    || any(&hands_out_pointer)
+            }
+            _ => false,
+        };
         let escapes = |stmt: &Stmt| match &stmt.kind {
             StmtKind::Store { address, .. } => !self.is_own(at, address),
             StmtKind::Opaque(_)
@@ -199,6 +246,6 @@ impl<'a> Group<'a> {
             StmtKind::Loop(it) => it.iterations == parac_ir::Iterations::Independent,
             _ => false,
         };
-        !body.any_expr(transfers) && !body.any_stmt(escapes)
+        !body.any_expr(strays) && !body.any_stmt(escapes)
     }
 }

@@ -153,6 +153,7 @@ fn could_fold_a_call(it: &For) -> bool {
     });
     it.body.any_expr(|expr| match &expr.kind {
         ExprKind::Call(Callee::Math(math), all) if math.family == "pow" => follows(&all[1], &known),
+        ExprKind::Call(Callee::Math(math), _) if math.part.is_some() => follows(expr, &known),
         ExprKind::Call(Callee::Math(math), all) => math.is_rough() && follows(&all[0], &known),
         _ => false,
     })

@@ -126,6 +126,7 @@ impl Planner<'_> {
         let accesses = model.accesses_by(id);
         let apart = accesses.clone().filter(|it| it.is_write()).all(|write| {
             accesses.clone().all(|it| it.array != write.array || it.address == write.address)
+                || model.is_alone_at(id, &write.address, depth)
         });
         (depth.is_empty() || stores_last || apart).then_some(product)
     }

@@ -84,6 +84,11 @@ impl<'a> Pointers<'a> {
                 either(self.of(then)?, &self.of(otherwise)?)
             }
             ExprKind::Call(Callee::Function(name), _) => flow.read_by(name)?,
+            // Whatever else leads into the new block is computed from this call, and so may lead
+            // into the old one too.
+            ExprKind::Call(Callee::Pure(function), all) if function.name == "realloc" => {
+                moved(self.of(&all[0])?, Offsets::ANY)
+            }
             _ => return None,
         })
     }

@@ -21,6 +21,8 @@ pub enum Kind {
     Call,
     /// An integer, floating or character literal.
     Number,
+    /// A literal such as `1.0i`, around its number.
+    Imaginary,
     String,
     Parentheses,
     Unary,
@@ -114,6 +116,7 @@ impl<'t> Cursor<'t> {
             | CXCursor_FloatingLiteral
             | CXCursor_CharacterLiteral
             | CXCursor_CXXBoolLiteralExpr => Kind::Number,
+            CXCursor_ImaginaryLiteral => Kind::Imaginary,
             CXCursor_StringLiteral => Kind::String,
             CXCursor_ParenExpr => Kind::Parentheses,
             CXCursor_UnaryOperator => Kind::Unary,

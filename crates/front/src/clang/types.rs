@@ -67,7 +67,7 @@ impl<'t> ClangType<'t> {
             CXType_FunctionNoProto => Shape::FunctionWithoutPrototype,
             CXType_Dependent => Shape::Erroneous,
             CXType_LongDouble => Shape::Other("a long double"),
-            CXType_Complex => Shape::Other("a complex number"),
+            CXType_Complex => Shape::Other("a complex number of an unusual type"),
             CXType_Int128 | CXType_UInt128 => Shape::Other("a 128-bit integer"),
             CXType_Float128 => Shape::Other("a 128-bit float"),
             CXType_Vector | CXType_ExtVector => Shape::Other("a vector type"),
@@ -80,6 +80,15 @@ impl<'t> ClangType<'t> {
     pub fn spelling(self) -> String {
         // SAFETY: the string is fresh.
         unsafe { take_string(self.ask(clang_getTypeSpelling)) }
+    }
+
+    /// The type of each part, if it is a complex `float` or `double`.
+    pub fn complex_part(self) -> Option<Scalar> {
+        let ty = Some(self.canonical()).filter(|it| it.0.kind == CXType_Complex)?;
+        match Self::new(ty.ask(clang_getElementType)).shape() {
+            Shape::Scalar(part) if part.is_float() => Some(part),
+            _ => None,
+        }
     }
 
     pub fn is_long_double(self) -> bool {

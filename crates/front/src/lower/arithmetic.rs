@@ -92,6 +92,13 @@ impl Value<'_> {
     }
 
     pub fn convert(self, to: Type) -> Lowered<Expr> {
+        if let Some([real, imaginary]) = self.parts().filter(|_| to != Type::VOID) {
+            return Ok(if to == Type::BOOL {
+                truth(real).or(truth(imaginary))
+            } else {
+                convert(real, to)
+            });
+        }
         if self.ty.scalar()? == Type::VOID || to == Type::VOID {
             return Err(UNUSUAL);
         }

@@ -16,6 +16,9 @@ impl<'t> Lowering<'_, 't> {
             let arguments = self.arguments(arguments.iter().chain([self.pointer_in(callee)]))?;
             return self.named_call(node, Callee::THROUGH_POINTER.into(), arguments);
         };
+        if let Some(value) = self.complex_call(function, arguments) {
+            return value;
+        }
         let name = function.name();
         let is_builtin = ["__builtin_", "__sync_", "__atomic_", "__c11_atomic_"]
             .iter()
@@ -61,7 +64,7 @@ impl<'t> Lowering<'_, 't> {
         mut arguments: Vec<Expr>,
     ) -> Lowered<Value<'t>> {
         let ty = CType::of_value(node.ty());
-        if let CType::Record(_) = ty {
+        if ty.travels_in_memory() {
             let result = self.scratch_place("result", node, ty);
             arguments.insert(0, result.address()?);
             let call = ExprKind::Call(Callee::Function(name), arguments);
@@ -80,7 +83,7 @@ impl<'t> Lowering<'_, 't> {
     {
         let (mut blocks, mut values) = (Vec::new(), Vec::new());
         for node in nodes {
-            let (before, value) = self.apart(|it| it.value(node));
+            let (before, value) = self.apart(|it| it.handed_over(node));
             blocks.push(before);
             values.push(value?);
         }
@@ -103,11 +106,14 @@ impl<'t> Lowering<'_, 't> {
         let math = MathFunction::named(name)?;
         let is_only_builtin =
             ["popcount", "clz", "ctz", "bswap"].iter().any(|it| math.family.starts_with(it));
-        let is_library = !is_only_builtin
-            && self.file.dialect.is_builtin(name)
-            && !self.file.may_be_rebound(function);
-        let is_standard = name.starts_with("__builtin_") || is_library;
-        (is_standard && !self.file.user_defines(&math.name())).then_some(math)
+        let is_named = !is_only_builtin || name.starts_with("__builtin_");
+        (is_named && self.is_standard(function, &math.name())).then_some(math)
+    }
+
+    /// Whether a function, which may be the builtin for it, is the library's of this name.
+    pub(super) fn is_standard(&self, function: Cursor<'t>, name: &str) -> bool {
+        let is_library = self.file.dialect.is_builtin(name) && !self.file.may_be_rebound(function);
+        (function.name() != name || is_library) && !self.file.user_defines(name)
     }
 
     fn builtin(
@@ -158,12 +164,12 @@ pub fn passing(function: &Node) -> Option<Vec<Passing>> {
     }
     let parameters =
         function.cursor.parameters().into_iter().map(|it| match CType::of_value(it.ty()) {
-            CType::Record(_) => {
+            ty if ty.travels_in_memory() => {
                 Some(it.ty().spelling()).filter(|it| !it.contains('(')).map(Passing::Record)
             }
             ty => ty.scalar().ok().map(|_| Passing::AsItIs),
         });
-    let returns_record = matches!(CType::of_value(function.cursor.result_type()), CType::Record(_));
+    let returns_record = CType::of_value(function.cursor.result_type()).travels_in_memory();
     returns_record.then_some(Some(Passing::Result)).into_iter().chain(parameters).collect()
 }
 

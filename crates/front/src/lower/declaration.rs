@@ -24,7 +24,7 @@ struct Declarator<'n, 't> {
 
 impl<'t> Lowering<'_, 't> {
     pub(super) fn parameters(&mut self, function: &Node<'t>) -> Vec<VarId> {
-        if let CType::Record(_) = self.result_type {
+        if self.result_type.travels_in_memory() {
             self.result_address = Some(self.symbols.temporary("result", Type::PTR));
         }
         let mut parameters = Vec::from_iter(self.result_address);
@@ -39,8 +39,15 @@ impl<'t> Lowering<'_, 't> {
     /// The temporary in which a parameter that is an object arrives.
     fn receive(&mut self, node: &Node<'t>, place: &Place<'t>) -> VarId {
         let var = self.symbols.temporary("argument", place.ty.scalar().unwrap_or(Type::PTR));
-        let value = Value { expr: self.symbols.read(var), ty: place.ty.clone() };
-        self.or_opaque(node, &[var], |it| it.write(place, value));
+        let (expr, ty) = (self.symbols.read(var), place.ty.clone());
+        self.or_opaque(node, &[var], |it| {
+            let value = if ty.travels_in_memory() {
+                Place::at(expr, ty).read()?
+            } else {
+                Value { expr, ty }
+            };
+            it.write(place, value)
+        });
         var
     }
 

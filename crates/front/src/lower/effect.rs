@@ -3,7 +3,7 @@
 use super::order::{self, Operand};
 use super::place::{Home, Place};
 use super::value::Value;
-use super::{Lowering, UNUSUAL, arithmetic};
+use super::{Lowering, UNUSUAL};
 use crate::clang::Kind;
 use crate::ctype::{CType, Lowered};
 use crate::syntax::Node;
@@ -17,16 +17,16 @@ struct Assignment<'t> {
     operand: Value<'t>,
 }
 
-impl<'t> Assignment<'t> {
-    fn new_value(&self, old: impl FnOnce() -> Lowered<Value<'t>>) -> Lowered<Value<'t>> {
-        match self.combine {
-            Some(operator) => arithmetic::operate(operator, old()?, self.operand.clone()),
-            None => Ok(self.operand.clone()),
+impl<'t> Lowering<'_, 't> {
+    /// `old` is where the value that it combines with is read.
+    fn new_value(&mut self, assignment: &Assignment<'t>, old: &Place<'t>) -> Lowered<Value<'t>> {
+        let operand = assignment.operand.clone();
+        match assignment.combine {
+            Some(operator) => self.operate(operator, old.clone().read()?, operand),
+            None => Ok(operand),
         }
     }
-}
 
-impl<'t> Lowering<'_, 't> {
     pub(super) fn effect_or_opaque(&mut self, node: &Node<'t>) {
         self.or_opaque(node, &[], |it| it.effect(node));
     }
@@ -38,7 +38,7 @@ impl<'t> Lowering<'_, 't> {
             | (_, "__extension__", [inner]) => self.effect(inner)?,
             (Kind::CompoundAssignment, ..) | (_, "=" | "++" | "--", _) => {
                 let assignment = self.assignment(node)?;
-                let new = assignment.new_value(|| assignment.target.clone().read())?;
+                let new = self.new_value(&assignment, &assignment.target)?;
                 self.write(&assignment.target, new)?;
             }
             (_, ",", [left, right]) => {
@@ -87,16 +87,19 @@ impl<'t> Lowering<'_, 't> {
         let target = &assignment.target;
         if node.kind == Kind::Unary && node.children[0].start == node.start {
             let Value { expr, ty } = target.clone().read()?;
+            ty.scalar()?;
             let old = Value { expr: self.hold("old", expr), ty };
             // A variable is stepped from itself, so that it reads as a counter.
-            let from = if target.var().is_some() { target.clone().read()? } else { old.clone() };
-            self.write(target, assignment.new_value(|| Ok(from))?)?;
+            let from = target.var().or(old.expr.as_var()).ok_or(UNUSUAL)?;
+            let new =
+                self.new_value(&assignment, &Place { home: Home::Var(from), ty: old.ty.clone() })?;
+            self.write(target, new)?;
             return Ok(old);
         }
-        let new = assignment.new_value(|| target.clone().read())?;
+        let new = self.new_value(&assignment, target)?;
         let target = match (&target.home, &target.ty) {
             (Home::Var(_), _) => target.clone(),
-            (Home::Memory(at), CType::Record(_)) => {
+            (Home::Memory(at), ty) if ty.travels_in_memory() => {
                 Place::at(self.settled(at.clone()), target.ty.clone())
             }
             (Home::Memory(at), ty) => {
@@ -116,7 +119,7 @@ impl<'t> Lowering<'_, 't> {
         let combine = operator.get(..operator.len().saturating_sub(1)).filter(|it| !it.is_empty());
         let (left, right) = match &node.children[..] {
             [left] => (left, None),
-            [left, right] => (left, Some(right)),
+            [left, right] => (left, Some(self.unwidened(right))),
             _ => return Err(UNUSUAL),
         };
         let (before_target, target) = self.apart(|it| {

@@ -9,6 +9,7 @@
 
 mod arithmetic;
 mod call;
+mod complex;
 mod declaration;
 mod effect;
 mod initializer;

@@ -70,7 +70,11 @@ impl<'t> Lowering<'_, 't> {
                     ty = CType::unmodelled("a register variable that has no address");
                 }
                 let object = Object { name, storage, size: object_size(&ty) };
-                Home::Memory(Expr::address(self.symbols.add_object(object)))
+                let object = self.symbols.add_object(object);
+                if is_plain && let CType::Complex(_) = ty {
+                    self.symbols.complex_values.insert(object);
+                }
+                Home::Memory(Expr::address(object))
             }
         };
         let place = Place { home, ty };

@@ -5,7 +5,7 @@ use super::Lowering;
 use super::value::Value;
 use crate::ctype::{Lowered, Unmodelled};
 use crate::syntax::Node;
-use parac_ir::{Block, Callee, Expr, ExprKind, Stmt, StmtKind, Storage, Walk};
+use parac_ir::{Block, Callee, Expr, ExprKind, Stmt, StmtKind, Storage, Walk, writes_nothing};
 
 pub const OPEN_ORDER: Unmodelled =
     Unmodelled("a call whose order in its expression is unspecified");
@@ -110,7 +110,8 @@ impl<'t> Lowering<'_, 't> {
             ExprKind::Load(address) => uses.loads |= is_shared(address),
             ExprKind::Call(Callee::Function(name), _) => {
                 uses.calls = true;
-                uses.writing_calls |= !self.progress.pure.contains(name);
+                let only_reads = writes_nothing(name) && !self.file.user_defines(name);
+                uses.writing_calls |= !only_reads && !self.progress.pure.contains(name);
             }
             ExprKind::Call(Callee::Transfer(_), _) => {
                 (uses.calls, uses.writing_calls) = (true, true)

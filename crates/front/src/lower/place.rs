@@ -1,11 +1,13 @@
 //! Lvalues: where they are, and how they are read and written.
 
 use super::value::Value;
-use super::{Lowering, UNUSUAL, arithmetic, order};
+use super::{Lowering, UNUSUAL, arithmetic, complex, order};
 use crate::clang::{ClangType, Kind, Shape};
 use crate::ctype::{CType, Field, Lowered, Unmodelled};
 use crate::syntax::Node;
 use parac_ir::{Expr, ExprKind, Scalar, Stmt, Type, VarId, Walk};
+
+const MISALIGNED: Unmodelled = Unmodelled("a misaligned access");
 
 #[derive(Clone)]
 pub struct Place<'t> {
@@ -43,6 +45,10 @@ impl<'t> Place<'t> {
             (_, CType::Scalar(Scalar::Void)) => return Err(UNUSUAL),
             (Home::Var(var), ty) => Expr::var(var, ty.scalar()?),
             (Home::Memory(address), CType::Array(..) | CType::Record(_)) => address,
+            (Home::Memory(address), &CType::Complex(part)) => {
+                let parts = complex::addresses(&address, part).map(|it| it.load(Type::of(part)));
+                return Ok(Value::complex(parts));
+            }
             (Home::Memory(address), ty) => address.load(ty.scalar()?),
         };
         Ok(Value { expr, ty: self.ty.decayed() })
@@ -56,6 +62,14 @@ impl<'t> Lowering<'_, 't> {
             (Kind::Parentheses, [inner]) => return self.place(inner),
             (Kind::Unary, [pointer]) if self.operator(node) == "*" => {
                 self.value(pointer)?.target()?
+            }
+            (Kind::Unary, [whole])
+                if let Some(at) = complex::part_taken_by(self.operator(node)) =>
+            {
+                let whole = self.place(whole)?;
+                let CType::Complex(part) = whole.ty else { return Err(UNUSUAL) };
+                let address = complex::addresses(&whole.address()?, part)[at].clone();
+                Place::at(address, CType::Scalar(part))
             }
             (Kind::Subscript, [left, right]) => {
                 let [left, right] = self.operand_pair(left, right)?;
@@ -74,7 +88,13 @@ impl<'t> Lowering<'_, 't> {
         if let (CType::Scalar(scalar), Shape::Scalar(_)) = (&place.ty, node.ty().shape())
             && node.ty().alignment().is_some_and(|bytes| bytes < scalar.bytes())
         {
-            return Err(Unmodelled("a misaligned access"));
+            return Err(MISALIGNED);
+        }
+        if let CType::Complex(part) = place.ty {
+            if node.ty().alignment().is_some_and(|bytes| bytes < part.bytes()) {
+                return Err(MISALIGNED);
+            }
+            return Ok(Place::at(self.settled(place.address()?), place.ty));
         }
         Ok(place)
     }
@@ -114,6 +134,13 @@ impl<'t> Lowering<'_, 't> {
             for leaf in leaves {
                 let at = |base: &Expr| base.clone().offset(Expr::long(leaf.offset));
                 self.emit(Stmt::store(at(&to), at(&from).load(leaf.ty)));
+            }
+            return Ok(());
+        }
+        if let CType::Complex(part) = place.ty {
+            let addresses = complex::addresses(&place.address()?, part);
+            for (address, part) in addresses.into_iter().zip(self.widened(value, part)?) {
+                self.emit(Stmt::store(address, part));
             }
             return Ok(());
         }

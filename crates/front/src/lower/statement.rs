@@ -27,6 +27,9 @@ impl<'t> Lowering<'_, 't> {
             (Kind::Compound, inner) => inner.iter().for_each(|it| self.statement(it)),
             (Kind::Attributed, [inner]) => self.statement(inner),
             (Kind::Declarations, _) => self.declarations(node),
+            (Kind::If, [test, shortcut, call]) if self.is_case_shortcut(test, shortcut) => {
+                self.statement(call);
+            }
             (Kind::If, [condition, then, otherwise @ ..]) => {
                 let condition = self.condition(condition);
                 let (then, otherwise) = (self.block_of([then]), self.block_of(otherwise));
@@ -64,6 +67,14 @@ impl<'t> Lowering<'_, 't> {
             _ => self.opaque(node, &[], UNUSUAL),
         }
         self.span = outer;
+    }
+
+    /// The library's `tolower` and `toupper` macros have a side for constants that equals the other.
+    fn is_case_shortcut(&self, test: &Node, shortcut: &Node) -> bool {
+        let tokens = &self.file.tokens;
+        tokens.next(test.start) == "__builtin_constant_p"
+            && tokens.words(shortcut.bytes()).take(3).eq(["{", "int", "__c"])
+            && tokens.words(shortcut.bytes()).any(|it| it.starts_with("__ctype_to"))
     }
 
     fn loop_text(&self, node: &Node<'t>) -> Option<LoopText> {

@@ -82,6 +82,7 @@ fn sole_scalar(ty: &CType) -> Option<Scalar> {
         CType::Array(element, _) => sole_scalar(element),
         CType::Scalar(Scalar::Void) => None,
         CType::Scalar(Scalar::Bool) => Some(Scalar::U8),
+        CType::Complex(part) => Some(*part),
         CType::Record(_) => {
             let leaves = ty.leaves().ok()?;
             let first = leaves.first()?.ty;

@@ -1,7 +1,7 @@
 //! Expressions that are evaluated for their value.
 
 use super::place::Place;
-use super::{Lowering, UNUSUAL, arithmetic};
+use super::{Lowering, UNUSUAL, arithmetic, complex};
 use crate::clang::{Constant, Kind};
 use crate::ctype::{CType, Lowered, Unmodelled};
 use crate::syntax::Node;
@@ -9,7 +9,7 @@ use parac_ir::{Expr, Scalar, Stmt, Type};
 
 #[derive(Clone)]
 pub struct Value<'t> {
-    /// For a struct or a union, its address.
+    /// For a struct or a union, its address. For a complex number, its parts as two lanes.
     pub expr: Expr,
     pub ty: CType<'t>,
 }
@@ -32,6 +32,7 @@ impl<'t> Lowering<'_, 't> {
         }
         match (node.kind, &node.children[..]) {
             (Kind::Number, _) => constant(node),
+            (Kind::Imaginary, [number]) => complex::imaginary_literal(number),
             (Kind::Name, _) => self.name(node),
             (Kind::Parentheses, [inner]) => self.value(inner),
             (Kind::Member | Kind::Subscript | Kind::CompoundLiteral | Kind::String, _) => {
@@ -79,7 +80,14 @@ impl<'t> Lowering<'_, 't> {
             (CType::Pointer(_), CType::Pointer(_)) | (CType::Record(_), CType::Record(_)) => {
                 Ok(value)
             }
-            (ty, _) => Ok(Value { expr: value.convert(ty.scalar()?)?, ty }),
+            (ty, _) => self.converted(value, ty),
+        }
+    }
+
+    fn converted(&mut self, value: Value<'t>, ty: CType<'t>) -> Lowered<Value<'t>> {
+        match ty {
+            CType::Complex(part) => self.widened(value, part).map(Value::complex),
+            _ => Ok(Value { expr: value.convert(ty.scalar()?)?, ty }),
         }
     }
 
@@ -92,8 +100,8 @@ impl<'t> Lowering<'_, 't> {
         if !self.is_inert(written_type) {
             return Err(Unmodelled("a type whose size has a side effect"));
         }
-        let ty = CType::of_value(node.ty());
-        Ok(Value { expr: self.value_as(operand, ty.scalar()?)?, ty })
+        let value = self.value(operand)?;
+        self.converted(value, CType::of_value(node.ty()))
     }
 
     fn unary(&mut self, node: &Node<'t>, operand: &Node<'t>) -> Lowered<Value<'t>> {
@@ -106,11 +114,14 @@ impl<'t> Lowering<'_, 't> {
             }
             "++" | "--" => return self.assignment_value(node),
             "__extension__" => return self.value(operand),
+            "!" => (!self.value_as(operand, Type::BOOL)?).cast(Type::I32),
+            operator if operand.ty().complex_part().is_some() => {
+                return complex::unary(operator, self.value(operand)?.parts().ok_or(UNUSUAL)?);
+            }
             "+" => self.value_as(operand, promoted()?)?,
             "-" => arithmetic::negate(self.value_as(operand, promoted()?)?),
             "~" => !self.value_as(operand, promoted()?)?,
-            "!" => (!self.value_as(operand, Type::BOOL)?).cast(Type::I32),
-            _ => return Err(Unmodelled("a complex number")),
+            _ => return Err(Unmodelled("a complex number of an unusual type")),
         }))
     }
 
@@ -126,8 +137,9 @@ impl<'t> Lowering<'_, 't> {
                 Ok(Value::number(result.cast(Type::I32)))
             }
             operator => {
-                let [left, right] = self.operand_pair(left, right)?;
-                arithmetic::operate(operator, left, right)
+                let [left, right] =
+                    self.operand_pair(self.unwidened(left), self.unwidened(right))?;
+                self.operate(operator, left, right)
             }
         }
     }
@@ -154,7 +166,7 @@ impl<'t> Lowering<'_, 't> {
         arms: [&Node<'t>; 2],
     ) -> Lowered<Value<'t>> {
         let test = self.value_as(condition, Type::BOOL)?;
-        if let CType::Record(_) = ty {
+        if ty.travels_in_memory() {
             let chosen = self.scratch_place("chosen", condition, ty);
             let [then, otherwise] = arms.map(|arm| {
                 let (block, done) = self.apart(|it| it.initialize(&chosen, arm));
@@ -232,7 +244,7 @@ impl<'t> Lowering<'_, 't> {
         let value = self.value(last)?;
         match value.ty {
             CType::Scalar(Scalar::Void) => Err(UNUSUAL),
-            CType::Record(_) => {
+            CType::Record(_) | CType::Complex(_) => {
                 let place = self.scratch_place("value", node, value.ty.clone());
                 self.write(&place, value)?;
                 place.read()

@@ -16,7 +16,7 @@ void memory(struct flags *f, struct packed *p, union either *u, unaligned *m, in
     m[1] = n;
 }
 
-void types(volatile int v, _Atomic int *a, long double *l, _Complex float *c, lanes *w, int n) {
+void types(volatile int v, _Atomic int *a, long double *l, _Complex int *c, lanes *w, int n) {
     n = v;
     *a += n;
     n = *l;
