@@ -1,7 +1,7 @@
 //! Calls that become goals: those that the source spawns, and recursion that parac has found.
 
-use crate::Scalar;
 use crate::markup::Bytes;
+use crate::{Block, Expr, Scalar, Span, Symbols, VarId};
 
 /// `spawn(processor) result = callee(arguments);`
 #[derive(Clone, Debug)]
@@ -55,12 +55,58 @@ pub struct Recursion {
     pub strategy: Strategy,
     /// What each goal has a copy of.
     pub private: Vec<Private>,
-    /// The callees that name a global among those.
+    /// The functions that call each other with it, itself among them. All have plans.
+    pub cycle: Vec<String>,
+    /// The other functions that it reaches.
+    pub callees: Vec<String>,
+    /// Those of them that name a private global, or have a checkpoint.
     pub accomplices: Vec<String>,
     /// A call makes goals only if, in each of these, each term is at most the next.
     pub ascending: Vec<Vec<Sum>>,
     /// And only if no written one of these overlaps another.
     pub extents: Vec<Extent>,
+    /// What the proof has left to a test at run time.
+    pub fence: Option<Fence>,
+}
+
+/// The calls run on trial. If a scan leaves its call's part, all is undone and the original runs.
+#[derive(Clone, Debug)]
+pub struct Fence {
+    pub part: Extent,
+    pub checkpoints: Vec<Checkpoint>,
+}
+
+/// The start of each round of a loop, where a trial that has failed ends.
+#[derive(Clone, Debug)]
+pub struct Checkpoint {
+    pub function: String,
+    pub symbols: Symbols,
+    pub span: Span,
+    pub check: Check,
+}
+
+#[derive(Clone, Debug)]
+pub enum Check {
+    Nothing,
+    /// The trial fails unless this address lies in the part.
+    Within(Expr),
+    /// The round stands for a call, so the part is now what the parameters give.
+    Renewal,
+}
+
+/// A statement that branches on data, and what does the same with no branch.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    pub function: String,
+    pub symbols: Symbols,
+    pub span: Span,
+    pub condition: Expr,
+    /// A `U64` that holds the condition's value when the body starts.
+    pub choice: VarId,
+    /// The address of eight bytes that take the loads and stores of an arm that was not chosen.
+    pub idle: VarId,
+    /// Its arithmetic wraps, but for a step of one of the user's variables.
+    pub body: Block,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,11 +127,27 @@ pub enum Turn {
     Closing,
 }
 
-/// A constant plus some integer parameters or globals, as C spells them.
+/// A constant plus some terms on integer parameters or globals, as C spells them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sum {
     pub names: Vec<String>,
     pub constant: i64,
+}
+
+impl Sum {
+    pub fn constant(constant: i64) -> Self {
+        Self { names: Vec::new(), constant }
+    }
+
+    pub fn of(name: String) -> Self {
+        Self { names: vec![name], constant: 0 }
+    }
+
+    /// In 128 bits, so that it cannot overflow.
+    pub fn spelled(&self) -> String {
+        let names: String = self.names.iter().map(|name| format!(" + {name}")).collect();
+        format!("((__int128){}{names})", self.constant)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

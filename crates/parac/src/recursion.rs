@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use parac_emit::recursion::{Header, lower};
+use parac_emit::recursion::{Header, Outlined};
 use parac_front::Tokens;
-use parac_ir::goals::{Place, Recursion};
-use parac_ir::{Function, Obstacle, Options, Region, Site, Technique, Unit, Verdict};
+use parac_ir::goals::{Place, Recursion, Selection};
+use parac_ir::{Function, Obstacle, Options, Region, Site, Technique, Unit, Verdict, Word};
+use parac_recursion::Cycle;
 
 use crate::containment::catch_panic;
 
 #[derive(Default)]
 pub struct Recursions {
     plans: Vec<Recursion>,
+    selections: Vec<Selection>,
     pub sites: Vec<Site>,
 }
 
@@ -25,11 +27,7 @@ impl Recursions {
     ) -> Self {
         let mut found = Self::default();
         let mut outlines = None;
-        for function in unit.functions.iter().filter(|it| is_open(it)) {
-            let lines = parac_recursion::recursive_lines(function);
-            if lines.is_empty() {
-                continue;
-            }
+        for cycle in Cycle::all(unit).iter().filter(|it| it.members.iter().all(|it| is_open(it))) {
             let (tokens, outlines) = outlines.get_or_insert_with(|| {
                 let tokens = Tokens::new(text);
                 let outlines = tokens.definitions();
@@ -40,33 +38,46 @@ impl Recursions {
                 let outline = outlines.iter().find(|it| tokens.next(it.name.start) == name)?;
                 Some(Vec::from_iter(tokens.words(outline.body.clone())))
             };
-            let is_spelled = |plan: &Recursion| {
+            let is_spelled = |(plan, function): (&Recursion, &&Function)| {
                 let own = words(&plan.function).unwrap_or_default();
-                own.iter().filter(|it| **it == plan.function).count() == lines.len()
+                let calls = own.iter().filter(|it| cycle.named(it).is_some());
+                calls.count() == cycle.lines(function).len()
+                    && plan.callees.iter().all(|it| words(it).is_some())
                     && [&plan.function].into_iter().chain(&plan.accomplices).all(|name| {
                         words(name).is_some_and(|it| it.windows(2).all(|it| is_plain(plan, it)))
                     })
             };
-            let verdict = match catch_panic(|| parac_recursion::found(unit, function, options)) {
-                Ok(Ok(plan)) if is_spelled(&plan) => {
-                    found.plans.push(plan);
+            let is_refused = |function: &&Function| {
+                let pragmas = tokens.pragmas_in(function.span.start..function.span.end);
+                pragmas.iter().any(|it| it.words == ["parac", "no_goals"])
+            };
+            let serial = |reason: &str| Verdict::Serial(Obstacle::Build(reason.to_owned()));
+            let is_allowed = !cycle.members.iter().any(is_refused);
+            let plans = || catch_panic(|| parac_recursion::found(unit, cycle, options));
+            let verdict = match is_allowed.then(plans) {
+                None => serial(Word::KEPT_SERIAL),
+                Some(Ok(Ok(plans))) if plans.iter().zip(&cycle.members).all(is_spelled) => {
+                    found.plans.extend(plans);
                     Verdict::Rewritten([Technique::Threads].into())
                 }
-                Ok(Ok(_)) => Verdict::Serial(Obstacle::Build(
-                    "the function is not declared and called plainly".into(),
-                )),
-                Ok(Err(reason)) => Verdict::Serial(Obstacle::Build(reason.to_string())),
-                Err(fault) => Verdict::Serial(Obstacle::Internal(fault)),
+                Some(Ok(Ok(_))) => serial("the function is not declared and called plainly"),
+                Some(Ok(Err(reason))) => serial(&reason.to_string()),
+                Some(Err(fault)) => Verdict::Serial(Obstacle::Internal(fault)),
             };
-            let file = &unit.files[function.span.file.0 as usize];
-            let site = |line| Site {
-                file: file.clone(),
-                line,
-                function: function.name.clone(),
-                verdict: verdict.clone(),
-            };
-            found.sites.extend(lines.into_iter().map(site));
+            for function in &cycle.members {
+                let file = &unit.files[function.span.file.0 as usize];
+                found.sites.extend(cycle.lines(function).into_iter().map(|line| Site {
+                    file: file.clone(),
+                    line,
+                    function: function.name.clone(),
+                    verdict: verdict.clone(),
+                }));
+            }
         }
+        let reached = found.plans.iter().flat_map(|it| it.cycle.iter().chain(&it.callees));
+        let reached: BTreeSet<_> = reached.collect();
+        let reached = unit.functions.iter().filter(|it| reached.contains(&it.name));
+        found.selections = reached.flat_map(|it| parac_recursion::selections(unit, it)).collect();
         found
     }
 
@@ -78,19 +89,23 @@ impl Recursions {
     }
 
     /// Drops the regions that the forms cannot hold, since a region's code is not copied with them:
-    /// it would make a recursive call past the rehearsal, or use a global in place of a goal's copy.
+    /// it would make a recursive call past the rehearsal, use a global in place of a goal's copy, or
+    /// miss a checkpoint.
     pub fn displace(&self, unit: &Unit, regions: &mut Vec<Region>, sites: &mut [Site]) {
         for plan in &self.plans {
             let copies_global = plan.private.iter().any(|it| matches!(it.place, Place::Global(_)));
+            let members = unit.functions.iter().filter(|it| plan.cycle.contains(&it.name));
+            let cycle = Cycle { members: members.collect() };
             let is_copied =
                 |it: &&Function| it.name == plan.function || plan.accomplices.contains(&it.name);
             for function in unit.functions.iter().filter(is_copied) {
-                let (span, calls) = (function.span, parac_recursion::recursive_lines(function));
+                let (span, calls) = (function.span, cycle.lines(function));
                 let is_inside = |it: &Region| (span.start..span.end).contains(&it.span.start);
                 let recurses = |it: &Region| {
                     calls.iter().any(|line| (it.span.line..=it.span.last_line).contains(line))
                 };
-                if !(copies_global || regions.iter().any(|it| is_inside(it) && recurses(it))) {
+                let hides_call = regions.iter().any(|it| is_inside(it) && recurses(it));
+                if !(copies_global || plan.fence.is_some() || hides_call) {
                     continue;
                 }
                 regions.retain(|it| !is_inside(it));
@@ -113,18 +128,25 @@ impl Recursions {
         if self.plans.is_empty() {
             return rewritten;
         }
-        let text = rewritten.as_deref().unwrap_or(text);
-        let tokens = Tokens::new(text);
+        let mut edited = rewritten.unwrap_or_else(|| text.to_vec());
+        if !self.selections.is_empty() || self.plans.iter().any(|it| it.fence.is_some()) {
+            edited = outlined(&edited).patched(&outlined(text), &self.plans, &self.selections);
+        }
+        let tokens = Tokens::new(&edited);
         let is_declared = tokens.words(0..u32::MAX).any(|it| it == "__parac_walk_3");
         let header = if is_declared { Header::Present } else { Header::Missing };
-        Some(lower(text, header, &tokens.definitions(), &self.plans, options))
+        Some(Outlined::new(&edited, tokens.definitions()).lowered(header, &self.plans, options))
     }
+}
+
+fn outlined(text: &[u8]) -> Outlined<'_> {
+    Outlined::new(text, Tokens::new(text).definitions())
 }
 
 /// Whether the forms edit two neighbouring words rightly: they redirect only `name(`, and would
 /// take a tag for the global of its name.
 fn is_plain(plan: &Recursion, pair: &[&str]) -> bool {
-    let is_copied = plan.function == pair[0] || plan.accomplices.iter().any(|it| it == pair[0]);
+    let is_copied = plan.cycle.iter().chain(&plan.accomplices).any(|it| it == pair[0]);
     let is_tag = matches!(pair[0], "struct" | "union" | "enum");
     let is_global = || plan.private.iter().any(|it| it.place == Place::Global(pair[1].to_owned()));
     (!is_copied || pair[1] == "(") && !(is_tag && is_global())

@@ -1,8 +1,10 @@
-//! Whether the value of an address matters, or gets where roots do not follow it.
+//! What roots do not show of addresses: whether their values matter, and which allocations they are in.
 
+use crate::Subject;
 use crate::footprint::{Footprint, Footprints, Root};
-use parac_ir::{Callee, Expr, ExprKind, StmtKind, Type, Walk};
-use std::collections::BTreeSet;
+use parac_analysis::origins::Origins;
+use parac_ir::{Callee, Expr, ExprKind, Object, Region, StmtKind, Storage, Type, Walk};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Whether an address in a root is stored, returned, made a number, or compared with a foreign one.
 pub fn are_revealed(footprints: &Footprints, root: &Root) -> bool {
@@ -47,4 +49,37 @@ fn reveals(holder: &Footprint, root: &Root) -> bool {
             }
             _ => false,
         })
+}
+
+/// The arrays that are only read, and come from other allocations than all that are written.
+pub fn apart_from_writes(subject: &Subject) -> Vec<Root> {
+    let (function, footprints) = (subject.function, &subject.footprints);
+    let shared = footprints.touched().map(|it| it.0).filter(|it| !footprints.is_constant(it));
+    let (written, read): (Vec<_>, Vec<_>) = shared.partition(|it| footprints.changes(it));
+    if read.is_empty() {
+        return Vec::new();
+    }
+    let mut region = Region::of(function.span, function.symbols.clone(), Vec::new());
+    let mut pointers = BTreeMap::new();
+    for &root in written.iter().chain(&read) {
+        let mut global = |name: &String| {
+            let object = Object { name: name.clone(), storage: Storage::File, size: None };
+            Expr::address(region.symbols.add_object(object))
+        };
+        let pointer = match root {
+            Root::Parameter(at) => function.symbols.read(function.parameters[*at]),
+            Root::Global(name, _) => global(name),
+            Root::Held(name) => global(name).load(Type::PTR),
+            _ => return Vec::new(),
+        };
+        region.body.push(StmtKind::Evaluate(pointer.clone().load(Type::BOOL)).into());
+        pointers.insert(root, pointer);
+    }
+    let targets = Origins::new(subject.unit, subject.options).targets(function, &region);
+    let sources = |root: &Root| targets.get(&pointers[root]).map(|it| &it.sources);
+    let are_apart = |a, b| sources(a).zip(sources(b)).is_some_and(|(a, b)| a.is_disjoint(b));
+    read.into_iter()
+        .filter(|it| written.iter().all(|other| are_apart(*it, *other)))
+        .cloned()
+        .collect()
 }

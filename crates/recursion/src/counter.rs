@@ -7,8 +7,8 @@ use parac_ir::{AccessKind, Callee, Expr, ExprKind, Function, ObjectId, StmtKind,
 
 pub fn plan(subject: &Subject, root: &Root, plan: &mut Recursion) -> Option<()> {
     let uses = &subject.footprints.own().uses[root];
-    let (_, element) = uses.added.filter(|_| uses.read.or(uses.written).is_none())?;
-    let (place, to) = (root.place(subject.function)?, Sum { names: Vec::new(), constant: 1 });
+    let (_, element) = uses.added.filter(|_| uses.is_counter())?;
+    let (place, to) = (root.place(subject.function)?, Sum::constant(1));
     let (from, access) = (Sum::default(), AccessKind::Write);
     plan.extents.push(Extent {
         place: place.clone(),

@@ -1,9 +1,9 @@
 //! What a function reads and writes, with all that it calls, by where its addresses start.
 
-use crate::Reason;
+use crate::{Reason, calls};
 use parac_ir::goals::{Extent, Place, Sum};
 use parac_ir::{AccessKind, BinaryOp, Callee, Expr, ExprKind, Function, ObjectId, Scalar, Stmt};
-use parac_ir::{StmtKind, Storage, TransferKind, Type, Unit, VarId, Walk};
+use parac_ir::{StmtKind, Storage, TransferKind, Type, Unit, VarId, Walk, callees};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const ALLOCATORS: [&str; 3] = ["malloc", "calloc", "free"];
@@ -14,6 +14,8 @@ pub enum Root {
     /// What the call has allocated, by the variable that got it.
     Heap(Option<VarId>),
     Literal,
+    /// Where the struct goes that the function returns.
+    Result,
     Parameter(usize),
     /// With its bytes.
     Global(String, Option<i64>),
@@ -34,7 +36,7 @@ pub fn content(global: &str, ty: &str) -> String {
 impl Root {
     /// Whether no other call can write it.
     pub fn is_own(&self) -> bool {
-        matches!(self, Self::Local(_) | Self::Heap(_) | Self::Literal)
+        matches!(self, Self::Local(_) | Self::Heap(_) | Self::Literal | Self::Result)
     }
 
     pub fn place(&self, function: &Function) -> Option<Place> {
@@ -59,7 +61,7 @@ impl Root {
     /// All of a global whose size is known.
     pub fn whole(&self, access: AccessKind) -> Option<Extent> {
         let Self::Global(name, Some(bytes)) = self else { return None };
-        let (from, to) = (Sum::default(), Sum { names: Vec::new(), constant: *bytes });
+        let (from, to) = (Sum::default(), Sum::constant(*bytes));
         Some(Extent { place: Place::Global(name.clone()), element_bytes: 1, from, to, access })
     }
 }
@@ -71,13 +73,17 @@ pub struct Uses {
     pub written: Option<u32>,
     /// For `x += y` on an integer at the root's first byte, which counts as neither of the above.
     pub added: Option<(u32, Scalar)>,
-    /// The largest step between elements.
-    pub stride: i64,
+    /// The steps between elements, and the sizes of accesses.
+    pub strides: BTreeSet<i64>,
 }
 
 impl Uses {
     pub fn changed(&self) -> Option<u32> {
         self.written.or(self.added.map(|it| it.0))
+    }
+
+    pub fn is_counter(&self) -> bool {
+        self.added.is_some() && self.read.or(self.written).is_none()
     }
 
     pub fn access(&self) -> AccessKind {
@@ -93,18 +99,20 @@ impl Uses {
         self.read = self.read.or(other.read);
         self.written = self.written.or(other.written);
         self.added = self.added.or(other.added);
-        self.stride = self.stride.max(other.stride);
+        self.strides.extend(&other.strides);
     }
 }
 
 pub struct Footprint<'a> {
     pub function: &'a Function,
+    /// Without those that end the program for want of memory.
+    pub statements: Vec<&'a Stmt>,
     pub assigned: BTreeSet<VarId>,
     vars: BTreeMap<VarId, BTreeSet<Root>>,
     pub uses: BTreeMap<Root, Uses>,
 }
 
-/// The first is the recursive function's. The others come before their callers in the text.
+/// The first is the recursive function's. The others are those that it reaches.
 pub struct Footprints<'a> {
     pub all: Vec<Footprint<'a>>,
     /// The name and the line of a call that allocates or frees.
@@ -136,9 +144,13 @@ fn addend<'e>(address: &Expr, value: &'e Expr) -> Option<&'e Expr> {
 impl<'a> Footprint<'a> {
     fn new(function: &'a Function) -> Self {
         let parameters = function.parameters.iter().enumerate();
-        let vars = parameters.map(|(at, &var)| (var, [Root::Parameter(at)].into())).collect();
-        let mut it =
-            Self { function, assigned: function.body.vars_assigned(), vars, uses: BTreeMap::new() };
+        let root = |at| match at {
+            0 if calls::gives_struct(function) => Root::Result,
+            _ => Root::Parameter(at),
+        };
+        let vars = parameters.map(|(at, &var)| (var, [root(at)].into())).collect();
+        let (assigned, (statements, uses)) = (function.body.vars_assigned(), Default::default());
+        let mut it = Self { function, statements, assigned, vars, uses };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             function.body.each_stmt(&mut |stmt| {
@@ -151,7 +163,56 @@ impl<'a> Footprint<'a> {
                 }
             });
         }
+        it.list(&function.body);
         it
+    }
+
+    fn list(&mut self, block: &'a [Stmt]) {
+        for stmt in block {
+            if !self.is_out_of_memory(stmt) {
+                self.statements.push(stmt);
+                stmt.blocks().into_iter().for_each(|it| self.list(it));
+            }
+        }
+    }
+
+    /// `if (!p) { …; exit(1); }` after `p = malloc(…)`. Whether that runs is up to the machine.
+    pub fn is_out_of_memory(&self, stmt: &Stmt) -> bool {
+        let StmtKind::If { condition, then, otherwise } = &stmt.kind else { return false };
+        let (truth, last) = match (&then[..], &otherwise[..]) {
+            ([.., last], []) => (true, last),
+            ([], [.., last]) => (false, last),
+            _ => return false,
+        };
+        let ends = |name: &&str| ["exit", "abort", "__assert_fail"].contains(name);
+        matches!(last.kind, StmtKind::Evaluate(_))
+            && callees(last).first().is_some_and(ends)
+            && self.shows_failed_allocation(condition, truth)
+    }
+
+    fn shows_failed_allocation(&self, test: &Expr, truth: bool) -> bool {
+        match (&test.kind, truth) {
+            (ExprKind::Cast(inner), _) => self.shows_failed_allocation(inner, truth),
+            (ExprKind::Unary(parac_ir::UnaryOp::Not, inner), _) if test.ty == Type::BOOL => {
+                self.shows_failed_allocation(inner, !truth)
+            }
+            (ExprKind::Binary(BinaryOp::And | BinaryOp::Or, a, b), _) => {
+                [a, b].iter().all(|it| self.shows_failed_allocation(it, truth))
+            }
+            (ExprKind::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), a, b), _) => {
+                b.as_int() == Some(0)
+                    && self.shows_failed_allocation(a, truth == (*op == BinaryOp::Ne))
+            }
+            (ExprKind::Var(var), false) => {
+                let is_other = |it: &Stmt| {
+                    matches!(&it.kind, StmtKind::Assign(to, value)
+                        if to == var && self.roots(value) != [Root::Heap(None)].into())
+                };
+                self.roots(test) == [Root::Heap(Some(*var))].into()
+                    && !self.function.body.any_stmt(is_other)
+            }
+            _ => false,
+        }
     }
 
     pub fn roots(&self, pointer: &Expr) -> BTreeSet<Root> {
@@ -219,17 +280,15 @@ impl<'a> Footprints<'a> {
     pub fn of(unit: &'a Unit, function: &'a Function) -> Result<Self, Reason> {
         let mut found = Self { all: vec![Footprint::new(function)], allocation: None };
         let mut next = 0;
-        while let Some(caller) = found.all.get(next).map(|it| it.function) {
-            let mut statements = Vec::new();
-            caller.body.each_stmt(&mut |it| statements.push(it));
-            statements.into_iter().try_for_each(|it| found.meet(unit, it, next))?;
+        while let Some(statements) = found.all.get(next).map(|it| it.statements.clone()) {
+            statements.into_iter().try_for_each(|it| found.meet(unit, it))?;
             next += 1;
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for at in (0..found.all.len()).rev() {
                 let mut uses = found.all[at].uses.clone();
-                found.all[at].function.body.each_stmt(&mut |it| found.statement(at, it, &mut uses));
+                found.all[at].statements.iter().for_each(|it| found.statement(at, it, &mut uses));
                 changed |= std::mem::replace(&mut found.all[at].uses, uses.clone()) != uses;
             }
         }
@@ -245,40 +304,24 @@ impl<'a> Footprints<'a> {
     }
 
     /// Takes in the functions that a statement calls, or refuses it.
-    fn meet(&mut self, unit: &'a Unit, stmt: &'a Stmt, caller: usize) -> Result<(), Reason> {
+    fn meet(&mut self, unit: &'a Unit, stmt: &'a Stmt) -> Result<(), Reason> {
         let line = stmt.span.line;
         match &stmt.kind {
             StmtKind::Opaque(it) => return Err(Reason::Unmodelled { what: it.what.clone(), line }),
             StmtKind::Goto => return Err(Reason::Unmodelled { what: "a `goto`".into(), line }),
             _ => {}
         }
-        let mut callees = Vec::new();
-        for value in stmt.exprs() {
-            value.each_expr(&mut |it| {
-                if let ExprKind::Call(Callee::Function(name), _) = &it.kind {
-                    callees.push(name);
-                }
-            });
-        }
-        for name in callees {
-            match unit.functions.iter().find(|it| it.name == *name) {
-                Some(_) if caller > 0 && *name == self.own().function.name => {
-                    return Err(Reason::Unmodelled {
-                        what: "a recursive call from another function".into(),
-                        line,
-                    });
-                }
-                Some(it)
-                    if it.inlinable && it.passing.is_some() && !ALLOCATORS.contains(&&name[..]) =>
-                {
+        for name in stmt.exprs().into_iter().flat_map(callees) {
+            match unit.functions.iter().find(|it| it.name == name) {
+                Some(it) if it.inlinable && it.passing.is_some() && !ALLOCATORS.contains(&name) => {
                     if self.named(name).is_none() {
                         self.all.push(Footprint::new(it));
                     }
                 }
-                None if ALLOCATORS.contains(&&name[..]) && !unit.missing.contains(name) => {
-                    self.allocation = Some((name.clone(), line));
+                None if ALLOCATORS.contains(&name) && !unit.missing.contains(name) => {
+                    self.allocation = Some((name.to_owned(), line));
                 }
-                _ => return Err(Reason::Call { callee: name.clone(), line }),
+                _ => return Err(Reason::Call { callee: name.to_owned(), line }),
             }
         }
         Ok(())
@@ -288,7 +331,7 @@ impl<'a> Footprints<'a> {
         let (own, line) = (&self.all[at], stmt.span.line);
         let mut values = stmt.exprs();
         if let StmtKind::Store { address, value } = &stmt.kind {
-            let mut uses = Uses { stride: value.ty.bytes(), ..Uses::default() };
+            let mut uses = Uses { strides: [value.ty.bytes()].into(), ..Uses::default() };
             match addend(address, value) {
                 Some(addend) => {
                     (uses.added, values) = (Some((line, value.ty.scalar)), vec![address, addend])
@@ -301,11 +344,11 @@ impl<'a> Footprints<'a> {
         let written = Uses { written: Some(line), ..Uses::default() };
         let mut visit = |expr: &Expr| match &expr.kind {
             ExprKind::Load(address) => {
-                own.note(address, &Uses { stride: expr.ty.bytes(), ..read.clone() }, into)
+                own.note(address, &Uses { strides: [expr.ty.bytes()].into(), ..read.clone() }, into)
             }
             ExprKind::Element { base, stride, .. } => own.note(
                 base,
-                &Uses { stride: stride.as_int().unwrap_or(0), ..Uses::default() },
+                &Uses { strides: stride.as_int().into_iter().collect(), ..Uses::default() },
                 into,
             ),
             ExprKind::Call(Callee::Transfer(it), arguments) => {
@@ -329,6 +372,11 @@ impl<'a> Footprints<'a> {
     /// What the recursive function touches outside its own memory.
     pub fn touched(&self) -> impl Iterator<Item = (&Root, &Uses)> {
         self.own().uses.iter().filter(|it| it.1.read.or(it.1.changed()).is_some())
+    }
+
+    /// Whether it is a global of known size that is only read.
+    pub fn is_constant(&self, root: &Root) -> bool {
+        matches!(root, Root::Global(_, Some(_))) && !self.changes(root)
     }
 
     pub fn changes(&self, root: &Root) -> bool {

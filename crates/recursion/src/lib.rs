@@ -3,31 +3,40 @@
 //!
 //! | Rule | Applies to |
 //! |---|---|
-//! | `divided` | Calls that write disjoint parts of arrays |
+//! | `divided` | Calls that write disjoint parts of arrays, if need be behind a `fence` |
 //! | `rehearsed` | Calls that write nothing, or only what `counter`, `trail` or `restored` can copy |
+//!
+//! `selects` is a pass of its own, over the functions that these rules have taken.
 
+mod accomplices;
 mod addresses;
 mod calls;
 mod counter;
 mod divided;
+mod division;
+mod fence;
 mod footprint;
 mod invariants;
+mod parts;
 mod ranges;
 mod reason;
 mod rehearsed;
 mod restored;
 mod results;
 mod runs;
+mod selects;
+mod straight;
+mod tail;
 mod trail;
 
 use footprint::{Footprints, Root};
 use parac_ir::goals::{Carried, Recursion, Strategy};
-use parac_ir::{
-    Expr, ExprKind, Function, Options, Origin, Passing, Storage, Type, Unit, VarId, Walk,
-};
+use parac_ir::{Expr, ExprKind, Function, Options, Origin, Passing, StmtKind, Storage, Type};
+use parac_ir::{Unit, VarId, Walk};
 
-pub use calls::recursive_lines;
+pub use calls::{Cycle, recursive_lines};
 pub use reason::Reason;
+pub use selects::selections;
 
 /// The operations that isl may spend on one claim.
 const ISL_QUOTA: u64 = 6_000_000;
@@ -35,6 +44,7 @@ const ISL_QUOTA: u64 = 6_000_000;
 /// A function that calls itself, and what is known about it.
 struct Subject<'a> {
     unit: &'a Unit,
+    cycle: &'a Cycle<'a>,
     function: &'a Function,
     options: &'a Options,
     footprints: Footprints<'a>,
@@ -70,31 +80,46 @@ pub fn spawned(function: &Function) -> Result<Recursion, Reason> {
     Ok(Recursion {
         function: function.name.clone(),
         parameters,
-        returns_value: passing.first() == Some(&Passing::Result)
+        returns_value: calls::gives_struct(function)
+            || function.body.any_stmt(|it| matches!(it.kind, StmtKind::Return(Some(_))))
             || function.body.any_expr(gives_value),
         strategy: Strategy::Spawned,
         private: Vec::new(),
+        cycle: vec![function.name.clone()],
+        callees: Vec::new(),
         accomplices: Vec::new(),
         ascending: Vec::new(),
         extents: Vec::new(),
+        fence: None,
     })
 }
 
-/// The plan for a function of plain C that calls itself.
-pub fn found(unit: &Unit, function: &Function, options: &Options) -> Result<Recursion, Reason> {
-    if calls::most_on_a_path(function) < 2 {
+/// A plan for each function of a cycle in plain C.
+pub fn found(unit: &Unit, cycle: &Cycle, options: &Options) -> Result<Vec<Recursion>, Reason> {
+    if cycle.members.iter().all(|it| cycle.most_on_a_path(it) < 2) {
         return Err(Reason::Chain);
     }
-    if calls::sites(function).iter().any(|it| function.keeps_serial(it.0.span)) {
+    cycle.members.iter().map(|function| member(unit, cycle, function, options)).collect()
+}
+
+fn member(
+    unit: &Unit,
+    cycle: &Cycle,
+    function: &Function,
+    options: &Options,
+) -> Result<Recursion, Reason> {
+    if cycle.sites(function).iter().any(|it| function.keeps_serial(it.stmt.span)) {
         return Err(Reason::KeptSerial);
     }
-    let plan = spawned(function)?;
-    let subject = Subject { unit, function, options, footprints: Footprints::of(unit, function)? };
+    let (mut plan, footprints) = (spawned(function)?, Footprints::of(unit, function)?);
+    let reached = footprints.all.iter().map(|it| it.function.name.clone());
+    (plan.cycle, plan.callees) = reached.partition(|it| cycle.named(it).is_some());
+    let subject = Subject { unit, cycle, function, options, footprints };
     if options.exact_float_flags {
         return Err(Reason::FloatFlags);
     }
     let plan = rehearsed::plan(&subject, plan.clone()).or_else(|reason| match reason {
-        Reason::SharedWrite { .. } => {
+        Reason::SharedWrite { .. } if cycle.members.len() == 1 => {
             divided::plan(&subject, plan).map_err(|it| it.unwrap_or(reason))
         }
         reason => Err(reason),
@@ -105,25 +130,18 @@ pub fn found(unit: &Unit, function: &Function, options: &Options) -> Result<Recu
     if writes && subject.footprints.touched().any(|it| is_hidden(it.0)) {
         return Err(Reason::Uncopyable("a parameter that hides a global of its callees".into()));
     }
-    if writes && let Some(name) = subject.late_global() {
-        return Err(Reason::Uncopyable(format!(
-            "a callee whose `{name}` may be declared after it"
-        )));
-    }
     Ok(plan)
 }
 
 impl Subject<'_> {
-    /// A global that the guard needs, and that no function has named by then.
-    fn late_global(&self) -> Option<&str> {
-        let start = self.function.span.start;
-        let early = self.unit.functions.iter().filter(|it| it.span.start <= start);
-        let objects = early.flat_map(|it| &it.symbols.objects);
-        let known: Vec<_> = objects.filter(|it| it.storage == Storage::File).collect();
-        self.footprints.touched().find_map(|(root, _)| match root {
-            Root::Global(name, _) if known.iter().all(|it| it.name != *name) => Some(&name[..]),
-            _ => None,
-        })
+    /// The positions of the integer parameters.
+    fn integers(&self) -> Vec<usize> {
+        let Function { parameters, symbols, .. } = self.function;
+        (0..parameters.len()).filter(|&at| symbols[parameters[at]].ty.scalar.is_integer()).collect()
+    }
+
+    fn parameter_name(&self, position: usize) -> String {
+        parameter_name(self.function, self.function.parameters[position])
     }
 }
 

@@ -1,10 +1,11 @@
 //! Runs a function on sets of integer values, with its callees, and shows each access to a claim.
 //!
 //! A pointer's value is its offset from its root. What is loaded is unknown. Signed arithmetic is
-//! exact, since it may not overflow; any other is exact where it is proved not to wrap.
+//! exact, since it may not overflow; any other is exact where it is proved not to wrap. A claim with a
+//! formal pitch takes 64-bit values modulo 2^64, and trusts a comparison only of those that are small.
 
 use crate::footprint::{Footprint, Root};
-use crate::{Reason, Subject, invariants};
+use crate::{Reason, Subject, invariants, parts};
 use parac_ir::{
     BinaryOp, Callee, Expr, ExprKind, Loop, Scalar, Stmt, StmtKind, TransferKind, Type,
 };
@@ -36,7 +37,18 @@ pub trait Claim {
     fn access(&self, state: &mut Set, access: Access) -> Result<(), Reason>;
     fn call(&self, state: &mut Set, site: &Stmt, arguments: &[Argument]) -> Result<(), Reason>;
     /// The claim's own unknowns that an access may change.
-    fn changing(&self) -> Vec<Dim>;
+    fn changing(&self) -> Vec<Dim> {
+        Vec::new()
+    }
+    /// Whether a variable stands for [`parts::formal_pitch`].
+    fn has_formal_pitch(&self) -> bool {
+        false
+    }
+    /// The address that a test at run time keeps within bounds, at the start of each round.
+    fn fenced(&self, _round: &Stmt) -> Option<&Expr> {
+        None
+    }
+    fn assume_within(&self, _state: &mut Set, _root: Option<Root>, _offset: &Term) {}
 }
 
 /// What a parameter was on entry.
@@ -188,6 +200,7 @@ impl<'a> Machine<'a> {
     fn statement(&mut self, state: &mut Set, stmt: &'a Stmt) -> Result<(), Reason> {
         self.stmt = Some(stmt);
         match &stmt.kind {
+            _ if self.frame().footprint.is_out_of_memory(stmt) => {}
             StmtKind::Assign(var, expr) => {
                 let (value, held) = (self.value(state, expr)?, self.unknown());
                 if is_tracked(expr.ty) {
@@ -249,6 +262,10 @@ impl<'a> Machine<'a> {
         let (around, mark) = (entry.exists(|it| changing.contains(&it)), self.temporaries);
         loop {
             let mut top = guesses.iter().fold(around.clone(), |all, it| all.and(it)).simplified();
+            if let Some(address) = { self.claim }.fenced(stmt) {
+                let offset = self.value(&mut top, address)?;
+                self.claim.assume_within(&mut top, self.root(address), &offset);
+            }
             self.block(&mut top, &it.head)?;
             self.stmt = Some(stmt);
             let (mut inside, done) = self.test(top, &it.condition)?;
@@ -281,17 +298,17 @@ impl<'a> Machine<'a> {
                 return self.test(fails, right).map(|it| (it.0.or(&holds), it.1));
             }
             ExprKind::Binary(op, left, right) if op.is_comparison() => {
-                let terms = (self.value(&mut state, left)?, self.value(&mut state, right)?);
+                let terms = (self.number(&mut state, left)?, self.number(&mut state, right)?);
                 if !(left.ty.scalar.is_integer() || left.ty == Type::BOOL) {
                     return Ok((state.clone(), state));
                 }
                 (*op, terms.0, terms.1)
             }
             ExprKind::Cast(inner) if inner.ty.scalar.is_integer() => {
-                (BinaryOp::Ne, self.value(&mut state, inner)?, Term::constant(0))
+                (BinaryOp::Ne, self.number(&mut state, inner)?, Term::constant(0))
             }
             ExprKind::Int(_) | ExprKind::Var(_) => {
-                (BinaryOp::Ne, self.value(&mut state, condition)?, Term::constant(0))
+                (BinaryOp::Ne, self.number(&mut state, condition)?, Term::constant(0))
             }
             _ => return self.value(&mut state, condition).map(|_| (state.clone(), state)),
         };
@@ -332,6 +349,23 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// A value of which more is asked than sums and products.
+    fn number(&mut self, state: &mut Set, expr: &'a Expr) -> Result<Term, Reason> {
+        let term = self.value(state, expr)?;
+        let may_be_formal = self.claim.has_formal_pitch() && expr.ty.scalar.is_integer();
+        Ok(if may_be_formal { self.unless_wrapped(state, term, expr.ty.scalar) } else { term })
+    }
+
+    /// A product of which one factor is a small multiple of the formal pitch.
+    fn by_pitch(&self, state: &Set, a: &Term, b: &Term) -> Option<Term> {
+        let pitch = self.claim.has_formal_pitch().then(|| parts::formal_pitch(1))?;
+        [1, 2, 4, 8, 16].into_iter().find_map(|factor| {
+            let is_pitch = |it: &Term| state.implies(&it.equals(&pitch.times(factor)));
+            let other = if is_pitch(b) { a } else { is_pitch(a).then_some(b)? };
+            Some(parts::times_formal_pitch(other).times(factor))
+        })
+    }
+
     fn either(&mut self, state: &mut Set, sides: [(Set, Term); 2]) -> Term {
         let chosen = self.unknown();
         *state = sides.iter().map(|(set, value)| set.and(&chosen.equals(value))).collect();
@@ -340,15 +374,22 @@ impl<'a> Machine<'a> {
 
     fn value(&mut self, state: &mut Set, expr: &'a Expr) -> Result<Term, Reason> {
         let ty = expr.ty.scalar;
+        let is_modular = self.claim.has_formal_pitch() && ty.bytes() == 8;
         Ok(match &expr.kind {
             ExprKind::Int(value) if ty != Scalar::Ptr && (*value >= 0 || ty.is_signed()) => {
                 Term::constant(*value)
             }
             ExprKind::Var(var) if is_tracked(expr.ty) => Term::dim(self.dim(*var)),
             ExprKind::Address(_) => Term::constant(0),
-            ExprKind::Element { base, index, stride } if stride.as_int().is_some() => {
+            ExprKind::Element { base, index, stride } => {
                 let (base, index) = (self.value(state, base)?, self.value(state, index)?);
-                base.plus(&index.times(stride.as_int().unwrap_or_default()))
+                let offset = match stride.as_int() {
+                    Some(stride) => Some(index.times(stride)),
+                    None => {
+                        self.value(state, stride).map(|it| self.by_pitch(state, &index, &it))?
+                    }
+                };
+                offset.map_or_else(|| self.unknown(), |it| base.plus(&it))
             }
             ExprKind::Load(address) => self.load(state, address, expr)?,
             ExprKind::Call(callee, arguments) => self.call(state, callee, arguments)?,
@@ -368,25 +409,32 @@ impl<'a> Machine<'a> {
             {
                 let (term, from, to) =
                     (self.value(state, inner)?, inner.ty.scalar.range(), ty.range());
-                if to.0 <= from.0 && from.1 <= to.1 {
+                if is_modular || to.0 <= from.0 && from.1 <= to.1 {
                     term
                 } else {
                     self.unless_wrapped(state, term, ty)
                 }
             }
             ExprKind::Binary(op, left, right) if ty.is_integer() => {
-                let (a, b) = (self.value(state, left)?, self.value(state, right)?);
+                let is_ring = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
+                let a = if is_ring { self.value(state, left)? } else { self.number(state, left)? };
+                let b = self.value(state, right)?;
                 let term = match (op, left.as_int(), right.as_int()) {
                     (BinaryOp::Add, ..) => a.plus(&b),
                     (BinaryOp::Sub, ..) => a.minus(&b),
                     (BinaryOp::Mul, _, Some(factor @ 0..)) => a.times(factor),
                     (BinaryOp::Mul, Some(factor @ 0..), _) => b.times(factor),
+                    (BinaryOp::Mul, ..) => {
+                        self.by_pitch(state, &a, &b).unwrap_or_else(|| self.unknown())
+                    }
+                    (BinaryOp::Shl, _, Some(count @ 0..32)) => a.times(1 << count),
                     (BinaryOp::Div, _, Some(1..)) => return Ok(a.quotient(&b)),
                     (BinaryOp::Rem, _, Some(1..)) => return Ok(a.remainder(&b)),
                     (BinaryOp::Shr, _, Some(count @ 0..32)) => return Ok(a.floor_div(1 << count)),
                     _ => return Ok(self.unknown()),
                 };
-                let is_exact = ty.is_signed() && !self.subject.options.signed_wraps;
+                let may_wrap = *op == BinaryOp::Shl || self.subject.options.signed_wraps;
+                let is_exact = is_modular || (ty.is_signed() && !may_wrap);
                 if is_exact { term } else { self.unless_wrapped(state, term, ty) }
             }
             _ => {

@@ -69,8 +69,8 @@ impl Display for Reason {
             ),
             Self::SharedWrite { name, line, read: Some(read) } => write!(
                 f,
-                "the calls share {name}, as they would a memo table: it is written at line {line}, and a \
-                 later call may read it at line {read}; if you can, give each call its own part"
+                "the calls share {name}, as they would a memo table or a best so far: it is written at \
+                 line {line}, and a later call may read it at line {read}; if you can, give each call its own part"
             ),
             Self::SharedWrite { name, line, read: None } => {
                 write!(f, "several calls may write {name} at line {line}; return the value instead")
@@ -80,8 +80,8 @@ impl Display for Reason {
             }
             Self::NeedsResult { line } => write!(
                 f,
-                "what line {line} does depends on the result of an earlier call; make all calls first, \
-                 and then combine their results"
+                "what line {line} does depends on the result of an earlier call, as in pruning by the best \
+                 so far; if you can, make all calls first, and then combine their results"
             ),
             Self::LendsLocal { line } => {
                 write!(

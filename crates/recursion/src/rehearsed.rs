@@ -8,31 +8,28 @@
 //! the very order of the source. So no call may depend on a result.
 
 use crate::footprint::Root;
-use crate::{Reason, Subject, addresses, calls, counter, restored, results, trail};
+use crate::{Reason, Subject, accomplices, addresses, counter, restored, results, trail};
 use parac_ir::goals::{Place, Recursion, Role, Strategy, Sum};
-use parac_ir::{AccessKind, Function, ObjectId, Passing, Storage};
+use parac_ir::{AccessKind, Function, ObjectId, Passing};
 
 pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason> {
     let (function, footprints) = (subject.function, &subject.footprints);
-    let passing = function.passing.as_deref().unwrap_or_default();
-    if passing.first() == Some(&Passing::Result) {
-        return Err(Reason::Unmodelled {
-            what: "a struct as its result".into(),
-            line: function.span.line,
-        });
-    }
-    let is_by_value = |at: usize| matches!(passing[at], Passing::Record(_));
     let (mut unbounded, mut copied) = (None, Vec::new());
     for (root, uses) in footprints.touched() {
         let Some(line) = uses.changed() else {
             match root.whole(AccessKind::Read) {
                 Some(extent) => plan.extents.push(extent),
-                None if matches!(root, Root::Parameter(at) if is_by_value(*at)) => {}
+                None if matches!(root, Root::Parameter(at) if is_by_value(function, *at)) => {}
                 None => unbounded = Some(root),
             }
             continue;
         };
         let rules = [counter::plan, restored::plan, trail::plan];
+        let rules = match root {
+            _ if subject.cycle.members.len() == 1 => &rules[..],
+            Root::Global(..) => &rules[..1],
+            _ => &[],
+        };
         let shared = Reason::SharedWrite { name: root.noun(function), line, read: uses.read };
         (is_handed_on(subject, root) && !addresses::are_revealed(footprints, root))
             .then(|| rules.iter().find_map(|rule| rule(subject, root, &mut plan)))
@@ -41,8 +38,7 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
         copied.push(root);
         if let Some(Place::Behind(name)) = root.place(function) {
             // A null pointer has nothing to copy, and the function may test for one.
-            let address = Sum { names: vec![format!("(unsigned long){name}")], constant: 0 };
-            plan.ascending.push(vec![Sum { names: Vec::new(), constant: 1 }, address]);
+            plan.ascending.push(vec![Sum::constant(1), Sum::of(format!("(unsigned long){name}"))]);
         }
     }
     for (root, private) in copied.into_iter().zip(&plan.private) {
@@ -56,10 +52,10 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
             });
         }
     }
-    for (stmt, arguments) in calls::sites(function) {
-        let lent = arguments.iter().enumerate().filter(|it| !is_by_value(it.0));
+    for site in subject.cycle.sites(function) {
+        let lent = site.arguments.iter().enumerate().filter(|it| !is_by_value(site.callee, it.0));
         if lent.flat_map(|it| footprints.own().roots(it.1)).any(|it| matches!(it, Root::Local(_))) {
-            return Err(Reason::LendsLocal { line: stmt.span.line });
+            return Err(Reason::LendsLocal { line: site.stmt.span.line });
         }
     }
     if footprints.touched().any(|it| *it.0 == Root::Unknown) {
@@ -74,51 +70,26 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
         return Err(Reason::Call { callee, line });
     }
     results::are_only_combined(subject)?;
-    plan.accomplices = accomplices(subject, &plan)?;
+    let is_copied =
+        |name: &str| plan.private.iter().any(|it| it.place == Place::Global(name.to_owned()));
+    let names_one = |it: &Root| matches!(it, Root::Global(name, _) if is_copied(name));
+    plan.accomplices = accomplices::among(subject, |it| it.uses.keys().any(names_one), is_copied)?;
     Ok(Recursion { strategy: Strategy::Rehearsed, ..plan })
+}
+
+/// Whether the argument at this position is a struct, or the place for one that is returned.
+pub fn is_by_value(callee: &Function, position: usize) -> bool {
+    let passing = callee.passing.as_deref().unwrap_or_default();
+    matches!(passing.get(position), Some(Passing::Record(_) | Passing::Result))
 }
 
 /// Whether each recursive call gets the place as this call did, and by no other way.
 fn is_handed_on(subject: &Subject, root: &Root) -> bool {
     let own = subject.footprints.own();
-    calls::sites(subject.function).iter().all(|(_, arguments)| {
-        arguments.iter().enumerate().all(|(at, argument)| match *root == Root::Parameter(at) {
+    subject.cycle.sites(subject.function).iter().all(|site| {
+        site.arguments.iter().enumerate().all(|(at, argument)| match *root == Root::Parameter(at) {
             true => own.exact(argument).as_ref() == Some(root),
             false => !own.roots(argument).contains(root),
         })
     })
-}
-
-/// The callees that must be copied too, since they lead to a global that goals have copies of.
-fn accomplices(subject: &Subject, plan: &Recursion) -> Result<Vec<String>, Reason> {
-    let is_copied =
-        |name: &str| plan.private.iter().any(|it| it.place == Place::Global(name.to_owned()));
-    let names_one = |it: &Root| matches!(it, Root::Global(name, _) if is_copied(name));
-    let all = subject.footprints.all.iter().enumerate();
-    let involved =
-        all.filter(|(at, it)| *at == 0 || it.uses.keys().any(names_one)).map(|it| it.1.function);
-    let involved: Vec<_> = involved.collect();
-    for function in &involved {
-        let (vars, objects) = (&function.symbols.vars, &function.symbols.objects);
-        let locals = objects.iter().filter(|it| it.storage != Storage::File).map(|it| &it.name);
-        let mut locals = locals.chain(
-            vars.iter().filter(|it| it.origin == parac_ir::Origin::Declared).map(|it| &it.name),
-        );
-        let hides =
-            locals.any(|name| is_copied(name) || involved.iter().any(|it| it.name == *name));
-        // The copies are made in the order of the text, where the recursive function stands.
-        let precedes = |it: &&Function| it.span.start < function.span.start;
-        let is_late = function.span.start > subject.function.span.start
-            || involved
-                .iter()
-                .copied()
-                .filter(precedes)
-                .any(|it| calls::recurses(function, &it.body[..]));
-        if hides || is_late || objects.iter().any(|it| it.storage == Storage::Static) {
-            let what =
-                format!("a name that is hidden, static or declared late in `{}`", function.name);
-            return Err(Reason::Uncopyable(what));
-        }
-    }
-    Ok(involved[1..].iter().map(|it| it.name.clone()).collect())
 }

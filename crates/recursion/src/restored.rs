@@ -8,6 +8,7 @@
 
 use crate::Subject;
 use crate::footprint::Root;
+use crate::results::jumps;
 use parac_ir::goals::{Private, Recursion, Role};
 use parac_ir::{
     AccessKind, BinaryOp, Callee, Expr, ExprKind, Scalar, Stmt, StmtKind, UnaryOp, Walk,
@@ -76,13 +77,6 @@ fn zeros(expr: &Expr, truth: bool) -> Vec<&Expr> {
     }
 }
 
-fn jumps(stmt: &Stmt) -> bool {
-    matches!(
-        stmt.kind,
-        StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) | StmtKind::Label
-    )
-}
-
 /// Whether a value is 0, perhaps by way of the statements before it, as in `a = b = 0`.
 fn is_zero(value: &Expr, before: &[Stmt]) -> bool {
     match &widened(value).kind {
@@ -127,7 +121,7 @@ impl<'a> Marks<'a> {
                     && is_zero(last, &block[..end])
                     && self.is_steady(address)
                     && address.vars_read().is_disjoint(&between.vars_assigned())
-                    && !between.any_stmt(jumps);
+                    && !between.any_stmt(|it| jumps(it) || it.kind == StmtKind::Label);
                 is_undone.then_some(())?;
             }
             let assigned = block[at..=end].vars_assigned();

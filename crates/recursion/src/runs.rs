@@ -9,6 +9,10 @@ pub struct Site<'a> {
     pub turn: Turn,
     /// The earlier sites whose calls may not have ended.
     pub beside: std::ops::Range<usize>,
+    /// Whether no `if` of its run is around it.
+    pub is_sure: bool,
+    /// Whether the function may return between the start of its run and this call.
+    pub follows_return: bool,
 }
 
 /// In the order of the text. None unless each call is a statement, outside any loop.
@@ -30,7 +34,7 @@ struct Runs<'a> {
     sites: Vec<Site<'a>>,
 }
 
-fn is_arithmetic(expr: &Expr) -> bool {
+pub fn is_arithmetic(expr: &Expr) -> bool {
     !expr.any_expr(|it| matches!(it.kind, ExprKind::Load(_) | ExprKind::Call(..)))
 }
 
@@ -72,13 +76,13 @@ impl<'a> Runs<'a> {
     /// Gives the number of statements, as `single` does.
     fn run(&mut self, run: &'a [Stmt], last: Turn) -> usize {
         let first = self.sites.len();
+        let mut follows_return = false;
         run.each_stmt(&mut |stmt| {
+            follows_return |= matches!(stmt.kind, StmtKind::Return(_));
             if self.call(stmt).is_some() {
-                self.sites.push(Site {
-                    stmt,
-                    turn: Turn::Offered,
-                    beside: first..self.sites.len(),
-                });
+                let is_sure = run.iter().any(|it| std::ptr::eq(it, stmt));
+                let (turn, beside) = (Turn::Offered, first..self.sites.len());
+                self.sites.push(Site { stmt, turn, beside, is_sure, follows_return });
             }
         });
         if let Some(site) = self.sites[first..].last_mut() {

@@ -9,7 +9,8 @@
 //! sibling left, and a copy serves as well.
 
 use crate::counter::is_isolated;
-use crate::footprint::{Root, content};
+use crate::footprint::Root;
+use crate::parts::signed_content;
 use crate::ranges::{self, Access, Argument, Claim, Effect, ghost, initial};
 use crate::{ISL_QUOTA, Reason, Subject};
 use parac_ir::goals::{Extent, Private, Recursion, Role, Sum};
@@ -46,8 +47,7 @@ pub fn plan(subject: &Subject, board: &Root, plan: &mut Recursion) -> Option<()>
         _ => {}
     });
     let element = element.filter(|it| it.is_integer() && !matches!(board, Root::Held(_)))?;
-    let is_integer = |at: &usize| function.symbols[function.parameters[*at]].ty.scalar.is_integer();
-    let integers: Vec<_> = (0..function.parameters.len()).filter(is_integer).collect();
+    let integers = subject.integers();
     let mut limits = Vec::new();
     if let Root::Global(_, bytes) = board {
         limits.push((Limit::Constant, (*bytes)? / element.bytes()));
@@ -82,23 +82,16 @@ pub fn plan(subject: &Subject, board: &Root, plan: &mut Recursion) -> Option<()>
         { guesses }.find(|it| ranges::prove(subject, it, it.given()).is_ok())
     })
     .ok()??;
-    let name = |at: usize| plan.parameters[at].0.clone();
+    let name = |at: usize| subject.parameter_name(at);
     let names = match &trail.limit {
         Limit::Parameter(at) => vec![name(*at)],
-        Limit::Global(Root::Global(name, bytes)) => {
-            vec![content(name, if *bytes == Some(4) { "int" } else { "long" })]
-        }
+        Limit::Global(root) => vec![signed_content(root)],
         _ => Vec::new(),
     };
     let (depth, length, place) =
         (name(trail.depth), Sum { names, constant: trail.constant }, board.place(function)?);
-    let longest = Sum { names: Vec::new(), constant: LONGEST };
-    plan.ascending.push(vec![
-        Sum::default(),
-        Sum { names: vec![depth.clone()], constant: 0 },
-        length.clone(),
-        longest,
-    ]);
+    let (first, longest) = (Sum::of(depth.clone()), Sum::constant(LONGEST));
+    plan.ascending.push(vec![Sum::default(), first, length.clone(), longest]);
     let (from, to, access) = (Sum::default(), length.clone(), AccessKind::Write);
     plan.extents.push(Extent {
         place: place.clone(),

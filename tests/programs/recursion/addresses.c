@@ -88,7 +88,7 @@ static void inner(void) { count++; }
 static void declared_first(int n) {
     outer();
     if (n < 2) return;
-    declared_first(n - 1); // expect: serial, "declared late"
+    declared_first(n - 1); // expect: parallel
     declared_first(n - 2);
 }
 
@@ -98,7 +98,7 @@ static void weighed(int n) {
     int own = weight(n);
     count += own;
     if (n < 2) return;
-    weighed(n - 1); // expect: serial, "`weights` may be declared after"
+    weighed(n - 1); // expect: parallel
     weighed(n - 2);
 }
 

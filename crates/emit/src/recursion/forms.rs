@@ -1,9 +1,12 @@
 //! The original and the watchful form, the entry, and the record that carries a call between them.
 
 use super::text::{Definition, Edit};
+use super::trial::{ESCAPE, IS_FENCED};
 use super::{OFFERS, type_name};
 use parac_ir::goals::{Carried, Place, Recursion, Strategy};
 use parac_ir::{Options, Scalar};
+
+const WATCH: (&str, &str) = ("struct __parac_watch *", "__parac_watch");
 
 pub struct Forms<'a> {
     pub plan: &'a Recursion,
@@ -11,13 +14,17 @@ pub struct Forms<'a> {
     accomplices: Vec<&'a Definition<'a>>,
     /// The globals of which goals have copies. Each form takes their addresses first.
     pub globals: Vec<&'a str>,
-    /// Those addresses and the function's own parameters, as the record holds them.
+    /// Those addresses, or the escape of a trial, and the function's own parameters, as the record holds them.
     pub members: Vec<(String, Carried)>,
     pub out: Vec<u8>,
 }
 
 pub fn address_of(global: &str) -> String {
     format!("__parac_at_{global}")
+}
+
+fn name_of(what: &str, function: &str) -> String {
+    format!("__parac_{what}_{function}")
 }
 
 impl<'a> Forms<'a> {
@@ -27,8 +34,10 @@ impl<'a> Forms<'a> {
             Place::Behind(_) => None,
         });
         let globals: Vec<_> = globals.collect();
-        let addresses = globals.iter().map(|it| (address_of(it), Carried::Scalar(Scalar::Ptr)));
-        let members = addresses.chain(plan.parameters.iter().cloned()).collect();
+        let escape = plan.fence.as_ref().map(|_| ESCAPE.to_owned());
+        let hidden = escape.into_iter().chain(globals.iter().map(|it| address_of(it)));
+        let hidden = hidden.map(|it| (it, Carried::Scalar(Scalar::Ptr)));
+        let members = hidden.chain(plan.parameters.iter().cloned()).collect();
         let accomplices =
             all.iter().filter(|it| plan.accomplices.iter().any(|name| name == it.name()));
         Self {
@@ -43,7 +52,7 @@ impl<'a> Forms<'a> {
 
     /// The name of one of the things that the function gets.
     pub fn named(&self, what: &str) -> String {
-        format!("__parac_{what}_{}", self.plan.function)
+        name_of(what, &self.plan.function)
     }
 
     pub fn put(&mut self, text: impl AsRef<[u8]>) {
@@ -74,23 +83,51 @@ impl<'a> Forms<'a> {
         if self.plan.returns_value { "return __parac_value;" } else { "return;" }
     }
 
-    fn addresses(&self) -> Vec<String> {
-        self.globals.iter().map(|it| address_of(it)).collect()
+    /// The types and names of what a copy takes before its own parameters.
+    fn hidden(
+        &self,
+        definition: &Definition,
+        first: Option<(&str, &str)>,
+    ) -> Vec<(String, String)> {
+        let trial = match self.accomplices.iter().any(|it| it.name() == definition.name()) {
+            true => ("struct __parac_fence ", "__parac_fence"),
+            false => ("void *", ESCAPE),
+        };
+        let named = first.into_iter().chain(self.plan.fence.as_ref().and(Some(trial)));
+        let addresses =
+            self.globals.iter().map(|it| (format!("__typeof__({it}) *"), address_of(it)));
+        named.map(|(ty, name)| (ty.to_owned(), name.to_owned())).chain(addresses).collect()
     }
 
-    /// `first` is the parameter, by type and name, that comes before all others.
+    fn redirect(&self, name: String, like: &Definition, first: Option<(&str, &str)>) -> Edit {
+        Edit::Redirect(name, self.hidden(like, first).into_iter().map(|it| it.1).collect())
+    }
+
     fn header(&self, definition: &Definition, name: &str, first: Option<(&str, &str)>) -> Vec<u8> {
-        let addresses =
-            self.globals.iter().map(|it| format!("__typeof__({it}) *{}", address_of(it)));
-        let first = first.map(|(ty, name)| format!("{ty}{name}")).into_iter().chain(addresses);
-        [name.as_bytes(), &definition.parameters(&first.collect::<Vec<_>>())].concat()
+        let hidden = self.hidden(definition, first).into_iter().map(|(ty, name)| ty + &name);
+        [name.as_bytes(), &definition.parameters(&hidden.collect::<Vec<_>>())].concat()
+    }
+
+    fn form_header(&self, form: &str, first: Option<(&str, &str)>) -> Vec<u8> {
+        let inline = if form == "watchful" { "__inline__ " } else { "" };
+        let specifiers = format!("static {inline}{} ", self.named("result"));
+        [specifiers.into_bytes(), self.header(self.definition, &self.named(form), first)].concat()
+    }
+
+    fn accomplice_header(&self, it: &Definition) -> Vec<u8> {
+        let specifiers =
+            String::from_utf8_lossy(it.source(&(it.outline.start..it.outline.name.start)));
+        let is_static = specifiers.split_whitespace().any(|it| it == "static");
+        let specifiers = format!("\n{}{specifiers} ", if is_static { "" } else { "static " });
+        let name = self.named(&format!("with_{}", it.name()));
+        [specifiers.into_bytes(), self.header(it, &name, None)].concat()
     }
 
     fn edit(&self, word: &str, is_call: bool) -> Edit {
         if self.globals.contains(&word) {
             Edit::Rename(format!("(*{})", address_of(word)))
-        } else if is_call && self.plan.accomplices.iter().any(|it| it == word) {
-            Edit::Redirect(self.named(&format!("with_{word}")), self.addresses())
+        } else if is_call && let Some(it) = self.accomplices.iter().find(|it| it.name() == word) {
+            self.redirect(self.named(&format!("with_{word}")), it, None)
         } else {
             Edit::Keep
         }
@@ -104,42 +141,26 @@ impl<'a> Forms<'a> {
         [opening, test]: [&str; 2],
         callee: impl Fn(usize) -> Option<&'static str>,
     ) {
-        let mut calls = 0;
-        let body = self.definition.body(opening, test, |word, is_call| {
-            if !is_call || word != self.plan.function {
+        let (mut calls, opening) = (0, format!("{opening}{}", self.fencing()));
+        let body = self.definition.body(&opening, test, |word, is_call| {
+            if !is_call || self.plan.cycle.iter().all(|it| it != word) {
                 return self.edit(word, is_call);
             }
             calls += 1;
-            let first = first.map(|it| it.1.to_owned()).into_iter().chain(self.addresses());
-            callee(calls - 1)
-                .map_or(Edit::Keep, |it| Edit::Redirect(self.named(it), first.collect()))
+            let redirect = |form| self.redirect(name_of(form, word), self.definition, first);
+            callee(calls - 1).map_or(Edit::Keep, redirect)
         });
-        let inline = if form == "watchful" { "__inline__ " } else { "" };
-        self.put(format!("static {inline}{} ", self.named("result")));
-        self.put(self.header(self.definition, &self.named(form), first));
+        self.put(self.form_header(form, first));
         self.put(body);
     }
 
-    /// Each is defined before the function and the accomplices that call it.
-    fn copy_accomplices(&mut self) {
+    /// What follows the declarations of all functions of the cycle.
+    pub fn definitions(mut self, options: &Options) -> Vec<u8> {
+        let opening = if self.plan.fence.is_some() { IS_FENCED } else { "" };
         for it in self.accomplices.clone() {
-            let specifiers =
-                String::from_utf8_lossy(it.source(&(it.outline.start..it.outline.name.start)));
-            let is_static = specifiers.split_whitespace().any(|it| it == "static");
-            self.put(format!("\n{}{specifiers} ", if is_static { "" } else { "static " }));
-            self.put(self.header(it, &self.named(&format!("with_{}", it.name())), None));
-            self.put(it.body("", "", |word, is_call| self.edit(word, is_call)));
+            self.put(self.accomplice_header(it));
+            self.put(it.body(opening, "", |word, is_call| self.edit(word, is_call)));
         }
-    }
-
-    pub fn all(mut self, options: &Options) -> Vec<u8> {
-        let outline = self.definition.outline;
-        let own_header = self.definition.source(&(outline.start..outline.body.start));
-        let own_header = [&self.definition.marker(outline.start), own_header].concat();
-        self.put(&own_header);
-        self.put(";\n");
-        self.declarations();
-        self.copy_accomplices();
         let plain = format!("enum {{ {OFFERS} = 0 }};");
         self.copy("original", None, [&plain, ""], |_| Some("original"));
         self.offering();
@@ -148,15 +169,16 @@ impl<'a> Forms<'a> {
             "if (__parac_must_divert(__parac_watch)) return {}({arguments}); ",
             self.named("divert")
         );
-        let watch = Some(("struct __parac_watch *", "__parac_watch"));
-        self.copy("watchful", watch, [&plain, &test], |_| Some("watchful"));
+        self.copy("watchful", Some(WATCH), [&plain, &test], |_| Some("watchful"));
         self.walk();
-        self.put(&own_header);
-        self.entry(options);
+        match &self.plan.fence {
+            Some(fence) => self.trial_entry(fence, options),
+            None => self.entry(options),
+        }
         self.out
     }
 
-    fn declarations(&mut self) {
+    pub fn declarations(mut self) -> Vec<u8> {
         let [call, result, value, walk, divert, goal, offer] =
             ["call", "result", "value", "walk", "divert", "goal", "offer"].map(|it| self.named(it));
         let dummy = |(_, ty): &(String, Carried)| format!("*({} *)0", type_name(ty));
@@ -178,25 +200,50 @@ impl<'a> Forms<'a> {
                  __parac_divert_3({offer}, {goal}, &__parac_it, {place}); {give}
              }}\n"
         ));
+        let forms = [self.form_header("original", None), self.form_header("watchful", Some(WATCH))];
+        let accomplices =
+            Vec::from_iter(self.accomplices.iter().map(|it| self.accomplice_header(it)));
+        for header in forms.into_iter().chain(accomplices) {
+            self.put(header);
+            self.put(";\n");
+        }
+        if self.plan.strategy == Strategy::Rehearsed {
+            let step = self.named("step");
+            self.put(format!("static {result} {step}(struct __parac_stage *, {parameters});\n"));
+        }
+        self.out
     }
 
     fn walk(&mut self) {
-        let [result, walk, original, watchful] =
-            ["result", "walk", "original", "watchful"].map(|it| self.named(it));
+        let [result, walk, original] = ["result", "walk", "original"].map(|it| self.named(it));
         let (parameters, arguments) = (self.declared().join(", "), self.arguments("").join(", "));
+        if self.plan.strategy == Strategy::Spawned {
+            // gcc splits the base cases off a function, and then inlines it deeply into itself, only
+            // if it has several callers or an address. The user's function may have had them.
+            let address = self.named("address");
+            self.put(format!(
+                "static __attribute__((__used__)) void *const {address} = {original};"
+            ));
+        }
+        let alone = match self.plan.fence {
+            None => format!("return {original}({arguments});"),
+            Some(_) => format!("{{ {} return; }}", self.enter("original", None, "")),
+        };
+        let watched = self.enter("watchful", Some(WATCH.1), "__parac_value");
         let origin = if self.plan.strategy == Strategy::Spawned { "spawned" } else { "found" };
-        let (value, keep, leave) = (self.value(), self.keeping("__parac_value"), self.leave());
+        let (value, escape, leave) = (self.value(), self.own_escape(), self.leave());
         self.put(format!(
             "static {result} {walk}({parameters}) {{
-                 struct __parac_watch *__parac_watch = __parac_walk_3(__parac_{origin}); {value}
-                 if (!__parac_watch) return {original}({arguments});
-                 {keep}{watchful}(__parac_watch, {arguments});
+                 struct __parac_watch *__parac_watch = __parac_walk_3(__parac_{origin}); {value} {escape}
+                 if (!__parac_watch) {alone}
+                 {watched}
                  __parac_end_walk(__parac_watch); {leave}
              }}\n"
         ));
     }
 
     fn entry(&mut self, options: &Options) {
+        self.put(self.definition.header());
         let addresses = self.globals.iter().map(|it| format!("&{it}"));
         let arguments = addresses.chain(self.plan.parameters.iter().map(|it| it.0.clone()));
         let arguments = arguments.collect::<Vec<_>>().join(", ");

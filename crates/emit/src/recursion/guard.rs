@@ -3,12 +3,7 @@
 
 use super::forms::address_of;
 use parac_ir::AccessKind;
-use parac_ir::goals::{Extent, Place, Recursion, Sum};
-
-pub fn sum(it: &Sum) -> String {
-    let names: String = it.names.iter().map(|name| format!(" + {name}")).collect();
-    format!("((__int128){}{names})", it.constant)
-}
+use parac_ir::goals::{Extent, Place, Recursion};
 
 /// A pointer to a place, where the members of the record are in scope.
 pub fn pointer(plan: &Recursion, place: &Place) -> String {
@@ -19,19 +14,24 @@ pub fn pointer(plan: &Recursion, place: &Place) -> String {
     }
 }
 
+/// The addresses at which an extent starts and ends.
+pub fn bounds(plan: &Recursion, it: &Extent) -> [String; 2] {
+    let start = pointer(plan, &it.place);
+    [&it.from, &it.to]
+        .map(|index| format!("(long){start} + {} * {}", index.spelled(), it.element_bytes))
+}
+
 pub fn guard(plan: &Recursion) -> String {
     let pairs = plan.ascending.iter().flat_map(|it| it.windows(2));
-    let mut terms: Vec<_> = pairs.map(|it| format!("{} <= {}", sum(&it[0]), sum(&it[1]))).collect();
-    let address = |it: &Extent, index: &Sum| {
-        format!("(long){} + {} * {}", pointer(plan, &it.place), sum(index), it.element_bytes)
-    };
+    let mut terms: Vec<_> =
+        pairs.map(|it| format!("{} <= {}", it[0].spelled(), it[1].spelled())).collect();
     for (at, one) in plan.extents.iter().enumerate() {
         for other in plan.extents[..at]
             .iter()
             .filter(|it| [it.access, one.access].contains(&AccessKind::Write))
         {
             let before = |a: &Extent, b: &Extent| {
-                format!("{} <= {}", address(a, &a.to), address(b, &b.from))
+                format!("{} <= {}", bounds(plan, a)[1], bounds(plan, b)[0])
             };
             terms.push(format!("({} || {})", before(one, other), before(other, one)));
         }

@@ -1,7 +1,7 @@
 //! The form that makes goals, for each strategy.
 
 use super::forms::Forms;
-use super::guard::{guard, pointer, sum};
+use super::guard::{guard, pointer};
 use super::type_name;
 use parac_ir::Scalar;
 use parac_ir::goals::{Carried, Role, Strategy, Turn};
@@ -30,11 +30,13 @@ impl Forms<'_> {
             Strategy::Divided(turns) => self.divided(turns),
             Strategy::Rehearsed => self.rehearsed(),
         };
-        let [offer, call, original] = ["offer", "call", "original"].map(|it| self.named(it));
+        let [offer, call] = ["offer", "call"].map(|it| self.named(it));
+        let (escape, original) =
+            (self.own_escape(), self.enter("original", None, "__parac_it->__parac_value"));
         let (members, guard) = (self.unpacked(), guard(self.plan));
         self.put(format!(
-            "static void {offer}(void *__parac_call) {{ struct {call} *__parac_it = __parac_call; {members}
-                 if ({guard}) {{ {run} }} else {keep}{original}({arguments});
+            "static void {offer}(void *__parac_call) {{ struct {call} *__parac_it = __parac_call; {members} {escape}
+                 if ({guard}) {{ {run} }} else {original}
              }}\n"
         ));
     }
@@ -46,8 +48,8 @@ impl Forms<'_> {
     }
 
     fn divided(&mut self, turns: &[Turn]) -> String {
-        let [call, goal, walk, offered, closing, offering] =
-            ["call", "goal", "walk", "offered", "closing", "offering"].map(|it| self.named(it));
+        let [call, goal, walk, offered, closing] =
+            ["call", "goal", "walk", "offered", "closing"].map(|it| self.named(it));
         let (parameters, arguments) = (self.declared().join(", "), self.arguments("").join(", "));
         let place = self.definition.place();
         self.put(format!(
@@ -62,9 +64,10 @@ impl Forms<'_> {
         let callee =
             |at: usize| Some(if turns[at] == Turn::Offered { "offered" } else { "closing" });
         self.copy("offering", Some(("struct __parac_goals *", "__parac_goals")), ["", ""], callee);
+        let offering = self.enter("offering", Some("&__parac_goals"), "");
         format!(
             "struct __parac_goals __parac_goals; __parac_goals.open = 0;
-             {offering}(&__parac_goals, {arguments}); __parac_join(&__parac_goals, {place});"
+             {offering} __parac_join(&__parac_goals, {place});"
         )
     }
 
@@ -85,8 +88,8 @@ impl Forms<'_> {
                 Role::Trail { depth, length } => {
                     let (known, blank) = (format!("(long){depth} * {size}"), Role::BLANK);
                     let (count, bytes) = (
-                        format!("(long){}", sum(length)),
-                        format!("(long){} * {size}", sum(length)),
+                        format!("(long){}", length.spelled()),
+                        format!("(long){} * {size}", length.spelled()),
                     );
                     copies.merge += &format!(
                         "__parac_merge_trail((char *){at} + {known}, (char *)__parac_it->{at} + {known}, {count} - {depth}, {size}, {blank});"

@@ -27,7 +27,7 @@ impl<'a> Definition<'a> {
         str::from_utf8(self.source(&self.outline.name)).unwrap_or_default()
     }
 
-    fn word(&self, at: usize) -> &'a str {
+    pub fn word(&self, at: usize) -> &'a str {
         let token = self.outline.tokens.get(at);
         token.and_then(|it| str::from_utf8(self.source(it)).ok()).unwrap_or_default()
     }
@@ -42,6 +42,12 @@ impl<'a> Definition<'a> {
     pub fn marker(&self, offset: u32) -> Vec<u8> {
         let line = self.lines.at(offset);
         [format!("\n# {} ", line.number).as_bytes(), line.quoted_file, b"\n"].concat()
+    }
+
+    /// All before the body, on its own line.
+    pub fn header(&self) -> Vec<u8> {
+        let Outline { start, body, .. } = self.outline;
+        [&self.marker(*start), self.source(&(*start..body.start))].concat()
     }
 
     /// The file and the line, as the last two arguments of a call.
