@@ -2,9 +2,10 @@
 
 use crate::clang::{Kind, Shape, StorageClass};
 use crate::syntax::Node;
-use crate::tokens::Tokens;
+use crate::tokens::{Bytes, Tokens};
 use parac_ir::Span;
 use parac_ir::outline::{Declared, Mobility, Operation, SourceStatement};
+use std::{iter, ptr};
 
 /// With one of these, a function can tell whether a variable is `const`.
 const TYPE_TESTS: [&str; 2] = ["_Generic", "__builtin_types_compatible_p"];
@@ -42,12 +43,15 @@ impl<'t> Reader<'_, 't> {
         let variables = declaration.into_iter().flat_map(|it| &it.children);
         let [line, last_line] = node.cursor.extent().map(|it| it.file_and_line().1);
         let start = if node.is_loop() { node.start_with_pragmas(tokens) } else { node.start };
+        let own = children.iter().filter(|&it| !parts.as_ptr_range().contains(&ptr::from_ref(it)));
+        let own = iter::once(node).chain(own.flat_map(Node::descendants));
         SourceStatement {
             span: Span { line, last_line, start, end: node.statement_end(tokens), ..self.function },
             operation: self.operation(node),
             condition: condition.map(Node::bytes),
             parts: parts.iter().map(|it| self.statement(it)).collect(),
             declares: variables.filter(|it| it.kind == Kind::Variable).map(declared).collect(),
+            calls: own.filter(|it| it.kind == Kind::Call).map(called).collect(),
             mobility: self.mobility(node),
         }
     }
@@ -83,6 +87,10 @@ impl<'t> Reader<'_, 't> {
         if is_simple && node.descendants().any(|it| outlasts(it) || hides_names(it)) {
             return Mobility::Pinned;
         }
+        let before = node.start_with_pragmas(self.tokens)..node.start;
+        if self.tokens.pragmas_in(before).iter().any(|it| it.words == ["parac", "in_place"]) {
+            return Mobility::Pinned;
+        }
         if node.kind != Kind::Declarations {
             return Mobility::Free;
         }
@@ -109,6 +117,12 @@ impl<'t> Reader<'_, 't> {
             _ => Mobility::Pinned,
         }
     }
+}
+
+fn called(call: &Node) -> (String, Bytes) {
+    let callee = call.children.first().and_then(|it| it.bare().named());
+    let name = callee.filter(|it| it.kind() == Kind::Function).map(|it| it.name());
+    (name.unwrap_or_default(), call.bytes())
 }
 
 fn declared(variable: &Node) -> Declared {

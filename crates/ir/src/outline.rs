@@ -12,6 +12,8 @@ pub struct SourceStatement {
     pub parts: Vec<SourceStatement>,
     /// The variables that it declares itself, as a `for` may.
     pub declares: Vec<Declared>,
+    /// Those outside its parts, each with its callee's name. That is empty for a pointer.
+    pub calls: Vec<(String, Bytes)>,
     pub mobility: Mobility,
 }
 

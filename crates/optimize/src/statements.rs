@@ -53,11 +53,12 @@ pub fn lower_statements(
         task,
         waits: steps[task].waits,
         is_on_caller: steps[task].footprint.is_ordered,
-        trusts: 0,
-        checks: parac_ir::Checks::None,
+        trusts: steps[task].trusts,
+        checks: steps[task].checks,
     };
     let constants =
         steps.iter().map(|it| it.statement).filter(|it| it.mobility == Mobility::WithoutConst);
+    let failures = steps.iter().flat_map(|it| &it.footprint.failures);
     let tasks = Tasks {
         index,
         worker,
@@ -67,7 +68,7 @@ pub fn lower_statements(
         precedence: Some(Precedence {
             turns: schedule.by_urgency().into_iter().map(turn).collect(),
             constants: constants.map(|it| it.span.start).collect(),
-            failures: Vec::new(),
+            failures: failures.map(|it| it.start..it.end).collect(),
         }),
     };
     let bytes = Expr::long((slots.len() as i64 + 1) * SLOT_BYTES);

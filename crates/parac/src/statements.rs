@@ -3,7 +3,7 @@
 use crate::containment::catch_panic;
 use crate::nests::Found;
 use parac_analysis::origins::Origins;
-use parac_analysis::statements::Callees;
+use parac_analysis::statements::{Callees, with_failures_cut};
 use parac_ir::{Function, Obstacle, Options, Site, Span, Unit, Verdict};
 use parac_rules::statements::Survey;
 use std::collections::BTreeSet;
@@ -25,7 +25,8 @@ fn search(unit: &Unit, origins: &Origins, options: &Options, loops: &Found) -> F
     let rewritten =
         loops.regions.iter().map(|it| it.stretch.as_ref().map_or(it.span, |it| it.around));
     let (unit, rewritten) = (&parac_normalize::with_known_calls(unit), &Vec::from_iter(rewritten));
-    let callees = Callees::new(unit, options);
+    let cut = with_failures_cut(unit);
+    let callees = Callees::new(&cut, options);
     let survey = Survey { unit, callees, origins, has_threads: &has_threads, rewritten };
     let mut found = Found::default();
     for schedule in survey.schedules() {

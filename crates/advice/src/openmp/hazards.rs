@@ -4,6 +4,7 @@ use super::directive::Directive;
 use super::ordered::Block;
 use super::{Refusal, Shared};
 use crate::File;
+use parac_analysis::statements::Library;
 use parac_ir::MathFunction;
 use parac_ir::markup::{Call, CallTarget, Lifetime};
 
@@ -14,7 +15,6 @@ const STATELESS: &str = "abs labs llabs malloc calloc realloc aligned_alloc posi
     rand_r erand48 nrand48 jrand48 tolower toupper frexp ldexp modf sincos cabs carg cexp clog cpow \
     csqrt csin ccos creal cimag conj";
 const STATELESS_PREFIXES: [&str; 3] = ["__ctype_", "__errno_location", "__is"];
-const ENDINGS: [&str; 4] = ["exit", "_exit", "abort", "__assert_fail"];
 
 pub(super) fn check(shared: &Shared, blocks: &[Block]) -> Result<(), Refusal> {
     let (file, body) = (shared.file, &shared.source.body);
@@ -71,6 +71,6 @@ fn keeps_state(file: &File, call: &Call) -> bool {
         || (name != call.name && !name.contains("printf") && !name.contains("put"));
     // The last words of a program that fails are worth no serial loop.
     let next = file.tokens.words(call.bytes.end..u32::MAX).nth(1).unwrap_or_default();
-    let fails = ENDINGS.contains(&name) || ENDINGS.contains(&next);
+    let fails = [name, next].iter().any(|it| Library::ENDINGS.contains(it));
     call.target == CallTarget::Library && !is_stateless && !fails
 }

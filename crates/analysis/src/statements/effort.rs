@@ -4,6 +4,7 @@
 //! pendulum(2.5, n / 3)      22 * (n / 3)
 //! ```
 
+use super::failures::is_failure;
 use super::footprint::import;
 use super::{Callees, may_enter};
 use crate::cost::{self, USUAL_ROUNDS, USUAL_TRIPS};
@@ -30,6 +31,8 @@ pub struct Effort {
     pub serial: Cycles,
     /// In loops that have threads of their own.
     pub threaded: Cycles,
+    /// The usual cycles until it can no longer fail.
+    pub unchecked: f64,
 }
 
 #[derive(Clone, Default)]
@@ -60,6 +63,8 @@ pub struct Estimator<'e, 'a> {
     callers: Vec<&'a Function>,
     values: Values,
     effort: Effort,
+    /// How many the walk has passed.
+    failures: usize,
 }
 
 impl Cycles {
@@ -158,7 +163,7 @@ impl<'e, 'a> Estimator<'e, 'a> {
         start: u32,
     ) -> Self {
         let (callers, values, effort) = (vec![function], Values::default(), Effort::default());
-        Self { callees, has_threads, symbols, start, callers, values, effort }
+        Self { callees, has_threads, symbols, start, callers, values, effort, failures: 0 }
     }
 
     /// None if it cannot be told, if the user keeps one of its loops serial, or if a call to libm
@@ -179,8 +184,16 @@ impl<'e, 'a> Estimator<'e, 'a> {
 
     fn stmt(&mut self, stmt: &Stmt, times: &Times) -> Option<()> {
         self.callees.step()?;
+        let failures = self.failures;
+        self.failures += usize::from(is_failure(stmt));
         if let StmtKind::Loop(it) = &stmt.kind {
-            return self.repeat(stmt, it, times);
+            self.repeat(stmt, it, times)?;
+        }
+        if self.failures > failures {
+            self.effort.unchecked = self.effort.whole.usual();
+        }
+        if stmt.is_loop() || is_failure(stmt) {
+            return Some(());
         }
         stmt.exprs().into_iter().try_for_each(|it| self.calls(it, times))?;
         let blocks = stmt.blocks();
@@ -199,7 +212,7 @@ impl<'e, 'a> Estimator<'e, 'a> {
     }
 
     fn spend(&mut self, cycles: f64, times: &Times) {
-        let Effort { whole, serial, threaded } = &mut self.effort;
+        let Effort { whole, serial, threaded, .. } = &mut self.effort;
         for account in [whole, if times.is_threaded { threaded } else { serial }] {
             *account.0.entry(times.sizes.clone()).or_default() += cycles * times.count;
         }

@@ -7,11 +7,13 @@
 //! A pointer is followed back to an expression of the function that holds the statement. Origins
 //! then tell which of those lead into different allocations.
 
+use super::failures::is_failure;
 use super::{Callees, Library, may_enter};
 use crate::liveness::Live;
 use crate::origins::Origins;
 use parac_ir::{Callee, Expr, ExprKind, Function, Iterations, Object, ObjectId, Origin, Passing};
-use parac_ir::{Region, Scalar, Stmt, StmtKind, Storage, Symbols, Targets, Type, VarId, Walk};
+use parac_ir::{Region, Scalar, Span, Stmt, StmtKind, Storage, Symbols, Targets, Type};
+use parac_ir::{VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most pointers that are loaded one through the other.
@@ -43,6 +45,16 @@ pub struct Footprint {
     writes: BTreeSet<Touch>,
     /// Whether it prints, or draws random numbers.
     pub is_ordered: bool,
+    /// The calls with which its callees start to end the program.
+    pub failures: BTreeSet<Span>,
+    pub(super) entered: BTreeMap<String, Entered>,
+}
+
+/// What the walk saw of one callee.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Entered {
+    pub times: usize,
+    pub may_fail: bool,
 }
 
 struct Tracer<'t, 'a> {
@@ -126,7 +138,7 @@ pub(super) fn import(symbols: &mut Symbols, callee: &Function, id: ObjectId) -> 
 }
 
 impl Footprint {
-    /// None if the statement may do what parac cannot see, such as ending the program. `symbols`
+    /// None if the statement may do what parac cannot see, or has not cut off as a failure. `symbols`
     /// are the function's, and get the objects of its callees.
     pub fn of<'a>(
         callees: &Callees<'a>,
@@ -228,6 +240,12 @@ impl Tracer<'_, '_> {
             }
             StmtKind::Return(Some(_)) => {
                 self.has_grown |= widen(self.results.entry(self.call).or_default(), &values[0]);
+            }
+            StmtKind::Assume(_) if is_failure(stmt) => {
+                self.footprint.failures.insert(stmt.span);
+                for caller in &self.callers[1..] {
+                    self.footprint.entered.entry(caller.name.clone()).or_default().may_fail = true;
+                }
             }
             StmtKind::Loop(it) if it.iterations == Iterations::Independent => return None,
             StmtKind::Opaque(_)
@@ -358,6 +376,7 @@ impl Tracer<'_, '_> {
             Callee::Function(name) if let Some(function) = self.callees.named(name) => {
                 may_enter(function, &self.callers).then_some(())?;
                 self.calls += 1;
+                self.footprint.entered.entry(name.clone()).or_default().times += 1;
                 let (caller, call) = (self.call, self.calls);
                 for (&parameter, value) in function.parameters.iter().zip(values) {
                     self.assign(call, parameter, value);

@@ -12,6 +12,10 @@ pub enum Library {
 }
 
 impl Library {
+    /// Its functions that end the program.
+    pub const ENDINGS: [&str; 8] =
+        ["exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "err", "errx"];
+
     /// With its name. The caller checks that the program does not define that name itself.
     pub fn called_as(callee: &Callee) -> Option<(Self, &str)> {
         let name = match callee {

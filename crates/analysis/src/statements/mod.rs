@@ -4,16 +4,20 @@
 //! caller's own terms. A walk gives up at whatever it cannot see through.
 
 mod effort;
+mod failures;
 mod footprint;
 mod frames;
+mod harmless;
 mod library;
 
 pub use effort::{Cycles, Effort, Estimator};
+pub use failures::with_failures_cut;
 pub use footprint::Footprint;
 pub use frames::Frame;
+pub use harmless::is_harmless;
 pub use library::Library;
 
-use parac_ir::{Function, Options, Span, Stmt, Unit};
+use parac_ir::{Function, Options, Span, Stmt, Unit, Walk};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
@@ -23,6 +27,7 @@ const ALL_WALKS: usize = 2_000_000;
 
 /// The functions that a walk may enter.
 pub struct Callees<'a> {
+    unit: &'a Unit,
     functions: BTreeMap<&'a str, &'a Function>,
     /// Whether memory may be read as another type than it was written.
     mixes_types: bool,
@@ -34,11 +39,17 @@ impl<'a> Callees<'a> {
     pub fn new(unit: &'a Unit, options: &Options) -> Self {
         let functions = unit.functions.iter().map(|it| (it.name.as_str(), it)).collect();
         let mixes_types = unit.has_aliasing_types || !options.strict_aliasing;
-        Self { functions, mixes_types, steps: Cell::new(0), walk_ends: Cell::new(0) }
+        Self { unit, functions, mixes_types, steps: Cell::new(0), walk_ends: Cell::new(0) }
     }
 
     pub fn named(&self, name: &str) -> Option<&'a Function> {
         self.functions.get(name).copied()
+    }
+
+    /// Whether a statement has a loop, or calls a function that may have one.
+    pub fn may_be_heavy(&self, stmt: &Stmt) -> bool {
+        stmt.any_stmt(Stmt::is_loop)
+            || parac_ir::callees(stmt).into_iter().any(|it| self.named(it).is_some())
     }
 
     fn start_walk(&self) {

@@ -9,6 +9,7 @@
 //! includes that of its callees. One that prints or draws random numbers waits for all before it.
 
 use super::Step;
+use parac_ir::Checks;
 
 /// Sets what each step waits for, given the earlier steps that share written memory with it.
 /// Each step has its own copies of variables, so only a value that is passed on ties two steps.
@@ -18,9 +19,18 @@ pub(super) fn order(steps: &mut [Step], conflicts: &[u64]) {
         let source = |var| earlier.iter().rposition(|it| it.gives.contains(var));
         step.sources = step.needs.iter().filter_map(|var| Some((*var, source(var)?))).collect();
         let all = if step.footprint.is_ordered { (1 << at) - 1 } else { 0 };
-        let direct = step.sources.values().fold(conflicts | all, |set, it| set | 1 << it);
+        let mut direct = step.sources.values().fold(conflicts | all, |set, it| set | 1 << it);
+        let mut trusts = 0;
+        for (at, it) in earlier.iter().enumerate().filter(|_| !step.is_harmless) {
+            match it.checks {
+                Checks::None => {}
+                Checks::EndAt(_) => (trusts, direct) = (trusts | 1 << at, direct | it.waits),
+                Checks::Throughout => direct |= 1 << at,
+            }
+        }
         let indirect = members(direct).fold(0, |set, it| set | earlier[it].after);
         (step.waits, step.after) = (direct & !indirect, direct | indirect);
+        step.trusts = trusts & !step.after;
         step.shares_memory = conflicts != 0;
     }
 }

@@ -11,7 +11,7 @@ use crate::Rule;
 use parac_analysis::liveness::Live;
 use parac_analysis::statements::{Cycles, Effort, Footprint};
 use parac_ir::outline::SourceStatement;
-use parac_ir::{Block, ExprKind, Function, ObjectId, Span, Storage, Symbols, VarId, Walk};
+use parac_ir::{Block, Checks, ExprKind, Function, ObjectId, Span, Storage, Symbols, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Fewer cycles than this do not pay for waking a thread and waiting for it.
@@ -45,6 +45,11 @@ pub struct Step<'a> {
     /// The steps that it waits for, and all that have ended by then.
     pub waits: u64,
     after: u64,
+    pub checks: Checks,
+    /// Whether it may start while an earlier step can still end the program.
+    is_harmless: bool,
+    /// The steps that must be past their checks before it starts.
+    pub trusts: u64,
     pub processor: usize,
     /// The rule that chose the processor.
     pub rule: Rule,
@@ -77,6 +82,9 @@ impl<'a> Step<'a> {
             shares_memory,
             waits,
             after,
+            checks: Checks::None,
+            is_harmless: false,
+            trusts: 0,
             processor,
             rule,
         }

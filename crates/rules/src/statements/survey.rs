@@ -3,21 +3,24 @@
 use super::{StatementSchedule, Step, independent};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
 use parac_analysis::origins::Origins;
-use parac_analysis::statements::{Callees, Estimator, Footprint, Lowered};
+use parac_analysis::statements::{Callees, Estimator, Footprint, Lowered, is_harmless};
 use parac_ir::outline::{Mobility, Operation, SourceStatement};
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Origin, Span, Stmt, StmtKind, Storage};
-use parac_ir::{Symbols, Unit, Walk};
+use parac_ir::{Checks, Symbols, Unit, Walk};
 use std::collections::BTreeSet;
 
 /// A set of steps is the bits of one word.
 const MOST_STEPS: usize = 63;
 /// The bytes of the arrays and structs that the statements of one schedule declare inside.
 const MOST_LOCAL_BYTES: i64 = 256 << 10;
+/// The share of a statement's work that its checks may take, for others to count as beside it.
+const EARLY: f64 = 0.25;
 
 /// A unit, and what the rules for loops have made of it.
 pub struct Survey<'a, 'u> {
     /// With its calls to the library known.
     pub unit: &'a Unit,
+    /// A statement may end the program only where these have their failures cut off.
     pub callees: Callees<'a>,
     pub origins: &'a Origins<'u>,
     pub has_threads: &'a dyn Fn(&Function, Span) -> bool,
@@ -98,9 +101,7 @@ impl<'a> Search<'_, 'a, '_> {
     }
 
     fn may_be_heavy(&self, statement: &SourceStatement) -> bool {
-        let calls = |it: &Expr| matches!(&it.kind, ExprKind::Call(Callee::Function(name), _) if self.survey.callees.named(name).is_some());
-        let block = self.lowered.within(statement.span);
-        block.iter().any(|it| it.any_stmt(Stmt::is_loop) || it.any_expr(calls))
+        self.lowered.within(statement.span).iter().any(|it| self.survey.callees.may_be_heavy(it))
     }
 
     /// None for a statement that must stay where it is, and that no other may pass.
@@ -193,12 +194,30 @@ impl<'a> Search<'_, 'a, '_> {
         for step in steps.iter_mut() {
             step.effort = estimator.next(&step.block)?;
         }
+        self.find_checks(steps);
         let changed = steps.iter().flat_map(|it| it.block.vars_assigned()).collect();
         let footprints: Vec<_> = steps.iter().map(|it| &it.footprint).collect();
         let conflicts =
             Footprint::conflicts(&footprints, (self.function, &self.symbols), &changed, origins);
         independent::order(steps, &conflicts);
         Some(())
+    }
+
+    fn find_checks(&self, steps: &mut [Step]) {
+        let callees = &self.survey.callees;
+        let Some(first) = steps.iter().position(|it| !it.footprint.failures.is_empty()) else {
+            return;
+        };
+        for step in &mut steps[first..] {
+            step.is_harmless =
+                is_harmless(callees, (self.function, step.statement.span), &step.block);
+            let is_early = step.effort.unchecked <= EARLY * step.effort.whole.usual();
+            step.checks = match callees.last_check(&Vec::from_iter(&step.block), &step.footprint) {
+                _ if step.footprint.failures.is_empty() => Checks::None,
+                Some(offset) if is_early => Checks::EndAt(offset),
+                _ => Checks::Throughout,
+            };
+        }
     }
 }
 
