@@ -1,22 +1,34 @@
 //! `parac.toml`. See `docs/advice.md` for the format, which every later release must read.
 
-use crate::Fact;
+use crate::{Fact, Subject};
 use std::ops::Range;
 use toml_edit::{Document, DocumentMut, Item, Table, value};
 
 const VERSION: i64 = 1;
 const OPENING: &str = "# Answers given to `parac advise`. Every build of the sources below this folder uses them.\nversion = 1\n";
-const KEYS: [&str; 7] = ["file", "function", "line", "say", "loop", "nth", "grounds"];
+const KEYS: [&str; 10] = [
+    "file",
+    "function",
+    "line",
+    "say",
+    "loop",
+    "statements",
+    "count",
+    "recursion",
+    "nth",
+    "grounds",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
     /// The compiled file, from the folder of `parac.toml`.
     pub file: String,
     pub function: String,
-    /// Where the loop then was. It is only for people.
+    /// Where the place then was. It is only for people.
     pub line: u32,
     pub fact: Fact,
-    /// The loop's fingerprint, and how many with the same come before it in the function.
+    pub subject: Subject,
+    /// The place's fingerprint, and how many with the same come before it in the function.
     pub print: String,
     pub nth: usize,
     pub grounds: String,
@@ -77,13 +89,22 @@ pub fn read(text: &str) -> Result<Vec<(usize, Answer)>, Malformed> {
             number.ok_or_else(|| error(span(key), format!("`{key}` must be a whole number")))
         };
         let fact = Fact::parse(&string("say")?);
+        let subject = match ["statements", "recursion"].map(|it| table.contains_key(it)) {
+            [true, _] => Subject::Statements(number("count")?.max(1) as usize),
+            [_, true] => Subject::Recursion,
+            _ => Subject::Loop,
+        };
+        if subject != Subject::Loop && fact.as_ref().is_some_and(|it| !it.is_decision()) {
+            return Err(error(span("say"), "a fact must be about a loop".into()));
+        }
         let answer = Answer {
             file: string("file")?,
             function: string("function")?,
             line: number("line")?,
             fact: fact
                 .ok_or_else(|| error(span("say"), format!("`say` must be {}", Fact::FORMS)))?,
-            print: string("loop")?,
+            subject,
+            print: string(subject.noun())?,
             nth: number("nth")? as usize,
             grounds: string("grounds")?,
         };
@@ -132,7 +153,10 @@ fn table(answer: &Answer) -> Table {
     table["function"] = value(&answer.function);
     table["line"] = value(i64::from(answer.line));
     table["say"] = value(answer.fact.to_string());
-    table["loop"] = value(&answer.print);
+    table[answer.subject.noun()] = value(&answer.print);
+    if let Subject::Statements(count) = answer.subject {
+        table["count"] = value(count as i64);
+    }
     if answer.nth > 0 {
         table["nth"] = value(answer.nth as i64);
     }

@@ -1,4 +1,4 @@
-//! What a user can say of a loop.
+//! What a user can say of a place.
 
 use crate::profile::Dependence;
 use std::fmt::{self, Display, Formatter};
@@ -6,9 +6,9 @@ use std::fmt::{self, Display, Formatter};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fact {
     Accept,
-    /// Not this loop, but perhaps those inside it.
+    /// Not this place, but perhaps the loops inside it.
     Reject,
-    /// Neither this loop nor those inside it.
+    /// Neither this place nor the loops inside it.
     Serial,
     Apart(String, String),
     Pure(String),
@@ -36,7 +36,7 @@ impl Fact {
         })
     }
 
-    /// Whether it ends the talk about its loop.
+    /// Whether it ends the talk about its place.
     pub fn is_decision(&self) -> bool {
         matches!(self, Self::Accept | Self::Reject | Self::Serial)
     }
@@ -52,7 +52,7 @@ impl Fact {
     pub fn meaning(&self) -> String {
         match self {
             Self::Accept => "run it in parallel".into(),
-            Self::Reject => "not this loop; go on to the places inside it".into(),
+            Self::Reject => "not here; go on to the places further down".into(),
             Self::Serial => "keep it serial, with the loops inside it".into(),
             Self::Apart(one, other) => format!("`{one}` and `{other}` never overlap"),
             Self::Pure(name) => format!(

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use parac_analysis::processes::Effects;
 use parac_front::{Marked, Tokens};
 use parac_ir::markup::{Bytes, Markup, SourceLoop, starting_in};
+use parac_ir::outline::{Operation, SourceStatement};
 use parac_ir::{Lines, Unit};
 use std::collections::BTreeSet;
 
@@ -54,6 +55,15 @@ impl<'a> File<'a> {
         starting_in(&self.markup.loops, bytes, |it| it.bytes.start)
             .iter()
             .filter(|it| !it.is_goto())
+    }
+
+    /// The statements of each of a function's blocks, outer blocks first.
+    pub(crate) fn blocks_of(
+        &self,
+        function: &str,
+    ) -> impl Iterator<Item = &'a [SourceStatement]> + use<'a> {
+        let all = self.unit.outlines.get(function).into_iter().flat_map(SourceStatement::all);
+        all.filter(|it| it.operation == Operation::Block).map(|it| &it.parts[..])
     }
 
     /// The statement that starts with the first token after an offset.

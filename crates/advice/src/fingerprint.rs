@@ -3,10 +3,10 @@
 //! Users keep these numbers in their files, so what goes into one must never change within a
 //! version of the formats. Layout, comments and the code's place do not go in.
 
-use crate::{Fact, File};
+use crate::{Fact, File, Spot, Subject};
 use parac_front::is_identifier;
 use parac_ir::layout::{Layout, Parts};
-use parac_ir::markup::{Bytes, Routine, SourceLoop};
+use parac_ir::markup::{Bytes, Routine};
 use std::collections::BTreeSet;
 
 /// 64-bit FNV-1a of the words, each followed by a blank.
@@ -41,15 +41,29 @@ impl<'a> File<'a> {
         fingerprint(self.lasting_words(bytes))
     }
 
-    /// The loops of a function that have a fingerprint.
-    pub(crate) fn loops_like(&self, routine: &Routine, print: &str) -> Vec<&'a SourceLoop> {
-        self.loops_in(&routine.bytes).filter(|it| self.fingerprint(&it.bytes) == print).collect()
+    /// The places of a function that have a fingerprint.
+    pub(crate) fn places_like(
+        &self,
+        routine: &Routine,
+        subject: Subject,
+        print: &str,
+    ) -> Vec<Bytes> {
+        let mut all = match subject {
+            Subject::Loop => self.loops_in(&routine.bytes).map(|it| it.bytes.clone()).collect(),
+            Subject::Statements(count) => {
+                let runs = self.blocks_of(&routine.name).flat_map(|it| it.windows(count));
+                runs.map(|it| it[0].span.start..it[count - 1].span.end).collect()
+            }
+            Subject::Recursion => vec![routine.body.clone()],
+        };
+        all.retain(|it| self.fingerprint(it) == print);
+        all
     }
 
-    /// Of the code outside a loop on which the truth of a fact about it rests.
-    pub(crate) fn grounds(&self, source: &SourceLoop, fact: &'a Fact) -> String {
-        let routine = self.markup.routine_at(source.bytes.start);
-        let alike = self.loops_like(routine, &self.fingerprint(&source.bytes)).len().to_string();
+    /// Of the code outside a place on which the truth of a fact about it rests.
+    pub(crate) fn grounds(&self, Spot { subject, bytes }: &Spot, fact: &'a Fact) -> String {
+        let routine = self.markup.routine_at(bytes.start);
+        let alike = self.places_like(routine, *subject, &self.fingerprint(bytes)).len().to_string();
         let grounds = match fact {
             Fact::Pure(name) => self.definition(name),
             Fact::Apart(..) => {
@@ -57,7 +71,7 @@ impl<'a> File<'a> {
                 self.statements_about(routine, named.collect(), Reach::Pointer)
             }
             Fact::Distinct(array) => {
-                let words = self.lasting_words(&source.bytes);
+                let words = self.lasting_words(bytes);
                 let subscripted = words.windows(2).filter(|it| it[1] == "[").map(|it| it[0]);
                 let indexes = subscripted.filter(|it| is_identifier(it) && it != array);
                 self.statements_about(routine, indexes.collect(), Reach::Elements)

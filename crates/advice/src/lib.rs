@@ -14,6 +14,6 @@ mod watch;
 
 pub use fact::Fact;
 pub use file::{Edits, File};
-pub use places::{HOT_SHARE, Outdated, Place};
+pub use places::{HOT_SHARE, Outdated, Place, Spot, Subject};
 pub use timing::PROFILER;
 pub use watch::Suspect;

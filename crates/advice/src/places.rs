@@ -1,4 +1,4 @@
-//! The loops that answers are about, and the pragmas that carry the answers into a build.
+//! The places that answers are about, and the pragmas that carry the answers into a build.
 //!
 //! ```c
 //! for (…) y[at[i]] = x[i];      =>      #pragma parac distinct y
@@ -8,7 +8,7 @@
 use crate::answers::Answer;
 use crate::profile::Measurements;
 use crate::{Edits, Fact, File};
-use parac_ir::markup::{Bytes, SourceLoop};
+use parac_ir::markup::{Bytes, Routine};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -17,13 +17,28 @@ pub const HOT_SHARE: f64 = 0.02;
 /// The cost model's cycles, on the kind of core that its figures are for.
 const CYCLES_PER_SECOND: f64 = 3e9;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Loop,
+    /// This many neighbours in one block.
+    Statements(usize),
+    /// The calls of a function to itself.
+    Recursion,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub subject: Subject,
+    /// In the preprocessed text.
+    pub bytes: Bytes,
+}
+
 #[derive(Clone)]
 pub struct Place {
     pub file: String,
     pub lines: RangeInclusive<u32>,
     pub function: String,
-    /// In the preprocessed text.
-    pub bytes: Bytes,
+    pub spot: Spot,
     /// The functions that it may lead to.
     pub callees: BTreeSet<String>,
 }
@@ -31,58 +46,117 @@ pub struct Place {
 /// Why an answer is not applied.
 #[derive(Debug, thiserror::Error)]
 pub enum Outdated {
-    #[error("the loop has changed, or is gone")]
-    Loop,
+    #[error("the {} changed, or is gone", match .0 {
+        Subject::Loop => "loop has",
+        Subject::Statements(_) => "run of statements has",
+        Subject::Recursion => "function has",
+    })]
+    Place(Subject),
     #[error("code that it depends on has changed")]
     Grounds,
 }
 
+impl Subject {
+    /// Also its key in `parac.toml`.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Loop => "loop",
+            Self::Statements(_) => "statements",
+            Self::Recursion => "recursion",
+        }
+    }
+}
+
 impl File<'_> {
-    pub fn places(&self) -> Vec<Place> {
-        let place = |it: &SourceLoop| {
-            let keyword = self.token(it.bytes.start).start;
-            Place {
-                file: self.name_at(keyword),
-                lines: self.line(keyword)..=self.line(it.bytes.end),
-                function: self.markup.routine_at(keyword).name.clone(),
-                bytes: it.bytes.clone(),
-                callees: self.effects.calls_from(&it.bytes).map(|it| it.name.clone()).collect(),
-            }
-        };
-        self.loops_in(&(0..u32::MAX)).map(place).collect()
+    /// Its lines start with the first token after `start`.
+    fn place(&self, start: u32, spot: Spot) -> Place {
+        let first = self.token(start).start;
+        Place {
+            file: self.name_at(first),
+            lines: self.line(first)..=self.line(spot.bytes.end),
+            function: self.markup.routine_at(first).name.clone(),
+            callees: self.effects.calls_from(&spot.bytes).map(|it| it.name.clone()).collect(),
+            spot,
+        }
     }
 
-    /// None if the fact names something that the loop does not use.
+    /// The loops, and then the functions that call themselves.
+    pub fn places(&self) -> Vec<Place> {
+        let spot = |subject, bytes: &Bytes| Spot { subject, bytes: bytes.clone() };
+        let loops = self.loops_in(&(0..u32::MAX));
+        let loops = loops.map(|it| self.place(it.bytes.start, spot(Subject::Loop, &it.bytes)));
+        let recurses =
+            |it: &&Routine| self.markup.calls_in(&it.body).iter().any(|call| call.name == it.name);
+        let recursions = self.markup.routines.iter().filter(recurses);
+        let recursions =
+            recursions.map(|it| self.place(it.bytes.start, spot(Subject::Recursion, &it.body)));
+        loops.chain(recursions).collect()
+    }
+
+    /// The neighbours from the one that starts on the first of these lines to that on the last.
+    pub fn statements(&self, function: &str, lines: RangeInclusive<u32>) -> Option<Place> {
+        self.blocks_of(function).find_map(|block| {
+            let first = block.iter().position(|it| it.span.line == *lines.start())?;
+            let last = block.iter().rposition(|it| it.span.line == *lines.end());
+            let last = last.filter(|&it| it > first)?;
+            let bytes = block[first].span.start..block[last].span.end;
+            let subject = Subject::Statements(last + 1 - first);
+            Some(self.place(bytes.start, Spot { subject, bytes }))
+        })
+    }
+
+    /// None if the fact names something that the place does not use.
     pub fn answer(&self, file: String, place: &Place, fact: Fact) -> Option<Answer> {
-        let source = self.loops_in(&place.bytes).next()?;
-        let reached = self.effects.reach(&place.bytes);
+        let Spot { subject, ref bytes } = place.spot;
+        let reached = self.effects.reach(bytes);
         let words: BTreeSet<_> =
             reached.iter().flat_map(|it| self.tokens.words(it.bytes.clone())).collect();
         let mut parts = fact.names().into_iter().flat_map(|it| it.split(['.', '-', '>']));
         parts.all(|it| it.is_empty() || words.contains(it)).then_some(())?;
-        let print = self.fingerprint(&source.bytes);
-        let alike = self.loops_like(self.markup.routine_at(source.bytes.start), &print);
-        let nth = alike.iter().position(|it| it.bytes == source.bytes)?;
+        let print = self.fingerprint(bytes);
+        let alike = self.places_like(self.markup.routine_at(bytes.start), subject, &print);
+        let nth = alike.iter().position(|it| it == bytes)?;
         let (function, line, grounds) =
-            (place.function.clone(), *place.lines.start(), self.grounds(source, &fact));
-        Some(Answer { file, function, line, fact, print, nth, grounds })
+            (place.function.clone(), *place.lines.start(), self.grounds(&place.spot, &fact));
+        Some(Answer { file, function, line, fact, subject, print, nth, grounds })
     }
 
-    /// Where its loop starts now.
-    pub fn find(&self, answer: &Answer) -> Result<u32, Outdated> {
+    /// Where its place is now.
+    pub fn find(&self, answer: &Answer) -> Result<Spot, Outdated> {
+        let subject = answer.subject;
         let routine = self.markup.routines.iter().find(|it| it.name == answer.function);
-        let alike = self.loops_like(routine.ok_or(Outdated::Loop)?, &answer.print);
-        let source = alike.get(answer.nth).ok_or(Outdated::Loop)?;
-        (self.grounds(source, &answer.fact) == answer.grounds)
-            .then_some(source.bytes.start)
-            .ok_or(Outdated::Grounds)
+        let alike = routine.map(|it| self.places_like(it, subject, &answer.print));
+        let bytes = alike.and_then(|it| it.into_iter().nth(answer.nth));
+        let spot = Spot { subject, bytes: bytes.ok_or(Outdated::Place(subject))? };
+        let is_same = self.grounds(&spot, &answer.fact) == answer.grounds;
+        is_same.then_some(spot).ok_or(Outdated::Grounds)
     }
 
-    /// The text with a pragma for each fact, given by where its loop starts, and for what was measured.
-    pub fn with_pragmas(&self, facts: &[(u32, Fact)], measured: &Measurements) -> Vec<u8> {
+    /// Each with the offset that it goes at.
+    fn pragmas_of(&self, Spot { subject, bytes }: &Spot, fact: &Fact) -> Vec<(u32, String)> {
+        let mut pragmas = match subject {
+            Subject::Loop => return vec![(bytes.start, fact.to_string())],
+            Subject::Statements(count) => {
+                let mut blocks = self.blocks_of(&self.markup.routine_at(bytes.start).name);
+                let run = blocks.find_map(|block| {
+                    block.get(block.iter().position(|it| it.span.start == bytes.start)?..)
+                });
+                let run = run.into_iter().flatten().take(*count);
+                run.map(|it| (it.span.start, "in_place".to_owned())).collect()
+            }
+            Subject::Recursion => vec![(bytes.start + 1, "no_goals".to_owned())],
+        };
+        let inside = self.loops_in(bytes).filter(|_| *fact == Fact::Serial);
+        pragmas.extend(inside.map(|it| (it.bytes.start, fact.to_string())));
+        pragmas
+    }
+
+    /// The text with pragmas for each fact, and for what was measured.
+    pub fn with_pragmas(&self, facts: &[(Spot, Fact)], measured: &Measurements) -> Vec<u8> {
         let mut pragmas = BTreeMap::<_, Vec<_>>::new();
-        for (start, fact) in facts.iter().filter(|it| it.1 != Fact::Accept) {
-            pragmas.entry(*start).or_default().push(fact.to_string());
+        let said = facts.iter().filter(|it| it.1 != Fact::Accept);
+        for (start, text) in said.flat_map(|(spot, fact)| self.pragmas_of(spot, fact)) {
+            pragmas.entry(start).or_default().push(text);
         }
         let mut callees = BTreeMap::<_, (f64, u64)>::new();
         for call in &measured.calls {

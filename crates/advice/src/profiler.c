@@ -6,11 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
-struct site { volatile long running; long entries, trips, samples; };
+struct site { volatile unsigned long entered, left, samples; };
 struct table { int file, count; struct site *sites; struct table *next; };
 struct clash { int is_used, file, loop, first, second; };
 
-enum { CLASHES = 1 << 14 };
+enum { CLASHES = 1 << 14, TRIP = 65536 };
 static struct table *volatile tables;
 static struct clash clashes[CLASHES];
 static struct ending { int file, loop; struct ending *next; } *endings;
@@ -22,7 +22,8 @@ static void sample(int signal) {
     (void)signal;
     samples++;
     for (struct table *table = tables; table; table = table->next)
-        for (int at = 0; at < table->count; at++) table->sites[at].samples += table->sites[at].running;
+        for (struct site *site = table->sites; site < table->sites + table->count; site++)
+            site->samples += (site->entered - site->left) % TRIP != 0;
 }
 
 void __parac_profile_table(int file, struct site *sites, int count) {
@@ -65,9 +66,10 @@ __attribute__((destructor(101))) static void report(void) {
     fprintf(out, "run %ld\n", microseconds);
     for (struct table *table = tables; table; table = table->next)
         for (struct site *site = table->sites; site < table->sites + table->count; site++)
-            if (site->entries)
-                fprintf(out, "site %d %ld %ld %ld %ld\n", table->file, (long)(site - table->sites),
-                        samples ? site->samples * microseconds / samples : 0, site->entries, site->trips);
+            if (site->entered)
+                fprintf(out, "site %d %ld %lu %lu %lu\n", table->file, (long)(site - table->sites),
+                        samples ? site->samples * microseconds / samples : 0, site->entered,
+                        (site->left - site->entered + TRIP - 1) / TRIP);
     for (struct clash *it = clashes; it < clashes + CLASHES; it++)
         if (it->is_used) fprintf(out, "clash %d %d %d %d\n", it->file, it->loop, it->first, it->second);
     for (struct ending *it = endings; it; it = it->next) fprintf(out, "enough %d %d\n", it->file, it->loop);

@@ -18,10 +18,9 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 const PROBES: &str = include_str!("watch.c");
-/// A profile stops watching a loop after this many accesses for each second that the loop takes, and
-/// it then runs at nearly full speed. At some 25 ns each, that is about 12 times its own time.
-const TOUCHES_PER_SECOND: f64 = 5e8;
-const TOUCHES: RangeInclusive<f64> = 1e6..=5e7;
+/// A profile watches a loop for this many times as long as the loop took, within these limits.
+const SLOWDOWN: f64 = 10.0;
+const SECONDS: RangeInclusive<f64> = 0.02..=3.0;
 const MOST_DEPENDENCES: usize = 32;
 
 /// A loop to watch.
@@ -39,7 +38,7 @@ struct Watch<'a> {
     /// In the order of the text.
     loops: Vec<&'a SourceLoop>,
     accesses: Vec<&'a Access>,
-    /// How many accesses of each loop to watch.
+    /// For how many microseconds to watch each loop.
     budgets: Vec<u64>,
 }
 
@@ -81,7 +80,7 @@ impl<'a> Watch<'a> {
             }
         }
         let budget = |seconds: f64| {
-            (seconds * TOUCHES_PER_SECOND).clamp(*TOUCHES.start(), *TOUCHES.end()) as u64
+            ((seconds * SLOWDOWN).clamp(*SECONDS.start(), *SECONDS.end()) * 1e6) as u64
         };
         let budgets = loops
             .iter()

@@ -3,6 +3,7 @@
 use crate::Program;
 use crate::place::Marking;
 use parac_ir::clauses::{Gather, Ownership};
+use parac_ir::markup::Call;
 use std::collections::BTreeSet;
 
 const WIDTH: usize = 100;
@@ -17,6 +18,7 @@ fn list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 
 pub fn reason(program: &Program, marking: &Marking) -> String {
     let (model, variables) = (&marking.independence.model, &marking.independence.variables);
+    let word = &marking.candidate.options.word;
     let clauses = variables.clauses(program);
     let written = model.array_ids().filter(|&it| model.is_written(it) && !model.is_scratch(it));
     let mut shared: BTreeSet<_> = written.map(|it| model[it].name.as_str()).collect();
@@ -33,6 +35,7 @@ pub fn reason(program: &Program, marking: &Marking) -> String {
             Ownership::Reduce(Gather::Min | Gather::Max) => {
                 format!("the extreme in {names} is the same in any order")
             }
+            Ownership::Reduce(_) if word.reorders_sums => format!("{names} may take any order"),
             Ownership::Reduce(_) | Ownership::Table => {
                 format!("the integer arithmetic on {names} is exact in any order")
             }
@@ -47,7 +50,11 @@ pub fn reason(program: &Program, marking: &Marking) -> String {
         (true, true) => " The test rules out values for which that fails.",
         (true, false) => "",
     };
-    format!("Parallel: {}.{test}", parts.join("; "))
+    let is_vouched = |it: &Call| program.input.unit.vouched.contains_key(&it.name);
+    let rests_on_word =
+        word.has_facts() || program.effects.calls_from(marking.candidate.bytes()).any(is_vouched);
+    let grounds = if rests_on_word { ", on your word in parac.toml" } else { "" };
+    format!("Parallel{grounds}: {}.{test}", parts.join("; "))
 }
 
 /// A C comment, on lines that fit after some indentation.

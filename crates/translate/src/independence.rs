@@ -25,7 +25,8 @@ pub fn prove(program: &Program, candidate: &Candidate) -> Result<Independence, R
     if jumps.any(|it| !body.contains(&it.to) || !body.contains(&it.from)) {
         return Err("a `break`, `return` or `goto` leaves it".into());
     }
-    let mut model = Model::new(region, &View::default(), program.input.options)?;
+    let view = View { reorders_sums: candidate.options.word.reorders_sums, ..View::default() };
+    let mut model = Model::new(region, &view, candidate.options)?;
     let is_inside = |id: StmtId| model[id].nest.counters().first() == Some(&counter);
     let mut accesses = model.accesses.iter().filter(|it| !model.is_scratch(it.array));
     if !model.ids().into_iter().any(is_inside)

@@ -5,8 +5,10 @@
 //! [`Program::write`] applies those of any chosen places, and [`Program::preview`] shows one.
 //! The proofs are those of `normalize` and `analysis`.
 
+mod answers;
 mod comment;
 mod edit;
+mod expansion;
 mod folding;
 mod guard;
 mod independence;

@@ -5,7 +5,7 @@ use crate::source::name_of;
 use crate::{Edit, Program};
 use std::ops::Range;
 
-const IN_MACRO: &str = "a macro makes it, or has it as an argument; write the loop out";
+pub const IN_MACRO: &str = "a macro makes it, or has it as an argument; write the loop out";
 
 pub struct LoopText {
     pub keyword: Range<usize>,

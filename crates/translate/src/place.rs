@@ -6,7 +6,7 @@ use crate::independence::Independence;
 use crate::loop_text::LoopText;
 use crate::tail::Tail;
 use parac_ir::markup::{Bytes, Counting, SourceLoop};
-use parac_ir::{For, Function, Loop, Obstacle, Region};
+use parac_ir::{For, Function, Loop, Obstacle, Options, Region};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -69,6 +69,8 @@ pub(crate) struct Candidate<'a> {
     pub source: &'a Loop,
     pub region: &'a Region,
     pub normal: &'a For,
+    /// With what the user has said of it.
+    pub options: &'a Options,
 }
 
 impl Candidate<'_> {

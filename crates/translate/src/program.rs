@@ -2,17 +2,19 @@
 
 use crate::edit::{Numbering, Output};
 use crate::source::{BYTE_ORDER_MARK, Source, Token, name_of};
-use crate::{Definition, Edit, Place, Target, inert, prologue, schedules, survey};
+use crate::{Definition, Edit, Place, Target, answers, inert, prologue, schedules, survey};
 use bstr::ByteSlice;
 use parac_analysis::processes::Effects;
 use parac_front::Tokens;
 use parac_ir::markup::Markup;
 use parac_ir::{Lines, Options, Unit};
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 /// What `__LINE__` and `__FILE__` stand for in [`Input::probed`].
 pub const LINE_PROBE: &str = "__parac_line_probe";
 
+#[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub source: &'a [u8],
     /// The headers that are not the system's.
@@ -42,6 +44,8 @@ pub struct Program<'a> {
     pub(crate) words_in_use: BTreeSet<&'a str>,
     pub(crate) has_const_members: bool,
     words: BTreeSet<&'a str>,
+    /// The lines of the source whose number the program shows.
+    numbered: BTreeSet<u32>,
     lines: Lines<'a>,
     quoted_file: &'a [u8],
 }
@@ -57,12 +61,14 @@ impl<'a> Program<'a> {
         }
         let routines = input.markup.routines.iter();
         let second_line = input.preprocessed.find("\n").map_or(0, |at| at as u32 + 1);
+        let quoted_file = lines.at(second_line).quoted_file;
         Self {
+            numbered: numbered_lines(input.probed, quoted_file),
             source: Source::new(input.source),
             effects: Effects::new(input.markup, input.preprocessed),
             words_in_use: routines.flat_map(|it| tokens.words(it.bytes.clone())).collect(),
             words: tokens.words(0..u32::MAX).collect(),
-            quoted_file: lines.at(second_line).quoted_file,
+            quoted_file,
             has_const_members: schedules::has_const_members(&tokens),
             macros,
             tokens,
@@ -90,18 +96,23 @@ impl<'a> Program<'a> {
         if target == Target::OpenMp && !self.input.obeys_openmp {
             own.extend(inert::pragmas(&self.source));
         }
+        if target == Target::Parac {
+            own.extend(answers::pragmas(self, places));
+        }
         let edits = own.iter().chain(places.iter().flat_map(Place::edits)).collect();
-        let numbering = Some(self.numbering());
+        let lines = self.numbered.clone();
+        let numbering = Some(Numbering { lines, quoted_file: self.quoted_file });
         let text = Output::new(&self.source, numbering).apply(start..self.source.text.len(), edits);
         [&self.source.text[..start], &text].concat()
     }
 
-    fn numbering(&self) -> Numbering<'a> {
-        let (probed, lines) = (self.input.probed, Lines::new(self.input.probed));
-        let uses = probed.find_iter(LINE_PROBE).map(|at| lines.at(at as u32));
-        let own = uses
-            .filter(|it| it.quoted_file == self.quoted_file && probed[it.start as usize] != b'#');
-        Numbering { lines: own.map(|it| it.number).collect(), quoted_file: self.quoted_file }
+    pub(crate) fn shows_number(&self, lines: RangeInclusive<u32>) -> bool {
+        self.numbered.range(lines).next().is_some()
+    }
+
+    /// Of an offset of the preprocessed text.
+    pub(crate) fn line_of(&self, offset: u32) -> u32 {
+        self.lines.at(offset).number
     }
 
     /// The lines of one place, as they would become.
@@ -159,4 +170,11 @@ impl<'a> Program<'a> {
     pub(crate) fn uses<'n>(&self, names: &'n str) -> Option<&'n str> {
         names.split_whitespace().find(|it| self.words_in_use.contains(it))
     }
+}
+
+fn numbered_lines(probed: &[u8], quoted_file: &[u8]) -> BTreeSet<u32> {
+    let lines = Lines::new(probed);
+    let uses = probed.find_iter(LINE_PROBE).map(|at| lines.at(at as u32));
+    let own = uses.filter(|it| it.quoted_file == quoted_file && probed[it.start as usize] != b'#');
+    own.map(|it| it.number).collect()
 }

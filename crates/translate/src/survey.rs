@@ -1,21 +1,24 @@
 //! The search for the outermost loops that can be marked.
 
-use crate::loop_text::LoopText;
+use crate::loop_text::{IN_MACRO, LoopText};
 use crate::place::{Candidate, Marking, Refusal};
 use crate::source::Source;
 use crate::{
-    Edit, Part, Place, Program, Target, Verdict, comment, guard, independence, openmp, parac, tail,
+    Edit, Input, Part, Place, Program, Target, Verdict, comment, expansion, guard, independence,
+    openmp, parac, tail,
 };
 use parac_analysis::origins::Origins;
 use parac_analysis::processes::counted;
 use parac_ir::markup::{Bytes, CallTarget, starting_in};
-use parac_ir::{Function, Obstacle, Stmt, StmtKind};
+use parac_ir::{Function, Obstacle, Options, Span, Stmt, StmtKind, Word};
 use parac_normalize::Extractor;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 struct Search<'p, 'a> {
     program: &'p Program<'a>,
+    /// The same with the macros written out that make loops.
+    expanded: Option<&'p Program<'a>>,
     target: Target,
     origins: Origins<'a>,
     /// Each with its bytes in the preprocessed text.
@@ -24,8 +27,10 @@ struct Search<'p, 'a> {
 
 pub fn places(program: &Program, target: Target) -> Vec<Place> {
     let (unit, options) = (program.input.unit, program.input.options);
-    let mut search =
-        Search { program, target, origins: Origins::new(unit, options), places: Vec::new() };
+    let source = expansion::expanded(program);
+    let expanded = source.as_ref().map(|source| Program::new(Input { source, ..program.input }));
+    let (expanded, origins) = (expanded.as_ref(), Origins::new(unit, options));
+    let mut search = Search { program, expanded, target, origins, places: Vec::new() };
     for function in &unit.functions {
         if program.input.markup.routines.iter().any(|it| it.name == function.name) {
             search.block(function, &Extractor::new(unit, function, options), &function.body);
@@ -39,13 +44,9 @@ impl Search<'_, '_> {
     fn block(&mut self, function: &Function, extractor: &Extractor, block: &[Stmt]) {
         for stmt in block {
             if stmt.is_loop() {
-                let verdict = self.verdict(function, extractor, stmt);
-                let is_marked = matches!(verdict, Verdict::Parallel { .. });
-                let (span, function) = (stmt.span, function.name.clone());
-                let file = self.program.input.unit.files[span.file.0 as usize].clone();
-                let place =
-                    Place { file, line: span.line, last_line: span.last_line, function, verdict };
-                self.places.push((span.start..span.end, place));
+                let place = self.place(function, extractor, stmt);
+                let is_marked = !place.edits().is_empty();
+                self.places.push((stmt.span.start..stmt.span.end, place));
                 if is_marked {
                     continue;
                 }
@@ -54,10 +55,39 @@ impl Search<'_, '_> {
         }
     }
 
-    fn verdict(&self, function: &Function, extractor: &Extractor, stmt: &Stmt) -> Verdict {
-        let mark = || {
-            parac_isl::with_quota(self.program.input.quota, || self.mark(function, extractor, stmt))
+    fn place(&self, function: &Function, extractor: &Extractor, stmt: &Stmt) -> Place {
+        let Span { file, line, last_line, .. } = stmt.span;
+        let place_in = |program| Place {
+            file: self.program.input.unit.files[file.0 as usize].clone(),
+            line,
+            last_line,
+            function: function.name.clone(),
+            verdict: self.verdict(program, function, extractor, stmt),
         };
+        let mut place = place_in(self.program);
+        if let (Verdict::Skipped(_), Some(expanded)) = (&place.verdict, self.expanded)
+            && let Some(verdict) =
+                expansion::carried_back(self.program, expanded, &place_in(expanded))
+        {
+            place.verdict = verdict;
+        }
+        let taken = self.places.iter().rev().find_map(|it| it.1.edits().last());
+        if place.edits().first().zip(taken).is_some_and(|(own, it)| own.bytes.start < it.bytes.end)
+        {
+            place.verdict = Verdict::Skipped(IN_MACRO.into());
+        }
+        place
+    }
+
+    fn verdict(
+        &self,
+        program: &Program,
+        function: &Function,
+        extractor: &Extractor,
+        stmt: &Stmt,
+    ) -> Verdict {
+        let mark = || self.mark(program, function, extractor, stmt);
+        let mark = || parac_isl::with_quota(program.input.quota, mark);
         match catch_unwind(AssertUnwindSafe(mark)) {
             Ok(Ok(Ok(verdict))) => verdict,
             Ok(Ok(Err(Refusal::Skipped(reason)))) => Verdict::Skipped(reason),
@@ -72,18 +102,19 @@ impl Search<'_, '_> {
 
     fn mark(
         &self,
+        program: &Program,
         function: &Function,
         extractor: &Extractor,
         stmt: &Stmt,
     ) -> Result<Verdict, Refusal> {
-        let (program, span) = (self.program, stmt.span);
+        let span = stmt.span;
         let loops =
             starting_in(&program.input.markup.loops, &(span.start..span.end), |it| it.bytes.start);
         let (StmtKind::Loop(source), Some(marked)) = (&stmt.kind, loops.first()) else {
             return Err(Obstacle::NotCounted.into());
         };
         if function.keeps_serial(span) {
-            return Err(Obstacle::Build(parac_ir::Word::KEPT_SERIAL.into()).into());
+            return Err(Obstacle::Build(Word::KEPT_SERIAL.into()).into());
         }
         let mut region = extractor.region_of(std::slice::from_ref(stmt))?;
         region.targets = self.origins.targets(function, &region);
@@ -94,7 +125,12 @@ impl Search<'_, '_> {
         let (Some(normal), Ok(counting)) = (normal, counted(&program.effects, marked)) else {
             return Err(Obstacle::NotCounted.into());
         };
-        let candidate = &Candidate { function, marked, counting, source, region: &region, normal };
+        let word = function.loop_texts.get(&span).map(|it| it.word.clone()).unwrap_or_default();
+        // PARAC has no clause for such a sum. The pragma that it takes along reorders it.
+        let reorders_sums = word.reorders_sums && self.target == Target::OpenMp;
+        let word = Word { span, reorders_sums, ..word };
+        let (region, options) = (&region, &Options { word, ..program.input.options.clone() });
+        let candidate = &Candidate { function, marked, counting, source, region, normal, options };
         let independence = independence::prove(program, candidate)?;
         let tail = tail::of(program, candidate, &independence)?;
         let guard = guard::of(program, candidate, &independence, self.target)?;

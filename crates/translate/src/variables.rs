@@ -11,11 +11,12 @@ use crate::place::{Candidate, Refusal};
 use parac_analysis::Model;
 use parac_analysis::liveness::{Live, live_before};
 use parac_analysis::processes::Fate;
+use parac_analysis::reduction::Reduction;
 use parac_ir::clauses::{Gather, Ownership};
 use parac_ir::markup::{Access, Action, Class, Lifetime, Variable, VariableId};
 use parac_ir::{
-    AccessKind, AccessSite, Object, ObjectId, Obstacle, Origin, Stmt, StmtKind, Storage, VarId,
-    Walk,
+    AccessKind, AccessSite, Expr, Object, ObjectId, Obstacle, Origin, Stmt, StmtKind, Storage,
+    Type, VarId, Walk,
 };
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -73,7 +74,7 @@ impl Variables {
             }
             match uses.role(model) {
                 Role::Listed(ownership) => {
-                    if matches!(ownership, Ownership::Reduce(_))
+                    if matches!(ownership, Ownership::Reduce(it) if it.compares())
                         && markup[id].class != Class::Integer
                     {
                         // OpenMP does not say what becomes of a NaN, or which zero wins.
@@ -152,6 +153,13 @@ impl Variables {
         }
         clauses
     }
+}
+
+/// The model has a floating-point sum or product only on the user's word.
+fn gather_of(reduction: &Reduction) -> Option<Gather> {
+    let one = Expr::float(Type::F64, 1.0);
+    let inexact = if reduction.start(one.clone()) == one { Gather::Product } else { Gather::Sum };
+    reduction.gather().or(reduction.is_inexact().then_some(inexact))
 }
 
 pub fn carried(name: &str, line: u32) -> Obstacle {
@@ -235,7 +243,7 @@ impl<'a> Uses<'a> {
         }
         let is_scalar = self.variable.class.is_scalar();
         if let Some(reduction) = model.reductions.iter().find(|it| self.vars.contains(&it.var))
-            && let Some(gather) = reduction.gather()
+            && let Some(gather) = gather_of(reduction)
             && is_scalar
             && !reduction.zero_is_doubtful
             && self.among(&region.inputs).len() == 1

@@ -72,5 +72,6 @@ fn keeps_state(file: &File, call: &Call) -> bool {
     // The last words of a program that fails are worth no serial loop.
     let next = file.tokens.words(call.bytes.end..u32::MAX).nth(1).unwrap_or_default();
     let fails = [name, next].iter().any(|it| Library::ENDINGS.contains(it));
+    let is_stateless = is_stateless || file.unit.vouched.contains_key(name);
     call.target == CallTarget::Library && !is_stateless && !fails
 }

@@ -2,6 +2,7 @@
 
 mod openmp;
 mod prerequisites;
+mod presentation;
 pub mod proposals;
 mod saved;
 mod stored;

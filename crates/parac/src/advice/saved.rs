@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 use parac_advice::answers::Answer;
 use parac_advice::profile::{Measurements, Recording};
-use parac_advice::{Fact, File};
+use parac_advice::{Fact, File, Spot};
 
 use super::stored::{ANSWERS, PROFILE, Stored};
 use super::with_file;
@@ -30,8 +30,7 @@ pub struct Entry {
 /// What still holds of a source as it is now.
 #[derive(Default)]
 pub struct Current {
-    /// By where the loop starts.
-    pub facts: Vec<(u32, Fact)>,
+    pub facts: Vec<(Spot, Fact)>,
     pub outdated: Vec<Answer>,
     pub measured: Measurements,
 }
@@ -87,7 +86,7 @@ impl Saved {
         let Some(entry) = self.of(source) else { return current };
         for (line, answer) in &entry.answers {
             match file.find(answer) {
-                Ok(start) => current.facts.push((start, answer.fact.clone())),
+                Ok(spot) => current.facts.push((spot, answer.fact.clone())),
                 Err(why) => {
                     let (path, Answer { fact, function, file, .. }) =
                         (entry.answers_file.path.display(), answer);

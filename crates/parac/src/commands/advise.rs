@@ -1,7 +1,6 @@
 //! `parac advise`: parac proposes, and the user decides or adds a fact. Each answer is saved before
 //! the next question.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, IsTerminal, Write};
@@ -9,7 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use parac_advice::Fact;
+use parac_advice::{Fact, Subject};
 
 use crate::advice::proposals::{self, Proposal, Survey};
 use crate::advice::with_file;
@@ -42,9 +41,9 @@ pub fn advise(typed: &[OsString], arguments: &[OsString], options: &Options) -> 
     let sources = session.sources.iter().filter(|it| session.saved.of(it).is_some());
     let mut surveys = sources.map(|it| Survey::new(&session, it)).collect::<Result<Vec<_>>>()?;
     ensure!(!surveys.is_empty(), "the dialogue needs a C file of yours, given by its name");
-    let (mut skipped, mut last, mut said) = (BTreeSet::new(), None, Vec::new());
+    let (mut skipped, mut last, mut said) = (Vec::new(), None, Vec::new());
     loop {
-        let key = |(at, it): &(usize, &Proposal)| (*at, it.place.bytes.start);
+        let key = |(at, it): &(usize, &Proposal)| (*at, it.place.spot.clone());
         let mut open = proposals::open(&surveys);
         open.retain(|it| !skipped.contains(&key(it)));
         // After a fact, the same loop is shown with its result.
@@ -61,7 +60,7 @@ pub fn advise(typed: &[OsString], arguments: &[OsString], options: &Options) -> 
                 session.saved.reload()?;
                 surveys[at] = Survey::new(&session, &surveys[at].source)?;
             }
-            Reply::Skip => skipped.extend(last),
+            Reply::Skip => skipped.extend(last.clone()),
             Reply::Quit => break,
         }
     }
@@ -94,6 +93,10 @@ fn discuss(session: &Session, survey: &Survey, proposal: &Proposal) -> Result<Re
             tell(&format!("Answer with skip, quit, {}.\n", Fact::FORMS))?;
             continue;
         };
+        if !fact.is_decision() && proposal.place.spot.subject != Subject::Loop {
+            tell("A fact is about a loop. Here, answer with accept, reject, serial or skip.\n")?;
+            continue;
+        }
         let answer = with_file(session, &survey.text, |file| {
             file.answer(stored.key.clone(), &proposal.place, fact)
         })?;
@@ -113,10 +116,10 @@ fn discuss(session: &Session, survey: &Survey, proposal: &Proposal) -> Result<Re
         } else if contradiction.map_or(Ok(true), |it| {
             agrees(&format!("The profile contradicts this: {it}.\nSave it all the same?"))
         })? {
-            let outdated = survey
-                .outdated
-                .iter()
-                .find(|it| (&it.function, &it.fact) == (&answer.function, &answer.fact));
+            let outdated = survey.outdated.iter().find(|it| {
+                (&it.function, &it.fact) == (&answer.function, &answer.fact)
+                    && it.subject.noun() == answer.subject.noun()
+            });
             stored.add_answer(&answer, outdated)?;
             tell(&format!("Saved in {}.\n", stored.path.display()))?;
             return Ok(Reply::Saved(answer.fact));

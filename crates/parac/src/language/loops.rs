@@ -9,7 +9,7 @@ use parac_emit::language::{BodyRole, Lowered};
 use parac_front::Dialect;
 use parac_ir::markup::{ConstructKind, Markup};
 use parac_ir::{Block, Diagnostic, Expr, Function, Iterations, Obstacle, Options, Stmt};
-use parac_ir::{StmtKind, Technique, Unit, Verdict, Walk};
+use parac_ir::{Callee, ExprKind, Span, StmtKind, Storage, Technique, Unit, Verdict, Walk};
 use parac_normalize::Extractor;
 
 use super::twins::Twins;
@@ -17,6 +17,7 @@ use crate::containment::catch_panic;
 use crate::nests::{self, Found, ISL_QUOTA};
 use crate::pipeline::{self, Compiled, Failure};
 use crate::recursion::Recursions;
+use crate::statements;
 use crate::target::Reach;
 
 /// Of the functions that the lowering and `<parac.h>` bring along.
@@ -50,10 +51,14 @@ pub fn rewrite(
         }
     }
     // What parac can thread by itself is a plain loop, and may be part of a larger region.
-    let is_plain = |start| matches!(reach, Reach::Everywhere) && threaded.contains_key(&start);
-    let mixed = twins.serial_where(&unit, &is_plain);
     let (mut all, mut superseded) =
         (Found::default(), BTreeSet::from_iter(threaded.keys().copied()));
+    let is_automatic = matches!(reach, Reach::Everywhere);
+    for function in serial.functions.iter().filter(|_| is_automatic) {
+        let search = || nests::search(&serial, &origins, function, options, &function.body);
+        superseded.extend(served_by_nests(&twins, function, &superseded, search));
+    }
+    let mut mixed = twins.serial_where(&unit, &|start| is_automatic && superseded.contains(&start));
     let own_origins = Origins::new(&unit, options);
     for (function, whole) in mixed.functions.iter().zip(&unit.functions) {
         let body = lowered.bodies.iter().find(|it| it.name == function.name);
@@ -79,7 +84,7 @@ pub fn rewrite(
             used.insert(Technique::Threads);
             chunks.verdict = Verdict::Rewritten(used);
         }
-        if !matches!(reach, Reach::Everywhere) {
+        if !is_automatic {
             let own = threaded.extract_if(.., |_, it| *it.0 == function.name);
             own.for_each(|(_, (_, twin))| found.extend(twin));
         }
@@ -89,15 +94,57 @@ pub fn rewrite(
         }
         all.extend(found);
     }
+    if is_automatic {
+        mixed.outlines.retain(|name, _| !OWN_PREFIXES.iter().any(|it| name.starts_with(it)));
+        all.extend(statements::schedule(&mixed, &origins, options, &all));
+    }
     let spawns = |function: &Function| lowered.spawns.iter().any(|it| it.function == function.name);
-    let is_open = |it: &Function| matches!(reach, Reach::Everywhere) && !spawns(it);
-    let mut recursions = Recursions::found(&lowered.c, &unit, options, is_open);
+    let is_open = |it: &Function| is_automatic && !spawns(it);
+    let self_contained = self_contained(&twins, &serial);
+    let for_goals = twins.serial_where(&unit, &|start| self_contained.contains(&start));
+    let mut recursions = Recursions::found(&lowered.c, &for_goals, options, is_open);
     recursions.displace(&unit, &mut all.regions, &mut all.sites);
     recursions.add_spawned(&unit, &lowered.never_waiting);
     all.sites.extend(recursions.sites.iter().chain(&lowered.spawns).cloned());
     all.sites.sort_by_key(|site| (unit.files.iter().position(|it| *it == site.file), site.line));
     let c = parac_emit::rewrite(&lowered.c, &unit.files, &all.regions, options, compiler);
     Ok(Compiled { c: recursions.apply(&lowered.c, Some(c), options), sites: all.sites })
+}
+
+/// Where those of a function's other twins start that get their threads from a loop around them.
+fn served_by_nests(
+    twins: &Twins,
+    function: &Function,
+    served: &BTreeSet<u32>,
+    search: impl FnOnce() -> Found,
+) -> Vec<u32> {
+    let mut open = twins.loops_in(function);
+    let is_nested = |inner: Span| {
+        let holds = |it: &Stmt| it.span.start < inner.start && inner.end <= it.span.end;
+        function.body.any_stmt(|it| it.is_loop() && holds(it))
+    };
+    open.retain(|it| !served.contains(&it.span.start) && is_nested(it.span));
+    let sites = if open.is_empty() { Vec::new() } else { search().sites };
+    let is_served = |span: &Span| {
+        let mut own = sites.iter().filter(|it| it.line == span.line).peekable();
+        own.peek().is_some() && own.all(|it| twins.is_served_by(*span, &it.verdict))
+    };
+    open.into_iter().map(|it| it.span).filter(is_served).map(|it| it.start).collect()
+}
+
+/// Where the twins start that name no global and call no function of the user's. Their chunks need
+/// no part in the copies that a recursion's goals make of those.
+fn self_contained(twins: &Twins, serial: &Unit) -> BTreeSet<u32> {
+    let mut starts = BTreeSet::new();
+    for function in &serial.functions {
+        let reaches_out = |it: &Expr| match it.kind {
+            ExprKind::Address(object) => function.symbols[object].storage == Storage::File,
+            _ => matches!(it.kind, ExprKind::Call(Callee::Function(_), _)),
+        };
+        let own = twins.loops_in(function).into_iter().filter(|it| !it.any_expr(reaches_out));
+        starts.extend(own.map(|it| it.span.start));
+    }
+    starts
 }
 
 /// The user should not hear of the calls that the lowering put in a loop's way.

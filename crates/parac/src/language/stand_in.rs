@@ -88,7 +88,8 @@ pub fn substitute(session: &mut Session) -> Result<()> {
             clang.chain(&ARTIFACTS).map(|it| format!("#pragma GCC diagnostic ignored \"{it}\"\n"));
         fs::write(
             &stand_in,
-            [pragmas.collect::<String>().into_bytes(), masked.for_diagnosis()].concat(),
+            [pragmas.collect::<String>().into_bytes(), without_answers(&masked.for_diagnosis())]
+                .concat(),
         )?;
 
         source.input = session.line.replace_input(*position, stand_in);
@@ -100,6 +101,13 @@ pub fn substitute(session: &mut Session) -> Result<()> {
         session.line.append(words!["-Qunused-arguments"])?;
     }
     Ok(())
+}
+
+/// The back end would warn of these pragmas, which are for parac.
+fn without_answers(text: &[u8]) -> Vec<u8> {
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    let kept = lines.map(|it| if it.starts_with(b"#pragma parac ") { b"\n" } else { it });
+    kept.flatten().copied().collect()
 }
 
 /// A stand-in is already preprocessed, so the list of headers is written on the way to it.

@@ -87,17 +87,103 @@ double fixed(long n) {
 }
 ";
 
+/// The first line of each proposal.
+fn titles(dialogue: &str) -> Vec<&str> {
+    dialogue
+        .lines()
+        .filter(|it| it.split_once(".c:").is_some_and(|it| !it.0.contains(' ')))
+        .collect()
+}
+
 #[test]
-fn schedules_obey_the_answers() {
+fn schedules_obey_the_answers_about_loops() {
     let project = Project::with(&[("orbits.c", ORBITS)]);
-    for (answers, statements) in [("reject", 4), ("serial", 2), ("skip\\nreject", 0)] {
+    for (answers, statements) in [("reject", 4), ("serial", 2), ("skip\\nskip\\nskip\\nreject", 0)]
+    {
         let dialogue = project.succeeds(&format!(
             "rm -f parac.toml; printf '{answers}\\n' | parac advise -c orbits.c"
         ));
         assert!(!dialogue.contains("reorder"), "{dialogue}");
         let report = project.succeeds("parac explain -c orbits.c");
-        assert_eq!(report.matches("on processor ").count(), statements, "{answers}: {report}");
+        assert_eq!(report.matches("on processor ").count(), statements, "{answers}: {dialogue}");
     }
+}
+
+const MODELS: &str = include_str!("advice/models.c");
+
+#[test]
+fn a_schedule_is_proposed_before_its_callees_and_can_be_refused() {
+    let project = Project::with(&[("models.c", MODELS)]);
+    let scheduled = || project.succeeds("parac explain models.c").matches("on processor ").count();
+    let talk = project.succeeds("printf 'reorder\\naccept\\n' | parac advise models.c");
+    assert_eq!(titles(&talk), ["models.c:12 in main: 2 statements"], "{talk}");
+    for part in
+        ["line 13: on processor 1 of 2", "processor(1) {", "A fact is about", "No place is left"]
+    {
+        assert_has(&talk, part);
+    }
+    assert_eq!(scheduled(), 2);
+    for answer in ["reject", "serial"] {
+        let talk =
+            project.succeeds(&format!("rm parac.toml; echo {answer} | parac advise models.c"));
+        assert_eq!(titles(&talk)[1], "models.c:4 in orbit", "{talk}");
+        assert_eq!(scheduled(), 0);
+    }
+    project.succeeds("sed -i 's/    long n/    puts(\"start\");\\n&/' models.c");
+    assert_eq!(scheduled(), 0);
+    let kept = project.succeeds(
+        "parac translate models.c --to parac -o kept.parac; parac explain -Wall -Werror kept.parac",
+    );
+    assert!(!kept.contains("on processor") && !project.read("kept.parac").contains("processor("));
+    let outcome = project.shell("sed -i 's/0.3/0.4/' models.c; parac explain models.c");
+    assert_has(&outcome.stderr, "the run of statements has changed");
+    assert_has(&outcome.stdout, "on processor 1");
+    let talk = project.succeeds("parac profile models.c; echo reject | parac advise models.c");
+    assert_has(&talk, "% of the run");
+    assert_eq!(project.read("parac.toml").matches("[[answer]]").count(), 1);
+}
+
+#[test]
+fn a_recursion_is_proposed_and_can_be_refused() {
+    let text = "long paths(int n) {
+    if (n < 2) return 1;
+    long near = paths(n - 1);
+    long far = paths(n - 2);
+    return near + far;
+}
+";
+    let project = Project::with(&[("paths.c", text)]);
+    for (answer, is_parallel) in [("accept", true), ("reject", false), ("serial", false)] {
+        let talk =
+            project.succeeds(&format!("rm -f parac.toml; echo {answer} | parac advise paths.c"));
+        assert_eq!(titles(&talk), ["paths.c:1 in paths: its recursive calls"], "{talk}");
+        assert_has(&talk, "spawn paths(n - 1)");
+        assert_eq!(project.verdict("-c paths.c", "paths"), (is_parallel, String::new()));
+    }
+}
+
+#[test]
+fn the_translations_obey_each_fact() {
+    let project = sample();
+    project.succeeds(
+        "parac translate gather.c --to parac -o out.parac; parac translate gather.c --to openmp -o out.c
+         gcc -O2 gather.c weigh.c -o serial; gcc -O2 -fopenmp out.c weigh.c -o openmp
+         parac cc -O2 -fno-parac-auto out.parac weigh.c -o marked
+         ./serial > expected; ./openmp | cmp - expected; ./marked | cmp - expected",
+    );
+    let openmp = project.read("out.c");
+    assert_eq!(openmp.matches("on your word in parac.toml").count(), 4, "{openmp}");
+    assert_has(&openmp, "reduction(+: sum)");
+    assert_eq!(project.read("out.parac").matches("on your word in parac.toml").count(), 3);
+    let plans = |file: &str| {
+        let report = project.succeeds(&format!("parac explain --json -c {file}"));
+        let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+        let plan = |it: &serde_json::Value| {
+            format!("{} {} {}", it["function"], it["parallel"], it["vector"])
+        };
+        Vec::from_iter(report["sites"].as_array().unwrap().iter().map(plan))
+    };
+    assert_eq!(plans("out.parac"), plans("gather.c"));
 }
 
 #[test]

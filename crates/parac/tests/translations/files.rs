@@ -9,15 +9,16 @@ use bstr::ByteSlice;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{NARROW, PARAC, PROGRAMS, succeed};
+use crate::{NARROW, PARAC, succeed};
 
 type Test = fn() -> Result<()>;
 
-pub const TESTS: [(&str, Test); 4] = [
+pub const TESTS: [(&str, Test); 5] = [
     ("bytes_are_kept", bytes_are_kept),
     ("other_macros_are_errors", other_macros_are_errors),
     ("skipped_loops_have_reasons", skipped_loops_have_reasons),
-    ("plans_are_those_of_the_c_file", plans_are_those_of_the_c_file),
+    ("macros_are_expanded_where_a_loop_is_marked", macros_are_expanded_where_a_loop_is_marked),
+    ("marked_neighbours_are_fused", marked_neighbours_are_fused),
 ];
 
 const LOOP: &str = "for (int i = 0; i < N; i++) a[i] = i * 0.5;";
@@ -62,8 +63,8 @@ fn other_macros_are_errors() -> Result<()> {
 
 fn skipped_loops_have_reasons() -> Result<()> {
     for (body, reason) in [
-        ("FILL", "in.c:5: note: this loop stays serial: a macro makes it"),
-        (&format!("TIMED({LOOP})"), "has it as an argument"),
+        ("\n#define a a\nFILL", "in.c:7: note: this loop stays serial: a macro makes it"),
+        (&format!("TIMED(\n{LOOP})"), "has it as an argument"),
         (&format!("{LOOP} fork();"), "the file calls `fork`"),
         (&format!("\n#define schedule(x)\n{LOOP}"), "the macro `schedule`"),
     ] {
@@ -79,28 +80,85 @@ fn skipped_loops_have_reasons() -> Result<()> {
     Ok(())
 }
 
-/// What was done to each loop. An obstacle names lines, which have moved.
-fn plans(file: &Path) -> Result<Vec<String>> {
+fn macros_are_expanded_where_a_loop_is_marked() -> Result<()> {
+    let folder = TempDir::new()?;
+    let text = "int printf(const char *, ...);
+#define N 900000
+#define EACH(i, n) for (int i = 0; i < (n); i++)
+#define HALVE(v) do { EACH(k, N) v[k] /= 2; } while (0)
+double a[N];
+int main(void) {
+    EACH(i, N) a[i] = i * 0.5; // kept
+    EACH(i, N - 1) a[i + 1] += a[i];
+    if (a[9] > 1) HALVE(a); else return 1;
+    printf(\"%a\\n\", a[N - 1]);
+}
+";
+    let run = |build: &str| {
+        let script = format!("{build} -O2 -o program && ./program");
+        let mut shell = Command::new("sh");
+        succeed(shell.current_dir(&folder).env("PARAC", PARAC).args(["-c", &script]))
+    };
+    for (words, mark, build) in [
+        ("--to parac -o out.parac", "parallel_for (", "\"$PARAC\" cc -fno-parac-auto out.parac"),
+        ("--to openmp -o out.c", "#pragma omp parallel for", "gcc -fopenmp out.c"),
+    ] {
+        translate(&folder, text.as_bytes(), words)?;
+        let found = fs::read_to_string(folder.path().join(words.rsplit(' ').next().unwrap()))?;
+        let keeps = ["a[i] = i * 0.5; // kept\n", "    EACH(i, N - 1) a[i + 1] += a[i];\n"];
+        ensure!(found.matches(mark).count() == 2, "{found}");
+        ensure!(keeps.iter().all(|it| found.contains(it)), "{found}");
+        ensure!(run(build)?.stdout == run("gcc in.c")?.stdout, "{found}");
+    }
+    Ok(())
+}
+
+/// Each function with what was done at one of its places. An obstacle names lines, which move.
+fn plans(file: &Path) -> Result<Vec<(String, String)>> {
     let output = succeed(Command::new(PARAC).args(["explain", "--json"]).args(NARROW).arg(file))?;
     let report: Value = serde_json::from_slice(&output.stdout)?;
     let sites = report["sites"].as_array().into_iter().flatten();
     let plan = |site: &Value| {
-        let reason =
-            site["reason"].as_str().filter(|_| site["parallel"] == true || site["vector"] == true);
-        format!("{} {:?}", site["function"], reason.and_then(|it| it.split(':').next()))
+        let reason = site["reason"].as_str()?.split(':').next()?.split(", behind").next()?;
+        let is_planned = site["parallel"] == true || site["vector"] == true;
+        is_planned.then(|| (site["function"].to_string(), reason.to_owned()))
     };
-    Ok(sites.map(plan).collect())
+    Ok(sites.filter_map(plan).collect())
 }
 
-fn plans_are_those_of_the_c_file() -> Result<()> {
-    let folder = TempDir::new()?;
-    for name in
-        ["dense/cholesky", "stencil/jacobi2d", "irregular/monte_carlo", "irregular/pagerank"]
-    {
-        let file = Path::new(PROGRAMS).join(format!("workloads/{name}.c"));
-        translate(&folder, &fs::read(&file)?, "--to parac -o out.parac")?;
-        let (found, expected) = (plans(&folder.path().join("out.parac"))?, plans(&file)?);
-        ensure!(found == expected, "{name}\n{found:#?}\nC:\n{expected:#?}");
+/// Compiled normally, a PARAC translation has each plan of its C file, or the schedule written out.
+pub fn keeps_plans(file: &Path, translation: &Path) -> Result<()> {
+    let (mut found, has_processes) =
+        (plans(translation)?, fs::read(translation)?.contains_str("processor(1)"));
+    for plan in plans(file)? {
+        match found.iter().position(|it| *it == plan) {
+            Some(at) => _ = found.remove(at),
+            None => {
+                ensure!(has_processes && plan.1.starts_with("on processor"), "it loses {plan:?}")
+            }
+        }
     }
     Ok(())
+}
+
+fn marked_neighbours_are_fused() -> Result<()> {
+    let folder = TempDir::new()?;
+    let text =
+        "void blur(int n, float in[n][n], float mid[restrict n][n], float out[restrict n][n]) {
+    for (int i = 0; i < n; i++)
+        for (int j = 1; j < n - 1; j++) mid[i][j] = in[i][j - 1] + in[i][j + 1];
+    for (int i = 1; i < n - 1; i++)
+        for (int j = 1; j < n - 1; j++) out[i][j] = mid[i - 1][j] + mid[i + 1][j];
+}
+";
+    let found = translate(&folder, text.as_bytes(), "--to parac -o out.parac")?;
+    let [file, translation] = ["in.c", "out.parac"].map(|it| folder.path().join(it));
+    ensure!(fs::read(&translation)?.find_iter("parallel_for").count() == 2, "{found:?}");
+    let regions = |file: &Path| {
+        let mut command = Command::new(PARAC);
+        let c = succeed(command.args(["translate", "--to", "c"]).args(NARROW).arg(file))?.stdout;
+        anyhow::Ok(c.find_iter("if (__parac_entry").count())
+    };
+    ensure!(regions(&file)? == 3 && regions(&translation)? == 3, "the loops are not fused");
+    keeps_plans(&file, &translation)
 }

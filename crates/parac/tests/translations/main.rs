@@ -95,7 +95,11 @@ impl Program {
                 self.check_marks(&fs::read(&translation)?.to_str_lossy(), has_hot_loops)
                     .context(target)?;
             }
-            if target != "c" && self.text.contains("\"processor ") {
+            if target == "parac" && is_workload {
+                files::keeps_plans(&self.file, &translation)?;
+            }
+            let may_fail = ["exit(", "assert(", "abort("].iter().any(|it| self.text.contains(it));
+            if target != "c" && self.text.contains("\"processor ") && !may_fail {
                 let mark = if target == "parac" { "processor(1)" } else { "#pragma omp task" };
                 ensure!(fs::read(&translation)?.contains_str(mark), "--to {target} has no {mark}");
             }

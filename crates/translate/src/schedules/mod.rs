@@ -13,9 +13,9 @@ use crate::{Edit, Part, Place, Program, Target, Verdict, comment};
 use layout::Layout;
 use parac_analysis::liveness::Live;
 use parac_analysis::origins::Origins;
-use parac_analysis::statements::{Callees, Cycles};
+use parac_analysis::statements::{Callees, Cycles, with_failures_cut};
 use parac_ir::markup::CallTarget;
-use parac_ir::{BinaryOp, Expr, ExprKind, Function, Origin, Span, Stmt, Walk};
+use parac_ir::{BinaryOp, Checks, Expr, ExprKind, Function, Origin, Span, Stmt, Walk};
 use parac_rules::statements::{StatementSchedule, Survey};
 
 /// The cycles that pay for starting threads, which a schedule may be the first to need.
@@ -34,9 +34,12 @@ pub fn places(program: &Program, target: Target, loops: &[Place]) -> Vec<Place> 
         });
     }
     let origins = &Origins::new(program.input.unit, program.input.options);
-    let (callees, rewritten) = (Callees::new(unit, program.input.options), &rewritten[..]);
-    let schedules =
-        Survey { unit, callees, origins, has_threads: &has_threads, rewritten }.schedules();
+    let (cut, rewritten) = (with_failures_cut(unit), &rewritten[..]);
+    let [schedules, mut failing] = [unit, &cut].map(|callees| {
+        let callees = Callees::new(callees, program.input.options);
+        Survey { unit, callees, origins, has_threads: &has_threads, rewritten }.schedules()
+    });
+    failing.retain(may_fail);
     let mut common = processes::Common::of(unit, &schedules, &marked);
     let place = |schedule: &StatementSchedule| {
         let (span, test) = (schedule.span(), test(program, schedule)?);
@@ -64,7 +67,11 @@ pub fn places(program: &Program, target: Target, loops: &[Place]) -> Vec<Place> 
             (unit.files[span.file.0 as usize].clone(), schedule.function.name.clone());
         Some(Place { file, line, last_line: span.last_line, function, verdict })
     };
-    schedules.iter().filter_map(place).collect()
+    schedules.iter().chain(&failing).filter_map(place).collect()
+}
+
+fn may_fail(schedule: &StatementSchedule) -> bool {
+    schedule.steps.iter().any(|it| it.checks != Checks::None)
 }
 
 fn refuse_hazards(
@@ -72,6 +79,11 @@ fn refuse_hazards(
     schedule: &StatementSchedule,
     target: Target,
 ) -> Result<(), Refusal> {
+    if may_fail(schedule) {
+        return Err(
+            "one may end the program, and only `parac cc` keeps such failures in order".into()
+        );
+    }
     let (span, is_ordered) =
         (schedule.span(), schedule.steps.iter().any(|it| it.footprint.is_ordered));
     if target == Target::OpenMp || is_ordered || program.uses("feenableexcept").is_some() {
