@@ -116,16 +116,8 @@ pub fn read(text: &str) -> Result<Vec<(usize, Answer)>, Malformed> {
 /// The text with one more answer. It takes the place, and the comments, of an outdated one.
 pub fn add(text: &str, answer: &Answer, outdated: Option<&Answer>) -> Result<String, Malformed> {
     let renewed = read(text)?.iter().position(|it| Some(&it.1) == outdated);
-    let plain = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let parse = |text: &str| {
-        text.parse::<DocumentMut>().map_err(|it| Malformed { line: 1, message: it.to_string() })
-    };
-    let mut document = parse(&plain)?;
-    if document.is_empty() {
-        document = parse(format!("{}\n{OPENING}", plain.trim_end()).trim_start())?;
-    }
     let table = table(answer);
-    let mut written = match renewed.and_then(|at| document["answer"][at].as_table_mut()) {
+    edited(text, |document| match renewed.and_then(|at| document["answer"][at].as_table_mut()) {
         Some(old) => {
             old.retain(|key, _| table.contains_key(key));
             for (key, mut item) in table {
@@ -140,7 +132,23 @@ pub fn add(text: &str, answer: &Answer, outdated: Option<&Answer>) -> Result<Str
         }
         // Appended as text, it comes after any comment at the end.
         None => format!("{}\n\n[[answer]]\n{table}", document.to_string().trim_end()),
+    })
+}
+
+/// Changes a file that may be empty, and keeps its byte order mark and its line ends.
+pub(crate) fn edited(
+    text: &str,
+    edit: impl FnOnce(&mut DocumentMut) -> String,
+) -> Result<String, Malformed> {
+    let plain = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let parse = |text: &str| {
+        text.parse::<DocumentMut>().map_err(|it| Malformed { line: 1, message: it.to_string() })
     };
+    let mut document = parse(&plain)?;
+    if document.is_empty() {
+        document = parse(format!("{}\n{OPENING}", plain.trim_end()).trim_start())?;
+    }
+    let mut written = edit(&mut document);
     if text.contains("\r\n") {
         written = written.replace('\n', "\r\n");
     }

@@ -2,6 +2,7 @@
 //! preprocessed text, so whatever compiles that text later hears the same.
 
 pub mod answers;
+pub mod clusters;
 mod fact;
 mod file;
 mod fingerprint;

@@ -5,6 +5,7 @@ use crate::syntax::Node;
 use crate::tokens::{Bytes, Tokens};
 use parac_ir::Span;
 use parac_ir::outline::{Declared, Mobility, Operation, SourceStatement};
+use std::collections::BTreeMap;
 use std::{iter, ptr};
 
 /// With one of these, a function can tell whether a variable is `const`.
@@ -20,7 +21,28 @@ struct Reader<'a, 't> {
 pub fn of<'t>(tokens: &Tokens<'t>, function: &Node<'t>, span: Span) -> Option<SourceStatement> {
     let body = function.children.last().filter(|it| it.kind == Kind::Compound)?;
     let tests_types = tokens.words(body.bytes()).any(|it| TYPE_TESTS.contains(&it));
-    Some(Reader { tokens, function: span, tests_types }.statement(body))
+    let mut outline = Reader { tokens, function: span, tests_types }.statement(body);
+    assign_clusters(&mut outline, &clusters(tokens, &function.cursor.name()), &mut 0);
+    Some(outline)
+}
+
+/// `#pragma parac cluster main 7 2` puts statement 7 of `main`, counting outer ones first, in
+/// cluster 2.
+fn clusters(tokens: &Tokens, function: &str) -> BTreeMap<usize, usize> {
+    let read = |text: &str| match text.split_whitespace().collect::<Vec<_>>()[..] {
+        ["parac", "cluster", name, statement, cluster] if name == function => {
+            statement.parse().ok().zip(cluster.parse().ok())
+        }
+        _ => None,
+    };
+    let own = tokens.pragmas.iter().filter(|it| it.words.starts_with(&["parac", "cluster"]));
+    own.filter_map(|it| read(it.text)).collect()
+}
+
+fn assign_clusters(outer: &mut SourceStatement, all: &BTreeMap<usize, usize>, next: &mut usize) {
+    outer.cluster = all.get(next).copied();
+    *next += 1;
+    outer.parts.iter_mut().for_each(|it| assign_clusters(it, all, next));
 }
 
 impl<'t> Reader<'_, 't> {
@@ -53,6 +75,7 @@ impl<'t> Reader<'_, 't> {
             declares: variables.filter(|it| it.kind == Kind::Variable).map(declared).collect(),
             calls: own.filter(|it| it.kind == Kind::Call).map(called).collect(),
             mobility: self.mobility(node),
+            cluster: None,
         }
     }
 

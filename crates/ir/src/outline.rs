@@ -15,6 +15,8 @@ pub struct SourceStatement {
     /// Those outside its parts, each with its callee's name. That is empty for a pointer.
     pub calls: Vec<(String, Bytes)>,
     pub mobility: Mobility,
+    /// The one that the user has chosen for it.
+    pub cluster: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

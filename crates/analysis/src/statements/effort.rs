@@ -9,6 +9,7 @@ use super::footprint::import;
 use super::{Callees, may_enter};
 use crate::cost::{self, USUAL_ROUNDS, USUAL_TRIPS};
 use crate::liveness::Live;
+use crate::stepping::{Stepping, uncast};
 use crate::varying::breaks;
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, Function, Loop, MathFunction, Span, Stmt};
 use parac_ir::{StmtKind, Storage, Symbols, Type, VarId, Walk};
@@ -147,13 +148,6 @@ fn combined(op: BinaryOp, a: Expr, b: Expr) -> Option<Expr> {
     folded.map(Expr::long)
 }
 
-fn uncast(mut expr: &Expr) -> &Expr {
-    while let ExprKind::Cast(inner) = &expr.kind {
-        expr = inner;
-    }
-    expr
-}
-
 impl<'e, 'a> Estimator<'e, 'a> {
     /// `has_threads` is asked of each loop, and the first statement starts at `start`.
     pub fn new(
@@ -261,30 +255,9 @@ impl<'e, 'a> Estimator<'e, 'a> {
 
     /// For a loop whose test compares a variable that goes in equal steps with a fixed size.
     fn count(&mut self, it: &Loop, changed: &Live) -> Option<Count> {
-        let ExprKind::Binary(op, a, b) = &uncast(&it.condition).kind else { return None };
-        let (a, b) = if b.vars_read().is_disjoint(changed) { (a, b) } else { (b, a) };
-        (op.is_comparison() && b.vars_read().is_disjoint(changed)).then_some(())?;
-        let assigned_to = |var| {
-            let mut all = it.head.iter().chain(&it.body).chain(&it.step);
-            all.find_map(move |stmt| match &stmt.kind {
-                StmtKind::Assign(own, value) if *own == var => Some(uncast(value)),
-                _ => None,
-            })
-        };
-        // `while (n--)` tests a copy.
-        let original = |expr: &Expr| {
-            let var = uncast(expr).as_var()?;
-            Some(assigned_to(var).and_then(Expr::as_var).unwrap_or(var))
-        };
-        let counter = original(a)?;
-        let ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), old, by) =
-            &assigned_to(counter)?.kind
-        else {
-            return None;
-        };
-        let step = uncast(by).as_int().filter(|&it| it > 0 && original(old) == Some(counter))?;
-        let (from, to) = (self.size(&self.function().symbols.read(counter))?, self.size(b)?);
-        let (low, high) = if *op == BinaryOp::Add { (from, to) } else { (to, from) };
+        let Stepping { counter, bound, step, ascends, .. } = Stepping::of(it, changed)?;
+        let (from, to) = (self.size(&self.function().symbols.read(counter))?, self.size(bound)?);
+        let (low, high) = if ascends { (from, to) } else { (to, from) };
         let over = |op, by| {
             combined(BinaryOp::Div, combined(op, high.clone(), low.clone())?, Expr::long(by))
         };

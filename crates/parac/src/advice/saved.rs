@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use parac_advice::answers::Answer;
+use parac_advice::clusters::Clusters;
 use parac_advice::profile::{Measurements, Recording};
 use parac_advice::{Fact, File, Spot};
 
@@ -23,6 +24,7 @@ pub struct Saved {
 pub struct Entry {
     pub answers_file: Stored,
     pub profile_file: Stored,
+    pub clusters: Option<Clusters>,
     answers: Vec<(usize, Answer)>,
     recording: Option<Recording>,
 }
@@ -55,8 +57,8 @@ impl Saved {
                 .profile()
                 .inspect_err(|it| saved.tell(format!("warning: {it:#}; the profile is not used")));
             let recording = profile.ok().and_then(|mut it| it.sources.remove(&profile_file.key));
-            let entry =
-                Entry { answers: answers_file.answers()?, recording, answers_file, profile_file };
+            let (answers, clusters) = (answers_file.answers()?, answers_file.clusters()?);
+            let entry = Entry { answers, clusters, recording, answers_file, profile_file };
             saved.by_position.insert(source.position, entry);
         }
         Ok(saved)
@@ -78,6 +80,20 @@ impl Saved {
         if self.told.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
             eprintln!("parac: {message}");
         }
+    }
+
+    fn cluster_pragmas(&self, entry: &Entry, file: &File) -> String {
+        let Some(clusters) = &entry.clusters else { return String::new() };
+        let ((pragmas, lost), Stored { path, key }) =
+            (file.cluster_pragmas(clusters), &entry.answers_file);
+        if lost > 0 {
+            self.tell(format!(
+                "note: {}: the clusters of {lost} changed statements of {key} are not applied; \
+                 save again from `parac view`",
+                path.display()
+            ));
+        }
+        pragmas
     }
 
     /// Tells the user of all that no longer holds.
@@ -114,12 +130,13 @@ impl Saved {
 
 /// Preprocessed text, with the pragmas that say what is saved about it.
 pub fn annotate(session: &Session, source: &Source, text: Vec<u8>) -> Result<Vec<u8>> {
-    if session.saved.of(source).is_none_or(|it| it.answers.is_empty() && it.recording.is_none()) {
-        return Ok(text);
-    }
+    let says =
+        |it: &&Entry| !it.answers.is_empty() || it.recording.is_some() || it.clusters.is_some();
+    let Some(entry) = session.saved.of(source).filter(says) else { return Ok(text) };
     with_file(session, &text, |file| {
         let Current { facts, measured, .. } = session.saved.current(source, file);
-        file.with_pragmas(&facts, &measured)
+        let clusters = session.saved.cluster_pragmas(entry, file);
+        [file.with_pragmas(&facts, &measured), clusters.into_bytes()].concat()
     })
 }
 

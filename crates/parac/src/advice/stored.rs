@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
 use parac_advice::answers::{self, Answer, Malformed};
+use parac_advice::clusters::{self, Clusters};
 use parac_advice::profile::{Profile, Recording};
 
 use crate::cleanup::write_atomically;
@@ -60,8 +61,17 @@ impl Stored {
     }
 
     pub fn add_answer(&self, answer: &Answer, outdated: Option<&Answer>) -> Result<()> {
-        let text = answers::add(&self.text()?.unwrap_or_default(), answer, outdated);
+        self.edit(|text| answers::add(text, answer, outdated))
+    }
+
+    pub fn edit(&self, change: impl FnOnce(&str) -> Result<String, Malformed>) -> Result<()> {
+        let text = change(&self.text()?.unwrap_or_default());
         write_atomically(&self.path, text.map_err(|it| self.malformed(it))?.as_bytes())
+    }
+
+    pub fn clusters(&self) -> Result<Option<Clusters>> {
+        let text = self.text()?.unwrap_or_default();
+        clusters::read(&text, &self.key).map_err(|it| self.malformed(it))
     }
 
     pub fn profile(&self) -> Result<Profile> {

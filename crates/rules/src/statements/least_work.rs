@@ -5,7 +5,7 @@
 
 use super::Processor;
 
-const MOST_PROCESSORS: usize = 32;
+pub(super) const MOST_PROCESSORS: usize = 32;
 
 pub(super) fn choose(processors: &mut Vec<Processor>) -> usize {
     if processors.len() < MOST_PROCESSORS {

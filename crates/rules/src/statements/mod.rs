@@ -3,6 +3,7 @@
 mod independent;
 mod least_work;
 mod most_work;
+mod saved_cluster;
 mod survey;
 
 pub use survey::Survey;
@@ -108,9 +109,11 @@ impl<'a> StatementSchedule<'a> {
     fn new(function: &'a Function, symbols: Symbols, mut steps: Vec<Step<'a>>) -> Self {
         let (mut processors, mut ends) = (Vec::<Processor>::new(), Vec::<f64>::new());
         for at in 0..steps.len() {
-            let (number, rule) = match most_work::choose(&processors, &steps[at]) {
-                Some(number) => (number, Rule::MostWork),
-                None => (least_work::choose(&mut processors), Rule::LeastWork),
+            let saved = saved_cluster::choose(&mut processors, &steps[at]);
+            let (number, rule) = match (saved, most_work::choose(&processors, &steps[at])) {
+                (Some(number), _) => (number, Rule::SavedCluster),
+                (None, Some(number)) => (number, Rule::MostWork),
+                (None, None) => (least_work::choose(&mut processors), Rule::LeastWork),
             };
             if let Some(last) = processors[number].last.filter(|&it| !steps[at].follows(it)) {
                 steps[at].waits |= 1 << last;
