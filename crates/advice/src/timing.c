@@ -1,5 +1,5 @@
 /* Goes into each timed file, after the preprocessor. profiler.c has the same `struct`.
-   A visit costs two additions: `left` counts the exits, and above them the trips. */
+   A visit costs two additions: `left` counts the trips, and in its top 16 bits the exits. */
 struct __parac_site { unsigned long entered, left, samples; };
 static struct __parac_site __parac_table[__parac_sites + 1];
 void __parac_profile_table(int, struct __parac_site *, int);
@@ -14,13 +14,13 @@ struct __parac_visit { struct __parac_site *site; unsigned long trips; };
 static __inline__ __attribute__((__always_inline__)) struct __parac_visit __parac_enter(int at) {
     struct __parac_visit visit;
     visit.site = __parac_table + at;
-    visit.trips = 0;
+    visit.trips = 1UL << 48;
     visit.site->entered++;
     __asm__ __volatile__("" : "+m"(visit.site->entered));
     return visit;
 }
 
 static __inline__ __attribute__((__always_inline__)) void __parac_leave(struct __parac_visit *visit) {
-    visit->site->left += visit->trips * 65536 + 1;
+    visit->site->left += visit->trips;
     __asm__ __volatile__("" : "+m"(visit->site->left));
 }

@@ -134,9 +134,9 @@ fn refuse_hazards(program: &Program, marking: &Marking) -> Result<(), Refusal> {
     let candidate = marking.candidate;
     refuse_file(program)?;
     let pragmas = program.tokens.pragmas_in(candidate.bytes().clone());
-    let is_open_mp = |words: &[&str]| words.first() == Some(&"omp");
+    let is_known = |words: &[&str]| matches!(words, ["omp" | "parac", ..]);
     let keyword = program.tokens.after(candidate.bytes().start).next().map_or(0, |it| it.1.start);
-    if pragmas.iter().any(|it| it.offset < keyword && !is_open_mp(&it.words)) {
+    if pragmas.iter().any(|it| it.offset < keyword && !is_known(&it.words)) {
         return Err("another pragma stands before it".into());
     }
     let header = program.tokens.words(candidate.counting.init.start..candidate.marked.body.start);

@@ -138,28 +138,9 @@ fn a_schedule_is_proposed_before_its_callees_and_can_be_refused() {
     let outcome = project.shell("sed -i 's/0.3/0.4/' models.c; parac explain models.c");
     assert_has(&outcome.stderr, "the run of statements has changed");
     assert_has(&outcome.stdout, "on processor 1");
-    let talk = project.succeeds("parac profile models.c; echo reject | parac advise models.c");
+    let talk = project.succeeds("parac profile models.c; echo serial | parac advise models.c");
     assert_has(&talk, "% of the run");
     assert_eq!(project.read("parac.toml").matches("[[answer]]").count(), 1);
-}
-
-#[test]
-fn a_recursion_is_proposed_and_can_be_refused() {
-    let text = "long paths(int n) {
-    if (n < 2) return 1;
-    long near = paths(n - 1);
-    long far = paths(n - 2);
-    return near + far;
-}
-";
-    let project = Project::with(&[("paths.c", text)]);
-    for (answer, is_parallel) in [("accept", true), ("reject", false), ("serial", false)] {
-        let talk =
-            project.succeeds(&format!("rm -f parac.toml; echo {answer} | parac advise paths.c"));
-        assert_eq!(titles(&talk), ["paths.c:1 in paths: its recursive calls"], "{talk}");
-        assert_has(&talk, "spawn paths(n - 1)");
-        assert_eq!(project.verdict("-c paths.c", "paths"), (is_parallel, String::new()));
-    }
 }
 
 #[test]

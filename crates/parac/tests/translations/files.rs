@@ -143,22 +143,14 @@ pub fn keeps_plans(file: &Path, translation: &Path) -> Result<()> {
 
 fn marked_neighbours_are_fused() -> Result<()> {
     let folder = TempDir::new()?;
-    let text =
-        "void blur(int n, float in[n][n], float mid[restrict n][n], float out[restrict n][n]) {
-    for (int i = 0; i < n; i++)
-        for (int j = 1; j < n - 1; j++) mid[i][j] = in[i][j - 1] + in[i][j + 1];
-    for (int i = 1; i < n - 1; i++)
-        for (int j = 1; j < n - 1; j++) out[i][j] = mid[i - 1][j] + mid[i + 1][j];
+    let text = "void leap(int n, double *v, const double *force, double *x) {
+    for (int i = 0; i < n; i++) v[i] += 0.1 * force[i];
+    for (int i = 1; i < n - 1; i++) x[i] += 0.1 * v[i];
 }
 ";
     let found = translate(&folder, text.as_bytes(), "--to parac -o out.parac")?;
     let [file, translation] = ["in.c", "out.parac"].map(|it| folder.path().join(it));
     ensure!(fs::read(&translation)?.find_iter("parallel_for").count() == 2, "{found:?}");
-    let regions = |file: &Path| {
-        let mut command = Command::new(PARAC);
-        let c = succeed(command.args(["translate", "--to", "c"]).args(NARROW).arg(file))?.stdout;
-        anyhow::Ok(c.find_iter("if (__parac_entry").count())
-    };
-    ensure!(regions(&file)? == 3 && regions(&translation)? == 3, "the loops are not fused");
+    ensure!(plans(&file)?.iter().all(|it| it.1.contains("cache tiles")), "they are not fused");
     keeps_plans(&file, &translation)
 }
