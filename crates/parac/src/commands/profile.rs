@@ -103,7 +103,8 @@ fn suspects(session: &Session, subject: &Subject) -> Result<Vec<Suspect>> {
     let suspect = |it: &Measured| {
         let site = sites.iter().find(|site| (&site.file, site.line) == (&it.file, it.line))?;
         let name = match &site.verdict {
-            Verdict::Serial(Obstacle::Dependence { name, .. }) => Some(name.clone()),
+            Verdict::Serial(Obstacle::Dependence { name, .. })
+            | Verdict::InOrder(Obstacle::Dependence { name, .. }, _) => Some(name.clone()),
             Verdict::Serial(Obstacle::TooLittleWork | Obstacle::WrittenOut) => return None,
             verdict @ Verdict::Rewritten(_) if verdict.is_parallel() => return None,
             _ => None,

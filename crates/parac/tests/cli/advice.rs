@@ -313,3 +313,22 @@ fn a_profile_shows_that_a_short_loop_is_worth_threads() {
     project.succeeds("parac profile decay.c");
     assert_eq!(regions(), 1);
 }
+
+#[test]
+fn a_profile_counts_exactly_and_watches_a_carried_variable() {
+    let text = "#include <math.h>
+double v[1000000];
+static int sum(int n) { int s = 0; for (int k = 0; k < n; k++) s += k * k % 7; return s; }
+int main(void) {
+    double x = 0.1;
+    for (int i = 0; i < 1000000; i++) {
+        x = 3.9 * x * (1 - x);
+        v[i] = exp(sin(x) * cos(x)) + log(1 + x) + sum(i % 4);
+    }
+    return v[9] < 0;
+}
+";
+    let summary = Project::with(&[("signal.c", text)]).succeeds("parac profile signal.c");
+    assert_has(&summary, "signal.c:3 in sum: starts 1000000, trips 1500000");
+    assert_has(&summary, "a dependence occurred: `x` was written at line 7");
+}
