@@ -181,8 +181,19 @@ pub enum Role {
     /// A call reads the elements before `depth`, and writes from there on, but never
     /// [`Role::BLANK`] in each byte. So a goal's copy shows which elements it has written.
     Trail { depth: String, length: Sum },
-    /// Each call leaves these bytes as it found them.
-    Restored { bytes: i64 },
+    /// Each call leaves these bytes as it found them, if the guard finds the vacancy.
+    Restored { bytes: i64, vacancy: Option<Vacancy> },
+}
+
+/// The cells of a board that belong to a depth and those after it hold `blank`. A cell at an
+/// offset belongs to the depth `offset % period / step`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Vacancy {
+    pub depth: String,
+    pub period: i64,
+    pub step: i64,
+    pub blank: i64,
+    pub cell_bytes: i64,
 }
 
 impl Role {

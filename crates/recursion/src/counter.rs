@@ -1,9 +1,9 @@
 //! An integer that the calls only add to. Each goal adds to its own, and its spawner adds that.
 
-use crate::Subject;
 use crate::footprint::Root;
+use crate::{Subject, calls};
 use parac_ir::goals::{Extent, Private, Recursion, Role, Sum};
-use parac_ir::{AccessKind, Callee, Expr, ExprKind, Function, ObjectId, StmtKind, Storage, Walk};
+use parac_ir::{AccessKind, Expr, ExprKind, Function, ObjectId, StmtKind, Storage, Unit, Walk};
 
 pub fn plan(subject: &Subject, root: &Root, plan: &mut Recursion) -> Option<()> {
     let uses = &subject.footprints.own().uses[root];
@@ -21,14 +21,38 @@ pub fn plan(subject: &Subject, root: &Root, plan: &mut Recursion) -> Option<()> 
     Some(())
 }
 
-/// Whether no pointer but the counter's own parameter can lead to a place.
+/// Whether the unit shows every use of a name.
+fn is_closed(unit: &Unit, name: &String) -> bool {
+    let is_alone = unit.missing.is_empty() && unit.functions.iter().any(|it| it.name == "main");
+    !unit.exposed.contains(name)
+        && (is_alone || !unit.exported.contains(name) && !unit.imported.contains(name))
+}
+
+/// For each call from another function, the object that it passes. None unless all do so.
+pub fn objects_passed<'a>(
+    subject: &Subject<'a>,
+    position: usize,
+) -> Option<Vec<(&'a Function, ObjectId)>> {
+    let mut passed = Vec::new();
+    for caller in subject.unit.functions.iter().filter(|it| it.name != subject.function.name) {
+        caller.body.each_expr(&mut |expr| {
+            passed.extend(calls::arguments(subject.function, expr).map(
+                |it| match it[position].kind {
+                    ExprKind::Address(object) => Some((caller, object)),
+                    _ => None,
+                },
+            ));
+        });
+    }
+    passed
+        .into_iter()
+        .collect::<Option<_>>()
+        .filter(|_| is_closed(subject.unit, &subject.function.name))
+}
+
+/// Whether no pointer but the place's own parameter can lead to it.
 pub fn is_isolated(subject: &Subject, root: &Root) -> bool {
     let unit = subject.unit;
-    let is_alone = unit.missing.is_empty() && unit.functions.iter().any(|it| it.name == "main");
-    let is_closed = |name: &String| {
-        !unit.exposed.contains(name)
-            && (is_alone || !unit.exported.contains(name) && !unit.imported.contains(name))
-    };
     match root {
         Root::Global(name, _) => {
             let keeps = |function: &Function| {
@@ -37,30 +61,18 @@ pub fn is_isolated(subject: &Subject, root: &Root) -> bool {
                     .filter(|it| it.1.name == *name)
                     .all(|it| loose_addresses(function, it.0) == 0)
             };
-            is_closed(name) && unit.functions.iter().all(keeps)
+            is_closed(unit, name) && unit.functions.iter().all(keeps)
         }
-        Root::Parameter(at) => {
-            let mut callers = unit.functions.iter().filter(|it| it.name != subject.function.name);
-            is_closed(&subject.function.name) && callers.all(|it| passes_its_own(subject, it, *at))
-        }
+        Root::Parameter(at) => objects_passed(subject, *at).is_some_and(|passed| {
+            passed.iter().all(|&(caller, id)| {
+                let times = passed.iter().filter(|it| it.0.name == caller.name && it.1 == id);
+                matches!(caller.symbols[id].storage, Storage::Automatic { .. })
+                    && !unit.exposed.contains(&caller.symbols[id].name)
+                    && loose_addresses(caller, id) == times.count()
+            })
+        }),
         _ => false,
     }
-}
-
-fn passes_its_own(subject: &Subject, caller: &Function, position: usize) -> bool {
-    let mut passed = Vec::new();
-    caller.body.each_expr(&mut |expr| match &expr.kind {
-        ExprKind::Call(Callee::Function(name), arguments) if *name == subject.function.name => {
-            passed.push(&arguments[position])
-        }
-        _ => {}
-    });
-    passed.iter().all(|argument| {
-        let ExprKind::Address(id) = argument.kind else { return false };
-        matches!(caller.symbols[id].storage, Storage::Automatic { .. })
-            && !subject.unit.exposed.contains(&caller.symbols[id].name)
-            && loose_addresses(caller, id) == passed.iter().filter(|it| *it == argument).count()
-    })
 }
 
 /// How often an object's address is used for more than one load or store.

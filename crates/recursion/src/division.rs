@@ -6,7 +6,7 @@
 use crate::fence::Scans;
 use crate::footprint::Root;
 use crate::parts::{Part, Pitch, Range, Setting};
-use crate::ranges::{self, Access, Argument, Claim, ghost, initial};
+use crate::ranges::{self, Access, Argument, Arithmetic, Claim, ghost, initial};
 use crate::runs::Site;
 use crate::{Reason, Subject};
 use parac_ir::goals::Turn;
@@ -35,7 +35,15 @@ pub struct Division<'a> {
 #[derive(Default)]
 pub struct Record {
     accesses: Vec<(Set, usize, Access)>,
-    calls: Vec<(Set, usize, Vec<Term>)>,
+    calls: Vec<Call>,
+}
+
+struct Call {
+    state: Set,
+    /// None if the claim has no sites, since only the parts are asked for.
+    site: Option<usize>,
+    line: u32,
+    arguments: Vec<Argument>,
 }
 
 pub struct Proof {
@@ -194,17 +202,18 @@ impl Division<'_> {
     /// An array of which a call gets more than its caller has, and the line of that call.
     fn too_small(&self, parts: &[Part]) -> Result<Option<(usize, u32)>, Reason> {
         let fit = self.all_fit(parts, &initial);
-        for (state, site, arguments) in &self.record.borrow().calls {
-            let (state, line) = (state.and(&fit), self.sites[*site].stmt.span.line);
-            let value = |at: usize| arguments[at].clone();
+        for Call { state, line, arguments, .. } in &self.record.borrow().calls {
+            let (state, line) = (state.and(&fit), *line);
+            let value = |at: usize| arguments[at].value.clone();
             for (array, part) in parts.iter().enumerate() {
-                let owner = match &self.roots_at(*site, &self.arrays[array].root)[..] {
-                    [root] if root.is_own() || self.subject.footprints.is_constant(root) => {
-                        continue;
-                    }
-                    [root] => self.position(root),
-                    _ => None,
+                let owner = match &self.arrays[array].root {
+                    Root::Parameter(at) => arguments[*at].root.as_ref(),
+                    root => Some(root),
                 };
+                if owner.is_some_and(|it| it.is_own() || self.subject.footprints.is_constant(it)) {
+                    continue;
+                }
+                let owner = owner.and_then(|it| self.position(it));
                 // Rows of two arrays are the same rows only if they are as long.
                 let is_alike = |it: &usize| {
                     self.setting.pitch.is_none()
@@ -227,7 +236,8 @@ impl Division<'_> {
         let changes = |it: usize| self.subject.footprints.changes(&self.arrays[it].root);
         let pairs = (0..parts.len()).flat_map(|a| (0..parts.len()).map(move |b| (a, b)));
         let pairs = Vec::from_iter(pairs.filter(|&(a, b)| changes(a) || changes(b)));
-        for (state, site, arguments) in &self.record.borrow().calls {
+        for Call { state, site, arguments, .. } in &self.record.borrow().calls {
+            let Some(site) = site else { continue };
             for earlier in self.sites[*site].beside.clone() {
                 let is_made = Term::dim(self.made(earlier)).equals(&Term::constant(1));
                 let state = state.and(&fit).and(&is_made);
@@ -237,8 +247,8 @@ impl Division<'_> {
                     let is_unbounded =
                         self.setting.pitch.is_some() && roots.iter().any(Root::is_own);
                     let one = || self.handed(a, &parts[a], &|at| Term::dim(self.kept(earlier, at)));
-                    let other = || self.handed(b, &parts[b], &|at| arguments[at].clone());
-                    self.roots_at(earlier, &self.arrays[a].root) == roots
+                    let other = || self.handed(b, &parts[b], &|at| arguments[at].value.clone());
+                    self.roots_at(earlier, &self.arrays[a].root).iter().any(|it| roots.contains(it))
                         && (is_unbounded || may_overlap(&state, &one(), &other()))
                 };
                 found.extend(pairs.iter().any(clashes).then_some((earlier, *site)));
@@ -271,24 +281,40 @@ impl Claim for Division<'_> {
 
     fn call(&self, state: &mut Set, stmt: &Stmt, arguments: &[Argument]) -> Result<(), Reason> {
         let site = self.sites.iter().position(|it| std::ptr::eq(it.stmt, stmt));
-        let site = site.ok_or(Reason::Interleaved)?;
-        let values: Vec<_> = arguments.iter().map(|it| it.value.clone()).collect();
-        if !state.implies(&self.setting.holds(&|at| values[at].clone())) {
-            return Err(Reason::NoRange { line: stmt.span.line });
+        let line = stmt.span.line;
+        if !state.implies(&self.setting.holds(&|at| arguments[at].value.clone())) {
+            return Err(Reason::NoRange { line });
         }
-        self.record.borrow_mut().calls.push((state.clone(), site, values.clone()));
+        let call = Call { state: state.clone(), site, line, arguments: arguments.to_vec() };
+        self.record.borrow_mut().calls.push(call);
+        let Some(site) = site else {
+            return self.sites.is_empty().then_some(()).ok_or(Reason::Interleaved);
+        };
+        let values = arguments.iter().map(|it| &it.value);
         if self.sites[site].turn == Turn::Closing {
             *state = state.exists(|it| (ghost(0)..=self.made(site)).contains(&it));
             return Ok(());
         }
-        for (at, value) in values.iter().chain([&Term::constant(1)]).enumerate() {
+        for (at, value) in values.chain([&Term::constant(1)]).enumerate() {
             ranges::set(state, self.kept(site, at), value);
         }
         Ok(())
     }
 
-    fn has_formal_pitch(&self) -> bool {
-        matches!(self.setting.pitch, Some(Pitch::Parameter(_) | Pitch::Global(_)))
+    fn arithmetic(&self) -> Arithmetic {
+        match self.setting.pitch {
+            Some(Pitch::Parameter(_) | Pitch::Global(_)) => Arithmetic::Formal,
+            _ if self.scans.is_some() => Arithmetic::Modular,
+            _ => Arithmetic::Exact,
+        }
+    }
+
+    fn kept_accesses(&self) -> usize {
+        self.record.borrow().accesses.len()
+    }
+
+    fn drop_accesses(&self, from: usize) {
+        self.record.borrow_mut().accesses.truncate(from);
     }
 
     fn fenced(&self, round: &Stmt) -> Option<&Expr> {
@@ -297,7 +323,10 @@ impl Claim for Division<'_> {
 
     fn assume_within(&self, state: &mut Set, root: Option<Root>, offset: &Term) {
         let root = root.filter(|it| self.scans.is_some_and(|scans| scans.root == *it));
+        // The test sees the offset only modulo 2^64.
+        let is_small = offset.within(&Term::constant(-1 << 62), &Term::constant(1 << 62));
         if let Some(array) = root.and_then(|it| self.position(&it))
+            && state.implies(&is_small)
             && let Some([_, [from, to]]) = self.only_area(array)
         {
             *state = state.and(&offset.within(&from, &to));

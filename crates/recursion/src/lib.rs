@@ -18,6 +18,7 @@ mod fence;
 mod footprint;
 mod invariants;
 mod parts;
+mod portions;
 mod ranges;
 mod reason;
 mod rehearsed;
@@ -35,6 +36,7 @@ use parac_ir::{Expr, ExprKind, Function, Options, Origin, Passing, StmtKind, Sto
 use parac_ir::{Unit, VarId, Walk};
 
 pub use calls::{Cycle, recursive_lines};
+pub use portions::portions;
 pub use reason::Reason;
 pub use selects::selections;
 

@@ -7,12 +7,11 @@ use crate::Subject;
 use crate::footprint::{Root, Uses, content};
 use crate::ranges::{self, initial};
 use parac_ir::goals::Sum;
-use parac_ir::{BinaryOp, ExprKind, Walk};
+use parac_ir::{BinaryOp, ExprKind, Portion, Walk};
 use parac_isl::{Set, Term};
 use std::collections::BTreeSet;
 
-/// The guard's bound on an index, at which the sum of two still fits an `int`.
-const LARGEST: i64 = (1 << 30) - 1;
+const LARGEST: i64 = Portion::LARGEST;
 const MOST_IN_A_LINE: usize = 5;
 const MOST_IN_A_GRID: usize = 9;
 /// An array's length may be this many times a parameter, plus a constant.
@@ -28,7 +27,7 @@ pub fn formal_pitch(factor: i64) -> Term {
 
 /// Some parameters, by position, and a constant.
 #[derive(Clone, Default)]
-pub struct Bound(Vec<usize>, i64);
+pub struct Bound(pub Vec<usize>, pub i64);
 
 impl Bound {
     pub fn term(&self, value: &dyn Fn(usize) -> Term) -> Term {
@@ -151,6 +150,8 @@ pub fn signed_content(global: &Root) -> String {
 pub struct Setting {
     /// In each, every bound is at most the next.
     pub ascending: Vec<Vec<Bound>>,
+    /// The elements that those bounds leave in the first range, if there is no pitch.
+    pub fewest: i64,
     pub pitch: Option<Pitch>,
     /// For the elements, the shortest first; or for the rows and the columns.
     pub ranges: Vec<Range>,
@@ -172,7 +173,12 @@ impl Setting {
                 vec![range.clone()]
             };
             let long_enough = vec![Bound(from.0.clone(), least), to, Bound(Vec::new(), LARGEST)];
-            Self { ascending: vec![vec![Bound::default(), from], long_enough], pitch: None, ranges }
+            Self {
+                ascending: vec![vec![Bound::default(), from], long_enough],
+                fewest: least,
+                pitch: None,
+                ranges,
+            }
         };
         [0, 1]
             .into_iter()
@@ -197,7 +203,12 @@ impl Setting {
                     bounds.chain([Bound(Vec::new(), LARGEST)]).collect()
                 };
                 let (ascending, pitch) = (integers.iter().map(bounded).collect(), pitch.clone());
-                all.push(Self { ascending, pitch: Some(pitch), ranges: Range::guesses(&integers) });
+                all.push(Self {
+                    ascending,
+                    fewest: 0,
+                    pitch: Some(pitch),
+                    ranges: Range::guesses(&integers),
+                });
             }
         }
         all

@@ -1,11 +1,10 @@
 //! Runs a function on sets of integer values, with its callees, and shows each access to a claim.
 //!
 //! A pointer's value is its offset from its root. What is loaded is unknown. Signed arithmetic is
-//! exact, since it may not overflow; any other is exact where it is proved not to wrap. A claim with a
-//! formal pitch takes 64-bit values modulo 2^64, and trusts a comparison only of those that are small.
+//! exact, since it may not overflow; any other is exact where it is proved not to wrap.
 
 use crate::footprint::{Footprint, Root};
-use crate::{Reason, Subject, invariants, parts};
+use crate::{Reason, Subject, calls, invariants, parts};
 use parac_ir::{
     BinaryOp, Callee, Expr, ExprKind, Loop, Scalar, Stmt, StmtKind, TransferKind, Type,
 };
@@ -27,9 +26,20 @@ pub enum Effect {
     Write(Term),
 }
 
+#[derive(Clone)]
 pub struct Argument {
     pub root: Option<Root>,
     pub value: Term,
+}
+
+/// What a term says of a value. Where it says less, only a term within its type is compared or divided.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arithmetic {
+    Exact,
+    /// One of 64 bits is right modulo 2^64, so that an unsigned index may step to -1.
+    Modular,
+    /// The same, and any term may hold a multiple of [`parts::formal_pitch`].
+    Formal,
 }
 
 /// What is to be proved of a function, given that it holds for the recursive calls.
@@ -40,10 +50,14 @@ pub trait Claim {
     fn changing(&self) -> Vec<Dim> {
         Vec::new()
     }
-    /// Whether a variable stands for [`parts::formal_pitch`].
-    fn has_formal_pitch(&self) -> bool {
-        false
+    fn arithmetic(&self) -> Arithmetic {
+        Arithmetic::Exact
     }
+    /// How many accesses the claim has kept. Those of a round that is run again are dropped.
+    fn kept_accesses(&self) -> usize {
+        0
+    }
+    fn drop_accesses(&self, _from: usize) {}
     /// The address that a test at run time keeps within bounds, at the start of each round.
     fn fenced(&self, _round: &Stmt) -> Option<&Expr> {
         None
@@ -73,7 +87,8 @@ pub fn set(state: &mut Set, dim: Dim, value: &Term) {
     *state = state.exists(|it| it == dim).and(&Term::dim(dim).equals(value));
 }
 
-/// Whether the claim holds for each call that starts in a state of `given`, and some of those recurse.
+/// Whether the claim holds for each call that starts in a state of `given`, and some of those recurse
+/// if any can.
 pub fn prove(subject: &Subject, claim: &dyn Claim, mut given: Set) -> Result<(), Reason> {
     let own = subject.footprints.own();
     let mut machine =
@@ -84,7 +99,9 @@ pub fn prove(subject: &Subject, claim: &dyn Claim, mut given: Set) -> Result<(),
         Argument { root: Some(Root::Parameter(at)), value }
     });
     machine.run(&mut given, own, arguments.collect())?;
-    machine.recurses.then_some(()).ok_or(Reason::NoRange { line: own.function.span.line })
+    (machine.recurses || !calls::recurses(own.function, &own.function.body[..]))
+        .then_some(())
+        .ok_or(Reason::NoRange { line: own.function.span.line })
 }
 
 struct Frame<'a> {
@@ -260,7 +277,9 @@ impl<'a> Machine<'a> {
         let mut guesses = invariants::guesses(&moving, &anchors);
         guesses.retain(|it| entry.implies(it));
         let (around, mark) = (entry.exists(|it| changing.contains(&it)), self.temporaries);
+        let kept = self.claim.kept_accesses();
         loop {
+            self.claim.drop_accesses(kept);
             let mut top = guesses.iter().fold(around.clone(), |all, it| all.and(it)).simplified();
             if let Some(address) = { self.claim }.fenced(stmt) {
                 let offset = self.value(&mut top, address)?;
@@ -352,13 +371,22 @@ impl<'a> Machine<'a> {
     /// A value of which more is asked than sums and products.
     fn number(&mut self, state: &mut Set, expr: &'a Expr) -> Result<Term, Reason> {
         let term = self.value(state, expr)?;
-        let may_be_formal = self.claim.has_formal_pitch() && expr.ty.scalar.is_integer();
-        Ok(if may_be_formal { self.unless_wrapped(state, term, expr.ty.scalar) } else { term })
+        let is_inexact = match self.claim.arithmetic() {
+            Arithmetic::Exact => false,
+            Arithmetic::Modular => expr.ty.bytes() == 8,
+            Arithmetic::Formal => true,
+        };
+        Ok(if is_inexact && expr.ty.scalar.is_integer() {
+            self.unless_wrapped(state, term, expr.ty.scalar)
+        } else {
+            term
+        })
     }
 
     /// A product of which one factor is a small multiple of the formal pitch.
     fn by_pitch(&self, state: &Set, a: &Term, b: &Term) -> Option<Term> {
-        let pitch = self.claim.has_formal_pitch().then(|| parts::formal_pitch(1))?;
+        let pitch =
+            (self.claim.arithmetic() == Arithmetic::Formal).then(|| parts::formal_pitch(1))?;
         [1, 2, 4, 8, 16].into_iter().find_map(|factor| {
             let is_pitch = |it: &Term| state.implies(&it.equals(&pitch.times(factor)));
             let other = if is_pitch(b) { a } else { is_pitch(a).then_some(b)? };
@@ -374,7 +402,7 @@ impl<'a> Machine<'a> {
 
     fn value(&mut self, state: &mut Set, expr: &'a Expr) -> Result<Term, Reason> {
         let ty = expr.ty.scalar;
-        let is_modular = self.claim.has_formal_pitch() && ty.bytes() == 8;
+        let is_modular = self.claim.arithmetic() != Arithmetic::Exact && ty.bytes() == 8;
         Ok(match &expr.kind {
             ExprKind::Int(value) if ty != Scalar::Ptr && (*value >= 0 || ty.is_signed()) => {
                 Term::constant(*value)

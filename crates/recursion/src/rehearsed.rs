@@ -43,8 +43,10 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
     }
     for (root, private) in copied.into_iter().zip(&plan.private) {
         if let Some(other) = unbounded
-            && !(matches!((&private.role, root), (Role::Counter, _) | (_, Root::Global(..)))
-                && counter::is_isolated(subject, root))
+            && !(matches!(
+                (&private.role, root),
+                (Role::Counter | Role::Restored { .. }, _) | (_, Root::Global(..))
+            ) && counter::is_isolated(subject, root))
         {
             return Err(Reason::MayOverlap {
                 name: root.noun(function),

@@ -97,9 +97,10 @@ static void smaller_first(int *a, int lo, int hi) {
     }
 }
 
-static void by_length(int *a, int n) {
+static void by_length(int *a, size_t n) {
     if (n < 2) return;
-    int pivot = a[n / 2], i, j;
+    int pivot = a[n / 2];
+    size_t i, j;
     for (i = 0, j = n - 1;; i++, j--) {
         while (a[i] < pivot) i++;
         while (a[j] > pivot) j--;

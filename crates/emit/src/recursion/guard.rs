@@ -3,7 +3,7 @@
 
 use super::forms::address_of;
 use parac_ir::AccessKind;
-use parac_ir::goals::{Extent, Place, Recursion};
+use parac_ir::goals::{Extent, Place, Recursion, Role, Vacancy};
 
 /// A pointer to a place, where the members of the record are in scope.
 pub fn pointer(plan: &Recursion, place: &Place) -> String {
@@ -34,6 +34,15 @@ pub fn guard(plan: &Recursion) -> String {
                 format!("{} <= {}", bounds(plan, a)[1], bounds(plan, b)[0])
             };
             terms.push(format!("({} || {})", before(one, other), before(other, one)));
+        }
+    }
+    for private in &plan.private {
+        if let Role::Restored { bytes, vacancy: Some(vacancy) } = &private.role {
+            let (board, Vacancy { depth, period, step, blank, cell_bytes }) =
+                (pointer(plan, &private.place), vacancy);
+            terms.push(format!(
+                "__parac_is_vacant({board}, {bytes}, {period}, (__int128){depth} * {step}, {blank}L, {cell_bytes})"
+            ));
         }
     }
     if terms.is_empty() { "1".to_owned() } else { terms.join(" && ") }

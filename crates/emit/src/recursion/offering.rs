@@ -99,7 +99,7 @@ impl Forms<'_> {
                     );
                     (bytes, fill)
                 }
-                Role::Restored { bytes } => {
+                Role::Restored { bytes, .. } => {
                     (bytes.to_string(), format!("__builtin_memcpy(__parac_room, {at}, {bytes});"))
                 }
             };

@@ -34,6 +34,14 @@ static __inline__ void __parac_merge_trail(void *to, const void *from, long coun
             }
 }
 
+/* Whether, in each period of a board, the cells from an offset on are blank. */
+static __inline__ int __parac_is_vacant(const void *board, long bytes, long period, __int128 from, long blank, long size) {
+    long at;
+    for (at = 0; at + size <= bytes; at += size)
+        if (at % period >= from && __builtin_memcmp((const char *)board + at, &blank, size)) return 0;
+    return 1;
+}
+
 /* After a call that was too short to share, twice as many as last time run the original. */
 struct __parac_patience { int left, span; };
 
