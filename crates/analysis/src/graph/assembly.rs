@@ -3,7 +3,7 @@
 
 use super::likely::{INDIRECT, Loops, bit};
 use super::tour::{Amount, Draft, Touch, Toured};
-use super::{Access, Control, ControlKind, Datum, Graph, Running, Task, TaskKind};
+use super::{Access, Control, ControlKind, Datum, Graph, Place, Running, Task, TaskKind};
 use std::collections::BTreeMap;
 
 /// Only this many statements have parts, the heaviest first.
@@ -190,8 +190,9 @@ impl Assembly<'_> {
             let (whole, cycles) = (self.graph.tasks[task].clone(), draft.task.cycles);
             let (cycles, running) = (cycles * self.share(slice), Running::InOrder);
             let name = format!("head of {}", whole.name);
-            let kind = TaskKind::Head;
-            let head = self.push(Task { parent: Some(task), name, kind, running, cycles, ..whole });
+            let (parent, kind) = (Some(task), TaskKind::Head);
+            let place = Place { last_line: whole.place.line, ..whole.place };
+            let head = self.push(Task { parent, name, kind, place, running, cycles, ..whole });
             self.add_accesses(head, &[at], slice);
             head
         });

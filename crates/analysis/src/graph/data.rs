@@ -2,7 +2,7 @@
 
 use super::likely::Likely;
 use super::{Datum, Place, plain};
-use parac_ir::{Expr, ExprKind, Origin, Symbols};
+use parac_ir::{Expr, ExprKind, Origin, Storage, Symbols};
 use std::collections::BTreeMap;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,7 +12,9 @@ pub(super) enum Identity {
     Global(String),
     /// By its function's number and its own.
     Local(usize, u32),
-    /// Memory of unknown origin, by the last name in the spelling of its pointer.
+    /// Memory of unknown origin, by the datum that holds its pointer and the member's offset there.
+    Behind(usize, i64),
+    /// The same by the variable that holds its pointer.
     Spelled(String),
 }
 
@@ -24,7 +26,7 @@ pub(super) struct Found {
     pub copies: f64,
     /// The most bytes that the loops around one access reach.
     pub extent: f64,
-    /// A literal, or a small variable in a callee's frame.
+    /// A literal, a variable of the library's, or a small variable in a callee's frame.
     pub is_omitted: bool,
 }
 
@@ -48,13 +50,18 @@ impl Data {
     }
 
     pub fn alias(&mut self, identity: Identity, datum: usize) {
-        self.known.entry(identity).or_insert(datum);
+        self.known.insert(identity, datum);
     }
 }
 
 impl Identity {
-    pub fn spelled(name: &str) -> Self {
-        Self::Spelled(name.rsplit(['>', '.']).next().unwrap_or(name).to_owned())
+    pub fn behind(holder: usize, mut address: &Expr) -> Self {
+        let mut offset = 0_i64;
+        while let ExprKind::Element { base, index, stride } = &address.kind {
+            let member = index.as_int().filter(|_| stride.as_int() == Some(1));
+            (offset, address) = (offset.saturating_add(member.unwrap_or(0)), base);
+        }
+        Self::Behind(holder, offset)
     }
 }
 
@@ -81,7 +88,9 @@ pub(super) fn spelling(pointer: &Expr, symbols: &Symbols) -> Option<String> {
         ExprKind::Var(var) if symbols[*var].origin == Origin::Declared => {
             Some(symbols[*var].name.clone())
         }
-        ExprKind::Address(object) => Some(plain(&symbols[*object].name).to_owned()),
+        ExprKind::Address(object) if symbols[*object].storage != Storage::Literal => {
+            Some(plain(&symbols[*object].name).to_owned())
+        }
         ExprKind::Load(place) if let Some(member) = symbols.members.get(place) => {
             Some(member.clone())
         }

@@ -149,3 +149,12 @@ fn plain(name: &str) -> &str {
 fn place_name(function: &Function, line: u32) -> String {
     format!("{}:{line}", plain(&function.name))
 }
+
+impl ControlKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Flow => "flow",
+            Self::Dependence => "dependence",
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use super::{Call, Tour};
 use crate::cost::USUAL_TRIPS;
+use crate::graph::data::spelling;
 use crate::graph::likely::Likely;
 use crate::graph::{TaskKind, plain};
 use crate::origins::Chain;
@@ -74,7 +75,11 @@ impl<'a> Tour<'a> {
             let task = &mut self.toured.drafts[call.draft].task;
             if matches!(task.kind, TaskKind::Statement | TaskKind::Call) {
                 let name = plain(&self.program.unit.functions[number].name);
-                (task.kind, task.name) = (TaskKind::Call, format!("{name}()"));
+                let mut pointers = arguments.iter().filter(|it| it.ty == Type::PTR);
+                let first = pointers.next().and_then(|it| spelling(it, &call.function.symbols));
+                let rest = if first.is_some() && arguments.len() > 1 { "…" } else { "" };
+                let first = first.unwrap_or_default();
+                (task.kind, task.name) = (TaskKind::Call, format!("{name}({first}{rest})"));
             }
             result = self.enter(number, call.chain.map(|it| (it, expr)), call.draft, values);
         }

@@ -2,7 +2,7 @@
 
 use super::{Call, Touch, Tour};
 use crate::graph::data::{Identity, base, spelling};
-use crate::graph::likely::{INDIRECT, Likely, bit};
+use crate::graph::likely::{INDIRECT, Likely, Loops, bit};
 use crate::graph::{Place, place_name, plain};
 use crate::origins::Spot;
 use parac_ir::{AccessKind, Expr, ExprKind, ObjectId, Storage, Type};
@@ -36,8 +36,10 @@ impl<'a> Tour<'a> {
         let datum = data.get(identity, plain(&object.name), place);
         own.into_iter().for_each(|it| data.alias(it, datum));
         let is_small = object.size.is_some_and(|it| it < SMALLEST_LOCAL);
-        data.all[datum].is_omitted =
-            object.storage == Storage::Literal || is_in_frame && is_small && self.callers.len() > 1;
+        let is_librarys = ["stdin", "stdout", "stderr"].contains(&&object.name[..]);
+        data.all[datum].is_omitted = object.storage == Storage::Literal
+            || is_librarys
+            || is_in_frame && is_small && self.callers.len() > 1;
         if let Some(size) = object.size {
             data.all[datum].size = Likely::exactly(size as f64);
         }
@@ -57,7 +59,7 @@ impl<'a> Tour<'a> {
 
     fn stand_in(&mut self, call: &Call, pointer: &Expr) -> Option<usize> {
         let (name, place) = (spelling(pointer, &call.function.symbols)?, self.place(call));
-        Some(self.toured.data.get(Identity::spelled(&name), &name, place))
+        Some(self.toured.data.get(Identity::Spelled(name.clone()), &name, place))
     }
 
     pub(super) fn touch(&mut self, call: &Call, address: Address, kind: AccessKind, bytes: f64) {
@@ -89,21 +91,35 @@ impl<'a> Tour<'a> {
     }
 
     pub(super) fn load(&mut self, call: &Call, load: &Expr, address: Address) -> Likely {
+        let (loops, times) = (address.1.loops, self.times);
+        // Pointers and sizes stay in registers through the loops that do not move their address.
+        if !load.ty.scalar.is_float() && loops & INDIRECT == 0 {
+            let unmoving = self.trips.iter().skip((Loops::BITS - loops.leading_zeros()) as usize);
+            self.times = (times / unmoving.product::<f64>()).max(times.min(1.0));
+        }
         self.touch(call, address, AccessKind::Read, load.ty.bytes() as f64);
-        let loops = address.1.loops;
+        self.times = times;
         if load.ty == Type::PTR {
-            return Likely { target: self.stand_in(call, load), loops, ..Likely::default() };
+            let name = spelling(load, &call.function.symbols).unwrap_or_else(|| "unnamed".into());
+            let (behind, place) = (self.behind(call, address), self.place(call));
+            let target = behind.map(|it| self.toured.data.get(it, &name, place));
+            return Likely { target, loops, ..Likely::default() };
         }
         let stored = self.fixed_spot(call, address).and_then(|it| self.stored.get(&it).copied());
         stored.unwrap_or(Likely { loops: loops | (INDIRECT * loops.min(1)), ..Likely::default() })
     }
 
+    fn behind(&mut self, call: &Call, (address, likely): Address) -> Option<Identity> {
+        Some(Identity::behind(*self.data_at(call, address, likely).first()?, address))
+    }
+
     pub(super) fn store(&mut self, call: &Call, address: Address, (ty, value): (Type, Likely)) {
         self.touch(call, address, AccessKind::Write, ty.bytes() as f64);
-        if ty == Type::PTR {
-            let pointer = address.0.clone().load(ty);
-            let name = self.name(call, &pointer).zip(value.target);
-            name.into_iter().for_each(|it| self.toured.data.alias(Identity::spelled(&it.0), it.1));
+        if let Some(target) = value.target.filter(|_| ty == Type::PTR) {
+            self.name(call, &address.0.clone().load(ty), target);
+            self.behind(call, address)
+                .into_iter()
+                .for_each(|it| self.toured.data.alias(it, target));
         } else if let Some(spot) = self.fixed_spot(call, address) {
             let value = self.replacing(self.stored.get(&spot).copied(), value);
             // A sum or a count that a loop keeps in memory ends anywhere.
@@ -113,21 +129,13 @@ impl<'a> Tour<'a> {
     }
 
     /// What the statement at hand has allocated is called after the pointer that it goes to.
-    pub(super) fn name(&mut self, call: &Call, pointer: &Expr) -> Option<String> {
-        let name = spelling(pointer, &call.function.symbols).filter(|_| pointer.ty == Type::PTR)?;
-        let (young, place) = (&self.born[call.elders..], self.place(call));
-        let spots = if young.is_empty() { Vec::new() } else { self.spots(call, pointer) };
-        let data = &mut self.toured.data;
-        let is_held = |datum: &&usize| {
-            spots.is_empty()
-                || spots
-                    .iter()
-                    .any(|it| data.find(&Identity::Allocation(it.allocation)) == Some(**datum))
-        };
-        if let Some(&datum) = young.iter().rfind(is_held) {
-            (data.all[datum].datum.name, data.all[datum].datum.place) = (name.clone(), place);
+    pub(super) fn name(&mut self, call: &Call, pointer: &Expr, target: usize) {
+        if self.born[call.elders..].contains(&target)
+            && let Some(name) = spelling(pointer, &call.function.symbols)
+        {
+            let (place, datum) = (self.place(call), &mut self.toured.data.all[target].datum);
+            (datum.name, datum.place) = (name, place);
         }
-        Some(name)
     }
 
     pub(super) fn allocate(&mut self, call: &Call, expr: &Expr, size: Likely) -> Likely {

@@ -210,7 +210,9 @@ impl<'a> Tour<'a> {
             StmtKind::Assign(var, _) => {
                 let old = call.values.get(var).copied();
                 call.values.insert(*var, self.replacing(old, values[0]));
-                self.name(call, &call.function.symbols.read(*var));
+                if let Some(target) = values[0].target {
+                    self.name(call, &call.function.symbols.read(*var), target);
+                }
             }
             StmtKind::Store { address, value } => {
                 self.store(call, (address, values[0]), (value.ty, values[1]));

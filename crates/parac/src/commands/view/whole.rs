@@ -1,0 +1,151 @@
+//! The graph of all the files of a command, with what `explain`, the profile and `parac.toml` say.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::{Context, Result};
+use parac_advice::File;
+use parac_analysis::graph::{Counted, Finding, Graph, Place, Program, Running, TaskKind};
+use parac_front::Masked;
+use parac_ir::outline::SourceStatement;
+use parac_ir::{Function, Options, Unit};
+use parac_view::Tag;
+
+use crate::concurrently;
+use crate::containment::contain;
+use crate::elf::Symbols;
+use crate::pipeline::options_for;
+use crate::project::{Merged, Part};
+use crate::report::{Report, Times};
+use crate::session::Session;
+use crate::source::{Language, Source};
+
+struct Parsed<'a> {
+    source: &'a Source,
+    name: String,
+    unit: Unit,
+    /// By where the statements start.
+    keys: BTreeMap<u32, String>,
+}
+
+/// A function of the whole program, as its own file has it.
+type Home<'a> = (&'a Parsed<'a>, &'a Function);
+
+/// With a tag for each task, and then for each datum.
+pub fn graph(
+    session: &Session,
+    sources: &[Source],
+    (reports, times): (&[Report], &Times),
+    count: usize,
+) -> Result<(Graph, Vec<Tag>)> {
+    let parsed = concurrently::map(&Vec::from_iter(sources), |&it| parse(session, it));
+    let parsed: Vec<_> = parsed.into_iter().collect::<Result<_>>()?;
+    let homes = parsed.iter().flat_map(|file| file.unit.functions.iter().map(move |it| (file, it)));
+    let homes = Vec::from_iter(homes);
+    let options = Options { whole_program: true, ..session.target()?.options(&session.line) };
+    let finding = findings(&homes, reports, times);
+    let graph = contain(|| {
+        let (unit, outlines) = (&merged(&parsed), homes.iter());
+        let outlines = Vec::from_iter(outlines.map(|(file, it)| file.unit.outlines.get(&it.name)));
+        let options = &options_for(unit, &options);
+        Ok(Graph::of(&Program { unit, options, outlines: &outlines, finding: &finding }, count))
+    })?;
+    let tags = tags(session, &graph, &homes, count);
+    Ok((graph, tags))
+}
+
+/// A `.parac` file is seen as its serial stand-in.
+fn parse<'a>(session: &Session, source: &'a Source) -> Result<Parsed<'a>> {
+    let text = match source.language {
+        Language::Parac => fs::read(&source.input.path)?,
+        _ => session.preprocess_plainly(source)?,
+    };
+    let (dialect, name) = (session.target()?.dialect(&session.line), source.name().display());
+    let parsed = contain(|| {
+        let marked = parac_front::parse_marked(&Masked::plain(&text), &dialect)?;
+        let keyed = File::new(&text, &marked).keyed_statements();
+        let keys = keyed.into_iter().map(|it| (it.start, it.key)).collect();
+        Ok((marked.unit, keys))
+    });
+    let (unit, keys) = parsed.with_context(|| name.to_string())?;
+    Ok(Parsed { source, name: name.to_string(), unit, keys })
+}
+
+fn merged(files: &[Parsed]) -> Unit {
+    let symbols = Symbols::default();
+    let parts = files.iter().zip(0..).map(|(Parsed { name, unit, .. }, id)| {
+        let binds = unit.exported.iter().map(String::as_str).collect();
+        Part { id, source: name, unit, symbols: &symbols, binds }
+    });
+    Merged::new(&Vec::from_iter(parts), BTreeSet::new()).unit
+}
+
+fn file_of<'a>((file, function): Home<'a>) -> &'a str {
+    &file.unit.files[function.span.file.0 as usize]
+}
+
+fn findings<'a>(
+    homes: &'a [Home<'a>],
+    reports: &'a [Report],
+    times: &'a Times,
+) -> impl Fn(usize, &SourceStatement) -> Finding + Sync + 'a {
+    let loops = reports.iter().flat_map(|it| &it.loops).filter(|it| it.parallel);
+    let threaded = BTreeSet::from_iter(loops.map(|it| (&it.file[..], it.line)));
+    let statements = reports.iter().flat_map(|it| &it.statements);
+    let scheduled = BTreeSet::from_iter(statements.map(|it| (&it.file[..], it.line)));
+    let measured = times.0.iter().flat_map(|it| &it.loops);
+    let measured = BTreeMap::from_iter(measured.map(|it| ((&it.file[..], it.start), it)));
+    move |function, statement| {
+        let (file, span) = (file_of(homes[function]), statement.span);
+        let running = match (file, span.line) {
+            line if scheduled.contains(&line) => Running::Scheduled,
+            line if threaded.contains(&line) && statement.is_loop() => Running::OnThreads,
+            _ => Running::InOrder,
+        };
+        let is_known = || times.share_at(file, span.line, &homes[function].1.name).is_some();
+        let counted = (statement.is_loop() && is_known()).then(|| {
+            let counts = measured.get(&(file, span.start)).map(|it| (it.entries, it.trips));
+            let (entries, trips) = counts.unwrap_or_default();
+            Counted { entries: entries as f64, trips: trips as f64 }
+        });
+        Finding { running, counted }
+    }
+}
+
+/// The first task of a statement has the statement's own key, which is the one that builds use.
+fn tags(session: &Session, graph: &Graph, homes: &[Home], count: usize) -> Vec<Tag> {
+    let (mut tags, mut seen) = (Vec::<Tag>::new(), BTreeMap::<_, usize>::new());
+    let mut add = |tags: &mut Vec<Tag>, place: Place, key: String| {
+        let (home, is_task) = (homes[place.function], tags.len() < graph.tasks.len());
+        let alike = seen.entry((&home.0.name, is_task, key.clone()));
+        let key = match *alike.and_modify(|it| *it += 1).or_insert(1) {
+            1 => key,
+            nth => format!("{key}/{nth}"),
+        };
+        let entry = session.saved.of(home.0.source);
+        let clusters = entry.and_then(|it| it.clusters.as_ref()).filter(|it| it.count == count);
+        let member = clusters.and_then(|it| if is_task { &it.tasks } else { &it.data }.get(&key));
+        let source = entry.map_or(&home.0.name, |it| &it.answers_file.key).clone();
+        let saved = member.map(|it| it.cluster);
+        tags.push(Tag { file: file_of(home).into(), source, key, saved });
+    };
+    for task in &graph.tasks {
+        let (file, function) = homes[task.place.function];
+        let key = match (task.kind, task.parent) {
+            (TaskKind::Head, Some(whole)) => format!("{}/head", tags[whole].key),
+            (TaskKind::Slice(number), Some(whole)) => format!("{}/slice {number}", tags[whole].key),
+            _ => file.keys.get(&task.place.start).unwrap_or(&function.name).clone(),
+        };
+        add(&mut tags, task.place, key);
+    }
+    for datum in &graph.data {
+        let key = match datum.block_of {
+            Some((whole, number)) => {
+                format!("{}/block {number}", tags[graph.tasks.len() + whole].key)
+            }
+            None => format!("{}:{}", homes[datum.place.function].1.name, datum.name),
+        };
+        add(&mut tags, datum.place, key);
+    }
+    tags
+}

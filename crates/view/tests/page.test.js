@@ -1,0 +1,125 @@
+// The page in real Chromium, as a user drives it. Build parac first; PARAC and CHROMIUM name others.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, test } from "node:test";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const root = fileURLToPath(new URL("../../..", import.meta.url));
+const built = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/parac");
+const folder = mkdtempSync(join(tmpdir(), "parac-page-"));
+const env = { ...process.env, DISPLAY: "", WAYLAND_DISPLAY: "", PARAC_THREADS: "2" };
+const run = (program, ...words) => execFileSync(program, words, { cwd: folder, env }).toString();
+const parac = (...words) => run(process.env.PARAC ?? built, ...words);
+const QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"];
+
+after(() => rmSync(folder, { recursive: true }));
+
+/** Fails the test on any error in the page, and on any request but for the page itself. */
+async function withPage(name, flags, use) {
+  const executablePath = process.env.CHROMIUM ?? run("sh", "-c", "command -v chromium").trim();
+  const browser = await chromium.launch({ executablePath, args: [...QUIET, ...flags] });
+  try {
+    const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });
+    const [address, faults] = [pathToFileURL(join(folder, name)).href, []];
+    page.setDefaultTimeout(120_000);
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (it) => it.type() === "error" && faults.push(it.text()));
+    page.on("request", (it) => it.url() !== address && faults.push(it.url()));
+    await page.goto(address);
+    await page.waitForSelector("body[data-ready]");
+    await use(page);
+    assert.deepEqual(faults, []);
+  } finally {
+    await browser.close();
+  }
+}
+
+const drawn = (page) =>
+  page.evaluate(() => new Promise((it) => requestAnimationFrame(() => requestAnimationFrame(it))));
+const remote = async (page) => Math.round(await page.getAttribute("#remote", "data-exact"));
+const statedCost = () => Math.round(JSON.parse(parac("view", "climate.c", "--json")).remote_cost);
+
+test("load, select, move, save and rebuild", async () => {
+  copyFileSync(join(root, "examples/climate.c"), join(folder, "climate.c"));
+  writeFileSync(join(folder, "parac.toml"), "# Mine.\nversion = 1\n");
+  parac("view", "climate.c");
+  await withPage("climate.html", ["--enable-unsafe-swiftshader"], async (page) => {
+    const [proposed, cut] = [await remote(page), await page.textContent("#cut")];
+    assert.equal(proposed, statedCost());
+    assert.ok(await page.isHidden("#no-picture"));
+
+    await page.click("#play");
+    await page.waitForFunction(() => document.getElementById("time").valueAsNumber < 48);
+    await page.fill("#time", "48");
+    assert.equal(await page.textContent("#play"), "Play");
+
+    // The search puts what it finds in the middle.
+    await page.fill("#search", "seabed");
+    await page.press("#search", "Enter");
+    await page.click("#overlay", { position: { x: 1, y: 1 } });
+    assert.match(await page.textContent("#chosen"), /^Hottest/);
+    await drawn(page);
+    await page.click("#overlay");
+    assert.equal(await page.textContent("#chosen"), "seabed");
+    assert.match(await page.textContent(".line.selected"), /\*seabed = filled/);
+
+    await page.click("#show-all");
+    await page.check("#controls");
+    await page.check("#lasso");
+    await drawn(page);
+    const { x, y, width, height } = await page.locator("#overlay").boundingBox();
+    await page.mouse.move(x + 1, y + 1);
+    await page.mouse.down();
+    await page.mouse.move(x + width - 1, y + 1);
+    await page.mouse.move(x + width - 1, y + height - 1);
+    await page.mouse.move(x + 1, y + height - 1);
+    await page.mouse.up();
+    await page.click(".move >> nth=2");
+    assert.deepEqual([await remote(page), await page.textContent("#balance")], [0, "4.00"]);
+    await page.click("#undo");
+    assert.deepEqual([await remote(page), await page.textContent("#cut")], [proposed, cut]);
+
+    await page.click(".line:has-text('drag(wind')");
+    assert.equal(await page.textContent("#chosen"), "drag(wind…)");
+    await page.keyboard.press("3");
+    assert.ok((await remote(page)) > 5 * proposed);
+    await page.click(".line:has-text('carry(sea')");
+    await page.click("#open");
+    await page.click("#open");
+    await page.click("[data-tab=tasks]");
+    await page.click("tr.selected >> nth=1");
+    await page.keyboard.press("0");
+
+    const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+    assert.match(await page.textContent("#command"), /^parac view climate.c --save \S+$/);
+    parac("view", "climate.c", "--save", await download.path());
+    assert.equal(await remote(page), statedCost());
+  });
+  assert.match(readFileSync(join(folder, "parac.toml"), "utf8"), /^# Mine.\nversion = 1\n/);
+  assert.match(parac("explain", "climate.c"), /drag\(wind.*\n.*on processor 3 /);
+  run("gcc", "-O2", "-ffp-contract=off", "climate.c", "-o", "serial");
+  assert.equal(parac("run", "climate.c"), run("./serial"));
+});
+
+test("without WebGL there are tables and the source, and all text stays text", async () => {
+  const name = `<b id="made">'&.c`;
+  const comment = '// </script><!-- <img id="made" src="x"> {program} $& \u2028 é';
+  const loop = "int main(void) { for (int i = 1; i < 9; i++) __proto__[i] += __proto__[i - 1]; }";
+  writeFileSync(join(folder, name), `\ufeff${comment}\r\ndouble __proto__[9];\r\n${loop}\r\n`);
+  parac("view", name, "-o", "text.html");
+  await withPage("text.html", ["--disable-3d-apis"], async (page) => {
+    assert.match(await page.textContent("#no-picture"), /no WebGL/);
+    assert.equal(await page.textContent("#title"), name);
+    assert.equal(await page.textContent(".line"), comment);
+    assert.match(await page.textContent(".line[data-line='3'] + .verdict"), /^serial: ./);
+    await page.click("[data-tab=data]");
+    await page.click("td:has-text('__proto__')");
+    assert.equal(await page.textContent("#chosen"), "__proto__");
+    assert.equal(await page.locator("#made").count(), 0);
+  });
+});
