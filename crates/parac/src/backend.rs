@@ -1,4 +1,4 @@
-//! The C compiler behind parac.
+//! The compiler behind parac.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -41,9 +41,10 @@ const NESTED: &str = "PARAC_IS_CALLING_CC";
 /// A command longer than this many bytes goes through an `@file`.
 const LONGEST_COMMAND: usize = 100_000;
 
-/// What `PARAC_CC` says: a program, maybe behind a launcher such as `ccache`, and maybe flags.
+/// What `PARAC_CC` or `PARAC_FC` says: a program, maybe behind a launcher such as `ccache`, and maybe flags.
 #[derive(Clone)]
 pub struct Compiler {
+    variable: &'static str,
     command: Vec<OsString>,
     pub flags: Vec<OsString>,
     /// Where `<parac.h>` is.
@@ -52,23 +53,31 @@ pub struct Compiler {
 
 impl Compiler {
     pub fn from_environment() -> Result<Self> {
+        Self::named_by("PARAC_CC", "cc")
+    }
+
+    pub fn for_fortran() -> Result<Self> {
+        Self::named_by("PARAC_FC", "gfortran")
+    }
+
+    fn named_by(variable: &'static str, usual: &str) -> Result<Self> {
         ensure!(
             env::var_os(NESTED).is_none(),
-            "the back-end compiler is parac itself; set PARAC_CC to gcc or clang"
+            "the back-end compiler is parac itself; set {variable} to the compiler behind it"
         );
-        let setting = env::var_os("PARAC_CC").unwrap_or_default();
+        let setting = env::var_os(variable).unwrap_or_default();
         let mut command = if Path::new(&setting).is_file() {
             vec![setting]
         } else {
-            let words = shell_words::split(&setting.to_string_lossy()).context("PARAC_CC")?;
+            let words = shell_words::split(&setting.to_string_lossy()).context(variable)?;
             words.into_iter().map(OsString::from).collect()
         };
         let first_flag = command.iter().position(|word| word.as_encoded_bytes().starts_with(b"-"));
         let flags = command.split_off(first_flag.unwrap_or(command.len()));
         if command.is_empty() {
-            command.push("cc".into());
+            command.push(usual.into());
         }
-        Ok(Self { command, flags, include_folder: installed::include_folder().ok() })
+        Ok(Self { variable, command, flags, include_folder: installed::include_folder().ok() })
     }
 
     fn command(&self) -> Command {
@@ -85,8 +94,8 @@ impl Compiler {
     }
 
     fn cannot_run(&self, error: io::Error) -> anyhow::Error {
-        let name = self.command[0].display();
-        anyhow!("cannot run the C compiler `{name}`: {error}; install it, or set PARAC_CC")
+        let (name, variable) = (self.command[0].display(), self.variable);
+        anyhow!("cannot run the compiler `{name}`: {error}; install it, or set {variable}")
     }
 
     /// Becomes the back end. Returns only if that fails.
@@ -115,6 +124,10 @@ impl BackEnd {
             std::fs::write(folder.join(installed::HEADER_NAME), runtime::HEADER)?;
         }
         Ok(Self { compiler, scratch, stdin: None, epoch: None, names: AtomicUsize::new(0) })
+    }
+
+    pub fn is_fortran(&self) -> bool {
+        self.compiler.variable == "PARAC_FC"
     }
 
     pub fn compiler(&self) -> Compiler {

@@ -8,8 +8,8 @@ use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use parac_translate::Target;
 
-use crate::commands::{advise, cc, explain, profile, run, translate, verify};
-use crate::installed;
+use crate::commands::{advise, cc, explain, fc, profile, run, translate, verify};
+use crate::{fortran, installed};
 
 const SETTINGS: &str = "\
 Flags of parac's own, among the compiler's:
@@ -24,6 +24,7 @@ Flags of parac's own, among the compiler's:
 
 Environment:
   PARAC_CC          The back-end C compiler [default: cc]
+  PARAC_FC          The back-end Fortran compiler [default: gfortran]
   PARAC_MPICC       The MPI compiler wrapper for -fparac-mpi [default: mpicc]
   PARAC_THREADS     Threads of a compiled program [default: OMP_NUM_THREADS, else the cores]
   PARAC_STATS=FILE  A compiled program writes its counters there as JSON when it exits";
@@ -51,6 +52,16 @@ enum Cli {
     #[command(override_usage = "parac cc [FLAGS] FILE...", after_help = SETTINGS)]
     Cc {
         /// Anything that the back-end compiler takes
+        #[arg(value_name = "FILE|FLAG")]
+        words: Vec<OsString>,
+    },
+
+    /// Stand in for gfortran, with its flags
+    ///
+    /// For example `make FC="parac fc"`; `parac-fc` is the same as one word, for CMake.
+    #[command(override_usage = "parac fc [FLAGS] FILE...", after_help = SETTINGS)]
+    Fc {
+        /// Anything that gfortran takes
         #[arg(value_name = "FILE|FLAG")]
         words: Vec<OsString>,
     },
@@ -135,7 +146,7 @@ enum Installed {
 
 #[derive(Args)]
 struct Build {
-    /// C or PARAC files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
+    /// C, PARAC or Fortran files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
     /// -ffp-contract=off and before -lm
     #[arg(value_name = "FILE|FLAG", required = true)]
     words: Vec<OsString>,
@@ -174,6 +185,10 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
             Ok(0)
         }
         Cli::Cc { words } => cc::cc(words),
+        Cli::Fc { words } => fc::fc(words),
+        Cli::Explain { build, options } if fortran::is_among(build.split().0) => {
+            fc::explain(build.split().0, &options)
+        }
         Cli::Explain { build, options } => explain::explain(build.split().0, &options),
         Cli::Profile { build } => profile::profile(build.split().0, build.split().1),
         Cli::Advise { build, options } => {
@@ -203,8 +218,8 @@ fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
         return own.into_iter().chain(words).collect();
     };
     let mut rest = vec![OsString::from("--")];
-    // `cc` has no option but a lone `--help`: the back end has its own forms of it.
-    let has_options = command.get_name() != "cc" || words.len() == 1;
+    // `cc` and `fc` have no option but a lone `--help`: the back end has its own forms of it.
+    let has_options = !["cc", "fc"].contains(&command.get_name()) || words.len() == 1;
     while has_options && let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
         let option = command.get_arguments().find(|option| {

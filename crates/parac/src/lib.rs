@@ -12,6 +12,7 @@ mod containment;
 mod database;
 mod elf;
 mod flags;
+mod fortran;
 mod installed;
 mod language;
 mod link;

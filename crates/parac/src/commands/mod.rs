@@ -3,6 +3,7 @@
 pub mod advise;
 pub mod cc;
 pub mod explain;
+pub mod fc;
 pub mod profile;
 pub mod run;
 pub mod translate;
@@ -16,16 +17,23 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::backend::{Compiler, words};
 use crate::database::Listed;
 use crate::flags::{CommandLine, Goal, Role};
+use crate::fortran;
 use crate::session::Session;
 use crate::source::{Language, Source};
 
 /// Reads the files and flags of any command but `cc`, which all share the same defaults.
 fn open(typed: &[OsString]) -> Result<Session> {
-    let compiler = Compiler::from_environment()?;
+    let has_fortran = fortran::is_among(typed);
+    let compiler =
+        if has_fortran { Compiler::for_fortran() } else { Compiler::from_environment() }?;
     let defaults = ["-O2", "-ffp-contract=off"];
     let (listed, typed) = Listed::for_command(typed)?;
-    let mut line =
-        CommandLine::parse(words![..defaults, ..&compiler.flags, ..listed.shared(), ..typed])?;
+    let mut line = CommandLine::parse(words![
+        ..defaults,
+        ..&compiler.flags,
+        ..listed.shared(),
+        ..fortran::joined(typed)
+    ])?;
     ensure!(line.inputs().next().is_some(), "no input file");
     ensure!(line.goal != Goal::NoCode, "these flags build nothing, or the last lacks its value");
     for input in line.inputs().filter(|input| !input.is_stdin()) {
@@ -36,6 +44,10 @@ fn open(typed: &[OsString]) -> Result<Session> {
     line.append(words!["-lm"])?;
     let mut session = Session::new(compiler, line)?;
     listed.preprocess(&mut session)?;
+    if has_fortran && !session.line.has("-J*") {
+        let modules = words!["-J", session.back_end.scratch.path()];
+        session.line.append(fortran::joined(modules))?;
+    }
     Ok(session)
 }
 

@@ -155,7 +155,7 @@ fn mistakes_in_paracs_own_settings_are_named() {
     let project = Project::with(&[("loop", "@loop")]);
     project.fails("parac cc -fparac-fast matmul.c", "unknown flag `-fparac-fast`");
     project.fails("parac cc @loop", "too many nested @files");
-    project.fails("PARAC_CC=absent parac cc -O2 matmul.c", "cannot run the C compiler `absent`");
+    project.fails("PARAC_CC=absent parac cc -O2 matmul.c", "cannot run the compiler `absent`");
     project.fails("PARAC_CC=parac-cc parac cc -O2 matmul.c", "the back-end compiler is parac");
     project.fails("PARAC_CC='parac cc' parac cc --version", "the back-end compiler is parac");
 }

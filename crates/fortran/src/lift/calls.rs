@@ -1,0 +1,250 @@
+//! A procedure whose source is in the file becomes a C function of its own for each call.
+//!
+//! Scalars go in by value, and those that it assigns come back through pointers. Fortran forbids
+//! the aliasing that could tell this from passing their addresses.
+
+use super::arrays::{Array, INDEX, Side, Touch};
+use super::statements::RETURN;
+use super::{Binding, Value, Writer, c_type};
+use crate::Lifting;
+use crate::liveness::Liveness;
+use crate::names::constants::argument;
+use crate::names::{Attribute, Meaning, Type, Upper, Variable};
+use crate::syntax::expr::{Argument, Expr, joined};
+use crate::syntax::lines::marker;
+use crate::syntax::tree::Stmt;
+use std::rc::Rc;
+
+/// Bounds the text of one nest's callees.
+const MOST_BYTES: usize = 1 << 20;
+
+enum Actual {
+    Scalar(Value),
+    /// The array, and the address of the first element that is passed.
+    Array(Rc<Array>, String),
+}
+
+/// A C parameter's declaration, and its argument.
+type Passed = (String, String);
+
+impl Writer<'_, '_> {
+    /// A function's value, or else the text of a call that has none.
+    pub fn call(&mut self, name: &str, arguments: &[Argument]) -> Lifting<Result<Value, String>> {
+        let (scope, program) = (&self.procedure.scope, self.nest.program);
+        let at = match scope.find(name) {
+            Some(Meaning::Procedure(at)) => Some(at),
+            Some(Meaning::External) => program.externals.get(name),
+            _ => None,
+        };
+        let is_external = || scope.may_be_intrinsic(name) && !(program.is_intrinsic)(name);
+        let at = at.or(program.externals.get(name).filter(|_| is_external()));
+        let unseen = || {
+            format!(
+                "a call to `{name}`, which is no intrinsic that parac knows, nor a procedure of this file"
+            )
+        };
+        let &at = at.ok_or_else(unseen)?;
+        let callee = &program.procedures[at];
+        let is_simple =
+            !self.nest.open.contains(&at) && arguments.len() == callee.heading.dummies.len();
+        let body = callee
+            .body
+            .as_ref()
+            .filter(|it| is_simple && !it.is_empty() && self.nest.callees.len() < MOST_BYTES);
+        let body = body.ok_or(format!("a call to `{name}`, which is not simple"))?;
+        let mut actuals = Vec::new();
+        for (position, dummy) in callee.heading.dummies.iter().enumerate() {
+            let (actual, dummy) = argument(arguments, position, dummy)
+                .zip(callee.scope.variable(dummy))
+                .ok_or_else(unseen)?;
+            actuals.push((
+                actual,
+                dummy,
+                self.actual(actual, dummy).ok_or(format!("the argument `{actual}`"))?,
+            ));
+        }
+        self.define(at, body, &actuals).map_err(|what| format!("a call to `{name}`, where {what}"))
+    }
+
+    fn actual(&mut self, actual: &Expr, dummy: &Variable) -> Option<Actual> {
+        let plain = [Attribute::Dummy, Attribute::ByValue, Attribute::Contiguous];
+        let Type::Scalar(ty) = dummy.ty else { return None };
+        dummy.attributes.iter().all(|it| plain.contains(it)).then_some(())?;
+        let Some(first) = dummy.dimensions.first() else {
+            return self.value(actual).ok().filter(|it| it.ty == ty).map(Actual::Scalar);
+        };
+        let Expr::Path(parts) = actual else { return None };
+        let Binding::Array(array) = self.binding(parts).ok()? else { return None };
+        let start = match (&parts[parts.len() - 1].arguments, &first.upper) {
+            (None, Upper::OfTheActual) => array.name.clone(),
+            (_, Upper::OfTheActual) => return None,
+            _ if !array.is_contiguous => return None,
+            (None, _) => array.name.clone(),
+            (Some(arguments), _) => {
+                let subscripts: Option<Vec<_>> =
+                    arguments.iter().map(|it| self.index(it.value()?).ok()).collect();
+                format!("&{}", array.element(&subscripts?))
+            }
+        };
+        self.touched.push(Touch { array: array.clone(), subscripts: None, is_write: false });
+        (array.ty == ty).then_some(Actual::Array(array, start))
+    }
+
+    fn define(
+        &mut self,
+        at: usize,
+        body: &[Stmt],
+        actuals: &[(&Expr, &Rc<Variable>, Actual)],
+    ) -> Lifting<Result<Value, String>> {
+        let callee = &self.nest.program.procedures[at];
+        let heading = callee.heading;
+        self.nest.open.push(at);
+        let mut inner = self.nest.writer(callee, body);
+        let mut passed = Vec::new();
+        let (scalars, arrays): (Vec<_>, Vec<_>) =
+            actuals.iter().partition(|it| matches!(it.2, Actual::Scalar(_)));
+        for (_, dummy, actual) in scalars.iter().chain(&arrays) {
+            inner.receive(dummy, actual, &mut passed)?;
+        }
+        let result = heading.result.as_ref().map(|it| inner.own_scalar(it)).transpose()?;
+        inner.block(body)?;
+        let Writer { inner: names, assigned, borrowed, touched, declarations, code, .. } = inner;
+        self.nest.open.pop();
+        let is_local =
+            |name: &&String| names.contains_key(*name) && !heading.dummies.contains(name);
+        if let Some(kept) = Liveness::of(body)
+            .at_entry()
+            .iter()
+            .find(is_local)
+            .filter(|it| heading.result.as_ref() != Some(it))
+        {
+            return Err(format!("`{kept}` may keep its value between calls"));
+        }
+        let mut leave = String::new();
+        for (actual, dummy, _) in scalars.iter().filter(|it| !it.1.is(Attribute::ByValue)) {
+            if let (true, Binding::Scalar(name, ty)) =
+                (assigned.contains(&dummy.identity.1), &names[&dummy.identity.1])
+            {
+                let Expr::Path(parts) = actual else { return Err(format!("`{name}` is assigned")) };
+                passed.push((
+                    format!("{} *{name}_out", c_type(*ty)),
+                    format!("&{}", self.target(parts, true)?.text),
+                ));
+                leave += &format!("*{name}_out = {name}; ");
+            }
+        }
+        if (result.is_some() || !self.lanes.is_empty())
+            && (!leave.is_empty() || touched.iter().any(|it| it.is_write))
+        {
+            return Err("a function has effects".into());
+        }
+        for input in self.nest.interface.inputs.iter().filter(|it| borrowed.contains(&it.name)) {
+            passed.push((format!("{} {}", input.ty, input.name), input.name.clone()));
+        }
+        self.borrowed.extend(borrowed);
+        self.touched.extend(touched.into_iter().map(|it| Touch { subscripts: None, ..it }));
+        let (ty, value) = result.as_ref().map_or(("void", ""), |it| (c_type(it.ty), &it.text));
+        let leave = format!("{{ {leave}return {value}; }}");
+        let name = format!(
+            "{}_{}{}",
+            self.nest.name,
+            heading.name.replace('$', "_"),
+            self.nest.callees.len()
+        );
+        let (parameters, arguments): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
+        let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+        let (place, code) = (marker(&body[0].place), code.replace(RETURN, &leave));
+        self.nest.callees += &format!(
+            "{place}static inline {ty} {name}({parameters}) {{ {declarations}\n{code}{leave} }}\n"
+        );
+        let text = format!("{name}({})", joined(arguments, ", "));
+        let varies = |name: &str| self.nest.varying.contains(name);
+        Ok(result
+            .map(|it| Value { varies: varies(&it.text), text: text.clone(), ..it })
+            .ok_or(text))
+    }
+
+    /// Declares a function's result.
+    fn own_scalar(&mut self, name: &str) -> Lifting<Value> {
+        let variable = self
+            .procedure
+            .scope
+            .variable(name)
+            .filter(|it| it.dimensions.is_empty() && it.attributes.len() == 1);
+        let Some(&Type::Scalar(ty)) = variable.map(|it| &it.ty) else {
+            return Err("the result is no plain number".into());
+        };
+        let text = self.nest.interface.fresh(name);
+        self.declarations += &format!("{} {text}; ", c_type(ty));
+        self.inner.insert(name.into(), Binding::Scalar(text.clone(), ty));
+        Ok(Value { text, ty, varies: false })
+    }
+
+    fn receive(
+        &mut self,
+        dummy: &Variable,
+        actual: &Actual,
+        passed: &mut Vec<Passed>,
+    ) -> Lifting<()> {
+        let name = self.nest.interface.fresh(&dummy.identity.1);
+        let binding = match actual {
+            Actual::Scalar(value) => {
+                passed.push((format!("{} {name}", c_type(value.ty)), value.text.clone()));
+                self.nest.varying.extend(value.varies.then(|| name.clone()));
+                Binding::Scalar(name, value.ty)
+            }
+            Actual::Array(array, start) => {
+                passed.push((format!("{} *{name}", c_type(array.ty)), start.clone()));
+                let sides = self.sides(&name, dummy, array, passed)?;
+                let (inputs, bytes, is_allocatable) = Default::default();
+                Binding::Array(
+                    Array { name, sides, inputs, bytes, is_allocatable, ..Array::clone(array) }
+                        .into(),
+                )
+            }
+        };
+        self.inner.insert(dummy.identity.1.clone(), binding);
+        Ok(())
+    }
+
+    /// A dummy array's bounds, as they are when the procedure is entered.
+    fn sides(
+        &mut self,
+        name: &str,
+        dummy: &Variable,
+        actual: &Array,
+        passed: &mut Vec<Passed>,
+    ) -> Lifting<Vec<Side>> {
+        let mut bounds = Vec::new();
+        for dimension in &dummy.dimensions {
+            let lower =
+                self.value(dimension.lower.as_ref().ok_or("an array is allocatable")?)?.to(INDEX);
+            let extent = match &dimension.upper {
+                Upper::Given(upper) => {
+                    Some(format!("{} - {lower} + 1", self.value(upper)?.to(INDEX)))
+                }
+                _ => None,
+            };
+            let mut fixed = |value: String| {
+                let own =
+                    self.nest.interface.fresh(&format!("{name}_bound{}", self.declarations.len()));
+                self.declarations += &format!("long {own} = {value}; ");
+                own
+            };
+            bounds.push((fixed(lower), extent.map(fixed)));
+        }
+        let mut sides = Array::packed(bounds);
+        if dummy.dimensions[0].upper == Upper::OfTheActual {
+            for (side, theirs) in sides.iter_mut().zip(&actual.sides) {
+                let mut pass = |what, value: &String| {
+                    let own = self.nest.interface.fresh(&format!("{name}_{what}"));
+                    passed.push((format!("long {own}"), value.clone()));
+                    own
+                };
+                side.extent = theirs.extent.as_ref().map(|it| pass("size", it));
+                side.stride = pass("stride", &theirs.stride);
+            }
+        }
+        Ok(sides)
+    }
+}

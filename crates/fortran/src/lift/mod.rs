@@ -1,0 +1,223 @@
+//! Writes one nest as C.
+//!
+//! ```c
+//! static int nest(long *integers, double *doubles, float *floats, int n, double *y, int i) { for (i = 1; ...
+//! void parac_1_0(long *integers, double *doubles, float *floats) { integers[0] = nest(..., integers[1], ...); }
+//! ```
+//!
+//! The call site fills the three arrays. The first integer tells it whether the nest has run.
+
+mod arrays;
+mod calls;
+mod expressions;
+pub mod interface;
+mod intrinsics;
+mod simultaneous;
+mod statements;
+mod variables;
+
+use crate::Lifting;
+use crate::liveness::Live;
+use crate::names::program::{Procedure, Program};
+use crate::names::{Attribute, Scalar};
+use crate::syntax::expr::joined;
+use crate::syntax::lines::marker;
+use crate::syntax::tree::Stmt;
+use arrays::{Array, Layout};
+use interface::{ARGUMENTS, Interface, PARAMETERS};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+pub use variables::{CALL_SITE_NAMES, follow};
+
+/// What the C of a file's nests begins with.
+pub const PRELUDE: &str = include_str!("prelude.c");
+
+/// A C expression.
+#[derive(Clone)]
+struct Value {
+    text: String,
+    ty: Scalar,
+    /// Whether gfortran surely cannot compute it while it compiles.
+    varies: bool,
+}
+
+#[derive(Clone)]
+enum Binding {
+    Scalar(String, Scalar),
+    Array(Rc<Array>),
+}
+
+/// What the functions of one form of a nest share.
+struct Nest<'a> {
+    name: String,
+    program: &'a Program<'a>,
+    root: &'a Procedure<'a>,
+    layout: Layout,
+    interface: Interface,
+    /// The root's variables, by their Fortran text.
+    outer: BTreeMap<String, Binding>,
+    /// The scalars that have got values which vary.
+    varying: BTreeSet<String>,
+    /// The definitions of its callees.
+    callees: String,
+    /// The procedures that are being written. A failure in one ends the whole nest.
+    open: Vec<usize>,
+    calls_libm: bool,
+}
+
+/// Writes the body of the nest's own function, or of a callee.
+struct Writer<'a, 'n> {
+    nest: &'n mut Nest<'a>,
+    procedure: &'a Procedure<'a>,
+    /// A callee's variables, and those of constructs.
+    inner: BTreeMap<String, Binding>,
+    /// Those of statement functions.
+    arguments: BTreeMap<String, Value>,
+    /// The Fortran names that it assigns.
+    assigned: BTreeSet<String>,
+    /// Those that it may assign, earlier or later.
+    changed: BTreeSet<String>,
+    /// The inputs that it names, which a callee gets from its caller.
+    borrowed: BTreeSet<String>,
+    touched: Vec<arrays::Touch>,
+    /// The counters of the array assignment at hand, one for each dimension.
+    lanes: Vec<String>,
+    loops: Vec<statements::OpenLoop>,
+    labels: BTreeMap<u32, String>,
+    /// Fortran factors of the iterations around the statement at hand, and of the deepest so far.
+    trips: [Vec<String>; 2],
+    declarations: String,
+    code: String,
+}
+
+pub struct Lifted {
+    pub c: String,
+    /// The function whose loops stand for the nest in a report.
+    pub function: String,
+    pub interface: Interface,
+    pub calls_libm: bool,
+}
+
+pub fn lift(
+    name: &str,
+    program: &Program,
+    root: &Procedure,
+    stmt: &Stmt,
+    after: &Live,
+) -> Lifting<Lifted> {
+    let form = |layout, suffix| {
+        let (interface, outer, varying, callees, open) = Default::default();
+        let name = format!("{name}_{suffix}");
+        let mut nest = Nest {
+            name,
+            program,
+            root,
+            layout,
+            interface,
+            outer,
+            varying,
+            callees,
+            open,
+            calls_libm: false,
+        };
+        nest.function(stmt, after).map(|c| (c, nest))
+    };
+    let (mut c, dense) = form(Layout::Dense, "dense")?;
+    let mut calls = dense.call();
+    if !dense.interface.layout_tests.is_empty() {
+        let (more, strided) = form(Layout::Strided, "strided")?;
+        (c, calls) = (c + &more, format!("{calls} else {}", strided.call()));
+    }
+    let Nest { name: function, interface, calls_libm, .. } = dense;
+    c += &interface.entry(name, &calls);
+    Ok(Lifted { c, function, interface, calls_libm })
+}
+
+impl<'a> Nest<'a> {
+    fn writer(&mut self, procedure: &'a Procedure<'a>, block: &[Stmt]) -> Writer<'a, '_> {
+        let labels = statements::labels(block, &mut self.interface);
+        let (
+            inner,
+            arguments,
+            assigned,
+            borrowed,
+            touched,
+            lanes,
+            loops,
+            trips,
+            declarations,
+            code,
+        ) = Default::default();
+        Writer {
+            nest: self,
+            procedure,
+            inner,
+            arguments,
+            assigned,
+            changed: statements::changed(block),
+            borrowed,
+            touched,
+            lanes,
+            loops,
+            labels,
+            trips,
+            declarations,
+            code,
+        }
+    }
+
+    fn function(&mut self, stmt: &Stmt, after: &Live) -> Lifting<String> {
+        let root = self.root;
+        let mut writer = self.writer(root, std::slice::from_ref(stmt));
+        writer.stmt(stmt)?;
+        let Writer { assigned, trips: [_, trips], declarations, mut code, .. } = writer;
+        self.interface.trips = trips;
+        for name in assigned {
+            let seen = [Attribute::Dummy, Attribute::Shared, Attribute::Target];
+            let is_private = root.scope.variable(&name).is_some_and(|it| {
+                it.identity.0 == root.scope.name && !seen.iter().any(|&attribute| it.is(attribute))
+            });
+            if let Some(Binding::Scalar(in_c, ty)) = self.outer.get(&name)
+                && (!is_private || after.contains(&name) || root.lent.contains(&name))
+            {
+                code += &format!("{} = {in_c};\n", self.interface.output(&name, *ty));
+            }
+        }
+        let (place, name, callees) = (marker(&stmt.place), &self.name, &self.callees);
+        let parameters = self.interface.declarations();
+        let conditions =
+            self.interface.conditions.iter().map(|it| format!("if (!({it})) return 0; "));
+        let conditions = joined(conditions, "");
+        Ok(format!(
+            "{callees}{place}static int {name}({PARAMETERS}{parameters}) {{ {conditions}{declarations}\n{code}return 1; }}\n"
+        ))
+    }
+
+    /// An `if` that runs this form where the arrays suit it.
+    fn call(&self) -> String {
+        let Interface { layout_tests, inputs, temporaries, .. } = &self.interface;
+        let tests = joined(layout_tests.iter().map(String::as_str).chain(["1"]), " && ");
+        let values = joined(inputs.iter().map(|it| format!(", {}", it.value)), "");
+        let call = format!("parac_i[0] = {}({ARGUMENTS}{values});", self.name);
+        let call = temporaries.iter().fold(call, |call, (name, bytes)| {
+            format!("void *{name} = malloc({bytes}); if ({name}) {{ {call} }} free({name});")
+        });
+        format!("if ({tests}) {{ {call} }}")
+    }
+}
+
+impl Writer<'_, '_> {
+    fn is_root(&self) -> bool {
+        self.nest.open.is_empty()
+    }
+}
+
+impl Value {
+    fn to(&self, ty: Scalar) -> String {
+        if ty == self.ty { self.text.clone() } else { format!("(({}){})", c_type(ty), self.text) }
+    }
+}
+
+fn c_type(ty: Scalar) -> &'static str {
+    ty.in_c().expect("a type that C lacks is unknown")
+}

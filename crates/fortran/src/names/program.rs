@@ -1,0 +1,250 @@
+//! Gives each unit of a file its scope and its body.
+
+use super::{Attribute, Constant, Meaning, Names, Scalar, Scope, Type, Variable, module_file};
+use crate::syntax::expr::Expr;
+use crate::syntax::text::{assignment, group, is_name, list, name, split_once, words};
+use crate::syntax::tree::{self, Block};
+use crate::syntax::units::{Heading, Role, Specification, Unit};
+use crate::{Source, Wanted};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+/// The kinds that intrinsic modules name.
+const INTRINSIC_MODULES: [(&str, &[(&str, i64)]); 5] = [
+    (
+        "iso_fortran_env",
+        &[("real32", 4), ("real64", 8), ("int8", 1), ("int16", 2), ("int32", 4), ("int64", 8)],
+    ),
+    (
+        "iso_c_binding",
+        &[
+            ("c_float", 4),
+            ("c_double", 8),
+            ("c_int", 4),
+            ("c_long", 8),
+            ("c_size_t", 8),
+            ("c_int32_t", 4),
+            ("c_int64_t", 8),
+        ],
+    ),
+    ("ieee_arithmetic", &[]),
+    ("ieee_exceptions", &[]),
+    ("ieee_features", &[]),
+];
+
+pub struct Procedure<'a> {
+    pub heading: &'a Heading,
+    pub unit: &'a Unit,
+    pub scope: Rc<Scope>,
+    /// None if it is not understood.
+    pub body: Option<Block>,
+    /// Whether it, or its host, may call only pure procedures.
+    pub is_pure: bool,
+    /// The names that its inner procedures and statement functions mention.
+    pub lent: BTreeSet<String>,
+}
+
+pub struct Program<'a> {
+    pub procedures: Vec<Procedure<'a>>,
+    /// The places of those that stand in no other unit.
+    pub externals: BTreeMap<&'a str, usize>,
+    /// Whether it uses a module that can read floating-point flags.
+    pub uses_ieee: bool,
+    pub is_intrinsic: &'a dyn Fn(&str) -> bool,
+    modules: BTreeMap<String, Option<Names>>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(source: &Source<'a>, units: &'a [Unit]) -> Self {
+        let (procedures, externals, uses_ieee, modules) = Default::default();
+        let mut program =
+            Self { procedures, externals, uses_ieee, is_intrinsic: source.is_intrinsic, modules };
+        for unit in units {
+            if matches!(unit.heading.role, Role::Subroutine | Role::Function) {
+                program.externals.insert(&unit.heading.name, program.procedures.len());
+            }
+            program.add(source, unit, None);
+        }
+        program
+    }
+
+    fn add(&mut self, source: &Source, unit: &'a Unit, host: Option<usize>) {
+        let (at, heading) = (self.procedures.len(), &unit.heading);
+        let mut scope = self.declared(source, unit, host);
+        let mut next = at + 1;
+        for inner in &unit.contained {
+            scope.own.entry(inner.heading.name.clone()).or_insert(Meaning::Procedure(next));
+            next += count(inner);
+        }
+        let texts = unit.statements.iter().map(|it| &it.text[..]);
+        let functions: Vec<_> =
+            texts.take_while(|it| scope.define_function(it).is_some()).collect();
+        let body = unit.body(functions.len());
+        let mut lent: BTreeSet<_> =
+            functions.into_iter().flat_map(words).map(str::to_owned).collect();
+        for name in body.iter().flat_map(|it| tree::mentions(it)).chain(lent.clone()) {
+            let is_variable = unit.statements.iter().any(|it| stands_alone(&it.text, &name));
+            if scope.find(&name).is_none() && is_name(&name) && is_variable {
+                scope.change(&name, |_| {});
+            }
+        }
+        scope.is_open |= body.is_none();
+        lent.extend(unit.contained.iter().flat_map(all_words));
+        let is_pure = heading.is_pure || host.is_some_and(|it| self.procedures[it].is_pure);
+        if heading.role == Role::Module {
+            self.publish(source, &heading.name, &scope);
+        }
+        self.procedures.push(Procedure { heading, unit, scope: scope.into(), body, is_pure, lent });
+        unit.contained.iter().for_each(|inner| self.add(source, inner, Some(at)));
+    }
+
+    fn declared(&mut self, source: &Source, unit: &Unit, host: Option<usize>) -> Scope {
+        let (heading, kinds) = (&unit.heading, source.kinds);
+        let host = host.map(|it| self.procedures[it].scope.clone());
+        let usual = |letter| match letter {
+            'i'..='n' => (letter, Type::Scalar(Scalar::Integer(kinds.integer))),
+            _ => (letter, Type::Scalar(Scalar::Real(kinds.real))),
+        };
+        let mut scope = Scope {
+            name: host.iter().map(|it| format!("{}/", it.name)).collect::<String>() + &heading.name,
+            kinds,
+            own: Names::new(),
+            implicit: host
+                .as_ref()
+                .map_or_else(|| ('a'..='z').map(usual).collect(), |it| it.implicit.clone()),
+            host,
+            is_open: heading.role == Role::Foreign,
+        };
+        let is_early = |it: &&Specification| matches!(it, Specification::Plain(text) if ["use", "import", "implicit"].iter().any(|it| text.starts_with(it)));
+        // Implicit rules must be known before the dummies get their types.
+        let last_rule =
+            unit.specifications.iter().rposition(|it| is_early(&it)).map_or(0, |at| at + 1);
+        let (early, late) = unit.specifications.split_at(last_rule);
+        early.iter().for_each(|it| self.specify(source, &mut scope, it));
+        scope.mark(
+            heading.dummies.iter().chain(&heading.result).map(String::as_str),
+            Attribute::Dummy,
+        );
+        if let (Some(result), Some(ty)) = (&heading.result, &heading.result_type) {
+            let ty = scope.type_of(ty);
+            scope.change(result, |it| it.ty = ty);
+        }
+        late.iter().for_each(|it| self.specify(source, &mut scope, it));
+        scope
+    }
+
+    fn specify(&mut self, source: &Source, scope: &mut Scope, specification: &Specification) {
+        match specification {
+            Specification::Plain(text) => match text.strip_prefix("use") {
+                Some(rest) => scope.is_open |= self.use_module(source, scope, rest).is_none(),
+                None => scope.declare(text),
+            },
+            Specification::Type(heading, components) => scope.declare_type(heading, components),
+            Specification::Names(names) => {
+                for name in names {
+                    // A generic name may be that of a type too.
+                    if !matches!(scope.own.get(name), Some(Meaning::Type(_))) {
+                        scope.own.insert(name.clone(), Meaning::Unknown);
+                    }
+                }
+            }
+        }
+    }
+
+    /// None if it brings names that cannot be listed.
+    fn use_module(&mut self, source: &Source, scope: &mut Scope, text: &str) -> Option<()> {
+        let (module, rest) = name(split_once(text, "::").map_or(text, |it| it.1))?;
+        self.uses_ieee |= module.starts_with("ieee_");
+        let only = rest.strip_prefix(",only:");
+        let items = list(only.unwrap_or(rest.trim_start_matches(',')));
+        let renames: Vec<_> =
+            items.iter().map(|it| it.split_once("=>").unwrap_or((it, it))).collect();
+        let names = self.module(source, module);
+        for (local, original) in &renames {
+            let meaning = names.and_then(|it| it.get(*original)).cloned();
+            scope.own.insert((*local).into(), meaning.unwrap_or(Meaning::Unknown));
+        }
+        if only.is_none() {
+            for (name, meaning) in
+                names?.iter().filter(|it| renames.iter().all(|own| own.1 != it.0))
+            {
+                let known = scope.own.entry(name.clone()).or_insert(meaning.clone());
+                // Generic names of two modules merge.
+                if matches!(known, Meaning::Intrinsic) || matches!(meaning, Meaning::Unknown) {
+                    *known = meaning.clone();
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn module(&mut self, source: &Source, name: &str) -> Option<&Names> {
+        let load = || match INTRINSIC_MODULES.iter().find(|it| it.0 == name) {
+            Some((_, kinds)) => Some(
+                kinds.iter().map(|&(name, kind)| (name.into(), kind_parameter(kind))).collect(),
+            ),
+            None => {
+                module_file::names(&String::from_utf8_lossy(&(source.read)(Wanted::Module(name))?))
+            }
+        };
+        self.modules.entry(name.into()).or_insert_with(load).as_ref()
+    }
+
+    /// A module's file tells which names are public. Its source adds the bodies of its procedures.
+    fn publish(&mut self, source: &Source, name: &str, scope: &Scope) {
+        let mut public = self.module(source, name).cloned();
+        for (name, meaning) in public.iter_mut().flatten() {
+            if let Some(own @ Meaning::Procedure(_)) = scope.own.get(name) {
+                *meaning = own.clone();
+            }
+        }
+        self.modules.insert(name.into(), public);
+    }
+}
+
+fn kind_parameter(kind: i64) -> Meaning {
+    let (ty, value) = (Type::Scalar(Scalar::Integer(4)), Some(Constant::Integer(kind)));
+    let attributes = [Attribute::Parameter].into();
+    Meaning::Variable(Variable { ty, value, attributes, ..Variable::default() }.into())
+}
+
+/// Whether a name stands somewhere with no bracket after it, as that of a function never does.
+fn stands_alone(text: &str, name: &str) -> bool {
+    let goes_on = |it: char| it == '(' || it == '_' || it.is_ascii_alphanumeric();
+    text.match_indices(name).any(|(at, _)| !text[at + name.len()..].starts_with(goes_on))
+}
+
+fn count(unit: &Unit) -> usize {
+    1 + unit.contained.iter().map(count).sum::<usize>()
+}
+
+fn all_words(unit: &Unit) -> BTreeSet<String> {
+    let specified = unit.specifications.iter().filter_map(|it| match it {
+        Specification::Plain(text) => Some(text),
+        _ => None,
+    });
+    let texts = specified.chain(unit.statements.iter().map(|it| &it.text));
+    let own = unit.body(0).map(|it| tree::mentions(&it)).unwrap_or_default();
+    texts.flat_map(|it| words(it)).map(str::to_owned).chain(own).collect()
+}
+
+impl Scope {
+    /// None if the statement defines no function.
+    fn define_function(&mut self, text: &str) -> Option<()> {
+        let (left, right) = assignment(text)?;
+        let (own, rest) = name(left)?;
+        let (dummies, "") = group(rest)? else { return None };
+        let ty = match self.find(own) {
+            None => self.implicit_type(own),
+            Some(Meaning::Variable(it)) if it.dimensions.is_empty() => it.ty.clone(),
+            Some(_) => return None,
+        };
+        let dummies: Vec<_> = list(dummies).into_iter().map(str::to_owned).collect();
+        dummies.iter().all(|it| is_name(it)).then_some(())?;
+        self.own.insert(
+            own.into(),
+            Meaning::StatementFunction { ty, dummies, value: Expr::parse(right) },
+        );
+        Some(())
+    }
+}

@@ -1,0 +1,8 @@
+//! From lines to statements, and from statements to the blocks of each program unit.
+
+pub mod blocks;
+pub mod expr;
+pub mod lines;
+pub mod text;
+pub mod tree;
+pub mod units;

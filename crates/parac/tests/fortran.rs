@@ -1,0 +1,111 @@
+//! Each program in `tests/fortran` prints what gfortran's build does, and its forced build does to
+//! its loops what their `! expect:` comments say. A `! with:` line names a file to compile first.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fortran");
+
+/// A copy of the programs, in which commands run.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new(saved_as: impl Fn(String) -> String) -> Self {
+        let folder = TempDir::new().unwrap();
+        for file in fs::read_dir(PROGRAMS).unwrap().map(Result::unwrap) {
+            let text = saved_as(fs::read_to_string(file.path()).unwrap());
+            fs::write(folder.path().join(file.file_name()), text).unwrap();
+        }
+        Self(folder)
+    }
+
+    fn run(&self, script: &str) -> String {
+        let tools = Path::new(env!("CARGO_BIN_EXE_parac")).parent().unwrap().display();
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", &format!("PATH='{tools}':$PATH; {script}")]).current_dir(self.0.path());
+        let output = shell.output().unwrap();
+        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn check(&self, file: &str, flags: &str) {
+        let text = fs::read_to_string(self.0.path().join(file)).unwrap();
+        let earlier = text.lines().find_map(|it| it.strip_prefix("! with: ")).unwrap_or_default();
+        let files = format!("{flags} {earlier} {file}");
+        let serial = self.run(&format!("gfortran -w {files} -o serial; ./serial"));
+        self.run(&format!(
+            "parac fc -w {files} -o usual; parac-fc -w -fparac-force {files} -o forced"
+        ));
+        for run in [
+            "./usual",
+            "PARAC_THREADS=1 PARAC_VECTOR_BYTES=16 ./forced",
+            "PARAC_THREADS=3 PARAC_STATS=stats ./forced",
+        ] {
+            let found = self.run(run);
+            let difference =
+                found.lines().zip(serial.lines()).enumerate().find(|it| it.1.0 != it.1.1);
+            assert!(found == serial, "{run}: {difference:?}");
+        }
+        let stats: Value = serde_json::from_str(&self.run("cat stats")).unwrap();
+        assert!(stats["parallel_regions"].as_u64() > Some(2), "{stats}");
+        let report: Value = serde_json::from_str(&self.run("parac explain forced --json")).unwrap();
+        for (line, claims) in (1..)
+            .zip(text.lines())
+            .filter_map(|(at, it)| Some((at, it.split_once("! expect: ")?.1)))
+        {
+            let mut sites = report["sites"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|it| it["file"] == file && it["line"] == line);
+            let holds = |site: &Value, claim: &str| match claim {
+                "parallel" => site["parallel"] == true,
+                text => site["reason"].as_str().unwrap().contains(text.trim_matches('"')),
+            };
+            let all: Vec<_> = sites.clone().map(|it| &it["reason"]).collect();
+            assert!(
+                sites.any(|site| claims.split(", ").all(|it| holds(site, it))),
+                "{file}:{line}: {all:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn fixed_form_with_carriage_returns() {
+    Folder::new(|text| text.replace('\n', "\r\n")).check("legacy.f", "-O2");
+}
+
+#[test]
+fn arithmetic_is_gfortrans() {
+    Folder::new(|text| text).check("arithmetic.f90", "-O2 -std=f2008");
+}
+
+#[test]
+fn modules_sections_and_calls() {
+    Folder::new(|text| text).check("arrays.F90", "-O2");
+}
+
+#[test]
+fn cmake_builds_with_modules() {
+    let folder = Folder::new(|text| text);
+    let project = "cmake_minimum_required(VERSION 3.16)\nproject(p Fortran)\nadd_executable(p arrays.F90 fields.f90)\n";
+    fs::write(folder.0.path().join("CMakeLists.txt"), project).unwrap();
+    folder.run("FC=parac-fc FFLAGS=-O2 cmake -B build -S . && cmake --build build");
+    assert!(folder.run("parac explain build/p").contains("threads"));
+    assert_eq!(folder.run("build/p"), folder.run("gfortran -O2 fields.f90 arrays.F90 && ./a.out"));
+}
+
+#[test]
+fn other_commands_take_fortran_and_leave_no_files() {
+    let folder = Folder::new(|text| text);
+    let before = folder.run("ls");
+    assert!(folder.run("parac verify -w legacy.f").contains("Speed-up"));
+    assert!(folder.run("parac explain -w legacy.f").contains("in mult"));
+    assert!(folder.run("parac run -fno-parac-auto fields.f90 arrays.F90").contains("4900"));
+    assert_eq!(folder.run("ls"), before);
+}

@@ -1,0 +1,59 @@
+! Each place where gfortran's arithmetic differs from what C would write.
+program arithmetic
+  use iso_fortran_env, only: real64
+  implicit none
+  integer, parameter :: n = 999, dp = selected_real_kind(12)
+  real(dp), parameter :: pi = 4 * atan(1.0_dp), tenth = 0.1
+  real(real64) :: x(n), y(n), r(n, 14), g, big
+  real :: s(n), t(n, 3)
+  integer :: k(n), m(n, 9), i
+  logical :: l(n), flag
+  complex(dp) :: z(n)
+
+  g = 2
+  big = 1d16
+  flag = .false.
+  do i = 1, n ! expect: parallel
+    x(i) = (i - 500) / 7d0
+    y(i) = 0.3 + i * tenth
+    s(i) = i / 9.
+    k(i) = i - 400
+  end do
+  do i = 1, n ! expect: parallel
+    r(i, 1) = -x(i)**2 + y(i)**3 - y(i)**(-2) + y(i)**4
+    r(i, 2) = (x(i) + big) - big + x(i) * (y(i) * 3.1)
+    r(i, 3) = max(x(i), y(i), 2d0) + min(x(i), -1d0)
+    r(i, 4) = mod(x(i), y(i)) + sign(y(i), x(i)) + sign(1d0, -0d0 * y(i))
+    r(i, 5) = y(i)**1.7d0 + 2**x(i) * 1d-30
+    r(i, 6) = anint(x(i) * 3.5d0) + aint(x(i)) + dim(x(i), y(i))
+    r(i, 7) = 1 / 3 + 1. / 3 + 1d0 / 3 + k(i) / 2 + s(i) * 0.1 + real(x(i))
+    r(i, 8) = sqrt(y(i)) * sin(pi / 7) * exp(g)
+  end do
+  do i = 1, n ! expect: parallel
+    t(i, 1) = s(i)**2 / 3 + k(i) + sqrt(s(i))
+    t(i, 2) = x(i) * s(i)
+    t(i, 3) = merge(s(i), -s(i), k(i) > 0 .neqv. flag)
+    m(i, 1) = mod(k(i), 7) + 10 * modulo(k(i), -7)
+    m(i, 2) = nint(k(i) / 2d0)
+    m(i, 3) = floor(x(i)) + 1000 * ceiling(x(i))
+    m(i, 4) = sign(k(i), 3 - i) + abs(k(i))
+    m(i, 5) = x(i)
+    m(i, 6) = k(i)**3 / 5
+    m(i, 7) = ieor(iand(k(i), 12), ior(i, 3))
+    m(i, 8) = max(k(i), 3) - min(k(i), -3)
+    m(i, 9) = int(s(i))
+    l(i) = .not. (x(i) > 0 .and. 1.eq.mod(i, 2)) .or. flag
+  end do
+  do i = 1, n
+    r(i, 9) = y(i)**g
+  end do
+  do i = 1, n ! expect: "the power"
+    r(i, 10) = y(i)**7
+  end do
+  do i = 1, n ! expect: "`cmplx`"
+    z(i) = cmplx(x(i), y(i), dp) / cmplx(y(i), 1, dp)
+  end do
+  print '(4z17)', r(:, :10), z
+  print '(8z9)', t, m
+  print *, l
+end program

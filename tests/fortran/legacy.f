@@ -1,0 +1,71 @@
+C     Fixed form as old programs have it.
+      PROGRAM LEGACY
+      IMPLICIT DOUBLE PRECISION (A-H,O-Z)
+      INCLUDE 'sizes.inc'
+      COMMON /GRID/ A(N,N), B(N,N), C(N,N), SCALE
+      DIMENSION V(0:N), W(-3:N), E(N+1), F(N)
+      EQUIVALENCE (E(2), F(1))
+      SQ(X) = X*X + SCALE
+      SCALE = 0.1
+      DO 10 J = 1, N                                ! expect: parallel
+      DO 10 I = 1, N
+         A(I,J) = MOD(I*7 + J, 11) / 3.0
+         B(I,J) = SQ(DBLE(I - J)) /
+     &            7 + 1 0
+   10 C(I,J) = 0
+      PRINT *, I, J
+      CALL MULT(N, N-3, N, A, N, B, C)
+      K = 0
+   20 DO30I=0,N                                     ! expect: parallel
+	 V(I) = I + K
+	 IF (MOD(I,3) .EQ. 1) GO TO 30
+	 W(I-3) = V(I) * 1.E-1
+	 LAST = I
+   30 CONTINUE
+      K = K + 1
+      IF (K.LT.3) GOTO 20
+      PRINT *, LAST, W(-3), W(N-3), V(N)
+      E(1) = 1
+      DO 40 I = 1, N                                ! expect: "may change under another name"
+         F(I) = E(I) + 1
+   40 CONTINUE
+      S = 0
+      DO 60 J = N, 1, -2
+         DO 50 I = 1, N
+            S = S + C(I,J) * J
+   50    CONTINUE
+   60 CONTINUE
+      PRINT *, S, F(N), I, J
+C     The last is a constant, which a loop with no trips must not store to.
+      CALL LASTOF(0, V, 1.5D0)
+      CALL SHIFT(N, V(1), V(0))
+      PRINT *, V(N)
+      END
+
+      SUBROUTINE MULT(M, N, K, A, LDA, B, C)
+      DOUBLE PRECISION A(LDA,*), B(LDA,*), C(LDA,*), TEMP
+      DO 30 J = 1, N                                ! expect: parallel, "register tiles"
+         DO 20 L = 1, K
+            TEMP = 2 * B(L,J)
+            DO 10 I = 1, M
+               C(I,J) = C(I,J) + TEMP*A(I,L)
+   10       CONTINUE
+   20    CONTINUE
+   30 CONTINUE
+      END
+
+      SUBROUTINE LASTOF(N, V, T)
+      REAL*8 V(*), T
+      DO I = 1, N
+         T = V(I) + 1
+         V(I) = T
+      END DO
+      END
+
+      SUBROUTINE SHIFT(N, TO, FROM)
+      REAL*8 TO(N), FROM(N)
+C$PARAC SERIAL
+      DO I = 1, N                                   ! expect: "keeps it serial"
+         TO(I) = 2
+      END DO
+      END

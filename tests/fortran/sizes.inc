@@ -1,0 +1,1 @@
+      PARAMETER (N = 150)
