@@ -62,7 +62,7 @@ pub fn rewrite(
     appendix.prelude.mixes_types = !options.strict_aliasing;
     let (mut prototypes, mut insertions) = (String::new(), Vec::new());
     for region in regions {
-        let call = entry::emit(&mut appendix, region, target);
+        let mut call = entry::emit(&mut appendix, region, target);
         prototypes += &format!("{};\n", call.prototype);
         let mut open = |start: u32, end, text| {
             let text = before(preprocessed, start as usize, text).into_bytes();
@@ -71,6 +71,11 @@ pub fn rewrite(
         };
         let end = region.span.end;
         match &region.stretch {
+            None if let Some(at) = region.after_init => {
+                open(region.span.start, end, "{ ".into());
+                open(at, at, format!("{} for (; ", call.before_original));
+                call.after_original += " }";
+            }
             None => open(region.span.start, end, call.before_original),
             Some(stretch) => {
                 open(stretch.around.start, end, entry::before_stretched());
@@ -109,6 +114,9 @@ pub fn rewrite(
     for &at in regions.iter().filter_map(Region::precedence).flat_map(|it| &it.constants) {
         preprocessed[at as usize..][.."const".len()].fill(b' ');
     }
+    for region in regions.iter().filter(|it| it.after_init.is_some()) {
+        blank_for(&mut preprocessed[region.span.start as usize..]);
+    }
     let (mut output, mut copied) = (Vec::new(), 0);
     for (offset, _, text) in insertions {
         output.extend(&preprocessed[copied..offset]);
@@ -137,6 +145,16 @@ fn signals(regions: &[Region]) -> BTreeSet<(u32, Purpose, String)> {
         }
     }
     signals
+}
+
+/// Blanks the `for (` that the text starts with, past any lines for the preprocessor.
+fn blank_for(text: &mut [u8]) {
+    let lines = text.split_inclusive_mut(|&it| it == b'\n').filter(|it| it[0] != b'#');
+    for byte in lines.flatten().filter(|it| !it.is_ascii_whitespace()) {
+        if std::mem::replace(byte, b' ') == b'(' {
+            return;
+        }
+    }
 }
 
 /// Where declarations can go, and the marker that takes up the user's text after them. The first

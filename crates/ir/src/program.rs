@@ -86,6 +86,8 @@ pub struct Region {
     pub targets: BTreeMap<Expr, Targets>,
     /// If this is given, the region replaces nothing, and `span` is that of a loop's body.
     pub stretch: Option<Stretch>,
+    /// If given, the loop's first clause runs as it is, and the region is called at this offset after it.
+    pub after_init: Option<u32>,
     /// Loops that run it again and again, and enter the pool once for all their rounds.
     pub time_loops: Vec<Span>,
 }
@@ -93,9 +95,20 @@ pub struct Region {
 impl Region {
     /// One that is always worthwhile, and of which nothing is known yet.
     pub fn of(span: Span, symbols: Symbols, body: Block) -> Self {
-        let (inputs, outputs, targets, stretch, time_loops) = Default::default();
+        let (inputs, outputs, targets, stretch, after_init, time_loops) = Default::default();
         let worthwhile = Expr::truth(true);
-        Self { span, symbols, inputs, outputs, worthwhile, body, targets, stretch, time_loops }
+        Self {
+            span,
+            symbols,
+            inputs,
+            outputs,
+            worthwhile,
+            body,
+            targets,
+            stretch,
+            after_init,
+            time_loops,
+        }
     }
 
     /// If it has one, the region stands for consecutive statements, and is called after their text.

@@ -89,6 +89,9 @@ impl Lowering<'_> {
         }) {
             self.note(&statements, Technique::CacheTiles);
         }
+        if tiles.axes.iter().any(|it| it.grain == Grain::Time) {
+            self.note(&statements, Technique::TimeTiles);
+        }
         let (in_order, shared): (Vec<_>, Vec<_>) =
             cuts.iter().partition(|it| it.axis.order == Order::InOrder);
         if shared.is_empty() {

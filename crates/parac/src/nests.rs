@@ -148,17 +148,25 @@ impl Search<'_, '_> {
         }
         let region = attempt(|| self.extractor.region(nest));
         let has_events = !region.as_ref().is_ok_and(is_uneventful);
-        match attempt(|| rewrite(self, region?, parac_rules::schedule)) {
+        let rewritten = attempt(|| rewrite(self, region?, parac_rules::schedule));
+        match rewritten.or_else(|obstacle| attempt(|| self.after_init(nest, obstacle))) {
             Ok(optimized) => {
                 self.accept(std::slice::from_ref(nest), optimized);
                 return true;
             }
             Err(obstacle) => {
                 let verdict = has_events.then(|| self.stretch(nest)).flatten();
-                self.report(nest, verdict.unwrap_or(Verdict::Serial(obstacle)));
+                let serial = || Verdict::Serial(self.extractor.explain(nest, obstacle));
+                self.report(nest, verdict.unwrap_or_else(serial));
             }
         }
         false
+    }
+
+    /// Tries a loop without its first clause, if that may be what stood in the way.
+    fn after_init(&self, nest: &Stmt, obstacle: Obstacle) -> Result<Optimized, Obstacle> {
+        let (rest, at) = self.extractor.after_init(nest).ok_or(obstacle)?;
+        rewrite(self, Region { after_init: Some(at), ..rest? }, parac_rules::schedule)
     }
 
     fn stretch(&mut self, time_loop: &Stmt) -> Option<Verdict> {
