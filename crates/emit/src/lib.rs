@@ -30,6 +30,7 @@ mod pure;
 pub mod recursion;
 mod scope;
 mod splice;
+mod spread;
 mod statics;
 mod stmt;
 mod target;

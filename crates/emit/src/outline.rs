@@ -18,19 +18,19 @@ use parac_ir::{
 };
 use std::collections::BTreeSet;
 
-const SHARED: &str = "__parac_shared";
+pub const SHARED: &str = "__parac_shared";
 const BOX: &str = "__parac_box";
 
 /// A struct with the values that outlined functions take from the function around them.
-struct Context {
+pub struct Context {
     /// Of both the struct and its one instance.
-    name: String,
-    values: BTreeSet<Value>,
+    pub name: String,
+    pub values: BTreeSet<Value>,
 }
 
 impl Context {
     /// A field, as the outlined function sees it.
-    fn field(&self, name: &str) -> String {
+    pub fn field(&self, name: &str) -> String {
         format!("((struct {} *){SHARED})->{name}", self.name)
     }
 }
@@ -199,7 +199,7 @@ impl<'file> Function<'_, 'file> {
     }
 
     /// Defines a context, and fills it in.
-    fn capture(&mut self, values: BTreeSet<Value>) -> Context {
+    pub fn capture(&mut self, values: BTreeSet<Value>) -> Context {
         let name = self.appendix.new_name("context");
         self.declarations.push(format!("struct {name} {name};"));
         let mut fields = Lines::default();
@@ -214,7 +214,7 @@ impl<'file> Function<'_, 'file> {
     }
 
     /// Begins a function with copies of the context. The caller declares its `parameters`.
-    fn outlined(
+    pub fn outlined(
         &mut self,
         kind: (Role, Target),
         context: &Context,

@@ -77,7 +77,10 @@ fn value_of(expr: &Expr) -> Option<Value> {
 /// Visits the statements that work on a function's own variables rather than on copies.
 pub fn each_own_stmt<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
     for stmt in block {
-        if !matches!(stmt.kind, StmtKind::Tasks(_) | StmtKind::Wavefront(_) | StmtKind::Split(_)) {
+        if !matches!(
+            stmt.kind,
+            StmtKind::Tasks(_) | StmtKind::Wavefront(_) | StmtKind::Split(_) | StmtKind::Spread(_)
+        ) {
             visit(stmt);
             stmt.blocks().into_iter().for_each(|inner| each_own_stmt(inner, visit));
         }

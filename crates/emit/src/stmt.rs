@@ -69,6 +69,8 @@ impl Function<'_, '_> {
             StmtKind::Tasks(it) => self.tasks(it),
             StmtKind::Wavefront(it) => self.wavefront(it),
             StmtKind::Split(it) => self.split(it),
+            StmtKind::Spread(it) => self.spread(it),
+            StmtKind::Reach(it) => self.reach(it),
             StmtKind::ByWidth(forms) => self.by_width(forms),
             StmtKind::Parallel { .. }
             | StmtKind::Processor { .. }

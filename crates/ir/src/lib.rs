@@ -17,6 +17,7 @@ mod program;
 mod rule;
 pub mod sharing;
 mod span;
+pub mod spread;
 mod stmt;
 mod symbols;
 mod text;

@@ -1,5 +1,6 @@
 //! Statements: those of the source, and those that parac's own work adds.
 
+use crate::spread::{Reach, Spread};
 use crate::{Expr, Span, VarId, Width};
 
 pub type Block = Vec<Stmt>;
@@ -93,6 +94,8 @@ pub enum StmtKind {
     Tasks(Box<Tasks>),
     Wavefront(Box<Wavefront>),
     Split(Box<Split>),
+    Spread(Box<Spread>),
+    Reach(Box<Reach>),
     /// The same work for several vector widths. The widest that the machine has runs.
     ByWidth(Vec<(Width, Block)>),
     /// A hint that the region will write most of the bytes from `start` up to `end`.

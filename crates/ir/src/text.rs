@@ -135,6 +135,10 @@ fn headings(symbols: &Symbols, stmt: &Stmt) -> Vec<String> {
             return vec!["init".into(), "head".into(), format!("{word} {exprs}"), "step".into()];
         }
         StmtKind::Split(_) => return vec![format!("split {exprs}"), "rest".into()],
+        StmtKind::Spread(_) => {
+            return vec![format!("spread {exprs} over"), "share".into(), "merge".into()];
+        }
+        StmtKind::Reach(it) => format!("reach {:?} {exprs}", it.usage),
         StmtKind::ByWidth(forms) => {
             return forms.iter().map(|(width, _)| format!("width {}", width.bytes())).collect();
         }

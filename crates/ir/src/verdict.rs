@@ -1,5 +1,6 @@
 //! What became of each loop, and why. Messages and JSON are views of these values.
 
+use crate::spread::Distribution;
 use crate::{Callee, ExprKind, Placement, Rule, Stmt, Walk};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -23,7 +24,7 @@ pub enum Verdict {
     Scheduled(Placement),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Technique {
     Threads,
     Wavefront,
@@ -35,6 +36,7 @@ pub enum Technique {
     Lanes,
     PrivateArrays,
     OverlapGuard,
+    Ranks(Distribution),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -213,6 +215,14 @@ impl Verdict {
         rules.into_iter().filter_map(|(fired, rule)| fired.then_some(rule)).collect()
     }
 
+    /// In a program for ranks, what becomes of each part of the nest.
+    pub fn distributions(&self) -> Vec<&Distribution> {
+        let (Self::Rewritten(used) | Self::InOrder(_, used)) = self else { return Vec::new() };
+        used.iter()
+            .filter_map(|it| if let Technique::Ranks(it) = it { Some(it) } else { None })
+            .collect()
+    }
+
     pub fn is_vector(&self) -> bool {
         self.uses(Technique::Lanes)
     }
@@ -221,7 +231,8 @@ impl Verdict {
 impl Display for Verdict {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let list = |used: &BTreeSet<Technique>| {
-            used.iter().map(Technique::to_string).collect::<Vec<_>>().join(", ")
+            let local = used.iter().filter(|it| !matches!(it, Technique::Ranks(_)));
+            local.map(Technique::to_string).collect::<Vec<_>>().join(", ")
         };
         match self {
             Self::Rewritten(used) => write!(f, "{}", list(used)),
@@ -238,6 +249,7 @@ impl Display for Verdict {
 impl Display for Technique {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         f.write_str(match self {
+            Self::Ranks(distribution) => return distribution.fmt(f),
             Self::Threads => "threads",
             Self::Wavefront => "threads in a wavefront",
             Self::Turns => "iterations that overlap in turn",

@@ -73,6 +73,13 @@ macro_rules! parts {
                         let [rows, columns] = &$($mut)? it.least;
                         vec![rows, columns, &$($mut)? it.regular]
                     }
+                    StmtKind::Spread(it) => {
+                        (&$($mut)? it.bounds).into_iter().chain([&$($mut)? it.cycles]).collect()
+                    }
+                    StmtKind::Reach(it) => {
+                        let run = [&$($mut)? it.start, &$($mut)? it.bytes];
+                        run.into_iter().chain(&$($mut)? it.repeats).collect()
+                    }
                     StmtKind::Break
                     | StmtKind::Continue
                     | StmtKind::Return(None)
@@ -103,6 +110,9 @@ macro_rules! parts {
                     StmtKind::Tasks(it) => vec![&$($mut)? it.body],
                     StmtKind::Wavefront(it) => vec![&$($mut)? it.body],
                     StmtKind::Split(it) => vec![&$($mut)? it.on_regular, &$($mut)? it.on_rest],
+                    StmtKind::Spread(it) => {
+                        vec![&$($mut)? it.footprint, &$($mut)? it.body, &$($mut)? it.merge]
+                    }
                     StmtKind::ByWidth(forms) => forms.into_iter().map(|(_, body)| body).collect(),
                     _ => Vec::new(),
                 }

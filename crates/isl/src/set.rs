@@ -59,6 +59,14 @@ impl Set {
             && !truth(ask!(isl_set_involves_locals(simple.0.keep())))
     }
 
+    /// Sets without alternatives, of which this is the union.
+    pub fn disjuncts(&self) -> Vec<Self> {
+        let parts = give!(isl_set_get_basic_set_list(self.0.keep()));
+        let part =
+            |at| Self(give!(isl_set_from_basic_set(isl_basic_set_list_get_at(parts.keep(), at))));
+        (0..size(ask!(isl_basic_set_list_size(parts.keep()))) as i32).map(part).collect()
+    }
+
     /// How many integer divisions its disjuncts have in all. isl's time grows steeply with them.
     pub fn divisions(&self) -> usize {
         let parts = give!(isl_set_get_basic_set_list(self.0.keep()));

@@ -10,9 +10,11 @@ mod lanes;
 mod lowering;
 mod packing;
 mod points;
+mod reaches;
 mod reductions;
 mod registers;
 mod scratch;
+mod shares;
 mod split;
 mod statements;
 mod stretch;
@@ -30,7 +32,7 @@ pub use guard::Contenders;
 pub use statements::lower_statements;
 pub use time_loops::mark_time_loops;
 
-use lowering::{Lowering, Scope};
+use lowering::Lowering;
 use parac_ir::{Obstacle, Options, Region, Span, Stmt, StmtKind, Verdict};
 use parac_rules::Schedule;
 
@@ -53,9 +55,11 @@ pub fn optimize(
     let mut lowering = Lowering::new(&schedule.model, options);
     let worthwhile = lowering.worthwhile(region, &schedule.plan)?;
     let mut body = lowering.guard(region)?;
-    body.extend(lowering.lay_out_scratch(&schedule.plan));
+    let layout = lowering.lay_out_scratch(&schedule.plan);
+    body.extend(layout.clone());
     body.extend(lowering.lay_out_tallies());
-    let work = lowering.plan(&schedule.plan, &Scope::whole(&schedule.model));
+    let work = lowering.work(region, schedule, &layout)?;
+    let worthwhile = lowering.or_worth_spreading(worthwhile, &work);
     let (before, after) =
         schedule.model.failed.map(|it| lowering.speculation(it)).unwrap_or_default();
     let mut work = [lowering.with_slots(work), after, lowering.merge_tallies()].concat();

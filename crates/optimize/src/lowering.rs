@@ -116,7 +116,7 @@ impl<'a> Lowering<'a> {
 
     pub fn note(&mut self, statements: &[StmtId], technique: Technique) {
         for &id in statements {
-            self.techniques.entry(id).or_default().insert(technique);
+            self.techniques.entry(id).or_default().insert(technique.clone());
         }
     }
 

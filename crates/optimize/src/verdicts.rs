@@ -19,12 +19,13 @@ pub(crate) fn of_loops(
             .each_stmt(&mut |stmt| spans.extend(stmt.is_loop().then_some((stmt.span, None))));
         for (span, counter) in spans {
             let (_, used) = loops.entry(span).or_insert((counter, BTreeSet::new()));
-            used.extend(techniques.get(&id).into_iter().flatten());
+            used.extend(techniques.get(&id).into_iter().flatten().cloned());
         }
     }
     let verdict = |counter: Option<_>, used: BTreeSet<_>| {
-        let faster =
-            used.iter().any(|it| !matches!(it, Technique::OverlapGuard | Technique::PrivateArrays));
+        let faster = used.iter().any(|it| {
+            !matches!(it, Technique::OverlapGuard | Technique::PrivateArrays | Technique::Ranks(_))
+        });
         match counter.and_then(|it| schedule.carried_by(it)) {
             obstacle if !faster => {
                 Verdict::Serial(obstacle.unwrap_or(parac_ir::Obstacle::TooLittleWork))

@@ -87,6 +87,7 @@ impl Target {
         let exceptions = line.active("-ffp-exception-behavior=*");
         Options {
             force: line.force,
+            ranks: line.mpi,
             widths: self.widths(line),
             signed_wraps: line.has("-fwrapv -fno-strict-overflow"),
             strict_aliasing: !line.has("-fno-strict-aliasing"),

@@ -107,9 +107,9 @@ unsafe extern "C" fn __parac_statements_3(
 ) {
     // SAFETY: the list has this length.
     let turns = unsafe { slice::from_raw_parts(turns, count as usize) };
-    statements::run(turns, granted(threads), move |worker, task| {
-        body(context, worker as i64, task as i64)
-    });
+    let threads = granted(threads);
+    (threads > 1).then(crate::resident::release);
+    statements::run(turns, threads, move |worker, task| body(context, worker as i64, task as i64));
 }
 
 #[unsafe(no_mangle)]

@@ -59,6 +59,21 @@ impl Record {
         self.locked.store(false, Release);
     }
 
+    /// Its value and then its stamp, for another rank's record.
+    pub fn last_report(&mut self) -> ArrayVec<i64, { LONGEST_STAMP + 1 }> {
+        let Report { errno, stamp } = self.last.get_mut();
+        [i64::from(*errno)].into_iter().chain(stamp.iter().copied()).collect()
+    }
+
+    pub fn take_in(&self, report: &[i64]) {
+        if let [value, stamp @ ..] = report
+            && !stamp.is_empty()
+        {
+            set(*value as c_int);
+            self.report(stamp);
+        }
+    }
+
     pub fn undo(&self) {
         set(self.on_entry);
     }

@@ -38,6 +38,7 @@ mod protocol;
 mod ranks;
 mod readable;
 mod report;
+mod resident;
 mod sanitizer;
 mod scratch;
 mod split;

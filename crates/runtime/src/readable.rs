@@ -11,6 +11,10 @@ const PAGE: usize = 4096;
 const PROBED_BYTES: usize = 8;
 
 pub fn holds(start: usize, end: usize) -> bool {
+    crate::resident::all_unguarded(start, end, kernel_can_read)
+}
+
+fn kernel_can_read(start: usize, end: usize) -> bool {
     let mut pages = start / PAGE..end.div_ceil(PAGE);
     let is_long = pages.len() > FEW_PAGES;
     is_long && are_all_mapped_in(&pages) || crate::errno::preserving(|| pages.all(is_page_readable))

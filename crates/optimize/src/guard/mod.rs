@@ -7,6 +7,7 @@ mod probes;
 mod speculation;
 
 pub use overlap::Contenders;
+pub(crate) use overlap::name_row;
 
 use crate::bounds::Range;
 use crate::lowering::Lowering;

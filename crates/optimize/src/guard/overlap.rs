@@ -253,7 +253,7 @@ impl Lowering<'_> {
         )
     }
 
-    pub(super) fn base_of(&self, array: ArrayId, row: &[VarId]) -> Expr {
+    pub(crate) fn base_of(&self, array: ArrayId, row: &[VarId]) -> Expr {
         match (&self.model[array].root, row) {
             (Root::Base(base, _), _) => base.clone(),
             (Root::Rows(table), [outer @ .., last]) => {
@@ -279,7 +279,7 @@ pub(super) fn for_each_touch(block: &[Stmt], instead: &dyn Fn(Expr, Expr, bool) 
     replaced.collect()
 }
 
-pub(super) fn name_row(set: &Set, row: &[VarId]) -> Set {
+pub(crate) fn name_row(set: &Set, row: &[VarId]) -> Set {
     set.rename(|dim| match dim {
         Dim::Free(at) => row.get(at as usize).map_or(dim, |&var| Dim::Var(var)),
         _ => dim,

@@ -217,10 +217,23 @@ fn write(reports: &[Report], times: &Times, options: &Options, order: Order) -> 
     Ok(0)
 }
 
+fn are_for_ranks(places: &[Ranked]) -> bool {
+    places.iter().any(|it| !it.place.ranks.is_empty())
+}
+
+fn on_ranks(place: &Loop) -> String {
+    match &place.ranks[..] {
+        [] if place.parallel => "on the host's threads, since ranks share only loops".into(),
+        [] => "on the host, like all serial code".into(),
+        parts => parts.join("; and a part "),
+    }
+}
+
 fn write_json(out: &mut impl Write, places: Vec<Ranked>) -> io::Result<()> {
+    let is_for_ranks = are_for_ranks(&places);
     let object = |Ranked { place, share, source }: Ranked| {
         let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
-        json!({
+        let mut object = json!({
             "file": file,
             "line": line,
             "function": function,
@@ -230,14 +243,19 @@ fn write_json(out: &mut impl Write, places: Vec<Ranked>) -> io::Result<()> {
             "rules": rules,
             "share": share,
             "share_from": source,
-        })
+        });
+        if is_for_ranks {
+            object["distributed"] = place.distributed.into();
+            object["ranks"] = on_ranks(place).into();
+        }
+        object
     };
     let sites = Vec::from_iter(places.into_iter().map(object));
     writeln!(out, "{:#}", json!({ "sites": sites }))
 }
 
 fn write_text(out: &mut impl Write, reports: &[Report], places: Vec<Ranked>) -> io::Result<()> {
-    let mut files = BTreeMap::new();
+    let (mut files, is_for_ranks) = (BTreeMap::new(), are_for_ranks(&places));
     for Ranked { place, share, source } in places {
         let Loop { file, line, function, parallel, vector, reason, rules, .. } = place;
         writeln!(out, "{file}:{line}: in {function}")?;
@@ -252,6 +270,9 @@ fn write_text(out: &mut impl Write, reports: &[Report], places: Vec<Ranked>) -> 
             (false, false) => "serial",
         };
         writeln!(out, "    {outcome}: {reason}")?;
+        if is_for_ranks {
+            writeln!(out, "    ranks: {}", on_ranks(place))?;
+        }
         if !rules.is_empty() {
             writeln!(out, "    rules: {}", rules.join(", "))?;
         }

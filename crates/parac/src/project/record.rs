@@ -46,6 +46,7 @@ impl Record {
         let line = &session.line;
         let flags = line.words_for(&[Role::Compile]).into_iter().map(|it| it.into_string().ok());
         let flags = flags.chain(line.force.then(|| Some("-fparac-force".into())));
+        let flags = flags.chain(line.mpi.then(|| Some("-fparac-mpi".into())));
         let names_folder = line.active("-g*").is_some_and(|it| it != "-g0")
             && !line.has("-fdebug-compilation-dir* -fdebug-prefix-map=* -ffile-prefix-map=*");
         let folder = env::current_dir().ok().filter(|_| names_folder);

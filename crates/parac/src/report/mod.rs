@@ -15,6 +15,7 @@ use flate2::write::GzEncoder;
 use object::read::archive::ArchiveFile;
 use parac_analysis::statements;
 use parac_analysis::weight::Weight;
+use parac_ir::spread::Distribution;
 use parac_ir::{Callee, Obstacle, Site, Unit, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,11 @@ pub struct Loop {
     /// Those that fired.
     #[serde(default)]
     pub rules: Vec<String>,
+    /// In a program for ranks, where each part of the nest runs.
+    #[serde(default)]
+    pub ranks: Vec<String>,
+    #[serde(default)]
+    pub distributed: bool,
     pub lacks: Lack,
     pub work: Work,
 }
@@ -227,6 +233,7 @@ impl LinkReport {
 
 impl From<&Site> for Loop {
     fn from(Site { file, line, function, verdict }: &Site) -> Self {
+        let distributions = verdict.distributions();
         Self {
             file: file.clone(),
             line: *line,
@@ -235,6 +242,8 @@ impl From<&Site> for Loop {
             vector: verdict.is_vector(),
             reason: verdict.to_string(),
             rules: verdict.rules().iter().map(ToString::to_string).collect(),
+            ranks: distributions.iter().map(ToString::to_string).collect(),
+            distributed: distributions.iter().any(|it| matches!(it, Distribution::Ranks { .. })),
             lacks: Lack::Nothing,
             work: Work::default(),
         }

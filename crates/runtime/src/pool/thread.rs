@@ -23,6 +23,10 @@ pub struct Thread(libc::pthread_t);
 impl Thread {
     /// Runs `main(index)` with the asynchronous signals blocked. May change `errno`.
     pub fn spawn(main: extern "C" fn(*mut c_void) -> *mut c_void, index: usize) -> Option<Self> {
+        crate::resident::unwatched(|| Self::create(main, index))
+    }
+
+    fn create(main: extern "C" fn(*mut c_void) -> *mut c_void, index: usize) -> Option<Self> {
         // SAFETY: all of these are plain data, and each is initialized before it is used.
         unsafe {
             let (mut thread, mut attributes, mut blocked, mut before) = zeroed();

@@ -103,6 +103,7 @@ impl Crew {
     pub fn muster(task: &Task, wanted: u64) -> Self {
         let host = &task.host.host;
         if task.is_thread() {
+            crate::resident::release();
             host.depth.store(host.depth.load(Relaxed) + 1, Relaxed);
         }
         let threads = Fact::Threads.get() as u64;

@@ -98,6 +98,7 @@ extern "C" fn __parac_ranks_serve_3() {
             orders::serve();
         }
     }
+    crate::resident::start();
 }
 
 /// Open MPI binds each rank to a core or a socket unasked, which suits programs without threads.

@@ -26,7 +26,7 @@ use core::cell::{Cell, RefCell};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicI64, AtomicPtr, AtomicU64};
 use core::{ptr, slice};
-use costs::{Costs, NANOSECOND};
+pub use costs::{Costs, NANOSECOND};
 
 const MOST_ELEMENTS: i64 = 1 << 20;
 /// A task that waits for a flag looks again after this long, or after the latency if that is longer.

@@ -1,0 +1,65 @@
+//! Which rank runs what? Divides the instances of a plan into shares, and finds what each touches.
+//!
+//! ```text
+//! for i in 0..n:                       share low..high runs the plan for low <= i < high
+//!   b[i] = a[i - 1] + a[i]      =>       reads a[low - 1 .. high], overwrites b[low .. high]
+//! ```
+//!
+//! A share is a subset of the instances in the plan's own order, so it keeps its tiles and lanes.
+
+mod division;
+mod footprint;
+mod margins;
+mod portable;
+mod traffic;
+
+pub use division::Division;
+pub use footprint::Footprint;
+
+use parac_analysis::model::StmtId;
+use parac_ir::spread::Hindrance;
+use parac_rules::{Plan, Schedule};
+
+/// Some consecutive parts of a plan.
+pub struct Stage<'a> {
+    pub parts: Vec<&'a Plan>,
+    /// None if they have no loop.
+    pub division: Option<Result<Division<'a>, Hindrance>>,
+}
+
+impl Stage<'_> {
+    pub fn statements(&self) -> Vec<StmtId> {
+        statements_of(&self.parts)
+    }
+}
+
+fn statements_of(parts: &[&Plan]) -> Vec<StmtId> {
+    let mut statements: Vec<_> = parts.iter().flat_map(|it| it.statements()).collect();
+    statements.sort();
+    statements
+}
+
+/// The whole plan, in its order. Neighbouring parts are one stage if one division suits them all.
+pub fn stages(schedule: &Schedule) -> Vec<Stage<'_>> {
+    let has_loops = |part: &Plan| {
+        part.statements().iter().any(|&id| !schedule.model[id].nest.levels.is_empty())
+    };
+    let parts = match &schedule.plan {
+        Plan::Sequence(parts) => parts.iter().collect(),
+        whole => vec![whole],
+    };
+    let stage = |parts: &[_]| Stage {
+        parts: Vec::from(parts),
+        division: has_loops(parts[0]).then(|| Division::of(schedule, parts)),
+    };
+    let mut stages = Vec::new();
+    for run in parts.chunk_by(|a, b| has_loops(a) == has_loops(b)) {
+        match stage(run) {
+            Stage { division: Some(Err(_)), .. } if run.len() > 1 => {
+                stages.extend(run.chunks(1).map(stage));
+            }
+            together => stages.push(together),
+        }
+    }
+    stages
+}

@@ -1,0 +1,100 @@
+//! Whether a loop pays on the ranks, counting the data that would have to move. Times are in
+//! nanoseconds.
+//!
+//! One run seldom pays for moving its arrays, but a time loop makes many. So each loop has an
+//! account, which gains what the ranks save or would have saved, and loses what the host then waits
+//! for the results. A loop that is taken back from the ranks earns half as fast from then on.
+
+use super::cuts::{Bounds, Cut, Layout, Loop, Work};
+use super::directory::{Directory, HOST};
+use super::phase::lacking;
+use super::reach::{Reach, Usage};
+use crate::machine::Fact;
+use crate::ranks::speed::Speed;
+use core::sync::atomic::AtomicI64;
+use core::sync::atomic::Ordering::Relaxed;
+
+const CYCLES_PER_NANOSECOND: i64 = 3;
+/// What the host takes to plan one share, and to guard its pages after a loop.
+const PLANNING: i64 = 3_000;
+const GUARDING: i64 = 15_000;
+/// Packing, unpacking and the first touch of a page.
+const COPIED_BYTES_PER_MICROSECOND: u64 = 2_000;
+
+/// What the runtime remembers of a loop.
+#[repr(C)]
+pub struct History {
+    account: AtomicI64,
+    /// Twice the times that it has been taken back, plus 1 while it is on the ranks.
+    setbacks: AtomicI64,
+}
+
+impl History {
+    pub fn charge(&self, time: i64) {
+        self.account.fetch_sub(time, Relaxed);
+    }
+}
+
+fn time_of(bytes: usize, speed: Speed) -> i64 {
+    let at = |rate: u64| (bytes as u64).saturating_mul(1000) / rate;
+    (at(speed.bytes_per_microsecond) + at(COPIED_BYTES_PER_MICROSECOND)) as i64
+}
+
+/// What a layout saves once its data is in place, halos apart.
+pub fn saving(layout: &Layout, speed: Speed) -> i64 {
+    let alone = layout.bounds.cycles / CYCLES_PER_NANOSECOND / Fact::Threads.get();
+    let (phases, latency) = (layout.phases(), speed.latency_nanoseconds as i64);
+    let work = (alone / layout.ranks / layout.batches).saturating_mul(phases);
+    alone - work - phases * (2 * latency + layout.ranks * PLANNING) - 2 * latency - GUARDING
+}
+
+/// On all ranks, or on a half or a quarter and so on if planning for more would cost more.
+pub fn best_layout(code: &'static Loop, bounds: Bounds, ranks: usize, speed: Speed) -> Layout {
+    let counts = (0..).map(|it| ranks >> it).take_while(|&it| it > 1);
+    let layouts = counts.take(if code.is_forced() { 1 } else { usize::MAX });
+    let best = layouts.map(|it| Layout::new(code, bounds, it)).max_by_key(|it| saving(it, speed));
+    best.expect("there are elements")
+}
+
+fn lacking_bytes(directory: &Directory, rank: usize, footprint: &[Reach]) -> usize {
+    let [reads, changes] =
+        [Usage::Read, Usage::Write].map(|it| lacking(directory, rank, footprint, it));
+    reads.or(&changes).bytes()
+}
+
+/// `whole` is the footprint of all the shares.
+pub fn pays(
+    layout: &Layout,
+    work: &Work,
+    whole: &[Reach],
+    directory: &Directory,
+    speed: Speed,
+) -> bool {
+    let Layout { code, bounds, ranks, .. } = *layout;
+    let written =
+        whole.iter().filter(|it| it.writes()).map(|it| it.hull().bytes()).max().unwrap_or(0);
+    let halo_rows = match code.cut {
+        Cut::Rounds => code.halo() * bounds.whole.steps.length(),
+        Cut::Blocks | Cut::Pipeline => 0,
+    };
+    let halos = (written / bounds.busy.length() as usize).saturating_mul(halo_rows as usize);
+    let saving = saving(layout, speed) - time_of(halos, speed);
+    let gain = saving + time_of(lacking_bytes(directory, HOST, whole), speed);
+    if gain <= 0 {
+        return false;
+    }
+    let lacks = (0..ranks).map(|rank| {
+        let mut share = layout.share(0, rank);
+        share.steps = if code.cut == Cut::Pipeline { bounds.whole.steps } else { share.steps };
+        lacking_bytes(directory, rank as usize, &work.footprint(share))
+    });
+    // Elements serve each other side by side, and the host serves one at a time.
+    let moved = if directory.is_empty() { lacks.sum() } else { lacks.max().unwrap_or(0) };
+    let History { account, setbacks, .. } = &code.history;
+    let (net, state) = (gain - time_of(moved, speed), setbacks.load(Relaxed));
+    let pays = account.load(Relaxed) + net > 0;
+    let state = if pays { state | 1 } else { state + (state & 1) };
+    setbacks.store(state, Relaxed);
+    account.fetch_add(if pays { net } else { saving.max(0) >> (state / 2).min(62) }, Relaxed);
+    pays
+}
