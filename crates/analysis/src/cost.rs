@@ -10,7 +10,8 @@ use crate::poly::Poly;
 use crate::product::stored_addresses;
 use crate::varying::{Layout, Varying, is_contiguous, is_lane_by_lane};
 use parac_ir::{
-    BinaryOp, Callee, Errno, Expr, ExprKind, For, Options, Stmt, StmtKind, VarId, Walk,
+    BinaryOp, Callee, Effect, Errno, Expr, ExprKind, For, MathFunction, Options, Stmt, StmtKind,
+    VarId, Walk,
 };
 
 /// What a loop of unknown length is taken to run.
@@ -214,6 +215,9 @@ impl Price<'_> {
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Var(_) | ExprKind::Address(_) => {
                 return 0.0;
             }
+            ExprKind::Call(Callee::Math(math), _) if math.family == MathFunction::PRODUCT => {
+                return 0.0;
+            }
             ExprKind::Cast(inner)
                 if inner.ty.scalar.is_integer() && expr.ty.scalar.is_integer() =>
             {
@@ -223,6 +227,11 @@ impl Price<'_> {
                 4.0 * SIMPLE
             }
             ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => DIVIDE,
+            ExprKind::Call(Callee::Pure(it), _)
+                if it.effect == Effect::Library && !it.name.contains("printf") =>
+            {
+                2.0 * CALL
+            }
             ExprKind::Call(Callee::Pure(it), _)
                 if expr.is_ordered_call() && !it.name.contains("printf") =>
             {

@@ -82,6 +82,20 @@ pub fn assume_natural_sizes(model: &mut Model, dependences: &mut Vec<Dependence>
     }
 }
 
+/// Whether two accesses of a statement in one loop may touch an element in different iterations.
+pub(crate) fn may_collide(model: &Model, accesses: [&Access; 2]) -> bool {
+    let (Some(id), [Some(first), Some(second)]) =
+        (accesses[0].statement, accesses.map(|it| by_instance(model, it)))
+    else {
+        return true;
+    };
+    let (nest, counter) = (&model[id].nest, model[id].nest.levels[0].counter);
+    let apart = Term::var(counter).differs(&Term::dim(Dim::Later(counter)));
+    !accesses.iter().all(|it| model.is_said_distinct(it, counter))
+        && (accesses.iter().any(|it| it.subscripts.is_none())
+            || first.and(&nest.later(&second)).and(&apart).meets(&model.quotients))
+}
+
 /// What each instance of the access's statement touches, over all of its own loops.
 fn by_instance(model: &Model, access: &Access) -> Option<Set> {
     let outer = &model[access.statement?].nest;

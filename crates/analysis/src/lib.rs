@@ -17,10 +17,12 @@ pub mod poly;
 pub mod processes;
 pub mod product;
 pub mod reduction;
+pub mod rows;
 pub mod scan;
 pub mod statements;
 pub mod stepping;
 pub mod tally;
+pub mod trial;
 pub mod varying;
 pub mod weight;
 

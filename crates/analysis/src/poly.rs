@@ -1,6 +1,6 @@
 //! `I64` expressions as polynomials. Whatever is not a sum or a product is an atom.
 
-use parac_ir::{BinaryOp, Expr, ExprKind, UnaryOp, VarId, Walk};
+use parac_ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp, VarId, Walk};
 use std::collections::BTreeMap;
 use std::ops::{Add, Mul, Sub};
 
@@ -144,6 +144,36 @@ impl Poly {
 pub fn array_of(address: &Expr) -> &Expr {
     let base = Poly::of_address(address).0;
     if let ExprKind::StableLoad(entry) = &base.kind { array_of(entry) } else { base }
+}
+
+/// An integer as it would be if nothing wrapped or was rounded. It serves for guesses only.
+pub fn nominal(value: &Expr) -> Poly {
+    match &value.kind {
+        ExprKind::Int(value) => Poly::constant(*value),
+        ExprKind::Cast(inner) if inner.ty.scalar.is_integer() => nominal(inner),
+        ExprKind::Unary(UnaryOp::Neg, inner) => nominal(inner).times(-1),
+        ExprKind::Binary(BinaryOp::Add, a, b) => &nominal(a) + &nominal(b),
+        ExprKind::Binary(BinaryOp::Sub, a, b) => &nominal(a) - &nominal(b),
+        ExprKind::Binary(BinaryOp::Mul, a, b)
+            if let (a, b) = (nominal(a), nominal(b))
+                && a.terms().count() * b.terms().count() <= MOST_TERMS =>
+        {
+            &a * &b
+        }
+        ExprKind::Binary(BinaryOp::Div, a, b)
+            if let (whole, Some(divisor @ 1..)) = (nominal(a), b.as_int())
+                && whole.content() % divisor == 0 =>
+        {
+            whole.over(divisor)
+        }
+        _ => Poly::term(vec![value.clone().cast(Type::I64)], 1),
+    }
+}
+
+/// The nominal bytes from the pointer that an address starts from.
+pub fn nominal_offset(address: &Expr) -> Poly {
+    let ExprKind::Element { base, index, stride } = &address.kind else { return Poly::default() };
+    &nominal_offset(base) + &(&nominal(index) * &nominal(stride))
 }
 
 pub fn gcd(a: i64, b: i64) -> i64 {

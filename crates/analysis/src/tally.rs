@@ -61,13 +61,13 @@ pub fn private_tables(region: &Region) -> Option<(Region, Vec<Tally>)> {
     (is_safe && !tallies.is_empty()).then_some((private, tallies))
 }
 
-fn computed_vars(body: &[Stmt]) -> BTreeSet<VarId> {
+pub(crate) fn computed_vars(body: &[Stmt]) -> BTreeSet<VarId> {
     let mut vars = BTreeSet::new();
     body.each_stmt(&mut |it| vars.extend(if it.is_loop() { Vec::new() } else { it.defines() }));
     vars
 }
 
-fn is_computed(address: &Expr, computed: &BTreeSet<VarId>) -> bool {
+pub(crate) fn is_computed(address: &Expr, computed: &BTreeSet<VarId>) -> bool {
     !address.vars_read().is_disjoint(computed)
         || address.any_expr(|it| matches!(it.kind, ExprKind::Load(_) | ExprKind::Call(..)))
 }

@@ -93,7 +93,14 @@ impl<'a> Lowering<'a> {
     pub fn plan(&mut self, plan: &Plan, scope: &Scope) -> Block {
         match plan {
             _ if !plan.any(&|it| {
-                matches!(it, Plan::Tiles(_) | Plan::Product(_) | Plan::Split(_) | Plan::Halos(_))
+                matches!(
+                    it,
+                    Plan::Tiles(_)
+                        | Plan::Product(_)
+                        | Plan::Split(_)
+                        | Plan::Halos(_)
+                        | Plan::Trial(_)
+                )
             }) =>
             {
                 self.points(plan, scope)
@@ -108,6 +115,7 @@ impl<'a> Lowering<'a> {
             }
             Plan::Product(product) => self.product(product, scope),
             Plan::Halos(halos) => self.halos(halos, scope),
+            Plan::Trial(id) => self.trial(*id, scope),
             Plan::Table(table) => self.table(table, scope),
             Plan::Split(split) => self.split(split, scope),
             _ => plan.parts().into_iter().flat_map(|part| self.plan(part, scope)).collect(),

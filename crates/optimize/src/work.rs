@@ -124,13 +124,13 @@ impl Lowering<'_> {
     }
 
     /// Starting the workers takes long, so it waits until the program has had enough work. Work
-    /// that cannot be counted ahead may be any amount.
+    /// that cannot be counted ahead may be any amount, unless it must also pay for a trial's memory.
     pub fn pays_for_threads(&self, cycles: Expr) -> Expr {
         let is_open = |it: &Statement| {
             it.body.any_stmt(|it| matches!(it.kind, StmtKind::Loop(_)))
                 || it.body.any_expr(Expr::is_pure_call)
         };
-        let is_open = self.model.statements.iter().any(is_open);
+        let is_open = self.model.trial.is_none() && self.model.statements.iter().any(is_open);
         let cycles = if is_open { Expr::long(BinaryOp::SATURATED) } else { cycles };
         match self.options.force {
             true => Expr::truth(true),

@@ -24,6 +24,7 @@ mod tables;
 mod tiles;
 mod time_tiles;
 mod trees;
+mod trials;
 mod views;
 
 pub use neighbours::schedule_neighbours;

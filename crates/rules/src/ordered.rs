@@ -31,7 +31,9 @@ pub(crate) fn has_long_trips(model: &Model) -> bool {
         [] => 0.0,
         [_, inner @ ..] => cost::instances(inner) * cost::statement_cycles(&model[id]),
     };
-    model.ids().into_iter().map(trip).sum::<f64>() >= SHORTEST_TRIP
+    // The search must have each value that it carries at hand for the region.
+    let carried = model.scratch_arrays().filter(|(_, it)| it.input.is_some()).count();
+    model.ids().into_iter().map(trip).sum::<f64>() >= SHORTEST_TRIP * carried.max(1) as f64
 }
 
 pub(crate) fn shares_out_trips(Schedule { model, plan, .. }: &Schedule) -> bool {

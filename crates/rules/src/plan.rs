@@ -23,6 +23,8 @@ pub enum Plan {
     Split(Box<Split>),
     Table(Box<Table>),
     Halos(Box<Halos>),
+    /// All the instances of the statement that the model has on trial.
+    Trial(StmtId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,7 +146,7 @@ impl Plan {
             Self::Halos(halos) => vec![&halos.body],
             Self::Split(split) => vec![&split.regular, &split.rest],
             Self::Table(table) => vec![&table.early, &table.rest],
-            Self::Statement(_) | Self::Product(_) => Vec::new(),
+            Self::Statement(_) | Self::Trial(_) | Self::Product(_) => Vec::new(),
         }
     }
 
@@ -159,7 +161,7 @@ impl Plan {
 
     pub fn statements(&self) -> Vec<StmtId> {
         let own = |plan: &Self| match plan {
-            Self::Statement(id) => Some(*id),
+            Self::Statement(id) | Self::Trial(id) => Some(*id),
             Self::Product(product) => Some(product.statement),
             _ => None,
         };

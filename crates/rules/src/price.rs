@@ -2,6 +2,7 @@
 
 use crate::{Grain, Order, Pace, Plan};
 use parac_analysis::model::{Access, Statement, StmtId};
+use parac_analysis::trial::{Shares, Trial};
 use parac_analysis::varying::Varying;
 use parac_analysis::{Model, cost};
 use parac_ir::Walk;
@@ -49,6 +50,9 @@ pub fn fewest_threads(model: &Model, plan: &Plan) -> i64 {
 
 fn planned_on(model: &Model, plan: &Plan, threads: f64) -> f64 {
     let cycles = |id: StmtId| {
+        if let Some(trial) = model.trial.as_ref().filter(|it| it.statement == id) {
+            return of_statement(model, id) * share_on_trial(model, trial, threads);
+        }
         let tiles = plan.all().into_iter().filter_map(|it| match it {
             Plan::Tiles(tiles) if it.statements().contains(&id) => Some(tiles),
             _ => None,
@@ -68,6 +72,15 @@ fn planned_on(model: &Model, plan: &Plan, threads: f64) -> f64 {
             / gains.fold(1.0, f64::max)
     };
     model.ids().into_iter().map(cycles).sum::<f64>() + backup(model)
+}
+
+/// Threads take turns while others run ahead, unless the caller must take them all.
+fn share_on_trial(model: &Model, trial: &Trial, threads: f64) -> f64 {
+    let Shares { ahead, in_turn, rehearsal, .. } = trial.shares(model);
+    match trial.has_ordered_calls() {
+        true => rehearsal + in_turn + ahead / threads,
+        false => rehearsal + in_turn.max((ahead + in_turn) / threads),
+    }
 }
 
 /// What it costs to keep a copy of the written arrays, where the region may have to be undone.

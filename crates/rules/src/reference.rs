@@ -12,7 +12,7 @@ const FOR_STATEMENTS: &[(&str, &str)] =
 const FOR_LOOPS: &[(&str, &str)] = &sources![
     "" "in_turn", "" "tiles", "" "products", "" "panels", "" "tables", "" "sweeps", "" "strips",
     "" "time_tiles", "" "neighbours", "" "halos", "" "serial_parts", "" "chunks", "" "ordered",
-    "" "trees", "" "points", "" "lanes", "" "recurrences",
+    "" "trials", "" "trees", "" "points", "" "lanes", "" "recurrences",
 ];
 
 /// The text of `docs/rules.md`.

@@ -163,7 +163,10 @@ impl Search<'_> {
     /// it only reads, and then whatever is costly and needs nothing else that is shared.
     fn cut_out_heavy(&mut self, stmt: &mut Stmt, shared: &Shared) -> Block {
         let (mut before, span) = (Vec::new(), stmt.span);
-        for var in &(&stmt.vars_read() & &shared.vars) - &stmt.vars_assigned() {
+        let mut state = &(&stmt.vars_read() & &shared.vars) - &stmt.vars_assigned();
+        // A copy of a pointer would outlast a `realloc`.
+        state.retain(|var| self.symbols[*var].ty != Type::PTR);
+        for var in state {
             let copy = self.symbols.temporary("state", self.symbols[var].ty);
             before.push(Stmt::assign(copy, self.symbols.read(var)).at(span));
             stmt.substitute(var, &self.symbols.read(copy));

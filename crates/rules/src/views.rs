@@ -1,8 +1,9 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
-use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts, trees};
+use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts, trees, trials};
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
+use parac_analysis::rows::within_rows;
 use parac_analysis::tally::private_tables;
 use parac_analysis::{Model, cost};
 use parac_ir::{Object, Obstacle, Options, Region, Walk};
@@ -20,10 +21,23 @@ const MOST_PIVOTS: usize = 2;
 
 pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     let is_search = region.search_test().is_some();
-    let best = match (cheapest(region, options), with_private_tables(region, options)) {
-        (Ok(shared), Some(private)) if shared.cost <= private.cost => Ok(shared),
-        (shared, private) => private.map_or(shared, Ok),
-    };
+    // Where the outermost loop is left to those inside it, a bet must still beat what they gain.
+    let (mut least, mut best) = cheapest(region, options).unwrap_or_else(|it| (1.0, Err(it)));
+    if let Some(private) = with_private_tables(region, options)
+        && !best.as_ref().is_ok_and(|it| it.cost <= private.cost)
+    {
+        (least, best) = (least.min(private.cost), Ok(private));
+    }
+    if !is_search && !matches!(best, Err(Obstacle::Unmodelled { .. } | Obstacle::TooLittleWork)) {
+        for bet in [in_own_rows, trials::on_trial] {
+            if least > MOSTLY_SERIAL
+                && let Some(schedule) = bet(region, options)
+                && schedule.cost < WORTH_IT.min(WORTH_MEMORY * least)
+            {
+                (least, best) = (schedule.cost, Ok(schedule));
+            }
+        }
+    }
     let best = best.map_err(|obstacle| match obstacle {
         Obstacle::TooLittleWork | Obstacle::EarlyExit { .. } if is_search => {
             ordered::way_out(region)
@@ -33,11 +47,22 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
         }
         other => other,
     })?;
-    ordered::check_calls(&best)?;
+    if best.model.trial.is_none() {
+        ordered::check_calls(&best)?;
+    }
     if is_search && !ordered::shares_out_trips(&best) {
         return Err(ordered::way_out(region));
     }
     Ok(best)
+}
+
+/// A plan in which stores at computed places keep to their rows, or else the region is undone.
+fn in_own_rows(region: &Region, options: &Options) -> Option<Schedule> {
+    let (confined, rows) = within_rows(region)?;
+    let model = Model::new(&confined, &View { rows, ..View::default() }, options).ok()?;
+    let serial =
+        price::serial(&Model::new(region, &View::default(), options).unwrap_or(model.clone()));
+    Some(plan(model, serial, options)).filter(ordered::shares_out_trips)
 }
 
 /// A plan in which each thread gathers into its own copies of some tables, if that gains.
@@ -60,7 +85,11 @@ fn with_private_tables(region: &Region, options: &Options) -> Option<Schedule> {
     (is_threaded && !only_repeats(&best) && (options.force || best.cost < WORTH_IT)).then_some(best)
 }
 
-fn cheapest(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
+/// The least cost of any view, and its plan if that is worth having.
+fn cheapest(
+    region: &Region,
+    options: &Options,
+) -> Result<(f64, Result<Schedule, Obstacle>), Obstacle> {
     let glued = Model::new(region, &View::default(), options)?;
     let serial = price::serial(&glued);
     let is_quick_search = region.search_test().is_some() && !ordered::has_long_trips(&glued);
@@ -76,11 +105,9 @@ fn cheapest(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     search.inspect_scatters();
     let best = search.best;
     let transforms = best.plan.any(&|plan| !plan.is_serial_step());
-    if transforms && (is_cut || !only_repeats(&best)) && (options.force || best.cost < WORTH_IT) {
-        Ok(best)
-    } else {
-        Err(best.obstacle())
-    }
+    let gains =
+        transforms && (is_cut || !only_repeats(&best)) && (options.force || best.cost < WORTH_IT);
+    Ok((best.cost, if gains { Ok(best) } else { Err(best.obstacle()) }))
 }
 
 /// Whether the outermost loop only repeats nests that are planned apart. They are better off as

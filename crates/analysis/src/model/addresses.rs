@@ -48,8 +48,19 @@ impl Builder<'_> {
             ExprKind::Call(callee @ Callee::Pure(function), all) => {
                 let argument = |(at, it)| match function.parameters.get(at) {
                     Some(Passing::Handle | Passing::Copy) => self.value(it, place),
+                    // A trial finds the accesses of a call by its arguments.
+                    Some(passing @ Passing::Within(_)) if self.view.is_on_trial => {
+                        match passing.is_written() {
+                            true => self.written_argument(&function.name, it, place),
+                            false => self.argument(it, AccessKind::Read, place),
+                        }
+                    }
+                    Some(Passing::Within(portion)) => self.portion(portion, at, all, place),
+                    Some(Passing::Written) if function.effect == Effect::Draw => {
+                        self.argument(it, AccessKind::Write, place)
+                    }
                     Some(Passing::Written) => self.written_argument(&function.name, it, place),
-                    _ => self.argument(it, place),
+                    _ => self.argument(it, AccessKind::Read, place),
                 };
                 let mut arguments: Vec<_> = all.iter().enumerate().map(argument).collect();
                 arguments.truncate(function.parameters.len());
@@ -80,13 +91,12 @@ impl Builder<'_> {
         }
     }
 
-    /// A callee may read any byte of the array that a pointer points into.
-    fn argument(&mut self, value: &Expr, place: &Place) -> Expr {
+    /// A callee may read any byte of the array that a pointer points into, and `realloc` moves all.
+    fn argument(&mut self, value: &Expr, kind: AccessKind, place: &Place) -> Expr {
         if value.ty != Type::PTR || self.is_text(value, &[]) {
             return self.value(value, place);
         }
-        let (address, at) =
-            self.locate(value, Type::of(Scalar::U8), AccessKind::Read, &place.perhaps());
+        let (address, at) = self.locate(value, Type::of(Scalar::U8), kind, &place.perhaps());
         if let Some(at) = at {
             self.pending[at].offset = None;
         }
@@ -105,10 +115,13 @@ impl Builder<'_> {
         self.pending.push(Pending { access, row, offset: None, hints, is_for_parameter: false });
     }
 
-    /// No access stands for what a callee writes, so that must be the iteration's own.
+    /// No access stands for what a callee writes, so that must be the iteration's own, unless a
+    /// trial sees to it.
     fn written_argument(&mut self, callee: &str, pointer: &Expr, place: &Place) -> Expr {
         let (address, at) = self.locate(pointer, Type::of(Scalar::U8), AccessKind::Write, place);
-        if at.is_some() {
+        if let Some(at) = at.filter(|_| self.view.is_on_trial) {
+            (self.pending[at].offset, self.pending[at].access.certain) = (None, false);
+        } else if at.is_some() {
             let (callee, name) = (callee.to_owned(), self.name_of(pointer));
             self.obstacle.get_or_insert(Obstacle::WritingCall { callee, name, line: place.line });
         }

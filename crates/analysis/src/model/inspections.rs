@@ -77,12 +77,11 @@ impl Model {
     fn slices(&self, array: ArrayId, region: &Region) -> Option<Vec<Slice>> {
         let is_flat = matches!(self[array].root, Root::Base(..));
         let in_statements = self.accesses_to(array).all(|it| it.statement.is_some());
-        (is_flat && in_statements && self.failed.is_none()).then_some(())?;
+        (is_flat && in_statements && !self.may_leave).then_some(())?;
         let of = |id: StmtId| {
             let accesses: Vec<_> = self.accesses_by(id).filter(|it| it.array == array).collect();
             // What a callee reads counts as a byte at an unknown place, which no slice can find.
-            if self[id].body.any_expr(Expr::is_pure_call) && accesses.iter().any(|it| it.bytes == 1)
-            {
+            if !accesses.iter().all(|it| super::portions::can_be_sliced(&self[id].body, it)) {
                 return None;
             }
             let (body, Nest { levels, domain }) =

@@ -116,7 +116,7 @@ impl Builder<'_> {
         ))
     }
 
-    fn exact(&mut self, expr: &Expr, place: &Place) -> Option<Expr> {
+    pub(super) fn exact(&mut self, expr: &Expr, place: &Place) -> Option<Expr> {
         let Wide { value, exact } = self.widen(expr, place)?;
         if !exact {
             self.assume_in_range(&value, expr.ty.scalar, place)?;

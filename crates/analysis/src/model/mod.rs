@@ -13,6 +13,7 @@ mod checksums;
 mod inspections;
 mod integers;
 mod overlap;
+mod portions;
 mod private_arrays;
 mod scalars;
 mod shape;
@@ -26,13 +27,17 @@ mod word;
 pub use affine::{formula, term};
 pub use boundaries::Pivot;
 pub use inspections::{Inspection, Slice};
+pub(crate) use private_arrays::is_read_unfilled;
 pub use private_arrays::privatize_arrays;
-pub use slices::ends_suffice;
+pub(crate) use slices::slice_around;
+pub use slices::{before_reads, ends_suffice};
 pub use snapshots::with_snapshots;
 
 use crate::poly::Poly;
 use crate::reduction::Reduction;
+use crate::rows::Rows;
 use crate::tally::Tally;
+use crate::trial::Trial;
 use parac_ir::{AccessKind, AccessSite, Block, Expr, Obstacle, Options, Region, Scalar, Span};
 use parac_ir::{Symbols, Targets, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
@@ -55,6 +60,10 @@ pub struct View {
     pub reorders_sums: bool,
     /// The tables whose copies the region gathers into.
     pub tallies: Vec<Tally>,
+    /// The rows that stores at computed places are taken to keep to.
+    pub rows: Rows,
+    /// Whether the outermost loop's body is one statement, which is divided as a [`Trial`].
+    pub is_on_trial: bool,
 }
 
 /// Statements are numbered in the order of the text.
@@ -80,6 +89,9 @@ pub struct Model {
     pub tallies: Vec<Tally>,
     /// The reduction that is set if an assumption about the data turns out false.
     pub failed: Option<VarId>,
+    /// Whether the data may send the program out of the region, before some of its accesses.
+    pub may_leave: bool,
+    pub trial: Option<Trial>,
     /// What the parameters' types say of their values.
     pub known: Set,
     /// How the parameters that are quotients follow from the others.
@@ -209,6 +221,9 @@ impl Model {
         let mut model = builder.shape_arrays()?;
         if view.scatters_apart {
             model.assume_scatters_apart(region, options);
+        }
+        if view.is_on_trial {
+            model.trial = Some(Trial::of(&mut model, options).ok_or(Obstacle::TooLittleWork)?);
         }
         overlap::check(&mut model, region, options)?;
         speculation::check(&model, options)?;

@@ -19,6 +19,7 @@ impl Model {
     /// Whether only a test at run time can tell that the two share no byte.
     pub fn may_overlap(&self, one: ArrayId, other: ArrayId) -> bool {
         match (&self[one].root, &self[other].root) {
+            _ if self.trial.as_ref().is_some_and(|it| it.sees_to(one, other)) => false,
             (Root::Scratch(_), _) | (_, Root::Scratch(_)) => false,
             // Members of one union may differ in type.
             (Root::Base(a, _), Root::Base(b, _)) if one != other && a == b => true,
@@ -91,8 +92,9 @@ impl Model {
     /// C lets no object be read as two types, but for characters and signedness.
     pub fn cannot_hold(&self, array: ArrayId, scalar: Scalar) -> bool {
         let kind = |it: Scalar| (it.is_float(), it == Scalar::Ptr, it.bytes());
-        let differs =
-            |it: &Access| it.bytes > 1 && scalar.bytes() > 1 && kind(it.scalar) != kind(scalar);
+        let differs = |it: &Access| {
+            it.scalar.bytes() > 1 && scalar.bytes() > 1 && kind(it.scalar) != kind(scalar)
+        };
         self.strict_aliasing && self.accesses_to(array).all(differs)
     }
 

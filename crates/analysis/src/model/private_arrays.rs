@@ -12,14 +12,19 @@ use super::lexicographic_cases;
 use super::{Access, Array, ArrayId, Level, Model, Nest, Root, Scratch, Statement, StmtId};
 use crate::poly::Poly;
 use parac_ir::{AccessKind, AccessSite, Expr, ExprKind, Stmt, StmtKind, Type, VarId, Walk};
-use parac_isl::{Dim, Set};
+use parac_isl::{Dim, Set, Term};
+
+const LEAST_USUAL_SIZE: i64 = 16;
 
 /// The model with every such array expanded, if it has one.
 pub fn privatize_arrays(model: &Model) -> Option<Model> {
     let mut private = model.clone();
     for array in model.array_ids() {
         let Some((element, uses)) = private_uses(model, array) else { continue };
-        uses.iter().for_each(|levels| expand(&mut private, array, levels, element));
+        for levels in &uses {
+            private.violations.extend(sizes_left_unfilled(model, array, levels));
+            expand(&mut private, array, levels, element);
+        }
     }
     (private.arrays.len() > model.arrays.len()).then_some(private)
 }
@@ -50,16 +55,32 @@ fn uses_within(model: &Model, accesses: &[&Access], depth: usize) -> Option<Vec<
     let uses = accesses.chunk_by(|a, b| counter(a) == counter(b)).map(|part| {
         counter(part[0])?;
         uses_within(model, part, depth + 1).or_else(|| {
-            let fills = part
-                .iter()
-                .filter(|it| !it.is_write())
-                .all(|read| is_filled_first(read, part, depth + 1));
+            let fills = part.iter().filter(|it| !it.is_write()).all(|read| {
+                !unfilled(read, part, depth + 1).meets(&usual_sizes(model).and(&model.quotients))
+            });
             let levels =
                 part[0].nest.levels[..=depth].iter().map(|it| Level { is_thin: false, ..*it });
             fills.then(|| vec![levels.collect()])
         })
     });
     Some(uses.collect::<Option<Vec<_>>>()?.concat())
+}
+
+fn usual_sizes(model: &Model) -> Set {
+    let sizes = model.parameters.iter().filter(|it| it.value.ty != Type::PTR);
+    sizes.fold(model.known.clone(), |all, it| {
+        all.and(&Term::constant(LEAST_USUAL_SIZE).at_most(&Term::var(it.var)))
+    })
+}
+
+/// The tiny sizes at which a read finds what its iteration has not written, as `a[n / 2]` does for 0.
+fn sizes_left_unfilled(model: &Model, array: ArrayId, levels: &[Level]) -> Vec<Set> {
+    let is_own = |it: &&Access| levels.iter().all(|level| it.nest.has(level.counter));
+    let own: Vec<_> = model.accesses_to(array).filter(is_own).collect();
+    let missed = own.iter().filter(|it| !it.is_write()).map(|read| {
+        unfilled(read, &own, levels.len()).exists(|dim| matches!(dim, Dim::Free(_) | Dim::Later(_)))
+    });
+    missed.filter(|it| it.meets(&model.quotients)).collect()
 }
 
 fn stored_type(model: &Model, write: &Access) -> Option<Type> {
@@ -71,8 +92,19 @@ fn stored_type(model: &Model, write: &Access) -> Option<Type> {
     found
 }
 
-/// Whether the same iteration of the outer `depth` loops writes each element before this read.
-fn is_filled_first(read: &Access, accesses: &[&Access], depth: usize) -> bool {
+/// Whether, at all but tiny sizes, some read can follow no write of the same outermost iteration.
+pub(crate) fn is_read_unfilled(model: &Model, accesses: &[&Access]) -> bool {
+    let large = usual_sizes(model);
+    let mut reads = accesses.iter().filter(|it| !it.is_write() && it.subscripts.is_some());
+    reads.any(|read| {
+        let hidden = |dim| matches!(dim, Dim::Free(_) | Dim::Later(_));
+        let failing = unfilled(read, accesses, 1).exists(hidden);
+        failing.meets(&large) && large.and(&read.nest.hide(&read.nest.domain)).implies(&failing)
+    })
+}
+
+/// The instances of a read whose element no write has reached in that iteration of `depth` loops.
+fn unfilled(read: &Access, accesses: &[&Access], depth: usize) -> Set {
     let reads = read.nest.later(&read.touches);
     let filled = accesses.iter().filter(|it| it.is_write()).map(|write| {
         let (mut cases, equal) = lexicographic_cases(&write.nest.shared_with(&read.nest));
@@ -84,7 +116,7 @@ fn is_filled_first(read: &Access, accesses: &[&Access], depth: usize) -> bool {
         let before: Set = cases.into_iter().skip(depth).collect();
         write.nest.hide(&write.touches.and(&reads).and(&before))
     });
-    reads.implies(&filled.collect())
+    reads.minus(&filled.collect())
 }
 
 fn expand(model: &mut Model, array: ArrayId, levels: &[Level], element: Type) {
@@ -113,6 +145,7 @@ fn expand(model: &mut Model, array: ArrayId, levels: &[Level], element: Type) {
         let subscripts = in_copy(subscripts);
         let address = scratch.address(&subscripts, bytes);
         redirect(&mut model.statements[statement.0].body, &access.address, &address);
+        super::portions::redirect_call(&mut model.statements[statement.0].body, access, &address);
         (access.array, access.address) = (copy, address);
         access.place_at(subscripts, 1);
     }

@@ -12,27 +12,60 @@ use std::collections::BTreeSet;
 
 /// The body with a `Touch` for each of these accesses, and nothing that those do not need.
 pub(super) fn slice(body: &[Stmt], accesses: &[&Access]) -> Block {
-    let mut slicer = Slicer { accesses, needed: BTreeSet::new() };
-    loop {
-        let kept = slicer.block(body);
-        let needed = kept.vars_read();
-        if needed == slicer.needed {
-            return kept;
+    Slicer { accesses, is_wanted: &|_| false, needed: BTreeSet::new() }.settle(body)
+}
+
+/// The statements that are wanted, with the assignments and the control that lead to them.
+pub(crate) fn slice_around(body: &[Stmt], is_wanted: &dyn Fn(&Stmt) -> bool) -> Block {
+    Slicer { accesses: &[], is_wanted, needed: BTreeSet::new() }.settle(body)
+}
+
+/// What `note` gives for the parts of an expression, under the conditions on which they are
+/// evaluated, and inner ones first.
+pub fn before_reads(expr: &Expr, note: &dyn Fn(&Expr) -> Option<Stmt>) -> Block {
+    let notes = |part: &Expr| before_reads(part, note);
+    let (condition, then, otherwise) = match &expr.kind {
+        ExprKind::Select { condition, then, otherwise } => {
+            (condition, notes(then), notes(otherwise))
         }
-        slicer.needed = needed;
+        ExprKind::Binary(BinaryOp::And, left, right) => (left, notes(right), Vec::new()),
+        ExprKind::Binary(BinaryOp::Or, left, right) => (left, Vec::new(), notes(right)),
+        _ => return expr.operands().into_iter().flat_map(notes).chain(note(expr)).collect(),
+    };
+    let mut block = notes(condition);
+    if !(then.is_empty() && otherwise.is_empty()) {
+        block.push(Stmt::branch((**condition).clone(), then, otherwise));
     }
+    block
 }
 
 struct Slicer<'a> {
     accesses: &'a [&'a Access],
+    is_wanted: &'a dyn Fn(&Stmt) -> bool,
     needed: BTreeSet<VarId>,
 }
 
 impl Slicer<'_> {
+    fn settle(mut self, body: &[Stmt]) -> Block {
+        loop {
+            let kept = self.block(body);
+            let needed = kept.vars_read();
+            if needed == self.needed {
+                return kept;
+            }
+            self.needed = needed;
+        }
+    }
+
     fn block(&self, block: &[Stmt]) -> Block {
+        let read = |part: &Expr| match &part.kind {
+            ExprKind::Load(address) => self.touch(address),
+            _ => super::portions::touches(part, self.accesses),
+        };
         let mut kept = Block::new();
         for stmt in block {
-            let mut own: Block = stmt.exprs().into_iter().flat_map(|it| self.reads(it)).collect();
+            let mut own: Block =
+                stmt.exprs().into_iter().flat_map(|it| before_reads(it, &read)).collect();
             let mut copy = stmt.clone();
             copy.blocks_mut().into_iter().for_each(|inner| *inner = self.block(inner));
             match &mut copy.kind {
@@ -41,35 +74,18 @@ impl Slicer<'_> {
                 _ => {}
             }
             let matters = match &copy.kind {
+                _ if (self.is_wanted)(stmt) => true,
                 StmtKind::Assign(var, _) => self.needed.contains(var),
                 StmtKind::Break | StmtKind::Continue => true,
                 _ if copy.is_loop() => copy.any_stmt(|it| {
                     matches!(it.kind, StmtKind::Assign(..) | StmtKind::Touch { .. })
+                        || (self.is_wanted)(it)
                 }),
                 _ => copy.blocks().iter().any(|it| !it.is_empty()),
             };
             kept.extend(own.into_iter().chain(matters.then_some(copy)));
         }
         kept
-    }
-
-    fn reads(&self, expr: &Expr) -> Block {
-        let (condition, then, otherwise) = match &expr.kind {
-            ExprKind::Select { condition, then, otherwise } => {
-                (condition, self.reads(then), self.reads(otherwise))
-            }
-            ExprKind::Binary(BinaryOp::And, left, right) => (left, self.reads(right), Vec::new()),
-            ExprKind::Binary(BinaryOp::Or, left, right) => (left, Vec::new(), self.reads(right)),
-            ExprKind::Load(address) => {
-                return self.reads(address).into_iter().chain(self.touch(address)).collect();
-            }
-            _ => return expr.operands().into_iter().flat_map(|it| self.reads(it)).collect(),
-        };
-        let mut block = self.reads(condition);
-        if !(then.is_empty() && otherwise.is_empty()) {
-            block.push(Stmt::branch((**condition).clone(), then, otherwise));
-        }
-        block
     }
 
     fn touch(&self, address: &Expr) -> Option<Stmt> {

@@ -7,8 +7,12 @@ use parac_ir::{BinaryOp, Expr, ExprKind, Loop, Obstacle, Options, Stmt, StmtKind
 use std::collections::BTreeSet;
 
 impl Builder<'_> {
-    /// Notes a failure in a flag, and goes on.
+    /// Notes a failure in a flag, and goes on. A trial tests its assumptions beforehand instead.
     pub(super) fn speculate(&mut self, condition: &Expr, place: &Place) -> Stmt {
+        self.model.may_leave = self.may_leave;
+        if self.view.is_on_trial && !place.nest.levels.is_empty() {
+            return StmtKind::Assume(self.value(condition, place)).into();
+        }
         let model = &mut self.model;
         let flag = *model.failed.get_or_insert_with(|| {
             let flag = model.symbols.temporary("failed", Type::I32);
@@ -48,8 +52,11 @@ pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
         let body = &model[id].body;
         body.any_stmt(follows_data) || body.any_expr(may_trap) || model.has_own_arrays(id)
     };
-    let unplaced = model.accesses.iter().any(|it| it.subscripts.is_none());
-    if !(options.exact_float_flags || unplaced || model.ids().into_iter().any(is_wild)) {
+    let mut saved_or_probed =
+        model.accesses.iter().filter(|it| model.may_leave || model.is_written(it.array));
+    let unplaced = saved_or_probed.any(|it| it.subscripts.is_none());
+    let may_fault = model.may_leave && model.ids().into_iter().any(is_wild);
+    if !(options.exact_float_flags || unplaced || may_fault) {
         return Ok(());
     }
     let mut line = 0;

@@ -97,6 +97,8 @@ impl<'a> Builder<'a> {
             gathered: Vec::new(),
             tallies: Vec::new(),
             failed: None,
+            may_leave: false,
+            trial: None,
             known: Set::all(),
             quotients: Set::all(),
             strict_aliasing: options.strict_aliasing,
@@ -113,7 +115,8 @@ impl<'a> Builder<'a> {
             model,
             assigned: region.body.vars_assigned(),
             read: region.body.vars_read(),
-            may_leave: region.body.any_stmt(|it| matches!(it.kind, StmtKind::Assume(_))),
+            may_leave: !view.rows.can_go_on
+                && region.body.any_stmt(|it| matches!(it.kind, StmtKind::Assume(_))),
             assumed: Assumed::default(),
             parameter_of: BTreeMap::new(),
             expanded: BTreeMap::new(),
@@ -184,7 +187,12 @@ impl<'a> Builder<'a> {
         match &stmt.kind {
             StmtKind::For(counted) if !leaves_early(&counted.body) => {
                 let inside = self.counted(counted, stmt.span, place);
-                inside.map(|(_, inside)| self.block(&counted.body, &inside, homeless)).is_some()
+                let Some((_, inside)) = inside else { return false };
+                match self.view.is_on_trial {
+                    true => self.add_statement(&counted.body, inside),
+                    false => self.block(&counted.body, &inside, homeless),
+                }
+                true
             }
             StmtKind::If { condition, then, otherwise } => {
                 let Some((_, holds)) = self.attempt(|it| it.condition(condition, place)) else {
@@ -283,6 +291,18 @@ impl<'a> Builder<'a> {
                         Stmt::branch(condition, self.body(then, &yes), self.body(otherwise, &no))
                     }
                 }
+            }
+            StmtKind::For(it) if let Some(length) = self.view.rows.lengths.get(&it.counter) => {
+                let row = For { from: Expr::long(0), to: length.clone(), body: Vec::new(), ..**it };
+                let inside = self.counted(&row, stmt.span, place).map_or(place.clone(), |it| it.1);
+                let body = self.body(&it.body, &inside.perhaps());
+                Stmt::counted(
+                    it.counter,
+                    self.value(&it.from, place),
+                    self.value(&it.to, place),
+                    1,
+                    body,
+                )
             }
             StmtKind::For(it) => {
                 let ([from, to], mut inside) =

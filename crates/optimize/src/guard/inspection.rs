@@ -145,7 +145,7 @@ fn clear(Interval { low, high }: Interval) -> Block {
     vec![Stmt::assign(low, Expr::long(i64::MAX)), Stmt::assign(high, Expr::long(0))]
 }
 
-fn widen(Interval { low, high }: Interval, start: Expr, end: Expr) -> Block {
+pub(crate) fn widen(Interval { low, high }: Interval, start: Expr, end: Expr) -> Block {
     vec![
         Stmt::assign(low, Expr::index(low).least(start)),
         Stmt::assign(high, Expr::index(high).greatest(end)),

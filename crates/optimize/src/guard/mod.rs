@@ -6,6 +6,7 @@ mod overlap;
 mod probes;
 mod speculation;
 
+pub(crate) use inspection::widen;
 pub use overlap::Contenders;
 pub(crate) use overlap::name_row;
 

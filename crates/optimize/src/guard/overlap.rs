@@ -5,10 +5,11 @@ use crate::bounds::Range;
 use crate::lowering::Lowering;
 use parac_analysis::Model;
 use parac_analysis::model::{Access, ArrayId, Root};
+use parac_analysis::trial::replace_stmts;
 use parac_ir::{
-    AccessKind, Block, Expr, ExprKind, Origin, Region, Stmt, StmtKind, Technique, Type, VarId,
+    AccessKind, AccessSite, Block, Expr, ExprKind, Obstacle, Origin, Region, Stmt, StmtKind,
+    Technique, Type, VarId, Walk,
 };
-use parac_ir::{AccessSite, Obstacle};
 use parac_isl::{Dim, Scanned, Set, Term, scan};
 
 /// The cycles of work that pay for testing one row.
@@ -60,15 +61,21 @@ impl Contenders {
 
     /// Fails if an array without an extent may reach a held variable, which no test can rule out.
     pub(super) fn check_extents(&self, model: &Model, region: &Region) -> Result<(), Obstacle> {
-        let array = self.arrays.iter().find(|&&it| model.lacks_extent(it));
-        let access = array.and_then(|&it| model.accesses_to(it).next());
-        let Some((access, var)) = access.zip(self.held.last()) else { return Ok(()) };
+        let arrays = self.arrays.iter().filter(|&&it| model.lacks_extent(it));
+        let access = arrays.flat_map(|&it| model.accesses_to(it)).min_by_key(|it| !it.is_write());
+        let var = self.held.iter().max_by_key(|var| region.outputs.contains(var));
+        let Some((access, var)) = access.zip(var) else { return Ok(()) };
         let kind = if region.outputs.contains(var) { AccessKind::Write } else { AccessKind::Read };
+        let mut line = None;
+        region.body.each_stmt(&mut |stmt| {
+            let reads = kind == AccessKind::Read && stmt.exprs().iter().any(|it| it.reads(*var));
+            line = line.or((reads || stmt.defines() == [*var]).then_some(stmt.span.line));
+        });
         Err(Obstacle::MayOverlap {
             name: model[access.array].name.clone(),
             access: access.site,
             other: model.symbols[*var].name.clone(),
-            other_access: AccessSite { kind, line: region.span.line },
+            other_access: AccessSite { kind, line: line.unwrap_or(region.span.line) },
         })
     }
 }
@@ -101,8 +108,7 @@ impl Lowering<'_> {
 
         let mut body: Block = held.iter().map(|&var| self.touch_held(var, region)).collect();
         let mut probes = Vec::new();
-        for array in
-            model.array_ids().filter(|&it| model.has_doubtful_rows(it) || model.failed.is_some())
+        for array in model.array_ids().filter(|&it| model.has_doubtful_rows(it) || model.may_leave)
         {
             if let Root::Rows(table) = model[array].root {
                 probes.extend(self.touch_all(table));
@@ -269,14 +275,10 @@ impl Lowering<'_> {
 
 /// The same loops with other statements for each `Touch`, given its ends and whether it writes.
 pub(super) fn for_each_touch(block: &[Stmt], instead: &dyn Fn(Expr, Expr, bool) -> Block) -> Block {
-    let replaced = block.iter().cloned().flat_map(|mut stmt| match stmt.kind {
-        StmtKind::Touch { start, end, access } => instead(start, end, access == AccessKind::Write),
-        _ => {
-            stmt.blocks_mut().into_iter().for_each(|inner| *inner = for_each_touch(inner, instead));
-            vec![stmt]
-        }
-    });
-    replaced.collect()
+    replace_stmts(block, &mut |stmt| {
+        let StmtKind::Touch { start, end, access } = &stmt.kind else { return None };
+        Some(instead(start.clone(), end.clone(), *access == AccessKind::Write))
+    })
 }
 
 pub(crate) fn name_row(set: &Set, row: &[VarId]) -> Set {

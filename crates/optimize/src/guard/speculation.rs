@@ -20,7 +20,10 @@ impl Lowering<'_> {
         let start_over = Stmt::assign(size, Expr::long(0));
         let [mut probe, mut measure, mut save, mut restore] =
             [(); 4].map(|()| vec![start_over.clone()]);
-        for array in model.array_ids().filter(|&it| !model.is_scratch(it)) {
+        for array in model
+            .array_ids()
+            .filter(|&it| !model.is_scratch(it) && (model.may_leave || model.is_written(it)))
+        {
             let touches = self.touch_all(array);
             // The exit may be all that keeps the program within its arrays.
             probe.extend(for_each_touch(&touches, &|start, end, _| {
