@@ -1,7 +1,6 @@
 //! Obtains the one release of three.js that the page uses. Without it the build goes on, and the
 //! page has everything but the picture.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
@@ -10,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::GzDecoder;
 use ring::digest::{SHA512, digest};
+use ureq::tls::{RootCerts, TlsConfig};
 
 const ARCHIVE: &str = "three-0.185.1.tgz";
 /// As npm states it.
@@ -21,7 +21,8 @@ const MODULES: [&str; 3] = [
 ];
 const LOCAL_COPY: &str = "PARAC_THREE_ARCHIVE";
 const REGISTRY: [&str; 2] = ["npm_config_registry", "NPM_CONFIG_REGISTRY"];
-const LARGEST_ARCHIVE: u64 = 64 << 20;
+const CONNECTING: Duration = Duration::from_secs(15);
+const LOADING: Duration = Duration::from_secs(180);
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
@@ -36,9 +37,9 @@ fn main() -> Result<()> {
             Ok(archive) => archive,
             Err(error) => {
                 println!(
-                    "cargo::warning=`parac view` will show tables and no picture: {error}. Set \
-                     {LOCAL_COPY} to the full path of a copy of npm's {ARCHIVE}, or run `cargo \
-                     clean --release -p parac-view` and build again when online."
+                    "cargo::warning=`parac view` will show no picture, since three.js is missing: \
+                     {error}. Set {LOCAL_COPY} to the full path of a copy of npm's {ARCHIVE}, or \
+                     run `cargo clean --release -p parac-view` and build again when online."
                 );
                 return Ok(MODULES.iter().try_for_each(|it| fs::write(target(it.as_ref()), ""))?);
             }
@@ -64,11 +65,13 @@ fn checked(archive: Vec<u8>) -> Result<Vec<u8>> {
 fn download() -> Result<Vec<u8>> {
     ensure!(env::var("CARGO_NET_OFFLINE").as_deref() != Ok("true"), "CARGO_NET_OFFLINE is set");
     let url = format!("{}/three/-/{ARCHIVE}", registry().trim_end_matches('/'));
-    let agent = ureq::builder().timeout_connect(Duration::from_secs(15));
-    let response = agent.timeout_read(Duration::from_secs(60)).build().get(&url).call()?;
-    let mut archive = Vec::new();
-    response.into_reader().take(LARGEST_ARCHIVE).read_to_end(&mut archive)?;
-    Ok(archive)
+    #[allow(deprecated, reason = "the archive is public, and its checksum is tested")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    let tls = tls.unversioned_rustls_crypto_provider(provider.into()).build();
+    let settings = ureq::config::Config::builder().tls_config(tls);
+    let settings = settings.timeout_connect(Some(CONNECTING)).timeout_global(Some(LOADING));
+    Ok(settings.build().new_agent().get(&url).call()?.body_mut().read_to_vec()?)
 }
 
 /// The one that npm would ask.
