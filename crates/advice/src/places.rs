@@ -22,7 +22,7 @@ pub enum Subject {
     Loop,
     /// This many neighbours in one block.
     Statements(usize),
-    /// The calls of a function to itself.
+    /// The calls by which a function comes back to itself.
     Recursion,
 }
 
@@ -80,13 +80,13 @@ impl File<'_> {
         }
     }
 
-    /// The loops, and then the functions that call themselves.
+    /// The loops, and then the functions whose calls may lead back to them.
     pub fn places(&self) -> Vec<Place> {
         let spot = |subject, bytes: &Bytes| Spot { subject, bytes: bytes.clone() };
         let loops = self.loops_in(&(0..u32::MAX));
         let loops = loops.map(|it| self.place(it.bytes.start, spot(Subject::Loop, &it.bytes)));
         let recurses =
-            |it: &&Routine| self.markup.calls_in(&it.body).iter().any(|call| call.name == it.name);
+            |it: &&Routine| self.effects.calls_from(&it.body).any(|call| call.name == it.name);
         let recursions = self.markup.routines.iter().filter(recurses);
         let recursions =
             recursions.map(|it| self.place(it.bytes.start, spot(Subject::Recursion, &it.body)));

@@ -60,8 +60,11 @@ static double wrapped(long n)
 
 static void slope(const double *state, double *out)
 {
-    for (int k = 0; k < 2; k++)
-        out[k] = k ? -sin(state[0]) : state[1];
+    double next = state[1];
+    for (int k = 0; k < 2; k++) {
+        out[k] = next;
+        next = -sin(state[k]);
+    }
 }
 
 static void swing(double angle, long n, double *last)
@@ -69,8 +72,11 @@ static void swing(double angle, long n, double *last)
     double state[2] = { angle, 0 }, change[2];
     for (long i = 0; i < n; i++) {
         slope(state, change);
-        for (int k = 0; k < 2; k++)
-            state[k] += 1e-4 * change[k];
+        double step = 1e-4;
+        for (int k = 0; k < 2; k++) {
+            state[k] += step * change[k];
+            step *= 0.999;
+        }
         assert(fabs(state[1]) < 100);
     }
     *last = state[0];

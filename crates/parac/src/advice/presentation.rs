@@ -79,7 +79,8 @@ impl Proposal {
                 sketch.splice(at..at, *b"parallel_");
             }
             Subject::Recursion => {
-                for &at in calls(&self.place.function).get(1..)?.iter().rev() {
+                let own = calls(&self.place.function);
+                for &at in own.get(1..).filter(|it| !it.is_empty())?.iter().rev() {
                     sketch.splice(at..at, *b"spawn ");
                 }
             }

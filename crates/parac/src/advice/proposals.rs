@@ -102,7 +102,8 @@ fn schedules(
     };
     let goes_on = |one: &Site, next: &Site| {
         let is_first = |it: &Placement| (it.processor, it.rule) == (0, Rule::LeastWork);
-        one.function == next.function && !placement(next).is_some_and(is_first)
+        let [own, other] = [one, next].map(|it| placement(it).map(|it| it.processors));
+        one.function == next.function && own == other && !placement(next).is_some_and(is_first)
     };
     let proposal = |sites: &[Site]| {
         let place = file.statements(&sites[0].function, sites[0].line..=sites.last()?.line)?;

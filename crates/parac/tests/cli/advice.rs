@@ -144,6 +144,25 @@ fn a_schedule_is_proposed_before_its_callees_and_can_be_refused() {
 }
 
 #[test]
+fn a_recursion_is_proposed_and_can_be_refused() {
+    let text = "long paths(int n) {
+    if (n < 2) return 1;
+    long near = paths(n - 1);
+    long far = paths(n - 2);
+    return near + far;
+}
+";
+    let project = Project::with(&[("paths.c", text)]);
+    for (answer, is_parallel) in [("accept", true), ("reject", false), ("serial", false)] {
+        let talk =
+            project.succeeds(&format!("rm -f parac.toml; echo {answer} | parac advise paths.c"));
+        assert_eq!(titles(&talk), ["paths.c:1 in paths: its recursive calls"], "{talk}");
+        assert_has(&talk, "spawn paths(n - 1)");
+        assert_eq!(project.verdict("-c paths.c", "paths"), (is_parallel, String::new()));
+    }
+}
+
+#[test]
 fn the_translations_obey_each_fact() {
     let project = sample();
     project.succeeds(
