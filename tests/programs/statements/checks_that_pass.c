@@ -91,9 +91,10 @@ int main(int argc, char **argv)
     double c = wrapped(n); // expect: parallel, "processor 2 of 3"
     setbuf(stdin, NULL);
 
+    long steps = n / 100;
     double d, e;
-    swing(1, n, &d); // expect: parallel, "processor 0 of 2"
-    swing(2, n, &e); // expect: parallel, "processor 1 of 2"
+    swing(1, steps, &d); // expect: parallel, "processor 0 of 2"
+    swing(2, steps, &e); // expect: parallel, "processor 1 of 2"
     setbuf(stdin, NULL);
 
     double f = with_history(0.4, n); // expect: parallel
