@@ -53,7 +53,7 @@ fn cache() -> Result<PathBuf> {
 }
 
 /// Each content has a folder of its own, so versions of parac can share the cache.
-fn folder_with(name: &str, content: &[u8]) -> Result<PathBuf> {
+pub fn folder_with(name: &str, content: &[u8]) -> Result<PathBuf> {
     let folder = cache()?.join(format!("{:016x}", digest(content)));
     if !Path::is_file(&folder.join(name)) {
         fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
