@@ -76,7 +76,7 @@ pub struct Fence {
     pub checkpoints: Vec<Checkpoint>,
 }
 
-/// The start of each round of a loop, where a trial that has failed ends.
+/// The start of each round of a loop, where a trial fails, or ends if it has.
 #[derive(Clone, Debug)]
 pub struct Checkpoint {
     pub function: String,
@@ -88,7 +88,7 @@ pub struct Checkpoint {
 #[derive(Clone, Debug)]
 pub enum Check {
     Nothing,
-    /// The trial fails unless this address lies in the part.
+    /// The trial fails unless this address lies in the part. The round computes it anyway.
     Within(Expr),
     /// The round stands for a call, so the part is now what the parameters give.
     Renewal,

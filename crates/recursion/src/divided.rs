@@ -23,10 +23,19 @@ pub fn plan(subject: &Subject, plan: Recursion) -> Result<Recursion, Option<Reas
         return Err(None);
     }
     let Some((function, round)) = tail::as_call(subject.function) else {
-        return search(subject, plan, None);
+        return within_quota(subject, plan, None);
     };
     let footprints = Footprints::of(subject.unit, &function)?;
-    search(&Subject { function: &function, footprints, ..*subject }, plan, Some(round))
+    within_quota(&Subject { function: &function, footprints, ..*subject }, plan, Some(round))
+}
+
+fn within_quota(
+    subject: &Subject,
+    plan: Recursion,
+    round: Option<Span>,
+) -> Result<Recursion, Option<Reason>> {
+    let outcome = parac_isl::with_quota(2 * ISL_QUOTA, || search(subject, plan, round));
+    outcome.unwrap_or(Err(Some(Reason::OverBudget)))
 }
 
 /// `round` is the loop that the last site stands for.
@@ -66,9 +75,7 @@ fn search(
         });
         let (arrays, sites, record) = (arrays.collect(), &sites[..], Default::default());
         let division = Division { subject, setting: &setting, arrays, sites, scans, record };
-        let proof = parac_isl::with_quota(ISL_QUOTA, || division.prove());
-        let proof = proof.map_err(|_| Reason::OverBudget)?;
-        match proof.and_then(|it| Ok((division.turns(&it, round)?, it))) {
+        match division.prove().and_then(|it| Ok((division.turns(&it, round)?, it))) {
             Ok((turns, proof)) => {
                 plan.strategy = Strategy::Divided(turns);
                 return Ok(division.complete(plan, &proof.parts)?);
@@ -84,26 +91,32 @@ impl Division<'_> {
     /// Ends a run early where a part overlaps an earlier one, or a local array may be gone.
     fn turns(&self, proof: &Proof, round: Option<Span>) -> Result<Vec<Turn>, Reason> {
         let mut turns: Vec<_> = self.sites.iter().map(|it| it.turn).collect();
-        let (mut refusal, mut is_shared, mut open) = (Reason::Interleaved, false, 0);
+        let mut refusal = Reason::Interleaved;
+        // The sites that surely run between two, and may thus join the first.
+        let between = |(earlier, later): (usize, usize)| {
+            (earlier..later).filter(move |&it| later < self.sites[it].sure_until)
+        };
+        let is_joined =
+            |turns: &[Turn], pair| between(pair).any(|it: usize| turns[it] == Turn::Closing);
         for (at, site) in self.sites.iter().enumerate() {
             let line = site.stmt.span.line;
-            open = open.max(site.beside.start);
-            if proof.overlaps.iter().any(|it| it.1 == at && it.0 >= open) {
-                refusal = Reason::Overlap { line };
-                self.sites[at - 1].is_sure.then_some(()).ok_or(refusal.clone())?;
-                (turns[at - 1], open) = (Turn::Closing, at);
+            for &pair in proof.overlaps.iter().filter(|it| it.1 == at) {
+                if !is_joined(&turns, pair) {
+                    refusal = Reason::Overlap { line };
+                    turns[between(pair).next_back().ok_or(refusal.clone())?] = Turn::Closing;
+                }
             }
-            is_shared |= open < at;
             let lent = self.arrays.iter().flat_map(|it| self.roots_at(at, &it.root));
             let mut lent =
                 lent.filter_map(|it| if let Root::Local(it) = it { Some(it) } else { None });
             if lent.any(|local| round.is_some() || !self.outlasts(local, at)) {
                 refusal = Reason::LendsLocal { line };
-                site.is_sure.then_some(()).ok_or(refusal.clone())?;
-                (turns[at], open) = (Turn::Closing, at + 1);
+                turns[at] = Turn::Closing;
             }
         }
-        is_shared.then_some(turns).ok_or(refusal)
+        let is_shared =
+            |&pair: &(usize, usize)| turns[pair.0] == Turn::Offered && !is_joined(&turns, pair);
+        if proof.disjoint.iter().any(is_shared) { Ok(turns) } else { Err(refusal) }
     }
 
     /// Whether a local array lasts until the call at a site has surely ended. The IR has no scopes,

@@ -48,7 +48,8 @@ struct Call {
 
 pub struct Proof {
     pub parts: Vec<Part>,
-    /// Pairs of an earlier and a later site.
+    /// Pairs of an earlier and a later site that one call may both reach.
+    pub disjoint: Vec<(usize, usize)>,
     pub overlaps: Vec<(usize, usize)>,
 }
 
@@ -84,7 +85,7 @@ impl Division<'_> {
         loop {
             let parts: Vec<_> = guesses.iter().map(|it| it[0].clone()).collect();
             let Some((array, line)) = self.too_small(&parts)? else {
-                return Ok(Proof { overlaps: self.overlaps(&parts), parts });
+                return Ok(self.compared(parts));
             };
             guesses[array].remove(0);
             if guesses[array].is_empty() {
@@ -231,8 +232,9 @@ impl Division<'_> {
         Ok(None)
     }
 
-    fn overlaps(&self, parts: &[Part]) -> Vec<(usize, usize)> {
-        let (fit, mut found) = (self.all_fit(parts, &initial), Vec::new());
+    fn compared(&self, parts: Vec<Part>) -> Proof {
+        let (fit, [mut overlaps, mut disjoint]) =
+            (self.all_fit(&parts, &initial), [vec![], vec![]]);
         let changes = |it: usize| self.subject.footprints.changes(&self.arrays[it].root);
         let pairs = (0..parts.len()).flat_map(|a| (0..parts.len()).map(move |b| (a, b)));
         let pairs = Vec::from_iter(pairs.filter(|&(a, b)| changes(a) || changes(b)));
@@ -251,10 +253,14 @@ impl Division<'_> {
                     self.roots_at(earlier, &self.arrays[a].root).iter().any(|it| roots.contains(it))
                         && (is_unbounded || may_overlap(&state, &one(), &other()))
                 };
-                found.extend(pairs.iter().any(clashes).then_some((earlier, *site)));
+                if !state.is_empty() {
+                    let list =
+                        if pairs.iter().any(clashes) { &mut overlaps } else { &mut disjoint };
+                    list.push((earlier, *site));
+                }
             }
         }
-        found
+        Proof { parts, disjoint, overlaps }
     }
 
     /// The bytes of an array, if the setting leaves no choice.
@@ -271,10 +277,16 @@ impl Claim for Division<'_> {
             return Ok(());
         }
         let array = self.position(&access.root).ok_or(refusal.clone())?;
-        match self.only_area(array).filter(|_| !self.arrays[array].may_be_anywhere) {
-            None => self.record.borrow_mut().accesses.push((state.clone(), array, access)),
-            own if is_within(state, &self.touched(array, &access), &own) => {}
-            _ => return Err(refusal),
+        if self.arrays[array].may_be_anywhere {
+            self.record.borrow_mut().accesses.push((state.clone(), array, access));
+            return Ok(());
+        }
+        // A wrong setting mostly ends here, early in the run.
+        let (only, far) = (self.only_area(array), || [0, 1 << 50].map(Term::constant));
+        let bound = only.clone().or_else(|| Some([far(), far()]));
+        is_within(state, &self.touched(array, &access), &bound).then_some(()).ok_or(refusal)?;
+        if only.is_none() {
+            self.record.borrow_mut().accesses.push((state.clone(), array, access));
         }
         Ok(())
     }

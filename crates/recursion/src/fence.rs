@@ -6,11 +6,11 @@
 //!
 //! The proof assumes what the test shows. If it fails, other calls may already have run on data
 //! that the serial program would have changed first. So the functions must be harmless on any data,
-//! and each round of a loop looks whether the trial is over.
+//! and each round of any other loop looks whether the trial is over.
 
 use crate::footprint::{Footprint, Root};
 use crate::results::may_trap;
-use crate::straight::is_spellable;
+use crate::straight::{is_spellable, step};
 use crate::{Reason, Subject, accomplices};
 use parac_ir::goals::{Check, Checkpoint, Extent, Fence, Recursion};
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, Function, Loop, Span, Stmt, StmtKind, Type};
@@ -39,7 +39,8 @@ impl Scans {
             is_harmless(subject, footprint).then_some(())?;
             for stmt in statements {
                 let StmtKind::Loop(it) = &stmt.kind else { continue };
-                let address = scanned(it).filter(|it| is_spellable(function, stmt.span, it));
+                let address = scanned(it)
+                    .filter(|at| is_spellable(function, stmt.span, at) && advances(it, at));
                 let check = address.map_or(Check::Nothing, Check::Within);
                 checkpoints.push(checkpoint(function, stmt.span, check));
             }
@@ -100,6 +101,24 @@ fn is_harmless(subject: &Subject, footprint: &Footprint) -> bool {
         kind => matches!(kind, StmtKind::Allocate { .. }),
     };
     !footprint.function.body.any_expr(is_risky) && !footprint.function.body.any_stmt(strays)
+}
+
+/// Whether each round moves an address by the same amount, so that the fence ends the loop.
+fn advances(it: &Loop, address: &Expr) -> bool {
+    let round = [&it.head[..], &it.body, &it.step].concat();
+    let moving = &address.vars_read() & &round.vars_assigned();
+    let Some(&var) = moving.first().filter(|_| moving.len() == 1) else { return false };
+    let changes = Vec::from_iter(round.iter().filter(|it| it.vars_assigned().contains(&var)));
+    let is_step = matches!(changes[..], [Stmt { kind: StmtKind::Assign(_, value), .. }]
+        if step(var, value).is_some_and(|it| it != 0));
+    let mut uses = 0;
+    address.each_expr(&mut |it| uses += i32::from(it.as_var() == Some(var)));
+    let may_stall = address.any_expr(|it| match &it.kind {
+        ExprKind::Element { stride, .. } => stride.as_int().is_none_or(|it| it == 0),
+        ExprKind::Cast(inner) => inner.ty.bytes() > it.ty.bytes(),
+        kind => matches!(kind, ExprKind::Binary(BinaryOp::Mul, ..)),
+    });
+    is_step && uses == 1 && !may_stall && !round.any_stmt(|it| it.kind == StmtKind::Continue)
 }
 
 /// The moving address that a loop's first test surely reads, by the variables at a round's start.

@@ -9,8 +9,8 @@ pub struct Site<'a> {
     pub turn: Turn,
     /// The earlier sites whose calls may not have ended.
     pub beside: std::ops::Range<usize>,
-    /// Whether no `if` of its run is around it.
-    pub is_sure: bool,
+    /// The sites after it and below this one lie in its block, so it has run before them.
+    pub sure_until: usize,
     /// Whether the function may return between the start of its run and this call.
     pub follows_return: bool,
 }
@@ -76,19 +76,30 @@ impl<'a> Runs<'a> {
     /// Gives the number of statements, as `single` does.
     fn run(&mut self, run: &'a [Stmt], last: Turn) -> usize {
         let first = self.sites.len();
-        let mut follows_return = false;
-        run.each_stmt(&mut |stmt| {
-            follows_return |= matches!(stmt.kind, StmtKind::Return(_));
-            if self.call(stmt).is_some() {
-                let is_sure = run.iter().any(|it| std::ptr::eq(it, stmt));
-                let (turn, beside) = (Turn::Offered, first..self.sites.len());
-                self.sites.push(Site { stmt, turn, beside, is_sure, follows_return });
-            }
-        });
+        self.note(run, first, &mut false);
         if let Some(site) = self.sites[first..].last_mut() {
             site.turn = last;
         }
         run.len()
+    }
+
+    fn note(&mut self, block: &'a [Stmt], first: usize, has_return: &mut bool) {
+        let mut sure_until = self.sites.len();
+        block.each_stmt(&mut |it| sure_until += usize::from(self.call(it).is_some()));
+        for stmt in block {
+            *has_return |= matches!(stmt.kind, StmtKind::Return(_));
+            if self.call(stmt).is_some() {
+                let (turn, beside) = (Turn::Offered, first..self.sites.len());
+                self.sites.push(Site {
+                    stmt,
+                    turn,
+                    beside,
+                    sure_until,
+                    follows_return: *has_return,
+                });
+            }
+            stmt.blocks().into_iter().for_each(|it| self.note(it, first, has_return));
+        }
     }
 
     fn single(&mut self, stmt: &'a Stmt, after: After) -> Option<usize> {

@@ -9,7 +9,7 @@
 //! makes goes to idle memory when the other is chosen. So the program's own memory sees exactly the
 //! loads and stores that it did.
 
-use crate::straight::{Access, Line, Reader, is_nameless, is_simple};
+use crate::straight::{Access, Line, Reader, is_nameless, is_simple, step};
 use parac_ir::goals::Selection;
 use parac_ir::{BinaryOp, Expr, ExprKind, Function, Span, Stmt, StmtKind, Type, UnaryOp, Unit};
 use parac_ir::{Origin, VarId, Walk};
@@ -47,20 +47,6 @@ fn is_erratic(condition: &Expr, moving: &BTreeSet<VarId>, assigned: &BTreeSet<Va
             && !other.any_expr(|it| !is_simple(it))
             && (is_scanned(other) || is_pivot(other))
     })
-}
-
-/// What a value adds to a variable, in bytes for a pointer.
-fn step(var: VarId, value: &Expr) -> Option<i64> {
-    match &value.kind {
-        ExprKind::Var(it) => (*it == var).then_some(0),
-        ExprKind::Binary(BinaryOp::Add, old, by) => step(var, old)?.checked_add(by.as_int()?),
-        ExprKind::Binary(BinaryOp::Sub, old, by) => step(var, old)?.checked_sub(by.as_int()?),
-        ExprKind::Element { base, index, stride } => {
-            step(var, base)?.checked_add(index.as_int()?.checked_mul(stride.as_int()?)?)
-        }
-        _ => None,
-    }
-    .filter(|it| it.unsigned_abs() < 1 << 20)
 }
 
 fn selection(

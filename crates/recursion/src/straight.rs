@@ -60,6 +60,20 @@ pub fn is_spellable(function: &Function, span: Span, address: &Expr) -> bool {
     })
 }
 
+/// What a value adds to a variable, in bytes for a pointer.
+pub fn step(var: VarId, value: &Expr) -> Option<i64> {
+    match &value.kind {
+        ExprKind::Var(it) => (*it == var).then_some(0),
+        ExprKind::Binary(BinaryOp::Add, old, by) => step(var, old)?.checked_add(by.as_int()?),
+        ExprKind::Binary(BinaryOp::Sub, old, by) => step(var, old)?.checked_sub(by.as_int()?),
+        ExprKind::Element { base, index, stride } => {
+            step(var, base)?.checked_add(index.as_int()?.checked_mul(stride.as_int()?)?)
+        }
+        _ => None,
+    }
+    .filter(|it| it.unsigned_abs() < 1 << 20)
+}
+
 impl Reader<'_> {
     pub fn run(&mut self, line: &mut Line, block: &[Stmt]) -> Option<()> {
         for stmt in block {

@@ -51,6 +51,22 @@ static void quick(int low, int high) {
     if (i + 2 < high) quick(i + 2, high);
 }
 
+static void on_copies(int *a, int n) {
+    if (n < 2) return;
+    int half = n / 2, i = 0, j = 0, k = 0;
+    int *left = malloc(half * sizeof *a), *right = malloc((n - half) * sizeof *a);
+    if (left == NULL || right == NULL) abort();
+    memcpy(left, a, half * sizeof *a);
+    memcpy(right, a + half, (n - half) * sizeof *a);
+    on_copies(left, half); // expect: parallel
+    on_copies(right, n - half);
+    while (i < half && j < n - half) a[k++] = left[i] <= right[j] ? left[i++] : right[j++];
+    while (i < half) a[k++] = left[i++];
+    while (j < n - half) a[k++] = right[j++];
+    free(left);
+    free(right);
+}
+
 static void walsh(double *x, int n) {
     if (n < 2) return;
     int h = n >> 1;
@@ -77,6 +93,8 @@ int main(void) {
     by_length(data, data + 7, N - 7); /* The guard fails. */
     report_and_shuffle();
     inclusive(data, 0, N - 1);
+    report_and_shuffle();
+    on_copies(data, N);
     report_and_shuffle();
     quick(0, N - 1);
     report_and_shuffle();

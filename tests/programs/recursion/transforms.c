@@ -126,6 +126,19 @@ static void by_pitch(double *c, int n, int ld) {
     by_pitch(c + n / 2 * ld, n / 2, ld);
 }
 
+/* It halves the longer side, and so makes its calls in one of two branches. */
+static void halved(double *c, int rows, int columns, int ld) {
+    if (rows <= 1 && columns <= 1) {
+        if (rows && columns) *c = *c / 3 + 1;
+    } else if (rows > columns) {
+        halved(c, rows / 2, columns, ld); // expect: parallel
+        halved(c + rows / 2 * ld, rows - rows / 2, columns, ld);
+    } else {
+        halved(c, rows, columns - columns / 2, ld);
+        halved(c, rows, columns / 2, ld);
+    }
+}
+
 /* The first array may be gone before a later join. */
 static void scoped(int *x, int n) {
     if (n == 1) x[0]++;
@@ -159,6 +172,7 @@ int main(void) {
     quadrants(*left, *right, *left, SIDE / 2, SIDE); /* The arrays do. */
     by_indexes(0, 0, 0, SIDE);
     by_pitch(*product, SIDE / 2, SIDE);
+    halved(*product, SIDE - 3, 20, SIDE);
     double sum = 0;
     for (int i = 0; i < SIDE; i++)
         for (int j = 0; j < SIDE; j++) sum = sum * 0.999 + product[i][j];

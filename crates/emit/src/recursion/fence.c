@@ -22,7 +22,6 @@ static __inline__ __attribute__((__always_inline__)) void __parac_go_on(struct _
 static __inline__ __attribute__((__always_inline__)) void __parac_go_on_within(
     struct __parac_fence __parac_it, unsigned long __parac_address) {
     if (__parac_address - __parac_it.start >= __parac_it.bytes) __parac_fail(__parac_it.escape);
-    __parac_go_on(__parac_it);
 }
 
 static __inline__ __attribute__((__always_inline__)) struct __parac_fence __parac_enclose(

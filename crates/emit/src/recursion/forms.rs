@@ -215,15 +215,14 @@ impl<'a> Forms<'a> {
     }
 
     fn walk(&mut self) {
-        let [result, walk, original] = ["result", "walk", "original"].map(|it| self.named(it));
+        let [result, walk, mut original] = ["result", "walk", "original"].map(|it| self.named(it));
         let (parameters, arguments) = (self.declared().join(", "), self.arguments("").join(", "));
+        // gcc moves the base cases in front of each recursive call, which saves a quarter of a tree
+        // walk's instructions, but not in a function that it sees called from just one place.
         if self.plan.strategy == Strategy::Spawned {
-            // gcc splits the base cases off a function, and then inlines it deeply into itself, only
-            // if it has several callers or an address. The user's function may have had them.
             let address = self.named("address");
-            self.put(format!(
-                "static __attribute__((__used__)) void *const {address} = {original};"
-            ));
+            self.put(format!("static __typeof__(&{original}) volatile {address} = {original};"));
+            original = address;
         }
         let alone = match self.plan.fence {
             None => format!("return {original}({arguments});"),

@@ -1,11 +1,18 @@
 //! Simple IR as C that stands inside the user's function, and names its variables.
-//! Integers and addresses are computed as `unsigned long`, so nothing overflows.
+//! Addresses are computed as `unsigned long`.
 
 use super::type_name;
 use parac_ir::goals::{Carried, Selection};
 use parac_ir::{BinaryOp, Expr, ExprKind, Origin, Stmt, StmtKind, Symbols, Type, VarId};
 
-pub struct Inline<'a>(pub &'a Symbols);
+pub struct Inline<'a>(pub &'a Symbols, pub Sums);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sums {
+    Wrapping,
+    /// For what the program computes itself. The back end can then tell that the two are the same.
+    Exact,
+}
 
 fn held(ty: Type) -> String {
     type_name(&Carried::Scalar(if ty == Type::PTR { Type::U64 } else { ty }.scalar))
@@ -13,7 +20,7 @@ fn held(ty: Type) -> String {
 
 /// The back end cannot see what the choice is, so it cannot turn its uses back into a branch.
 pub fn selection(it: &Selection) -> String {
-    let inline = Inline(&it.symbols);
+    let inline = Inline(&it.symbols, Sums::Wrapping);
     let [choice, idle] = [it.choice, it.idle].map(|it| inline.name(it));
     format!(
         "{{ unsigned long __parac_idle, {idle} = (unsigned long)&__parac_idle, {choice} = {}; \
@@ -60,7 +67,8 @@ impl Inline<'_> {
                 )
             }
             ExprKind::Binary(op, left, right) => {
-                let spell = |it| if op.is_comparison() { self.value(it) } else { self.wide(it) };
+                let is_typed = op.is_comparison() || self.1 == Sums::Exact;
+                let spell = |it| if is_typed { self.value(it) } else { self.wide(it) };
                 let operator = match op {
                     BinaryOp::Add => "+",
                     BinaryOp::Sub => "-",

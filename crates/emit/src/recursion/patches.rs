@@ -3,7 +3,7 @@
 //! Their spans are those of the source, and the text may by now hold regions or charges. So a loop
 //! is found by counting its keyword, which no charge has, and a statement by its bytes.
 
-use super::inline::{self, Inline};
+use super::inline::{self, Inline, Sums};
 use super::text::Definition;
 use super::trial::enclosure;
 use parac_ir::goals::{Check, Checkpoint, Fence, Recursion, Selection};
@@ -55,7 +55,10 @@ fn test(plan: &Recursion, fence: &Fence, it: &Checkpoint) -> String {
     let test = match &it.check {
         Check::Nothing => "__parac_go_on(__parac_fence)".to_owned(),
         Check::Within(address) => {
-            format!("__parac_go_on_within(__parac_fence, {})", Inline(&it.symbols).value(address))
+            format!(
+                "__parac_go_on_within(__parac_fence, {})",
+                Inline(&it.symbols, Sums::Exact).value(address)
+            )
         }
         Check::Renewal => {
             format!("(void)(__parac_fence = {})", enclosure(plan, fence, "__parac_fence.escape"))
