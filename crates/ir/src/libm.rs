@@ -46,9 +46,9 @@ const FLOAT_FAMILIES: [(usize, Errno, &str); 5] = [
         1,
         Errno::MaySet,
         "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh \
-         asinh acosh atanh erf erfc tgamma lround llround lrint llrint",
+         asinh acosh atanh erf erfc tgamma lround llround lrint llrint logb ilogb",
     ),
-    (2, Errno::MaySet, "pow atan2 hypot fmod remainder fdim ldexp"),
+    (2, Errno::MaySet, "pow atan2 hypot fmod remainder fdim ldexp scalbn nextafter"),
 ];
 
 const COMPLEX_FAMILIES: [(usize, Errno, &str); 2] = [
@@ -109,15 +109,15 @@ impl MathFunction {
 
     /// Whether the library's result may be another than the nearest to the true one.
     pub fn is_approximate(self) -> bool {
-        const EXACT: [&str; 9] =
-            ["sqrt", "lround", "llround", "lrint", "llrint", "fmod", "remainder", "fdim", "ldexp"];
-        self.is_rough() || self.errno == Errno::MaySet && !EXACT.contains(&self.family)
+        let exact = "sqrt lround llround lrint llrint fmod remainder fdim ldexp scalbn logb ilogb \
+                     nextafter";
+        self.is_rough() || self.errno == Errno::MaySet && find(exact, self.family).is_none()
     }
 
     /// Whether it often is.
     pub fn is_rough(self) -> bool {
         let rough = "cbrt expm1 log10 log1p sinh cosh tanh asinh acosh atanh erf erfc tgamma";
-        self.part.is_some() || rough.split(' ').any(|family| family == self.family)
+        self.part.is_some() || find(rough, self.family).is_some()
     }
 
     pub fn name(self) -> String {

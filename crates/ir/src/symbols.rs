@@ -98,6 +98,8 @@ pub struct Symbols {
     pub members: BTreeMap<Expr, String>,
     /// Where the declaration of each `static` that all threads share ends.
     pub declaration_ends: BTreeMap<ObjectId, u32>,
+    /// Where each `goto` starts, and where its label does. Empty if a label's address is taken.
+    pub jumps: BTreeMap<u32, u32>,
     /// The complex variables and parameters whose address the source never takes.
     pub complex_values: BTreeSet<ObjectId>,
 }

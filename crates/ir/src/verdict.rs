@@ -1,7 +1,7 @@
 //! What became of each loop, and why. Messages and JSON are views of these values.
 
 use crate::spread::Distribution;
-use crate::{Callee, ExprKind, Placement, Rule, Stmt, Walk};
+use crate::{CHARACTER_TABLES, Callee, ExprKind, Object, Placement, Rule, Stmt, Walk};
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
@@ -170,7 +170,9 @@ impl Unseen {
 }
 
 /// For a word in the noun phrase of what is not modelled, what to do about it.
-const WAYS_AROUND: [(&str, &str); 15] = [
+const WAYS_AROUND: [(&str, &str); 17] = [
+    ("static or extern", "declare it before the loop"),
+    ("in its test", "keep its result in a variable before the loop"),
     ("long double", "compute in `double`"),
     ("complex", "use `float complex` or `double complex`"),
     ("128-bit", "compute in 64 bits"),
@@ -187,6 +189,15 @@ const WAYS_AROUND: [(&str, &str); 15] = [
     ("is not used", "remove the call"),
     ("leaves its row", "keep each subscript within its own dimension, and count in `long`"),
 ];
+
+/// What the user would call the parts of the library that parac names in its own way.
+fn shown(name: &str) -> &str {
+    match name {
+        Object::GAMMA_SIGN => "signgam",
+        _ if CHARACTER_TABLES.iter().any(|it| name.contains(it.0)) => "<ctype.h>",
+        _ => name,
+    }
+}
 
 impl Verdict {
     fn uses(&self, technique: Technique) -> bool {
@@ -296,12 +307,14 @@ impl Obstacle {
     fn write_cause(&self, f: &mut Formatter) -> fmt::Result {
         match self {
             Self::Dependence { name, first, second } => {
-                write!(f, "`{name}` is {first} and may be {second} in a later iteration")
+                write!(f, "`{}` is {first} and may be {second} in a later iteration", shown(name))
             }
             Self::MayOverlap { name, access, other, other_access } => write!(
                 f,
-                "`{name}`, {access}, may overlap `{other}`, {other_access}, and its extent is not \
-                 known before the loop"
+                "`{}`, {access}, may overlap `{}`, {other_access}, and its extent is not known \
+                 before the loop",
+                shown(name),
+                shown(other)
             ),
             Self::Unmodelled { what, line } => write!(f, "line {line} has {what}"),
             Self::Call { callee, line, cause: None } if callee == Callee::THROUGH_POINTER => {

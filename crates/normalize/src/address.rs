@@ -1,10 +1,6 @@
 //! Takes addresses apart.
 
-use parac_analysis::poly::Poly;
-use parac_ir::{BinaryOp, Expr, ExprKind, ObjectId, Type, UnaryOp};
-
-/// The most terms that a product is multiplied out to.
-const MOST_TERMS: usize = 64;
+use parac_ir::{Expr, ExprKind, ObjectId};
 
 /// `index * stride` bytes.
 #[derive(Clone, PartialEq)]
@@ -34,34 +30,4 @@ pub fn constant_place(address: &Expr) -> Option<(ObjectId, i64)> {
     let (root, subscripts) = split(address);
     let ExprKind::Address(object) = root.kind else { return None };
     Some((object, constant_bytes(&subscripts)?))
-}
-
-/// An integer as it would be if nothing wrapped or was rounded. It serves for guesses only.
-pub fn nominal(value: &Expr) -> Poly {
-    match &value.kind {
-        ExprKind::Int(value) => Poly::constant(*value),
-        ExprKind::Cast(inner) if inner.ty.scalar.is_integer() => nominal(inner),
-        ExprKind::Unary(UnaryOp::Neg, inner) => nominal(inner).times(-1),
-        ExprKind::Binary(BinaryOp::Add, a, b) => &nominal(a) + &nominal(b),
-        ExprKind::Binary(BinaryOp::Sub, a, b) => &nominal(a) - &nominal(b),
-        ExprKind::Binary(BinaryOp::Mul, a, b)
-            if let (a, b) = (nominal(a), nominal(b))
-                && a.terms().count() * b.terms().count() <= MOST_TERMS =>
-        {
-            &a * &b
-        }
-        ExprKind::Binary(BinaryOp::Div, a, b)
-            if let (whole, Some(divisor @ 1..)) = (nominal(a), b.as_int())
-                && whole.content() % divisor == 0 =>
-        {
-            whole.over(divisor)
-        }
-        _ => Poly::term(vec![value.clone().cast(Type::I64)], 1),
-    }
-}
-
-/// The nominal bytes from the pointer that an address starts from.
-pub fn nominal_offset(address: &Expr) -> Poly {
-    let steps = split(address).1.into_iter().map(|it| &nominal(&it.index) * &nominal(&it.stride));
-    steps.fold(Poly::default(), |sum, step| &sum + &step)
 }

@@ -10,10 +10,10 @@
 //! Any copy of the pointer is dead after `free`, so it does not matter where the pointer goes.
 //! A variable-length array gets a fixed size in the same way.
 
-use crate::address::nominal;
 use crate::draft::{each_stmt_mut, rewrite};
 use crate::ranges::Ranges;
 use crate::simplify::simplify;
+use parac_analysis::poly::nominal;
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Object, Scalar, Span, Stmt, StmtKind};
 use parac_ir::{Storage, Symbols, Transfer, TransferKind, Type, Unit, VarId, Walk};
 
@@ -31,9 +31,9 @@ pub fn localize(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
         _ => out.push(stmt),
     });
     if unit.functions.iter().all(|it| !["malloc", "calloc", "free"].contains(&&it.name[..])) {
-        replace_pairs(symbols, block);
+        replace_pairs(unit, symbols, block);
         each_stmt_mut(block, &mut |stmt| {
-            stmt.blocks_mut().into_iter().for_each(|inner| replace_pairs(symbols, inner));
+            stmt.blocks_mut().into_iter().for_each(|inner| replace_pairs(unit, symbols, inner));
         });
     }
 }
@@ -67,9 +67,41 @@ fn call_in(expr: &Expr) -> Option<(&str, &[Expr])> {
     }
 }
 
+/// The allocation behind a call to a function that does nothing else, unless it fails.
+fn unwrapped(unit: &Unit, call: &Expr) -> Option<Expr> {
+    let (name, arguments) = call_in(call).filter(|_| call.ty == Type::PTR)?;
+    let wrapper = unit.functions.iter().find(|it| it.name == name && it.inlinable)?;
+    let (first, rest) = wrapper.body.split_first()?;
+    let mut allocation = match &first.kind {
+        StmtKind::Return(Some(value)) => value.clone(),
+        StmtKind::Assign(pointer, value) => {
+            let mut rest = rest.to_vec();
+            decide_null_tests(&mut rest, *pointer);
+            let gives_it = StmtKind::Return(Some(wrapper.symbols.read(*pointer)));
+            (rest.first()?.kind == gives_it).then(|| value.clone())?
+        }
+        _ => return None,
+    };
+    let is_foreign = |it: &Expr| match it.kind {
+        ExprKind::Var(var) => !wrapper.parameters.contains(&var),
+        _ => matches!(it.kind, ExprKind::Address(_) | ExprKind::Call(..)),
+    };
+    let types = wrapper.parameters.iter().map(|it| wrapper.symbols[*it].ty);
+    let fits = types.eq(arguments.iter().map(|it| it.ty))
+        && !arguments.any_expr(|it| matches!(it.kind, ExprKind::Call(..)))
+        && !call_in(&allocation)?.1.any_expr(is_foreign);
+    fits.then_some(())?;
+    allocation.replace(&mut |part| {
+        let at = wrapper.parameters.iter().position(|it| part.as_var() == Some(*it))?;
+        Some(arguments[at].clone())
+    });
+    Some(allocation)
+}
+
 impl Pair {
-    fn starting_at(block: &[Stmt], allocation: usize) -> Option<Self> {
+    fn starting_at(unit: &Unit, block: &[Stmt], allocation: usize) -> Option<Self> {
         let StmtKind::Assign(pointer, value) = &block[allocation].kind else { return None };
+        let value = &unwrapped(unit, value).unwrap_or_else(|| value.clone());
         let (bytes, is_cleared) = match call_in(value)? {
             ("malloc", [bytes]) => (bytes.clone(), false),
             // With a small constant size, the guard's limits keep the product from wrapping.
@@ -92,8 +124,9 @@ impl Pair {
 }
 
 /// Changes nothing unless every allocation surely reaches its `free`.
-fn replace_pairs(symbols: &mut Symbols, block: &mut Block) {
-    let pairs: Vec<_> = (0..block.len()).filter_map(|at| Pair::starting_at(block, at)).collect();
+fn replace_pairs(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
+    let pairs: Vec<_> =
+        (0..block.len()).filter_map(|at| Pair::starting_at(unit, block, at)).collect();
     if pairs.is_empty() {
         return;
     }

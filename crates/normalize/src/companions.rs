@@ -9,10 +9,9 @@
 //!
 //! The relations are guesses, which the guard tests.
 
-use crate::address::nominal;
 use crate::draft::Draft;
 use parac_analysis::liveness::{Live, live_before};
-use parac_analysis::poly::Poly;
+use parac_analysis::poly::{Poly, nominal};
 use parac_ir::{Block, Expr, ExprKind, Function, Stmt, StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
 

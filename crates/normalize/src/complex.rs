@@ -11,10 +11,11 @@
 //! A NaN stays in a sum, so one test after the loop tells whether any recovery was due. If so, the
 //! region is undone and the original code runs.
 
-use crate::address::{self, nominal_offset};
+use crate::address;
 use crate::draft::{Draft, each_stmt_mut, namesake};
 use crate::effects::size;
 use crate::variation::Variation;
+use parac_analysis::poly::nominal_offset;
 use parac_ir::{
     BinaryOp, Block, Callee, Expr, ExprKind, For, MathFunction, Stmt, StmtKind, UnaryOp,
 };

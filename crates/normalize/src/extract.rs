@@ -4,8 +4,9 @@ use crate::draft::Draft;
 use crate::foldable;
 use crate::inline::Callees;
 use crate::library::{self, OrderedCalls};
+use crate::portions::Proofs;
 use crate::screen::{self, Screened};
-use crate::{companions, look_ahead, pipeline, reasons, stretch};
+use crate::{companions, jumps, look_ahead, pipeline, reasons, stretch};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
 use parac_analysis::weight;
 use parac_ir::{Expr, Function, Obstacle, Options, Origin, Region, Span, Stmt, Symbols, Unit};
@@ -21,6 +22,7 @@ pub struct Extractor<'a> {
     live_out: BTreeMap<Span, Live>,
     /// The same after each of its trips.
     live_round: BTreeMap<Span, Live>,
+    proofs: Proofs,
 }
 
 impl<'a> Extractor<'a> {
@@ -40,7 +42,7 @@ impl<'a> Extractor<'a> {
                 live_out.entry(stmt.span).or_default().extend(&stmt.vars_assigned() & live);
             }
         });
-        Self { unit, function, options, live_out, live_round }
+        Self { unit, function, options, live_out, live_round, proofs: Proofs::default() }
     }
 
     /// The normal form of one of the function's loops.
@@ -112,8 +114,26 @@ impl<'a> Extractor<'a> {
             Draft::new(self.options, span, self.function.symbols.clone(), loops.to_vec());
         draft.likely_inputs = self.constants_before(span);
         draft.live_out.extend(loops.iter().flat_map(|it| &self.live_out[&it.span]));
+        if !self.function.symbols.jumps.is_empty() {
+            draft.live_out = &draft.live_out - &self.confined_to(loops, span);
+        }
         companions::relate(&mut draft, self.function);
         draft
+    }
+
+    /// The variables that only these loops use, and set before they do. To liveness, a `goto` makes
+    /// even those that the loops declare seem needed afterwards.
+    fn confined_to(&self, loops: &[Stmt], span: Span) -> Live {
+        let mut plain = loops.to_vec();
+        jumps::remove_forward_gotos(&mut self.function.symbols.clone(), &mut plain);
+        let mut confined = &loops.vars_assigned() - &live_before(&plain, &Live::new());
+        self.function.body.each_stmt(&mut |stmt| {
+            if !(span.start..span.end).contains(&stmt.span.start) {
+                let own = stmt.exprs().into_iter().flat_map(Walk::vars_read).chain(stmt.defines());
+                confined = &confined - &own.collect();
+            }
+        });
+        confined
     }
 
     /// The normal form of some rounds of a loop in which nothing but the usual happens.
@@ -145,9 +165,10 @@ impl<'a> Extractor<'a> {
         if let Some(reason) = &self.function.untouchable {
             return Err(unmodelled(reason));
         }
-        let Screened { loops, callees, kept, cuts } =
+        let Screened { loops, callees, mut kept, cuts } =
             screen::check(self.unit, &mut draft.symbols, draft.body, ordered)?;
         draft.body = loops;
+        kept.values_mut().for_each(|it| self.proofs.narrow(self.unit, self.options, it));
         if draft.live_in().union(&draft.live_out).any(|var| is_temporary(&draft.symbols, *var)) {
             return Err(unmodelled("a value that has no name outside the loop"));
         }

@@ -8,6 +8,7 @@
 //!                                       *c = choice
 //! ```
 
+use crate::address;
 use crate::callee::{Prepared, Template, import_object, sole_value};
 use crate::draft::{Draft, each_stmt_mut};
 use crate::effects::{is_observable, is_pinned};
@@ -181,7 +182,7 @@ impl Inliner<'_> {
     /// A call that returns a struct is a store to it, so that no rewrite takes it for a mere value.
     fn kept_call(
         &mut self,
-        summary: Summary,
+        mut summary: Summary,
         own: &[Expr],
         ty: Type,
         out: &mut Block,
@@ -190,6 +191,15 @@ impl Inliner<'_> {
         (ty == Type::VOID || !summary.function.returns_nothing).then_some(())?;
         for object in &summary.reads {
             arguments.push(Expr::address(import_object(self.symbols, object, self.declared_at)?));
+        }
+        // An array of the iteration's own needs no range, and so no guard on it.
+        for (passing, argument) in summary.function.parameters.iter_mut().zip(own) {
+            if let (Passing::Within(_), ExprKind::Address(object)) =
+                (&*passing, &address::split(argument).0.kind)
+                && matches!(self.symbols[*object].storage, Storage::Automatic { declared_at } if declared_at >= self.declared_at)
+            {
+                *passing = if passing.is_written() { Passing::Written } else { Passing::AsItIs };
+            }
         }
         let returns_record = summary.function.parameters.first() == Some(&Passing::Result);
         let ty = if summary.function.returns_nothing { Type::I32 } else { ty };

@@ -1,4 +1,4 @@
-//! Turns `Continue` and `Return` into structure.
+//! Turns `Continue`, `Return` and a forward `Goto` into structure.
 //!
 //! ```text
 //! if c: continue      =>    if !c:
@@ -8,7 +8,8 @@
 //! Where neither side of a branch always jumps, a flag skips the rest.
 
 use crate::draft::{Draft, each_stmt_mut, rewrite};
-use parac_ir::{Block, Expr, Stmt, StmtKind, Type, VarId, Walk};
+use parac_analysis::liveness::is_label;
+use parac_ir::{Block, Expr, Span, Stmt, StmtKind, Symbols, Type, VarId, Walk};
 use std::mem::take;
 
 /// Moves each loop's `init` in front of it, so that all of a loop's blocks repeat.
@@ -35,26 +36,57 @@ pub fn remove_continues(draft: &mut Draft) {
 
 /// The returns must have no values.
 pub fn remove_returns(draft: &mut Draft) {
-    let jump = StmtKind::Return(None);
     let flag = draft.symbols.temporary("returned", Type::BOOL);
-    let returned = draft.symbols.read(flag);
-    rewrite(&mut draft.body, &mut |mut stmt, out| {
+    remove_exits(&mut draft.body, &StmtKind::Return(None), flag, draft.span);
+}
+
+/// Takes each label that only the statements before it in its own block jump to.
+pub fn remove_forward_gotos(symbols: &mut Symbols, block: &mut Block) {
+    for mut stmt in take(block) {
+        stmt.blocks_mut().into_iter().for_each(|inner| remove_forward_gotos(symbols, inner));
+        let sources = symbols.jumps.iter().filter(|it| *it.1 == stmt.span.start).map(|it| *it.0);
+        let sources: Vec<_> = sources.filter(|_| stmt.kind == StmtKind::Label).collect();
+        let is_at = |it: &Stmt, start: u32| it.kind == StmtKind::Goto && it.span.start == start;
+        let position =
+            |start: &u32| block.iter().position(|it| it.any_stmt(|it| is_at(it, *start)));
+        let positions: Option<Vec<_>> = sources.iter().map(position).collect();
+        let first = positions.and_then(|it| it.into_iter().min());
+        let Some(first) = first.filter(|&it| !block[it..].any_stmt(is_label)) else {
+            block.push(stmt);
+            continue;
+        };
+        // For a moment, a statement that no source has tells these jumps from others.
+        let (jump, mut skipped) = (StmtKind::Require(Expr::truth(false)), block.split_off(first));
+        each_stmt_mut(&mut skipped, &mut |it| {
+            if sources.iter().any(|start| is_at(it, *start)) {
+                it.kind = jump.clone();
+            }
+        });
+        remove_exits(&mut skipped, &jump, symbols.temporary("jumped", Type::BOOL), stmt.span);
+        block.append(&mut skipped);
+    }
+}
+
+/// Removes the jumps to the end of a block, from any depth of loops.
+fn remove_exits(block: &mut Block, jump: &StmtKind, flag: VarId, span: Span) {
+    rewrite(block, &mut |mut stmt, out| {
         let span = stmt.span;
-        if !stmt.is_loop() || !stmt.any_stmt(|inner| inner.kind == jump) {
+        if !stmt.is_loop() || !stmt.any_stmt(|inner| inner.kind == *jump) {
             return out.push(stmt);
         }
         let leave = [Stmt::assign(flag, Expr::truth(true)), StmtKind::Break.into()];
         for block in stmt.blocks_mut() {
-            rewrite(block, &mut |inner, out| match inner.kind {
-                StmtKind::Return(_) => out.extend(leave.clone().map(|it| it.at(inner.span))),
-                _ => out.push(inner),
+            rewrite(block, &mut |inner, out| match inner.kind == *jump {
+                true => out.extend(leave.clone().map(|it| it.at(inner.span))),
+                false => out.push(inner),
             });
         }
-        let resume = Stmt::when(returned.clone(), vec![Stmt::from(jump.clone()).at(span)]);
+        let resume =
+            Stmt::when(Expr::var(flag, Type::BOOL), vec![Stmt::from(jump.clone()).at(span)]);
         out.extend([stmt, resume.at(span)]);
     });
-    skip_to_end(&mut draft.body, &jump, flag);
-    draft.body.insert(0, Stmt::assign(flag, Expr::truth(false)).at(draft.span));
+    skip_to_end(block, jump, flag);
+    block.insert(0, Stmt::assign(flag, Expr::truth(false)).at(span));
 }
 
 /// Whether the block holds the jump outside any loop of its own.

@@ -34,6 +34,7 @@ mod offsets;
 mod open_order;
 mod partials;
 mod pipeline;
+mod portions;
 mod promote;
 mod propagate;
 mod ranges;

@@ -9,6 +9,7 @@
 
 use crate::address;
 use crate::draft::{Draft, each_stmt_mut, rewrite};
+use crate::effects::may_set_errno;
 use crate::variation::Variation;
 use parac_ir::{Expr, ExprKind, Stmt, StmtKind, Type, VarId, Walk};
 use std::collections::BTreeMap;
@@ -55,15 +56,19 @@ pub fn from_pointers(draft: &mut Draft) -> bool {
         }
     });
     if changed {
-        let offsets = arrays.into_iter().map(|(var, (_, offset))| (var, offset)).collect();
-        rewrite(&mut draft.body, &mut |stmt, out| {
-            if let StmtKind::Assign(var, value) = &stmt.kind
+        let offsets = arrays.iter().map(|(var, (_, offset))| (*var, *offset)).collect();
+        rewrite(&mut draft.body, &mut |mut stmt, out| {
+            if let StmtKind::Assign(var, value) = &mut stmt.kind
                 && let Some(offset) = BTreeMap::get(&offsets, var)
             {
                 // The pointer's value may be loaded through the old offset.
                 let next = draft.symbols.temporary("offset", Type::I64);
                 let compute = Stmt::assign(next, offset_of(value, &offsets)).at(stmt.span);
                 let update = Stmt::assign(*offset, Expr::index(next)).at(stmt.span);
+                let array = &arrays[var].0;
+                if may_set_errno(value) && address::split(value).0 == array {
+                    *value = array.clone().offset(Expr::index(next));
+                }
                 return out.extend([compute, stmt, update]);
             }
             out.push(stmt);

@@ -3,8 +3,8 @@
 use crate::address;
 use crate::library::is_library;
 use crate::screen::ENDINGS;
+use parac_ir::{BinaryOp, Unit, Unseen, Walk};
 use parac_ir::{Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage, Symbols};
-use parac_ir::{Unit, Unseen, Walk};
 
 const KINDS: [(Unseen, &str); 3] = [
     (Unseen::Allocator, "malloc calloc realloc free aligned_alloc posix_memalign strdup strndup"),
@@ -69,22 +69,26 @@ pub fn of_uncounted(source_loop: &Stmt, symbols: &Symbols) -> Option<Obstacle> {
             StmtKind::Store { address, value } => (address.clone().load(value.ty), value),
             _ => return,
         };
-        let steps =
-            matches!(value.operands()[..], [old, by] if *old == changed && by.as_int().is_some());
+        let steps = matches!(&value.kind, ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, old, by)
+            if **old == changed && by.as_int().is_some());
         let name = name_of(&changed, symbols).filter(|_| is_tested(&changed));
         changes.extend(name.map(|name| (steps, name, stmt.span.line)));
     });
-    if let Some((_, name, written_at)) = changes.into_iter().min_by_key(|it| it.0) {
-        return Some(Obstacle::Unsettled { name, tested_at, written_at });
-    }
     let mut callee = None;
     it.condition.each_expr(&mut |part| {
         if let ExprKind::Call(Callee::Function(name), _) = &part.kind {
             callee.get_or_insert(name);
         }
     });
-    let what = format!("a call to `{}` in its test, which each trip repeats", callee?);
-    Some(Obstacle::Unmodelled { what, line: tested_at })
+    match (changes.into_iter().min_by_key(|it| it.0), callee) {
+        (Some((false, name, written_at)), _) | (Some((_, name, written_at)), None) => {
+            Some(Obstacle::Unsettled { name, tested_at, written_at })
+        }
+        (_, callee) => {
+            let what = format!("a call to `{}` in its test, which each trip repeats", callee?);
+            Some(Obstacle::Unmodelled { what, line: tested_at })
+        }
+    }
 }
 
 fn name_of(value: &Expr, symbols: &Symbols) -> Option<String> {

@@ -8,12 +8,12 @@
 //!
 //! The rows are a guess. The assumptions in front of the nest make it exact.
 
-use crate::address::{self, nominal, nominal_offset};
+use crate::address;
 use crate::draft::{Draft, namesake, rewrite};
 use crate::effects::may_trap;
 use crate::jumps::holds;
 use crate::variation::Variation;
-use parac_analysis::poly::Poly;
+use parac_analysis::poly::{Poly, nominal, nominal_offset};
 use parac_ir::Obstacle;
 use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Span, Stmt, StmtKind, Symbols, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};

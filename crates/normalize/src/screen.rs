@@ -5,7 +5,7 @@ use crate::error_paths::{Cut, Cuts, marker};
 use crate::library::{self, OrderedCalls};
 use crate::summary::Summary;
 use crate::targets::{self, MOST_TARGETS};
-use crate::{buffers, growth, reasons, stand_ins, strings};
+use crate::{buffers, growth, jumps, portions, reasons, stand_ins, strings};
 use parac_analysis::liveness::is_label;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
 use parac_ir::{Candidate, FileId, Symbols, Unit, Unseen, Walk};
@@ -49,7 +49,7 @@ pub fn check(
     let (callers, callees, summaries, kept, cuts) = Default::default();
     let mut screen =
         Screen { unit, file, ordered, callers, statements: 0, callees, summaries, kept, cuts };
-    screen.take_library_calls(symbols, &mut loops);
+    screen.prepare(symbols, &mut loops);
     screen.block(&mut loops, Place::Outside)?;
     let Screen { callees, kept, cuts, .. } = screen;
     Ok(Screened { loops, callees, kept, cuts })
@@ -96,10 +96,13 @@ struct Screen<'a> {
 }
 
 impl Screen<'_> {
-    fn take_library_calls(&self, symbols: &mut Symbols, block: &mut Block) {
+    /// The rewrites that take away what would otherwise be refused.
+    fn prepare(&self, symbols: &mut Symbols, block: &mut Block) {
+        jumps::remove_forward_gotos(symbols, block);
         buffers::localize(self.unit, symbols, block);
         library::keep_sorts(self.unit, symbols, block);
         strings::keep_calls(self.unit, symbols, block);
+        portions::of_library_calls(&mut block[..]);
         if self.ordered == OrderedCalls::Kept {
             growth::keep_reallocations(self.unit, symbols, block);
             library::keep_draws(self.unit, block);
@@ -296,7 +299,7 @@ impl Screen<'_> {
         self.statements += 1;
         self.callers.push(&callee.name);
         let mut callee = callee.clone();
-        self.take_library_calls(&mut callee.symbols, &mut callee.body);
+        self.prepare(&mut callee.symbols, &mut callee.body);
         let screened = self.block(&mut callee.body, Place::Outside);
         self.callers.pop();
         screened?;

@@ -7,7 +7,7 @@
 
 use crate::address;
 use crate::draft::{Draft, rewrite};
-use parac_analysis::poly::Poly;
+use parac_analysis::poly::{Poly, nominal_offset};
 use parac_ir::{BinaryOp, Block, Callee, Expr, ExprKind, Iterations, Loop, Span, Stmt, StmtKind};
 use parac_ir::{Symbols, Transfer, TransferKind, Type, Walk};
 
@@ -62,7 +62,7 @@ impl Expansion<'_> {
             return self.out.extend(up);
         }
         // Narrow subscripts may wrap, so their nominal difference is only a guess.
-        let [ahead, behind] = [0, 1].map(|at| address::nominal_offset(&arguments[at]));
+        let [ahead, behind] = [0, 1].map(|at| nominal_offset(&arguments[at]));
         let Some(distance) = (&ahead - &behind).as_constant() else {
             return self.out.push(Stmt::branch(is_below, up, down).at(self.span));
         };

@@ -51,7 +51,7 @@ static number step(number z, number c)
 
 void escapes(int n, number corner, int *counts)
 {
-    for (int i = 0; i < n * n; i++) { // expect: parallel
+    for (int i = 0; i < n * n; i++) { // expect: parallel, vector
         number c = corner + CMPLX(i % n * 2.5 / n, i / n * 2.0 / n), z = 0;
         int count = 0;
         while (count < 40 && creal(z) * creal(z) + cimag(z) * cimag(z) < 4)

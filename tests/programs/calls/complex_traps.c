@@ -29,7 +29,7 @@ __attribute__((noinline)) void operations(int n, const number *x, number (*out)[
 
 __attribute__((noinline)) void scale(int n, const number *x, number by, number *out)
 {
-    for (int i = 0; i < n; i++) // expect: parallel
+    for (int i = 0; i < n; i++) /* expect: parallel */ /* expect forced: vector */
         out[i] = x[i] * by;
 }
 

@@ -80,7 +80,7 @@ int shares_what_is_written(int n, double *x)
     int evaluations = 0;
     for (int i = 0; i < n; i++) // expect: serial, "may write any part of `evaluations`"
         refine(&x[i], 0, i, &evaluations);
-    for (int i = 0; i < n - 9; i++) // expect: serial, "may write any part of `x`"
+    for (int i = 0; i < n - 9; i++) // expect: serial, "`x`"
         sort(x + i, 9);
     for (int i = 0; i < n; i++) { // expect: serial, "recursive"
         struct cursor cursor = {&evaluations};

@@ -116,6 +116,17 @@ impl<'t> Lowering<'_, 't> {
         (function.name() != name || is_library) && !self.file.user_defines(name)
     }
 
+    /// Whether `signbit` holds, if the node calls it. Its value as a number is up to the back end.
+    pub(super) fn sign_test(&mut self, node: &Node<'t>) -> Option<Lowered<Expr>> {
+        let (Kind::Call, [callee, operand]) = (node.kind, &node.children[..]) else { return None };
+        let name = callee.bare().named()?.name();
+        ["__builtin_signbit", "__builtin_signbitf"].contains(&name.as_str()).then(|| {
+            let operand = self.value(operand)?.expr;
+            let ty = operand.ty;
+            Ok(real_call("copysign", vec![Expr::float(ty, 1.0), operand])?.below(Expr::zero(ty)))
+        })
+    }
+
     fn builtin(
         &mut self,
         node: &Node<'t>,
@@ -149,11 +160,35 @@ impl<'t> Lowering<'_, 't> {
                     _ => above.cast(Type::I32) - below.cast(Type::I32),
                 }))
             }
+            ("prefetch", [_, ..]) if self.is_inert(arguments) => {
+                Ok(Value::number(Expr::int(Type::I32, 0)))
+            }
+            ("isnormal", [operand]) if self.is_inert(arguments) => {
+                let operand = self.value(operand)?.expr;
+                let ty = operand.ty;
+                let least = match ty {
+                    Type::F32 => f32::MIN_POSITIVE.into(),
+                    _ => f64::MIN_POSITIVE,
+                };
+                let size = real_call("fabs", vec![operand])?;
+                let is_finite = size.clone().below(Expr::float(ty, f64::INFINITY));
+                Ok(Value::number(
+                    Expr::float(ty, least).at_most(size).and(is_finite).cast(Type::I32),
+                ))
+            }
             ("alloca", _) => Err(Unmodelled("a call to alloca")),
             _ if name.starts_with("__builtin_") => Err(Unmodelled("a call to a compiler builtin")),
             _ => Err(Unmodelled("an atomic access")),
         }
     }
+}
+
+/// A call to the form of a function that has the type of its last argument.
+fn real_call(family: &str, arguments: Vec<Expr>) -> Lowered<Expr> {
+    let ty = arguments.last().map(|it| it.ty).filter(|it| [Type::F32, Type::F64].contains(it));
+    let (ty, math) = ty.zip(MathFunction::named(family)).ok_or(UNUSUAL)?;
+    let callee = Callee::Math(MathFunction { single: ty == Type::F32, ..math });
+    Ok(Expr::new(ty, ExprKind::Call(callee, arguments)))
 }
 
 /// See [`parac_ir::Function::passing`].
@@ -184,7 +219,8 @@ fn has_standard_types(math: MathFunction, result: Type, arguments: &[Expr]) -> b
         "bswap32" => (U32, vec![U32]),
         "bswap64" => (U64, vec![U64]),
         "lround" | "llround" | "lrint" | "llrint" => (I64, vec![float]),
-        "ldexp" => (float, vec![float, I32]),
+        "ldexp" | "scalbn" => (float, vec![float, I32]),
+        "ilogb" => (I32, vec![float]),
         _ => (float, vec![float; math.arguments]),
     };
     result.scalar == returns && arguments.iter().map(|it| it.ty.scalar).eq(takes)

@@ -12,6 +12,9 @@ use crate::syntax::Node;
 use parac_ir::{Expr, Stmt};
 
 const INTRICATE: Unmodelled = Unmodelled("an intricate initializer");
+/// Matching a list takes time for each element of the aggregate, and a statement for each entry.
+const MOST_MATCHED_BYTES: i64 = 1 << 16;
+const MOST_ENTRIES: usize = 64;
 
 /// A member or an element of the object, at any depth.
 #[derive(Clone)]
@@ -39,15 +42,13 @@ impl<'t> Lowering<'_, 't> {
     /// Both compilers evaluate the entries in the order of their addresses.
     fn initialize_aggregate(&mut self, place: &Place<'t>, list: &Node<'t>) -> Lowered<()> {
         let base = place.address()?;
+        let whole = Part { offset: 0, ty: place.ty.clone() };
         let leaves = match place.ty.leaves() {
-            Err(large) => {
-                let clearing = transfer::clearing(base, &place.ty).filter(|_| is_zero(list));
-                return clearing.map(|it| self.emit(it)).ok_or(large);
-            }
             Ok(leaves) => leaves,
+            Err(what) => return self.initialize_sparsely(&base, &whole, list).map_err(|_| what),
         };
         let mut entries = Vec::new();
-        self.match_list(&Part { offset: 0, ty: place.ty.clone() }, list, &mut entries)?;
+        self.match_list(&whole, list, &mut entries)?;
         entries.sort_by_key(|entry| entry.part.offset);
         let mut entries = entries.into_iter().peekable();
         let mut filled = 0;
@@ -64,6 +65,36 @@ impl<'t> Lowering<'_, 't> {
         }
         // What is left overrides an earlier entry.
         entries.next().map_or(Ok(()), |_| Err(INTRICATE))
+    }
+
+    /// Clears a large aggregate and stores its few entries, or stores the one that fills a union.
+    fn initialize_sparsely(
+        &mut self,
+        base: &Expr,
+        whole: &Part<'t>,
+        list: &Node<'t>,
+    ) -> Lowered<()> {
+        let clearing = transfer::clearing(base.clone(), &whole.ty);
+        let mut entries = Vec::new();
+        if clearing.is_none() || !is_zero(list) {
+            let is_small = whole.ty.constant_size().is_some_and(|it| it <= MOST_MATCHED_BYTES);
+            (is_small && list.children.len() <= MOST_ENTRIES).then_some(()).ok_or(INTRICATE)?;
+            self.match_list(whole, list, &mut entries)?;
+        }
+        let is_filled = matches!(&entries[..], [only] if only.part.ty.constant_size() == whole.ty.constant_size());
+        let end = |it: &Entry| Some(it.part.offset + it.part.ty.constant_size()?);
+        let ascends =
+            entries.windows(2).all(|it| end(&it[0]).is_some_and(|end| end <= it[1].part.offset));
+        ascends.then_some(()).ok_or(INTRICATE)?;
+        if !is_filled {
+            self.emit(clearing.ok_or(INTRICATE)?);
+        }
+        entries.into_iter().try_for_each(|Entry { part, value }| {
+            self.initialize(
+                &Place::at(base.clone().offset(Expr::long(part.offset)), part.ty),
+                value,
+            )
+        })
     }
 
     /// Finds the part that each item between a pair of braces initializes.

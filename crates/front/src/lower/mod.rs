@@ -119,6 +119,7 @@ impl<'a, 't> Lowering<'a, 't> {
         };
         let span = lowering.span_of(node, node.end);
         lowering.span = Span { last_line: span.line, ..span };
+        lowering.symbols.jumps = statement::jumps(node);
         let parameters = lowering.parameters(node);
         if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Compound) {
             lowering.statement(body);

@@ -1,7 +1,7 @@
 //! Lvalues: where they are, and how they are read and written.
 
 use super::value::Value;
-use super::{Lowering, UNUSUAL, arithmetic, complex, order};
+use super::{Lowering, UNUSUAL, arithmetic, complex, order, transfer};
 use crate::clang::{ClangType, Kind, Shape};
 use crate::ctype::{CType, Field, Lowered, Unmodelled};
 use crate::syntax::Node;
@@ -128,9 +128,15 @@ impl<'t> Lowering<'_, 't> {
     /// Converts a value to the type of a place and writes it there.
     pub(super) fn write(&mut self, place: &Place<'t>, value: Value<'t>) -> Lowered<()> {
         if let CType::Record(_) = place.ty {
-            let leaves = place.ty.leaves()?;
             self.require_independent(&place.address()?, &value.expr)?;
             let (to, from) = (self.settled(place.address()?), self.settled(value.expr));
+            let leaves = match place.ty.leaves() {
+                Ok(leaves) => leaves,
+                Err(large) => {
+                    let copy = transfer::copying(to, from, &place.ty);
+                    return copy.map(|it| self.emit(it)).ok_or(large);
+                }
+            };
             for leaf in leaves {
                 let at = |base: &Expr| base.clone().offset(Expr::long(leaf.offset));
                 self.emit(Stmt::store(at(&to), at(&from).load(leaf.ty)));

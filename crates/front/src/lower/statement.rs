@@ -7,6 +7,7 @@ use crate::ctype::Unmodelled;
 use crate::syntax::Node;
 use parac_ir::markup::ConstructKind;
 use parac_ir::{Block, Expr, Iterations, Loop, LoopText, Stmt, StmtKind, Type};
+use std::collections::BTreeMap;
 use std::mem;
 
 impl<'t> Lowering<'_, 't> {
@@ -122,7 +123,9 @@ impl<'t> Lowering<'_, 't> {
         self.loop_depth += 1;
         let test_at = test.map(|it| it.start).or_else(|| self.empty_test(node));
         // A pragma may ask for a loop of a certain form.
-        let test_at = test_at.filter(|_| self.span.start == node.start);
+        let pragmas = self.file.tokens.pragmas_in(self.span.start..node.start);
+        let test_at =
+            test_at.filter(|_| pragmas.iter().all(|it| it.words.first() == Some(&"parac")));
         let init = self.block_of(init);
         let (head, condition) = self.apart(|it| test.map(|test| it.condition(test)));
         let condition = condition.unwrap_or(Expr::truth(true));
@@ -182,4 +185,16 @@ fn may_leave_loop(body: &[Stmt]) -> bool {
         StmtKind::Loop(_) => false,
         _ => stmt.blocks().into_iter().any(|inner| may_leave_loop(inner)),
     })
+}
+
+/// See [`parac_ir::Symbols::jumps`].
+pub fn jumps(function: &Node) -> BTreeMap<u32, u32> {
+    if function.descendants().any(|it| matches!(it.kind, Kind::ComputedGoto | Kind::Asm)) {
+        return BTreeMap::new();
+    }
+    let gotos = function.descendants().filter(|it| it.kind == Kind::Goto);
+    let jump = |it: &Node| {
+        Some((it.start, it.children.first()?.cursor.referenced()?.extent()[0].offset()))
+    };
+    gotos.map(jump).collect::<Option<_>>().unwrap_or_default()
 }

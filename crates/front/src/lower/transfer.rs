@@ -6,7 +6,7 @@
 
 use super::Lowering;
 use crate::clang::Kind;
-use crate::ctype::{CType, Extent};
+use crate::ctype::{CType, Field};
 use crate::syntax::Node;
 use parac_ir::{Callee, Expr, ExprKind, Scalar, Stmt, StmtKind, Transfer, TransferKind, Type};
 
@@ -68,9 +68,15 @@ fn transfer(transfer: Transfer, arguments: Vec<Expr>) -> Stmt {
     StmtKind::Evaluate(Expr::new(Type::VOID, call)).into()
 }
 
-/// Sets an array to zero, if it holds one type of scalar.
+/// Copies a struct, if it holds one type of scalar.
+pub fn copying(to: Expr, from: Expr, ty: &CType) -> Option<Stmt> {
+    let bytes = Expr::int(Type::U64, ty.constant_size()?);
+    let copy = Transfer { kind: TransferKind::Copy, element: sole_scalar(ty)? };
+    Some(transfer(copy, vec![to, from, bytes]))
+}
+
+/// Sets an array or a struct to zero, if it holds one type of scalar.
 pub fn clearing(address: Expr, ty: &CType) -> Option<Stmt> {
-    let CType::Array(_, Extent::Fixed(_)) = ty else { return None };
     let bytes = Expr::int(Type::U64, ty.constant_size()?);
     let fill = Transfer { kind: TransferKind::Fill, element: sole_scalar(ty)? };
     Some(transfer(fill, vec![address, Expr::zero(Type::I32), bytes]))
@@ -83,12 +89,12 @@ fn sole_scalar(ty: &CType) -> Option<Scalar> {
         CType::Scalar(Scalar::Void) => None,
         CType::Scalar(Scalar::Bool) => Some(Scalar::U8),
         CType::Complex(part) => Some(*part),
-        CType::Record(_) => {
-            let leaves = ty.leaves().ok()?;
-            let first = leaves.first()?.ty;
-            let is_full = ty.constant_size() == Some(first.bytes() * leaves.len() as i64);
-            let is_uniform = leaves.iter().all(|it| it.ty == first) && first != Type::BOOL;
-            (is_full && is_uniform).then_some(first.scalar)
+        CType::Record(record) if !record.is_union() => {
+            let fields = Field::all(*record);
+            let first = sole_scalar(&fields.first()?.ty)?;
+            let bytes: Option<i64> = fields.iter().map(|it| it.ty.constant_size()).sum();
+            let is_uniform = fields.iter().all(|it| sole_scalar(&it.ty) == Some(first));
+            (Some(bytes?) == ty.constant_size() && is_uniform).then_some(first)
         }
         _ => ty.scalar().ok().map(|it| it.scalar),
     }

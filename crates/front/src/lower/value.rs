@@ -23,7 +23,8 @@ impl<'t> Value<'t> {
 
 impl<'t> Lowering<'_, 't> {
     pub(super) fn value_as(&mut self, node: &Node<'t>, ty: Type) -> Lowered<Expr> {
-        self.value(node)?.convert(ty)
+        let sign = (ty == Type::BOOL).then(|| self.sign_test(node.bare())).flatten();
+        sign.unwrap_or_else(|| self.value(node)?.convert(ty))
     }
 
     pub(super) fn value(&mut self, node: &Node<'t>) -> Lowered<Value<'t>> {
