@@ -20,6 +20,8 @@ pub struct Division<'a> {
     pub rows: Row,
     /// None if there is one step.
     pub steps: Option<Row>,
+    /// The rows that there are, if a loop around it limits them.
+    pub(crate) chunk: Option<Interval>,
     /// For `Cut::Rounds`.
     sweeps: BTreeMap<StmtId, usize>,
 }
@@ -34,15 +36,7 @@ struct Search<'a, 'p> {
 
 impl<'a> Division<'a> {
     pub(crate) fn of(schedule: &'a Schedule, parts: &[&Plan]) -> Result<Self, Hindrance> {
-        let (model, statements) = (&schedule.model, statements_of(parts));
-        portable::check(model, &statements)?;
-        let work = |id: &&StmtId| {
-            (cost::instances(&model[**id].nest.levels) * cost::statement_cycles(&model[**id]))
-                as u64
-        };
-        let heaviest = *statements.iter().max_by_key(work).expect("a stage has statements");
-        let dependences = among(&statements, &schedule.dependences);
-        let search = Search { model, parts, statements, heaviest, dependences };
+        let search = Search::new(schedule, parts)?;
         let rows = search.candidates();
         let first = |way: &dyn Fn(&Row) -> Option<Self>| rows.iter().find_map(way);
         first(&|row| search.blocks(row).or_else(|| search.rounds(row)))
@@ -51,9 +45,24 @@ impl<'a> Division<'a> {
             .ok_or(Hindrance::Dependences)
     }
 
+    /// For a part of a loop's chunk, if its rows are independent.
+    pub(crate) fn of_chunk(
+        schedule: &'a Schedule,
+        part: &Plan,
+        row: &Row,
+        chunk: Interval,
+    ) -> Option<Self> {
+        let parts = [part];
+        let search = Search::new(schedule, &parts).ok().filter(|it| !it.has_kernels())?;
+        let row = Row(search.statements.iter().map(|id| (*id, row.0[id].clone())).collect());
+        Some(Self { chunk: Some(chunk), ..search.blocks(&row)? })
+    }
+
     /// Whether each run of the body has its own copy of an array, which no footprint then names.
     pub fn is_private(&self, array: ArrayId) -> bool {
-        is_private(self.model, &self.statements, array)
+        // The host points a chunk's arrays at their memory.
+        let is_chunked = matches!(&self.model[array].root, Root::Scratch(it) if it.is_large);
+        is_private(self.model, &self.statements, array) && !(is_chunked && self.chunk.is_some())
     }
 
     /// The instances that one run of the body has.
@@ -69,7 +78,8 @@ impl<'a> Division<'a> {
 
     /// The instances whose results are a share's.
     pub(crate) fn own(&self, id: StmtId, share: &Share) -> Set {
-        self.in_steps(id, share).and(&inside(&self.rows.term(id), share.rows))
+        let limits = [share.rows].into_iter().chain(self.chunk);
+        limits.fold(self.in_steps(id, share), |all, it| all.and(&inside(&self.rows.term(id), it)))
     }
 
     /// The same, and those that it repeats.
@@ -101,6 +111,15 @@ impl<'a> Division<'a> {
     }
 }
 
+pub(crate) fn heaviest(model: &Model, statements: &[StmtId]) -> StmtId {
+    let work =
+        |id: StmtId| cost::instances(&model[id].nest.levels) * cost::statement_cycles(&model[id]);
+    *statements
+        .iter()
+        .max_by(|a, b| work(**a).total_cmp(&work(**b)))
+        .expect("a stage has statements")
+}
+
 fn inside(value: &Term, Interval { low, high }: Interval) -> Set {
     value.within(&Term::var(low), &Term::var(high))
 }
@@ -116,7 +135,15 @@ pub(crate) fn follower(access: &Access, row: &Poly) -> Option<(usize, i64)> {
     subscripts.find_map(|(at, it)| Some((at, (it - row).as_constant()?)))
 }
 
-impl<'a> Search<'a, '_> {
+impl<'a, 'p> Search<'a, 'p> {
+    fn new(schedule: &'a Schedule, parts: &'p [&'p Plan]) -> Result<Self, Hindrance> {
+        let (model, statements) = (&schedule.model, statements_of(parts));
+        portable::check(model, &statements)?;
+        let (heaviest, dependences) =
+            (heaviest(model, &statements), among(&statements, &schedule.dependences));
+        Ok(Self { model, parts, statements, heaviest, dependences })
+    }
+
     /// First the row that gives each rank whole rows of what it writes, then each depth of loops.
     fn candidates(&self) -> Vec<Row> {
         let model = self.model;
@@ -149,7 +176,16 @@ impl<'a> Search<'a, '_> {
     fn division(&self, cut: Cut, rows: &Row, steps: Option<Row>) -> Division<'a> {
         let Self { model, heaviest, .. } = *self;
         let (statements, sweeps) = (self.statements.clone(), BTreeMap::new());
-        Division { model, statements, heaviest, cut, rows: rows.clone(), steps, sweeps }
+        Division {
+            model,
+            statements,
+            heaviest,
+            cut,
+            rows: rows.clone(),
+            steps,
+            chunk: None,
+            sweeps,
+        }
     }
 
     /// The dependences through arrays that no message carries.

@@ -9,7 +9,7 @@ pub struct Footprint {
     pub array: ArrayId,
     pub usage: Usage,
     pub is_certain: bool,
-    /// With a `Dim::Free` for each subscript. None for all of the declared object.
+    /// With a `Dim::Free` for each subscript. None for all of the array.
     pub elements: Option<Set>,
 }
 
@@ -38,6 +38,7 @@ impl Division<'_> {
         if self.is_private(array) {
             return Vec::new();
         }
+        let size = portable::object_size(self.model, array);
         let whole = |usage| Footprint { array, usage, is_certain: true, elements: None };
         let part = |usage, touches: &Set, instances: Set| {
             let touches = touches.and(&self.model[id].nest.domain).and(&instances);
@@ -45,7 +46,8 @@ impl Division<'_> {
             Footprint { array, usage, is_certain: access.certain, elements }
         };
         let mut found = vec![match (access.subscripts.is_some(), access.is_write()) {
-            (false, _) => whole(Usage::Read),
+            (false, _) if size.is_some() => whole(Usage::Read),
+            (false, _) => whole(Usage::Allocation),
             (true, false) => {
                 part(Usage::Read, &self.exposed(id, access, share), self.needed(id, share))
             }
@@ -57,7 +59,7 @@ impl Division<'_> {
         if access.is_write() && matches!(self.cut, Cut::Rounds { .. }) {
             found.push(part(Usage::Repeat, &access.touches, self.needed(id, share)));
         }
-        found.extend(portable::object_size(self.model, array).map(|_| whole(Usage::Object)));
+        found.extend(size.map(|_| whole(Usage::Object)));
         found
     }
 

@@ -16,7 +16,9 @@ mod traffic;
 pub use division::Division;
 pub use footprint::Footprint;
 
+use parac_analysis::band::Row;
 use parac_analysis::model::StmtId;
+use parac_ir::Interval;
 use parac_ir::spread::Hindrance;
 use parac_rules::{Plan, Schedule};
 
@@ -62,4 +64,17 @@ pub fn stages(schedule: &Schedule) -> Vec<Stage<'_>> {
         }
     }
     stages
+}
+
+/// For each part of a chunk of a loop, how ranks share it. None unless they share the heaviest.
+pub fn within_chunk<'a>(
+    schedule: &'a Schedule,
+    parts: &[Plan],
+    row: &Row,
+    chunk: Interval,
+) -> Option<Vec<Option<Division<'a>>>> {
+    let main = division::heaviest(&schedule.model, &statements_of(&Vec::from_iter(parts)));
+    let divisions: Vec<_> =
+        parts.iter().map(|it| Division::of_chunk(schedule, it, row, chunk)).collect();
+    divisions.iter().flatten().any(|it| it.statements.contains(&main)).then_some(divisions)
 }

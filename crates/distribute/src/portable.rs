@@ -46,6 +46,11 @@ pub(crate) fn object_size(model: &Model, array: ArrayId) -> Option<i64> {
     model.symbols[model.object_of(array)?].size
 }
 
+fn starts_allocation(model: &Model, array: ArrayId) -> bool {
+    matches!(model[array].root, Root::Base(..))
+        && model[array].targets.as_ref().is_some_and(|it| it.is_start)
+}
+
 fn addresses(body: &[Stmt]) -> Vec<&Expr> {
     let mut all = Vec::new();
     body.each_expr(&mut |expr| {
@@ -101,7 +106,7 @@ fn has_extent(model: &Model, access: &Access) -> bool {
     let is_anchored = is_declared || model.accesses_to(access.array).any(|it| it.certain);
     match (&model[access.array].root, &access.subscripts) {
         (Root::Chosen(_), _) => false,
-        (_, None) => is_declared && !access.is_write(),
+        (_, None) => (is_declared || starts_allocation(model, access.array)) && !access.is_write(),
         (_, Some(_)) => {
             !model.has_doubtful_rows(access.array) && (is_anchored || !access.is_write())
         }

@@ -15,6 +15,7 @@ impl Division<'_> {
     pub fn summary(&self) -> Distribution {
         let model = self.model;
         let manner = match (&self.cut, &self.steps) {
+            _ if self.chunk.is_some() => Manner::Chunks,
             (Cut::Blocks { .. }, _) => Manner::Blocks,
             (Cut::Rounds { .. }, _) => Manner::Rounds,
             (Cut::Pipeline, Some(_)) => Manner::Pipeline,
@@ -36,6 +37,13 @@ impl Division<'_> {
             .collect();
         let name = &model[array].name;
         let everywhere: Vec<_> = reads.iter().filter(|it| it.1.is_none()).map(|it| it.0).collect();
+        if everywhere.iter().any(|it| it.subscripts.is_none()) {
+            let size =
+                portable::object_size(model, array).map_or("the".into(), |it| it.to_string());
+            return Some(format!(
+                "each rank reads all {size} bytes of `{name}` whenever they change"
+            ));
+        }
         if !everywhere.is_empty() {
             let bytes = self.spell(&self.bytes(&everywhere, None));
             return Some(match model.is_written(array) {
@@ -54,9 +62,6 @@ impl Division<'_> {
     /// The box around some accesses to one array, or its section across one subscript.
     fn bytes(&self, accesses: &[&Access], across: Option<usize>) -> Poly {
         let (model, array) = (self.model, accesses[0].array);
-        if accesses.iter().any(|it| it.subscripts.is_none()) {
-            return Poly::constant(portable::object_size(model, array).unwrap_or(0));
-        }
         let elements: Set = accesses.iter().map(|it| it.footprint()).collect();
         let sizes = model.parameters.iter().filter(|it| it.value.ty == Type::I64);
         let is_large = |it: &Parameter| Term::constant(LARGE).at_most(&Term::var(it.var));

@@ -101,6 +101,8 @@ pub enum Usage {
     Repeat,
     /// Says only that the bytes are one object.
     Object,
+    /// It reads any part of the allocation that starts there, whose size the runtime finds.
+    Allocation,
 }
 
 /// What becomes of a nest in a program for ranks.
@@ -121,6 +123,7 @@ pub enum Manner {
     Rounds,
     Pipeline,
     Chain,
+    Chunks,
 }
 
 /// Why a nest stays on the host.
@@ -145,6 +148,7 @@ impl Display for Distribution {
             Manner::Blocks => "",
             Manner::Rounds => ", for several steps between exchanges",
             Manner::Pipeline => ", as a pipeline",
+            Manner::Chunks => ", a chunk at a time, whose serial part the host runs",
             Manner::Chain => ", one after another to keep the order",
         };
         write!(f, "on ranks where that pays, in blocks of `{along}`{detail}; ")?;

@@ -38,11 +38,10 @@ impl Lowering<'_> {
     pub fn reaches(&mut self, footprint: &Footprint) -> Block {
         let (model, array) = (self.model, footprint.array);
         let Some(elements) = &footprint.elements else {
-            let object = model.object_of(array).expect("only a declared object is reached whole");
-            let bytes = Expr::long(self.symbols[object].size.expect("its size is known"));
-            return vec![
-                StmtKind::Reach(self.run(footprint, Expr::address(object), bytes).into()).into(),
-            ];
+            let size = model.object_of(array).and_then(|it| self.symbols[it].size);
+            let whole =
+                self.run(footprint, self.base_of(array, &[]), Expr::long(size.unwrap_or(0)));
+            return vec![StmtKind::Reach(whole.into()).into()];
         };
         let subscripts = model.indirections(array) + model[array].strides.len();
         let counters: Vec<_> = (0..subscripts).map(|_| self.counter("row")).collect();

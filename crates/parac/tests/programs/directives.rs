@@ -9,6 +9,8 @@ use serde_json::Value;
 pub enum Build {
     Normal,
     Forced,
+    /// Forced, with `-fparac-mpi`.
+    OnRanks,
 }
 
 #[derive(Default)]
@@ -17,6 +19,7 @@ pub struct Directives {
     pub small: Option<Vec<String>>,
     pub loops: Vec<LoopExpectation>,
     pub stats: Vec<StatExpectation>,
+    pub stats_on_ranks: Vec<StatExpectation>,
     pub prints: String,
     pub messages: Vec<Message>,
 }
@@ -65,6 +68,12 @@ impl Directives {
             "small" => self.small = Some(shell_words::split(value)?),
             "expect" => self.loops.push(expect(Build::Normal)?),
             "expect forced" => self.loops.push(expect(Build::Forced)?),
+            "expect on ranks" => self.loops.push(expect(Build::OnRanks)?),
+            "stats on ranks" => {
+                for text in value.split(',') {
+                    self.stats_on_ranks.push(StatExpectation::parse(text.trim())?);
+                }
+            }
             "prints" => self.prints += &format!("{value}\n"),
             "error" | "warning" => {
                 self.messages.push(Message { severity: key.into(), line, text: value.into() })
@@ -103,6 +112,8 @@ fn claims(text: &str) -> Result<Vec<Claim>> {
         for word in part.split(',').map(str::trim).filter(|word| !word.is_empty()) {
             match word {
                 "parallel" => claims.push(Claim::Field("parallel", true)),
+                "distributed" => claims.push(Claim::Field("distributed", true)),
+                "not distributed" => claims.push(Claim::Field("distributed", false)),
                 "vector" => claims.push(Claim::Field("vector", true)),
                 "not parallel" => claims.push(Claim::Field("parallel", false)),
                 "not vector" => claims.push(Claim::Field("vector", false)),
@@ -122,7 +133,8 @@ impl LoopExpectation {
         let mut sites = report["sites"].as_array().into_iter().flatten();
         let site = sites.find(|site| site["file"] == file && site["line"] == *line);
         let site = site.with_context(|| format!("line {line}: parac reports no loop there"))?;
-        let reason = site["reason"].as_str().unwrap_or_default();
+        let key = if self.build == Build::OnRanks { "ranks" } else { "reason" };
+        let reason = site[key].as_str().unwrap_or_default();
         for claim in &self.claims {
             let holds = match claim {
                 Claim::Field(name, value) => site[name] == *value,

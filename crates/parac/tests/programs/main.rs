@@ -3,6 +3,7 @@
 
 mod directives;
 mod language;
+mod ranks;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -30,9 +31,19 @@ fn main() -> Result<ExitCode> {
     };
     let own = Box::new(directives::test_that_wrong_expectations_fail);
     let mut trials = vec![trial("wrong_expectations_fail".into(), own)];
+    trials.push(trial("ranks/open_mpi".into(), Box::new(ranks::test_with_open_mpi)));
+    trials
+        .push(trial("ranks/memory".into(), Box::new(ranks::test_that_no_rank_holds_a_whole_grid)));
     for folder in ["examples", "tests/programs"] {
         for entry in WalkDir::new(Path::new(ROOT).join(folder)).sort_by_file_name() {
             let file = entry?.path().strip_prefix(ROOT)?.to_string_lossy().into_owned();
+            if ranks::takes(&file) {
+                let own = file.clone();
+                trials.push(trial(
+                    format!("ranks/{file}"),
+                    Box::new(|| Program::open(own)?.test_on_ranks()),
+                ));
+            }
             if file.ends_with(".c") {
                 trials.push(trial(file.clone(), Box::new(|| Program::open(file)?.test())));
             } else if file.ends_with(".parac") {
@@ -200,7 +211,8 @@ fn back_end() -> String {
 
 fn parac(command: &str, build: Build) -> Command {
     let mut parac = Command::new(env!("CARGO_BIN_EXE_parac"));
-    parac.arg(command).args((build == Build::Forced).then_some("-fparac-force"));
+    parac.arg(command).args((build != Build::Normal).then_some("-fparac-force"));
+    parac.args((build == Build::OnRanks).then_some("-fparac-mpi"));
     parac.env("PARAC_CC", back_end());
     parac
 }

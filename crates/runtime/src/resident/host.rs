@@ -76,12 +76,14 @@ pub fn try_to_run(work: Work, bounds: Bounds) -> bool {
     // This may fault on tables of rows, which then stay readable.
     let whole = work.footprint(work.code.padded(bounds.whole));
     let extents = Extents::of(&whole);
-    let is_sound = !extents.may_write_astray
-        && extents.doubtful.iter().all(|it| readable::holds(it.start, it.end));
+    if extents.may_write_astray
+        || !extents.doubtful.iter().all(|it| readable::holds(it.start, it.end))
+    {
+        return false;
+    }
     let ran = with(|host| {
         IS_IN_LOOP.store(true, SeqCst);
-        let layout =
-            Some(layout).filter(|it| is_sound && host.approves(it, &work, &whole, &extents));
+        let layout = Some(layout).filter(|it| host.approves(it, &work, &whole, &extents));
         let matters =
             layout.is_some() || host.directory.shared(&extents.all.outward(PAGE)).count() > 0;
         if matters {

@@ -11,6 +11,10 @@ pub struct Mapping<'a> {
 }
 
 impl Mapping<'_> {
+    pub fn is_heap(&self) -> bool {
+        self.name == "[heap]"
+    }
+
     /// Whether only the program's own loads, stores and system calls can reach or reuse its pages.
     /// `free` and a return give up the heap and the stack without a system call.
     pub fn can_be_guarded(&self) -> bool {

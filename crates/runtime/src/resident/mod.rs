@@ -5,6 +5,7 @@
 //! `element`, which keeps its data in a `mirror` of the host's addresses. Between loops the host
 //! closes the `pages` that are out of date, and keeps `watch` for serial code that needs them.
 
+mod allocation;
 mod cluster;
 mod cost;
 mod cuts;
@@ -59,6 +60,7 @@ pub fn start() {
         }
         _ => return,
     };
+    errno::preserving(allocation::start);
     errno::preserving(|| host::start(count, machine));
     MAIN_STACK[0].store(stack_address().saturating_sub(thread::main_stack_bytes()), Relaxed);
     MAIN_STACK[1].store(stack_address() + SLACK, Relaxed);
@@ -99,9 +101,13 @@ extern "C" fn report() {
     }
 }
 
+fn is_on_main_stack(address: usize) -> bool {
+    (MAIN_STACK[0].load(Relaxed)..MAIN_STACK[1].load(Relaxed)).contains(&address)
+}
+
 /// Whether this is the host's main thread, with nothing running beside it.
 fn is_in_charge() -> bool {
-    (MAIN_STACK[0].load(Relaxed)..MAIN_STACK[1].load(Relaxed)).contains(&stack_address())
+    is_on_main_stack(stack_address())
         && !team::is_busy()
         && !roster::may_have_processes()
         && !sanitizer::is_on()

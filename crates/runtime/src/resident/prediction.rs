@@ -6,7 +6,6 @@ use super::cuts::Layout;
 use super::directory::HOST;
 use super::phase::{Phase, Urgency};
 use crate::environment::complain;
-use crate::pool::idle::Moment;
 use crate::pool::simulator::{Costs, NANOSECOND};
 use crate::ranks::speed::Speed;
 use crate::stats::{self, Event, Quotient};
@@ -19,10 +18,18 @@ const SECOND: u64 = 1_000_000_000 * NANOSECOND;
 pub struct Prediction {
     costs: Costs,
     clocks: Vec<u64>,
-    /// Real time up to here has been accounted for.
-    settled: Moment,
+    /// The time used up to here has been accounted for.
+    settled: u64,
     /// The loop that is being planned, and how long all of it took.
     measured: Option<(Layout, u64)>,
+}
+
+/// This thread's own, so that a busy machine changes little.
+fn time_used() -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the clock exists, so the call fills in the time.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as u64 * SECOND + time.tv_nsec as u64 * NANOSECOND
 }
 
 impl Prediction {
@@ -30,7 +37,7 @@ impl Prediction {
         Self {
             costs: Costs::from_environment(),
             clocks: vec![0; ranks],
-            settled: Moment::now(),
+            settled: time_used(),
             measured: None,
         }
     }
@@ -45,8 +52,8 @@ impl Prediction {
     }
 
     fn lap(&mut self) -> u64 {
-        let before = core::mem::replace(&mut self.settled, Moment::now());
-        (self.settled.nanoseconds() - before.nanoseconds()) * NANOSECOND
+        let before = core::mem::replace(&mut self.settled, time_used());
+        self.settled - before
     }
 
     pub fn measure(&mut self, layout: Layout, run: impl FnOnce()) {

@@ -1,5 +1,6 @@
 //! The boxes of bytes that a share touches, as generated code lists them.
 
+use super::allocation;
 use super::spans::{Span, Spans};
 use alloc::vec::Vec;
 
@@ -13,6 +14,7 @@ pub enum Usage {
     Overwrite,
     Repeat,
     Object,
+    Allocation,
 }
 
 /// The holders that are not the number of an array.
@@ -51,6 +53,18 @@ impl Reach {
     /// None if it is empty.
     pub fn new(mut start: usize, numbers: &Numbers) -> Option<Self> {
         let Numbers { holder, usage, is_certain, bytes, repeats } = *numbers;
+        if usage == Usage::Allocation {
+            // An array whose size cannot be found counts as unreadable, which keeps its loop on the host.
+            let known = allocation::bytes_at(start).map(|bytes| Span::of(start, bytes));
+            let (is_certain, first) = (known.is_some(), known.unwrap_or(Span::of(0, 1)));
+            return Some(Self {
+                holder,
+                usage: Usage::Read,
+                is_certain,
+                first,
+                repeats: [ONCE; 2],
+            });
+        }
         (bytes > 0 && repeats.iter().all(|it| it[0] > 0)).then_some(())?;
         let repeats = repeats.map(|[count, stride]| {
             start = start.saturating_add_signed((count - 1).saturating_mul(stride.min(0)) as isize);

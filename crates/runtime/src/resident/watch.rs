@@ -5,12 +5,12 @@
 //! handlers of its own is not watched, and the call that would give it one ends the watch.
 
 use super::spans::{PAGE, Span};
-use super::{host, system_calls};
+use super::{allocation, host, system_calls};
 use crate::errno;
 use crate::pool::team;
 use crate::protocol::spin::Spin;
 use crate::scratch::Reserved;
-use core::ffi::{c_int, c_void};
+use core::ffi::c_int;
 use core::mem::zeroed;
 use core::ptr;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -24,9 +24,6 @@ const SIGNAL_STACK: usize = 1 << 20;
 const SET_SYSCALL_USER_DISPATCH: c_int = 59;
 /// A signal's return is one move and one system call.
 const RETURN_CODE_BYTES: usize = 16;
-/// glibc's own first value. Setting it stops it from growing, so that large arrays stay out of the
-/// heap and are freed by a system call.
-const LEAST_MAPPED_ARRAY: c_int = 128 << 10;
 
 type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
 const HANDLERS: [(c_int, Handler); 2] = [(libc::SIGSEGV, on_fault), (libc::SIGSYS, on_system_call)];
@@ -51,10 +48,9 @@ impl Origin {
             // `fork` takes the locks of `malloc`, which MPI needs, before its system call.
             super::release();
         }
-        // SAFETY: none of these has preconditions.
+        // SAFETY: neither has preconditions.
         unsafe {
             MAIN_THREAD.store(libc::pthread_self(), Relaxed);
-            libc::mallopt(libc::M_MMAP_THRESHOLD, LEAST_MAPPED_ARRAY);
             libc::pthread_atfork(Some(before_fork), None, None);
         }
         Self { threads: threads_beside_workers(), handlers: core::array::from_fn(handler_of) }
@@ -76,9 +72,7 @@ impl Origin {
             libc::pthread_sigmask(libc::SIG_BLOCK, ptr::null(), &mut blocked);
             HANDLERS.iter().any(|it| libc::sigismember(&blocked, it.0) == 1)
         };
-        let allocator =
-            [libc::malloc as *const c_void, libc::gnu_get_libc_version as *const c_void];
-        let has_own_malloc = module_of(allocator[0]) != module_of(allocator[1]);
+        let has_own_malloc = !allocation::is_glibcs();
         if !system_calls::ARE_KNOWN || is_blocked || has_own_malloc || (1..SIGNALS).any(is_foreign)
         {
             return None;
@@ -127,15 +121,6 @@ fn exchange_action(signal: c_int, new: Option<&libc::sigaction>) -> libc::sigact
 
 fn handler_of(signal: usize) -> usize {
     exchange_action(signal as c_int, None).sa_sigaction
-}
-
-fn module_of(address: *const c_void) -> usize {
-    // SAFETY: the record is plain data, and the address is only looked up.
-    unsafe {
-        let mut found: libc::Dl_info = zeroed();
-        libc::dladdr(address, &mut found);
-        found.dli_fbase.addr()
-    }
 }
 
 /// Hardened kernels refuse to write to closed pages through it.

@@ -8,6 +8,8 @@
 //!                            body: the rank's own scratch memory; the plan within the box
 //! ```
 
+mod chunks;
+
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::band::Row;
 use parac_analysis::model::StmtId;
@@ -50,13 +52,22 @@ impl Lowering<'_> {
         }
         let mut block = Vec::new();
         for stage in &stages {
+            if let ([part], None) = (&stage.parts[..], region.search_test())
+                && let Some(chunks) = self.chunked_shares(schedule, part, layout)
+            {
+                block.extend(chunks);
+                continue;
+            }
             let outcome = stage.division.as_ref().map(|it| match it {
                 Ok(division) => division.summary(),
                 Err(hindrance) => Distribution::Host(hindrance.clone()),
             });
             outcome.into_iter().for_each(|it| self.note(&stage.statements(), Technique::Ranks(it)));
             block.extend(match &stage.division {
-                Some(Ok(division)) => self.spread(&stage.parts, division, layout),
+                Some(Ok(division)) => {
+                    let work = |this: &mut Self, scope: &Scope| this.parts(&stage.parts, scope);
+                    self.spread(&stage.parts, division, &whole, layout, work)
+                }
                 _ => self.parts(&stage.parts, &whole),
             });
         }
@@ -75,19 +86,27 @@ impl Lowering<'_> {
         parts.iter().flat_map(|part| self.plan(part, scope)).collect()
     }
 
-    fn spread(&mut self, parts: &[&Plan], division: &Division, layout: &[Stmt]) -> Block {
-        let (model, whole) = (self.model, Scope::whole(self.model));
+    /// `work` lowers the parts within one share.
+    fn spread(
+        &mut self,
+        parts: &[&Plan],
+        division: &Division,
+        whole: &Scope,
+        layout: &[Stmt],
+        work: impl FnOnce(&mut Self, &Scope) -> Block,
+    ) -> Block {
+        let model = self.model;
         let share = Share { steps: self.interval(), rows: self.interval() };
         let footprint =
             division.footprints(&share).iter().flat_map(|it| self.reaches(it)).collect();
-        let body = self.share(parts, division, &share, layout);
+        let body = self.share(division, &share, layout, work);
 
-        let range = |row: &Row, statements: &[StmtId]| self.row_range(row, statements, &whole);
+        let range = |row: &Row, statements: &[StmtId]| self.row_range(row, statements, whole);
         let steps = division.steps.as_ref().map(|it| range(it, &division.statements));
         let steps = steps.unwrap_or((Expr::long(0), Expr::long(1)));
         let rows = range(&division.rows, &division.statements);
         let busy = range(&division.rows, &[division.heaviest]);
-        let cycles = parts.iter().map(|it| self.planned_cycles(it, &whole));
+        let cycles = parts.iter().map(|it| self.planned_cycles(it, whole));
         let cycles = cycles.fold(Expr::long(0), |sum, it| sum + it);
 
         let (mut before, mut merge, mut after) = (Vec::new(), Vec::new(), Vec::new());
@@ -115,16 +134,16 @@ impl Lowering<'_> {
             merge,
         };
         let spread = vec![StmtKind::Spread(spread.into()).into()];
-        self.gathering([before, spread, after].concat(), &whole)
+        self.gathering([before, spread, after].concat(), whole)
     }
 
     /// What a rank runs. The host has made all the tests, so they are left out.
     fn share(
         &mut self,
-        parts: &[&Plan],
         division: &Division,
         share: &Share,
         layout: &[Stmt],
+        work: impl FnOnce(&mut Self, &Scope) -> Block,
     ) -> Block {
         let (model, mut scope) = (self.model, Scope::whole(self.model));
         for &id in &division.statements {
@@ -132,7 +151,7 @@ impl Lowering<'_> {
         }
         scope.untiled = scope.domains.clone();
         let hosts_needs = std::mem::take(&mut self.arena_needs);
-        let mut work = self.parts(parts, &scope);
+        let mut work = work(self, &scope);
         if division.statements.iter().any(|&id| model.reduces(id)) {
             work = self.with_slots(work);
         }
