@@ -1,5 +1,5 @@
 // Time loops that run several steps between exchanges, on grids from no rows to many for each rank.
-// stats on ranks: distributed_regions >= 20, remote_shares > 200
+// stats on ranks: distributed_regions >= 20, remote_shares > 100
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -73,7 +73,7 @@ impl Prediction {
             let all = bounds.busy.length() as u128 * bounds.whole.steps.length() as u128;
             let [interior, edges] = code
                 .effort(task.share, bounds.busy)
-                .map(|it| (u128::from(whole) * it as u128 / all) as u64);
+                .map(|it| (u128::from(whole) * it as u128 / all.max(1)) as u64);
             self.clocks[task.rank] =
                 (self.clocks[task.rank] + interior).max(halos[task.rank]) + edges;
         }

@@ -21,6 +21,8 @@ use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 
 const SIGNALS: usize = 65;
 const SIGNAL_STACK: usize = 1 << 20;
+/// Some MPIs have set one up already.
+const LEAST_SIGNAL_STACK: usize = 128 << 10;
 const SET_SYSCALL_USER_DISPATCH: c_int = 59;
 /// A signal's return is one move and one system call.
 const RETURN_CODE_BYTES: usize = 16;
@@ -144,10 +146,9 @@ fn give_signals_a_stack() -> Option<()> {
     unsafe {
         let mut stack: libc::stack_t = zeroed();
         libc::sigaltstack(ptr::null(), &mut stack);
-        if stack.ss_flags & libc::SS_DISABLE == 0 && stack.ss_size >= SIGNAL_STACK {
-            return Some(());
+        if stack.ss_flags & libc::SS_DISABLE == 0 {
+            return (stack.ss_size >= LEAST_SIGNAL_STACK).then_some(());
         }
-        (stack.ss_flags & libc::SS_DISABLE != 0).then_some(())?;
         let ss_sp = Reserved::default().reserve(SIGNAL_STACK)?.cast();
         let stack = libc::stack_t { ss_sp, ss_flags: 0, ss_size: SIGNAL_STACK };
         (libc::sigaltstack(&stack, ptr::null_mut()) == 0).then_some(())
