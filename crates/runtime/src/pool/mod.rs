@@ -1,7 +1,7 @@
 //! The threads, and what each does with its time: processes first, else a share of a loop.
 
 pub mod crowding;
-mod deadlock;
+pub mod deadlock;
 pub mod gate;
 pub mod idle;
 pub mod roster;
