@@ -1,6 +1,6 @@
-//! Builds the runtime into the one object file that parac adds to the programs it compiles.
+//! Builds the object files that parac adds to programs: the runtime, and the formats of fields.
 //!
-//! Link-time optimization puts all of the runtime's Rust code in a single object, in which only its
+//! Link-time optimization puts all of a library's Rust code in a single object, in which only its
 //! interface is global. Its sections then become one COMDAT group, so that a linker keeps one copy
 //! however many of its inputs hold it.
 
@@ -15,31 +15,36 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// Names the group, which thereby changes with the version of the interface.
-const GROUP_SYMBOL: &str = "__parac_enter_3";
+/// Each crate, its level of optimization, and the symbol that names its group, which thereby
+/// changes with the version of the interface.
+const LIBRARIES: [(&str, &str, &str); 2] =
+    [("runtime", "3", "__parac_enter_3"), ("formats", "1", "__parac_write_fields_1")];
 
 fn main() -> Result<()> {
-    for input in ["../runtime/src", "../runtime/Cargo.toml"] {
-        println!("cargo::rerun-if-changed={input}");
-    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let compiled = fs::read(compile(&out)?)?;
-    Ok(fs::write(out.join("runtime.o"), as_one_group(&compiled)?)?)
+    for (name, level, group) in LIBRARIES {
+        println!("cargo::rerun-if-changed=../{name}/src");
+        println!("cargo::rerun-if-changed=../{name}/Cargo.toml");
+        let compiled = fs::read(compile(&out, name, level)?)?;
+        fs::write(out.join(format!("{name}.o")), as_one_group(&compiled, group)?)?;
+    }
+    Ok(())
 }
 
-fn compile(out: &Path) -> Result<PathBuf> {
-    let object = out.join("ungrouped.o");
+fn compile(out: &Path, name: &str, level: &str) -> Result<PathBuf> {
+    let object = out.join(format!("ungrouped-{name}.o"));
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args(["rustc", "--package", "parac-runtime", "--profile", "runtime"]);
+    cargo.args(["rustc", "--package", &format!("parac-{name}"), "--profile", "runtime"]);
+    cargo.env("CARGO_PROFILE_RUNTIME_OPT_LEVEL", level);
     cargo.args(["--crate-type", "staticlib", "--target", &env::var("TARGET")?]);
     cargo.arg("--target-dir").arg(out.join("target"));
     cargo.args(["--", "--emit"]).arg(format!("obj={}", object.display()));
     // Flags such as `target-cpu=native` are meant for parac, not for its users' programs.
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "").env_remove("RUSTC_WORKSPACE_WRAPPER");
-    if cargo.status()?.success() { Ok(object) } else { Err("the runtime did not build".into()) }
+    if cargo.status()?.success() { Ok(object) } else { Err(format!("{name} did not build").into()) }
 }
 
-fn as_one_group(compiled: &[u8]) -> Result<Vec<u8>> {
+fn as_one_group(compiled: &[u8], group: &str) -> Result<Vec<u8>> {
     let input = object::File::parse(compiled)?;
     let mut output = write::Object::new(input.format(), input.architecture(), input.endianness());
     output.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
@@ -110,8 +115,7 @@ fn as_one_group(compiled: &[u8]) -> Result<Vec<u8>> {
         }
     }
 
-    let symbol =
-        output.symbol_id(GROUP_SYMBOL.as_bytes()).ok_or("the group's symbol is missing")?;
+    let symbol = output.symbol_id(group.as_bytes()).ok_or("the group's symbol is missing")?;
     output.add_comdat(Comdat { kind: ComdatKind::Any, symbol, sections: members });
     Ok(output.write()?)
 }
