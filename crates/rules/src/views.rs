@@ -18,23 +18,31 @@ const MOSTLY_SERIAL: f64 = 0.3;
 const MINOR: f64 = 0.02;
 /// Each triples the statements.
 const MOST_PIVOTS: usize = 2;
+/// What leaving a loop to those inside it costs beyond their plans, since they are often short.
+const INNER_REGIONS: f64 = 2.0;
+
+struct Outcome {
+    best: Result<Schedule, Obstacle>,
+    /// The cost that a bet on the data must beat, even if only the inner loops reach it.
+    bar: f64,
+}
 
 pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle> {
     let is_search = region.search_test().is_some();
-    // Where the outermost loop is left to those inside it, a bet must still beat what they gain.
-    let (mut least, mut best) = cheapest(region, options).unwrap_or_else(|it| (1.0, Err(it)));
+    let Outcome { mut bar, mut best } =
+        cheapest(region, options).unwrap_or_else(|it| Outcome { bar: 1.0, best: Err(it) });
     if let Some(private) = with_private_tables(region, options)
         && !best.as_ref().is_ok_and(|it| it.cost <= private.cost)
     {
-        (least, best) = (least.min(private.cost), Ok(private));
+        (bar, best) = (bar.min(private.cost), Ok(private));
     }
     if !is_search && !matches!(best, Err(Obstacle::Unmodelled { .. } | Obstacle::TooLittleWork)) {
         for bet in [in_own_rows, trials::on_trial] {
-            if least > MOSTLY_SERIAL
+            if bar > MOSTLY_SERIAL
                 && let Some(schedule) = bet(region, options)
-                && schedule.cost < WORTH_IT.min(WORTH_MEMORY * least)
+                && schedule.cost < WORTH_IT.min(WORTH_MEMORY * bar)
             {
-                (least, best) = (schedule.cost, Ok(schedule));
+                (bar, best) = (schedule.cost, Ok(schedule));
             }
         }
     }
@@ -85,11 +93,7 @@ fn with_private_tables(region: &Region, options: &Options) -> Option<Schedule> {
     (is_threaded && !only_repeats(&best) && (options.force || best.cost < WORTH_IT)).then_some(best)
 }
 
-/// The least cost of any view, and its plan if that is worth having.
-fn cheapest(
-    region: &Region,
-    options: &Options,
-) -> Result<(f64, Result<Schedule, Obstacle>), Obstacle> {
+fn cheapest(region: &Region, options: &Options) -> Result<Outcome, Obstacle> {
     let glued = Model::new(region, &View::default(), options)?;
     let serial = price::serial(&glued);
     let is_quick_search = region.search_test().is_some() && !ordered::has_long_trips(&glued);
@@ -107,7 +111,10 @@ fn cheapest(
     let transforms = best.plan.any(&|plan| !plan.is_serial_step());
     let gains =
         transforms && (is_cut || !only_repeats(&best)) && (options.force || best.cost < WORTH_IT);
-    Ok((best.cost, if gains { Ok(best) } else { Err(best.obstacle()) }))
+    Ok(match gains {
+        true => Outcome { bar: best.cost, best: Ok(best) },
+        false => Outcome { bar: best.cost * INNER_REGIONS, best: Err(best.obstacle()) },
+    })
 }
 
 /// Whether the outermost loop only repeats nests that are planned apart. They are better off as

@@ -98,6 +98,18 @@ static void leaks(int n, int period, const double *x, double *list, double *y)
     }
 }
 
+// The grid is no buffer, although each round starts with a store to it.
+static void relax(int n, double *grid, double *next)
+{
+    for (int round = 0; round < 9; round++) { // expect: not parallel
+        grid[0] = round;
+        for (int i = 0; i < n; i++) // expect: parallel
+            next[i] = sin(grid[adjacent[i]]);
+        for (int i = 0; i < n; i++)
+            grid[i] = grid[i] / 2 + next[i];
+    }
+}
+
 static void show(const void *memory, size_t bytes)
 {
     unsigned long hash = 0;
@@ -132,6 +144,7 @@ int main(void)
     leaks(N, 1, x, list, y);
     leaks(N, 7, x, list, y);
     leaks(N, N, x, list, y);
+    relax(N, y, x);
     show(distance, N * sizeof *distance);
     show(queue, N * sizeof *queue);
     show(table, sizeof table);

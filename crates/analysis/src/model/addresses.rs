@@ -228,7 +228,7 @@ impl Builder<'_> {
         let address = match &offset {
             Some(offset) => base.offset(offset.to_expr()),
             None => steps.iter().fold(base, |address, (index, stride)| {
-                address.element(self.value(index, place), self.value(stride, place))
+                address.element(self.subscript(index, place), self.value(stride, place))
             }),
         };
         let Some(Origin { base, root, row }) = origin else { return (address, None) };
@@ -238,6 +238,22 @@ impl Builder<'_> {
         let access = self.describe(array, address.clone(), ty, kind, place);
         self.pending.push(Pending { access, row, offset, hints, is_for_parameter: false });
         (address, Some(self.pending.len() - 1))
+    }
+
+    /// An index that is no polynomial. A counter that is added to the rest stays in sight, so that
+    /// lanes can tell that the access runs along a row.
+    fn subscript(&mut self, index: &Expr, place: &Place) -> Expr {
+        if let ExprKind::Cast(sum) = &index.kind
+            && let ExprKind::Binary(BinaryOp::Add, row, last) = &sum.kind
+            && (sum.ty == Type::U64 || sum.ty == Type::I32 && !self.options.signed_wraps)
+            && let ExprKind::Cast(counter) = &last.kind
+            && counter.as_var().is_some_and(|it| place.nest.has(it))
+            && let [row, last] = [row, last].map(|it| (**it).clone().cast(Type::I64))
+            && let Some(column) = self.attempt(|this| this.widen(&last, place))
+        {
+            return self.value(&row, place) + column.value;
+        }
+        self.value(index, place)
     }
 
     fn array_for(&mut self, root: Root, name: String, targets: Option<Targets>) -> ArrayId {

@@ -84,15 +84,22 @@ pub(super) fn likely(cells: &Cells, colliding: &[Cell]) -> Vec<Cell> {
             .accesses_by(cells.statement)
             .filter(|it| cells.of_access(it).meets(cell))
             .collect();
+        // One or two stores at fixed places set a grid's boundary, and do not clear a table.
+        let is_fixed = |it: &Touch| offset_in(cell, it.address).as_constant().is_some();
+        let fills = |first: &Touch| {
+            !is_fixed(first) || all.iter().filter(|it| it.writes() && is_fixed(it)).count() > 2
+        };
         cell.array().is_some_and(|it| matches!(model[it].root, Root::Base(..)))
             && colliding.iter().filter(|it| it.meets(cell)).all(|it| it == *cell)
             && reads.peek().is_some()
             && can_be_copied(cell, &all, body)
-            && first_touch(body, cell, cells)
-                .is_some_and(|it| !it.reads() && (is_self_made(&it) || reads.all(is_self_made)))
+            && first_touch(body, cell, cells).is_some_and(|first| {
+                !first.reads() && (is_self_made(&first) && fills(&first) || reads.all(is_self_made))
+            })
             && !is_read_unfilled(model, &accesses)
     };
-    colliding.iter().filter(is_likely).cloned().collect()
+    // Iterations that ignore their counter can differ only by what the earlier ones leave.
+    colliding.iter().filter(|_| body.reads(cells.counter)).filter(is_likely).cloned().collect()
 }
 
 /// Whether all the touches are of whole elements of one type, and can be tested beforehand.

@@ -3,8 +3,9 @@
 use super::{Record, Trial, replace_stmts};
 use crate::cost::scalar_cycles;
 use crate::model::Model;
-use parac_ir::{Block, Expr, Stmt, StmtKind, Type, Walk};
-use std::collections::BTreeSet;
+use crate::poly::nominal;
+use parac_ir::{Block, Expr, Stmt, StmtKind, Type, VarId, Walk};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The cycles to move on to the next record, and to find its kind.
 const NEXT_RECORD: f64 = 1.5;
@@ -47,9 +48,27 @@ impl Trial {
     }
 }
 
+/// Gives constant bounds to a loop such as `from = x - 1; for i in from..x + 2`.
+fn with_known_trips(block: &[Stmt], values: &mut BTreeMap<VarId, Expr>) -> Block {
+    replace_stmts(block, &mut |stmt| match &stmt.kind {
+        StmtKind::Assign(var, value) => {
+            values.insert(*var, value.clone());
+            None
+        }
+        StmtKind::For(it) => {
+            let mut from = it.from.clone();
+            from.replace(&mut |part| values.get(&part.as_var()?).cloned());
+            let trips = Expr::long((&nominal(&it.to) - &nominal(&from)).as_constant()?);
+            let body = with_known_trips(&it.body, values);
+            Some(vec![Stmt::counted(it.counter, Expr::long(0), trips, it.step, body)])
+        }
+        _ => None,
+    })
+}
+
 /// Normalization copies integer arithmetic to each of its uses, but it is done only once.
 fn cycles(block: &[Stmt]) -> f64 {
-    let (mut block, mut seen) = (block.to_vec(), BTreeSet::new());
+    let (mut block, mut seen) = (with_known_trips(block, &mut BTreeMap::new()), BTreeSet::new());
     block.replace(&mut |it| {
         let is_arithmetic = it.ty.scalar.is_integer() && !it.vars_read().is_empty();
         (is_arithmetic && !it.is_leaf() && !seen.insert(it.clone()))

@@ -33,6 +33,7 @@ const CHUNKS_EACH: i64 = 64;
 const LONGEST_CHUNK: i64 = 1 << 20;
 /// How much longer the chunks may be than those of the round before.
 const GROWTH: i64 = 8;
+const MOST_UNROLLED: i64 = 16;
 
 /// The variables of one loop's generated code.
 struct Turns<'a> {
@@ -76,6 +77,24 @@ fn stopping(body: &[Stmt], flag: VarId) -> Block {
             Some(vec![inner, Stmt::when(Expr::var(flag, Type::BOOL), vec![leave()])])
         }
         _ => None,
+    })
+}
+
+/// Writes out the short loops of one plain statement, as the back end may in the original.
+fn unrolled(block: &[Stmt]) -> Block {
+    replace_stmts(block, &mut |stmt| {
+        let StmtKind::For(it) = &stmt.kind else { return None };
+        let ([only], from, to) = (&it.body[..], it.from.as_int()?, it.to.as_int()?) else {
+            return None;
+        };
+        let trip = |at| {
+            let mut trip = only.clone();
+            trip.substitute(it.counter, &Expr::long(at));
+            trip
+        };
+        let is_plain = matches!(only.kind, StmtKind::Assign(..) | StmtKind::Store { .. });
+        (is_plain && to.saturating_sub(from) <= MOST_UNROLLED)
+            .then(|| (from..to).step_by(it.step as usize).map(trip).collect())
     })
 }
 
@@ -208,7 +227,7 @@ impl Lowering<'_> {
     fn ahead(&mut self, turns: &Turns, is_trusted: &Expr) -> Block {
         let Turns { trial, level, log, copies, stopped, .. } = turns;
         let [low, high] = [turns.side.low, turns.side.high].map(Expr::index);
-        let work = log.appending(&copies.tested(&trial.ahead, &mut self.symbols));
+        let work = unrolled(&log.appending(&copies.tested(&trial.ahead, &mut self.symbols)));
         let (assigned, model) = (work.vars_assigned(), self.model);
         let reductions =
             model.reductions.iter().map(|it| it.var).filter(|it| assigned.contains(it));
