@@ -3,6 +3,10 @@
 #include "../loops/check.h"
 #include <complex.h>
 
+#ifndef CMPLX
+#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))
+#endif
+
 typedef double complex number;
 
 void product(int n, number a[n][n], number b[n][n], number c[n][n])

@@ -4,6 +4,10 @@
 #include "../loops/check.h"
 #include <complex.h>
 
+#ifndef CMPLX
+#define CMPLX(x, y) __builtin_complex((double)(x), (double)(y))
+#endif
+
 typedef double complex number;
 enum { N = 40, SPECIAL = 7 };
 static const double special[SPECIAL] = {0.0, -0.0, 1.5, -1e308, INFINITY, -INFINITY, 1e-310};
@@ -33,23 +37,15 @@ __attribute__((noinline)) void scale(int n, const number *x, number by, number *
         out[i] = x[i] * by;
 }
 
-/* Which NaN an operation hands on is up to the compiler's choice of registers. */
-static void show_numbers(const char *name, number *z, int count)
-{
-    double *parts = (double *)z;
-    FILL(parts, 2 * count, isnan(parts[at]) ? NAN : parts[at]);
-    show(name, z, count * sizeof *z);
-}
-
 int main(void)
 {
     static number x[SPECIAL * SPECIAL], out[SPECIAL * SPECIAL * SPECIAL * SPECIAL][8];
     int count = SPECIAL * SPECIAL;
     FILL(x, count, CMPLX(special[at / SPECIAL], special[at % SPECIAL]));
     operations(count, x, out);
-    show_numbers("operations", out[0], 8 * count * count);
+    show("operations", out, sizeof out);
     scale(count, x, CMPLX(INFINITY, INFINITY), out[0]);
-    show_numbers("scaled", out[0], count);
+    show("scaled", out, count * sizeof(number));
 
     number *a = (number *)doubles(2 * N * N), *b = (number *)doubles(2 * N * N);
     number *c = (number *)doubles(2 * N * N);

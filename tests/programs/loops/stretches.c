@@ -41,7 +41,7 @@ static double sweep(int n, const double *from, double *to)
 static void jacobi(int n, double *u, double *v, double tolerance)
 {
     int t;
-    for (t = 0; t < 300; t++) { // expect: "wavefront", vector
+    for (t = 0; t < 300; t++) { // expect: "wavefront", "time tiles", vector
         double change = sweep(n, u, v), *old = u;
         u = v;
         v = old;
