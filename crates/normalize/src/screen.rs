@@ -1,6 +1,7 @@
 //! Refuses a loop that holds what no rewrite removes, before anything is inlined. Where that lies
 //! on one side of a branch, it cuts the side off, for `error_paths` to decide.
 
+use crate::draft::rewrite;
 use crate::error_paths::{Cut, Cuts, marker};
 use crate::library::{self, OrderedCalls};
 use crate::summary::Summary;
@@ -10,6 +11,7 @@ use parac_analysis::liveness::is_label;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
 use parac_ir::{Candidate, FileId, Symbols, Unit, Unseen, Walk};
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The most statements in a region, with those of its callees.
 const MOST_STATEMENTS: usize = 2000;
@@ -49,10 +51,27 @@ pub fn check(
     let (callers, callees, summaries, kept, cuts) = Default::default();
     let mut screen =
         Screen { unit, file, ordered, callers, statements: 0, callees, summaries, kept, cuts };
+    let text = loops[0].span.start..loops[loops.len() - 1].span.end;
+    list_statics(symbols, &mut loops, text);
     screen.prepare(symbols, &mut loops);
     screen.block(&mut loops, Place::Outside)?;
     let Screen { callees, kept, cuts, .. } = screen;
     Ok(Screened { loops, callees, kept, cuts })
+}
+
+/// Reaches the `static` variables that some text declares by the entries after their declarations,
+/// since a region is called where their names do not hold.
+fn list_statics(symbols: &mut Symbols, block: &mut Block, text: Range<u32>) {
+    let mut ends = symbols.declaration_ends.clone();
+    ends.retain(|_, end| text.contains(end));
+    for (&object, &declaration_end) in &ends {
+        symbols[object].storage = Storage::Callees { declaration_end };
+    }
+    rewrite(block, &mut |stmt, out| {
+        let declares = matches!(&stmt.kind, StmtKind::Opaque(it) if it.mentions.is_empty())
+            && ends.values().any(|end| *end == stmt.span.end);
+        out.extend((!declares).then_some(stmt));
+    });
 }
 
 fn function_named<'a>(unit: &'a Unit, name: &str) -> Option<&'a Function> {
@@ -299,16 +318,14 @@ impl Screen<'_> {
         self.statements += 1;
         self.callers.push(&callee.name);
         let mut callee = callee.clone();
+        // Only the text that the region goes into can be made to tell where its statics are.
+        if callee.span.file == self.file {
+            list_statics(&mut callee.symbols, &mut callee.body, callee.span.start..callee.span.end);
+        }
         self.prepare(&mut callee.symbols, &mut callee.body);
         let screened = self.block(&mut callee.body, Place::Outside);
         self.callers.pop();
         screened?;
-        // Only the text that the region goes into can be made to tell where its statics are.
-        if callee.span.file == self.file {
-            for (&object, &declaration_end) in &callee.symbols.declaration_ends.clone() {
-                callee.symbols[object].storage = Storage::Callees { declaration_end };
-            }
-        }
         if names_static(&callee) {
             return Err(unmodelled("a function with a static variable that is out of reach"));
         }

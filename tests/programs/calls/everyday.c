@@ -77,6 +77,18 @@ void buffers(int n, double *x)
     }
 }
 
+void tables(int n, double *x)
+{
+    for (int i = 0; i < n; i++) { // expect: parallel
+        static const double weights[3] = {0.25, 0.5, 0.125};
+        x[i] = sin(x[i]) * weights[i % 3];
+    }
+    for (int i = 0; i < n; i++) { // expect: serial, "`last`"
+        static double last = 1;
+        x[i] = last = sin(last + x[i]);
+    }
+}
+
 static void bins(int n, const double *x, double *sums)
 {
     for (int i = 0; i < n * n; i++) // expect forced: parallel
@@ -106,6 +118,7 @@ int main(void)
         double *sums = calloc(n + 1, sizeof *sums);
         bins(n, x, sums);
         show("sums", sums, n * sizeof *sums);
+        tables(n, x);
         jumps(n, x);
         buffers(n, x);
         show("x", x, n * sizeof *x);
