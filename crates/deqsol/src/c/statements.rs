@@ -3,11 +3,12 @@
 //! A time loop runs in batches of steps, with checks and progress between them. So its own body
 //! is only sweeps, which the optimizer can tile in time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
 use super::Writer;
+use super::arrays::Fact;
 use super::assign::Sparing;
 use super::nest::Nest;
 use super::text::{harmless, quote};
@@ -16,6 +17,9 @@ use crate::expr::{Expr, Variable};
 use crate::program::{Action, Assignment, Item, Repeat, Statement};
 
 const LONGEST_BATCH: i64 = 256;
+
+/// The nests of one step.
+const MOST_TILED: usize = 5;
 
 impl<'a> Writer<'a> {
     pub(super) fn initialize(&mut self) {
@@ -112,6 +116,7 @@ impl<'a> Writer<'a> {
         let round = |writer: &mut Self| writer.round(repeat, &name, &step, span);
         let rehearsed = self.rehearse(round);
         let spoiled = self.spoiled_by(rehearsed.changed);
+        let is_tangled = self.is_tangled(&(&rehearsed.needed & &spoiled), &repeat.body);
         rehearsed.needed.difference(&spoiled).for_each(|&it| self.need(it));
         let lasting = &self.state.fresh - &spoiled;
         self.state.fresh = lasting.clone();
@@ -122,6 +127,9 @@ impl<'a> Writer<'a> {
                 "const long first = {name}.first, last = {name}.last;
                 for (long {step} = first; {step} <= last; {step}++) {{"
             ));
+            if is_tangled {
+                self.emit("show_progress(0, 0, 0);");
+            }
         }
         round(self);
         if is_batched {
@@ -135,6 +143,26 @@ impl<'a> Writer<'a> {
         }
         self.emit("}");
         (self.state.fresh, self.prepared) = (lasting, outer);
+    }
+
+    /// Whether a body that renews these facts is a poor prospect for time tiles, which would take
+    /// long to compile. Its steps then show progress one by one, and each nest is planned alone.
+    fn is_tangled(&self, renewed: &BTreeSet<Fact>, body: &[Statement]) -> bool {
+        let (mesh, reach) = (&self.program.mesh, self.program.reach);
+        let is_far = |fact: &Fact| match fact {
+            Fact::Ghosts(_, face) => {
+                reach > 1 || mesh.dimensions() > 2 || mesh.axes[face.axis].is_periodic
+            }
+            Fact::Values(_) => false,
+        };
+        let nests = |fact: &Fact| match *fact {
+            Fact::Values(array) if self.has_constant_values(array) => 0,
+            Fact::Values(array) => self.arrays[array].boundary.values().count().max(1),
+            Fact::Ghosts(..) => 1,
+        };
+        let targets = body.iter().flat_map(Statement::all).flat_map(Statement::targets);
+        let sweeps = targets.filter(|it| matches!(it, Variable::Field(_))).count();
+        renewed.iter().any(is_far) || sweeps + renewed.iter().map(nests).sum::<usize>() > MOST_TILED
     }
 
     fn round(&mut self, repeat: &'a Repeat, name: &str, step: &str, span: Span) {
