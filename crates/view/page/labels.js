@@ -2,7 +2,7 @@
 
 import { byId, colour } from "./dom.js";
 import { measures } from "./measures.js";
-import { allCost, allWork, isTask, nodes } from "./program.js";
+import { isTask } from "./program.js";
 import { state } from "./state.js";
 import { nameOf } from "./words.js";
 
@@ -37,19 +37,9 @@ function boxesAround({ x, y, radius }, width) {
   ].map(([x, y]) => ({ x, y, width, height: HEIGHT }));
 }
 
-/** For each node, its share of the work or of the accesses. */
-function importances() {
-  const costs = nodes.map(() => 0);
-  for (const { task, datum, cost } of measures.edges) {
-    costs[task] += cost / allCost;
-    costs[datum] += cost / allCost;
-  }
-  return costs.map((cost, id) => Math.max(cost, isTask(id) ? nodes[id].weight / allWork : 0));
-}
-
 /** @type {(pen: CanvasRenderingContext2D, sight: import("./picture.js").Sight) => void} */
 function label(pen, { spots, size, isLit, hovered }) {
-  const importance = importances();
+  const { importance } = measures;
   /** @param {Spot} spot */
   const rank = ({ id }) =>
     importance[id] + Number(isLit(id)) + Number(state.selected.has(id)) + (id === hovered ? 4 : 0);

@@ -18,7 +18,7 @@ function goWithoutPicture(why) {
 
 document.title = `${program.listing.title} · parac view`;
 byId("title").textContent = program.listing.title;
-byId("figures").textContent = `figures by ${program.listing.figures_from}`;
+byId("figures").textContent = `Figures come from ${program.listing.figures_from}.`;
 startClusters();
 startDetails();
 startSaving();

@@ -1,6 +1,6 @@
 // What follows from the state: the nodes and edges that are shown, and what the clusters cost.
 
-import { ids, isTask, leavesOf, nodes, parts, program, sum } from "./program.js";
+import { allCost, allWork, ids, isTask, leavesOf, nodes, parts, program, sum } from "./program.js";
 import { shownFor, state, watch } from "./state.js";
 
 /**
@@ -44,6 +44,16 @@ function edgesAmong(shown) {
   return [...edges.values()];
 }
 
+/** @param {Edge[]} edges Gives each node's share of the work or of the accesses. */
+function importances(edges) {
+  const costs = nodes.map(() => 0);
+  for (const { task, datum, cost } of edges) {
+    costs[task] += cost / allCost;
+    costs[datum] += cost / allCost;
+  }
+  return costs.map((cost, id) => Math.max(cost, isTask(id) ? nodes[id].weight / allWork : 0));
+}
+
 function measure() {
   const [shown, mixed] = [shownFor(), mixtures()];
   const edges = edgesAmong(shown);
@@ -59,6 +69,7 @@ function measure() {
     /** For each node, the one that holds most of it. */
     clusters: mixed.map((shares) => shares.indexOf(Math.max(...shares))),
     edges,
+    importance: importances(edges),
     work,
     bytes: loads(program.units.filter((id) => !isTask(id))),
     remote: sum(edges.map((it) => it.remote)),

@@ -5,8 +5,11 @@ import { colour } from "./dom.js";
 import { measures } from "./measures.js";
 import { radiusOf } from "./places.js";
 import { isTask, nodes } from "./program.js";
+import { state } from "./state.js";
 import { colourOf } from "./words.js";
 
+/** Below this share of the work and of the accesses, a node is dim. */
+const COLD = 0.001;
 const GROUND = new THREE.Color(colour("ground"));
 
 /** @type {(geometry: THREE.BufferGeometry, material: THREE.Material) => THREE.InstancedMesh} */
@@ -34,10 +37,9 @@ export function arrangeShapes({ places, camera, isLit }) {
   };
   for (const [id, place] of places) {
     matrix.compose(place, camera.quaternion, new THREE.Vector3().setScalar(radiusOf(id)));
-    const shade = new THREE.Color(colourOf(measures.clusters[id])).lerp(
-      GROUND,
-      isLit(id) ? 0 : 0.8,
-    );
+    const isCold = measures.importance[id] < COLD && !state.selected.has(id);
+    const shade = new THREE.Color(colourOf(measures.clusters[id]));
+    shade.lerp(GROUND, isLit(id) ? (isCold ? 0.78 : 0) : 0.88);
     add(isTask(id) ? spheres : rims, shade);
     if (!isTask(id)) add(faces, shade.lerp(GROUND, 0.86));
   }

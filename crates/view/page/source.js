@@ -60,7 +60,8 @@ function mark() {
     line.classList.remove("selected");
     line.style.borderLeftColor = "";
   }
-  for (const id of measures.visible.filter((id) => nodes[id].tag.file === picker.value)) {
+  const listed = measures.visible.filter((id) => nodes[id].tag.file === picker.value);
+  for (const id of listed.sort(heaviestFirst)) {
     const { line, lastLine } = nodes[id];
     for (const element of lines.slice(line - 1, isTask(id) ? lastLine : line)) {
       element.style.borderLeftColor ||= colourOf(measures.clusters[id]);

@@ -54,17 +54,6 @@ impl Data {
     }
 }
 
-impl Identity {
-    pub fn behind(holder: usize, mut address: &Expr) -> Self {
-        let mut offset = 0_i64;
-        while let ExprKind::Element { base, index, stride } = &address.kind {
-            let member = index.as_int().filter(|_| stride.as_int() == Some(1));
-            (offset, address) = (offset.saturating_add(member.unwrap_or(0)), base);
-        }
-        Self::Behind(holder, offset)
-    }
-}
-
 impl Found {
     /// A profile may be of a run with other sizes than the defaults, and rows add up.
     pub fn bytes(&self, is_profiled: bool) -> f64 {

@@ -20,6 +20,8 @@ pub(super) struct Likely {
     pub loops: Loops,
     /// For a pointer of unknown origin, the datum that stands for its memory.
     pub target: Option<usize>,
+    /// For a pointer, the offsets of the members on its way there.
+    pub offset: i64,
 }
 
 pub(super) fn bit(level: usize) -> Loops {
@@ -40,7 +42,8 @@ impl Likely {
     pub fn or(self, other: Self) -> Self {
         let is_guess = self.is_guess || other.is_guess || self.number != other.number;
         let (number, target) = (self.number.or(other.number), self.target.or(other.target));
-        Self { number, is_guess, target, ..Self::derived(&[self, other]) }
+        let offset = if self.target.is_some() { self.offset } else { other.offset };
+        Self { number, is_guess, target, offset, ..Self::derived(&[self, other]) }
     }
 
     pub fn combine(self, op: BinaryOp, other: Self, ty: Type) -> Self {

@@ -94,6 +94,24 @@ fn the_graph_follows_calls_across_files_and_a_profile() {
 }
 
 #[test]
+fn arrays_behind_a_struct_that_unseen_code_knows_stay_apart() {
+    let text = "#include <stdlib.h>
+        struct part { double *cells; };
+        struct whole { struct part first, second; void (*step)(struct part *); };
+        void unseen(struct whole *);
+        static void make(struct part *p, int n) { p->cells = calloc(n, 8); }
+        static void step(struct part *p) { for (int i = 1; i < 50; i++) p->cells[i] /= p->cells[i - 1]; }
+        int main(void) {
+            struct whole w = { .step = step };
+            unseen(&w); make(&w.first, 100); make(&w.second, 200);
+            w.step(&w.first);
+            w.step(&w.second);
+        }";
+    let graph = view(&Project::with(&[("a.c", text)]), "a.c -k 1");
+    assert_eq!([10, 11].map(|line| accesses(&graph, line)[0][1].clone()), [800, 1600]);
+}
+
+#[test]
 fn a_parallel_loop_that_no_cluster_can_hold_is_sliced_with_its_arrays() {
     let text = "double a[90000], b[90000], w[4];
         int main(void) { for (int i = 0; i < 90000; i++) a[i] = b[i] / w[1] + b[i] / w[2]; }";
@@ -134,7 +152,7 @@ fn saved_clusters_choose_processors_and_change_no_result() {
          PARAC_THREADS=3 PARAC_STATS=stats parac run climate.c | cmp expected",
     );
     let stats: Value = serde_json::from_str(&project.read("stats")).unwrap();
-    assert!(stats["parallel_regions"].as_u64() >= Some(40));
+    assert!(stats["jobs"].as_u64() >= Some(40));
 
     let edited =
         project.shell("sed -i 's/roots, n)/roots, n - 1)/' climate.c; parac explain climate.c");

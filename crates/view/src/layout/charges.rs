@@ -1,12 +1,16 @@
 //! The repulsion among all nodes, after Barnes and Hut: a distant box of them pushes as one.
 
 use super::Point;
+use std::array::from_fn;
 
 const LEAF_SIZE: usize = 8;
 /// A box is distant from a leaf beyond this many times the sum of their radii.
 const DISTANT: f64 = 1.1;
 /// Within this distance the near push grows faster, which leaves room for shapes and labels.
-const CONTACT: f64 = 10.0;
+const CONTACT: f32 = 10.0;
+
+/// A row for each axis, with a number for each body of a leaf.
+type Rows = [[f32; LEAF_SIZE]; 3];
 
 #[derive(Clone, Copy)]
 struct Body {
@@ -63,13 +67,20 @@ impl Charges {
         let is_leaf = |cell: &Cell| cell.bodies.len() <= LEAF_SIZE;
         for leaf in self.cells.iter().filter(|it| is_leaf(it)) {
             let own = &self.bodies[leaf.bodies.clone()];
-            let mut sums = [Point::default(); LEAF_SIZE];
+            // Single precision in whole rows, so that a leaf's bodies fill vector lanes.
+            let lanes = |axis| from_fn(|at| own[at % own.len()].place.0[axis] as f32);
+            let ([xs, ys, zs], mut sums): (Rows, Rows) = (from_fn(lanes), Rows::default());
+            let [near, far, softness] = [near, far, soft * soft].map(|it| it as f32);
             let mut push = |from: Point, charge: f64| {
-                for (sum, body) in sums.iter_mut().zip(own) {
-                    let away = body.place - from;
-                    let inverse = 1.0 / (away.square() + soft * soft).sqrt();
-                    let near = near * inverse * (1.0 + (CONTACT * inverse).powi(2));
-                    *sum = *sum + away * (charge * inverse * inverse * (near + far));
+                let ([x, y, z], charge) = (from.0.map(|it| it as f32), charge as f32);
+                for at in 0..LEAF_SIZE {
+                    let (x, y, z) = (xs[at] - x, ys[at] - y, zs[at] - z);
+                    let inverse = 1.0 / (x * x + y * y + z * z + softness).sqrt();
+                    let near = near * inverse * (1.0 + CONTACT * CONTACT * inverse * inverse);
+                    let strength = charge * inverse * inverse * (near + far);
+                    sums[0][at] += x * strength;
+                    sums[1][at] += y * strength;
+                    sums[2][at] += z * strength;
                 }
             };
             let mut at = 0;
@@ -87,7 +98,9 @@ impl Charges {
                 }
                 at = cell.next;
             }
-            own.iter().zip(sums).for_each(|(body, sum)| pushes[body.node] = sum);
+            for (at, body) in own.iter().enumerate() {
+                pushes[body.node] = Point(sums.map(|row| row[at].into()));
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::graph::likely::Likely;
 use crate::graph::{TaskKind, plain};
 use crate::origins::Chain;
 use crate::statements::Library;
-use parac_ir::{AccessKind, BinaryOp, Callee, Expr, Function, Type};
+use parac_ir::{AccessKind, BinaryOp, Callee, Expr, Function, Stmt, StmtKind, Type, Walk};
 
 /// A function is entered again only until it has been this often, or the tour has this many steps.
 const MOST_ENTRIES: usize = 256;
@@ -54,7 +54,9 @@ impl<'a> Tour<'a> {
         (arguments, values): Arguments,
     ) -> Likely {
         let targets = match callee {
-            Callee::Function(name) if name == Callee::THROUGH_POINTER => self.targets(arguments),
+            Callee::Function(name) if name == Callee::THROUGH_POINTER => {
+                self.targets(arguments, expr.ty)
+            }
             Callee::Function(name) => Vec::from_iter(self.numbers.get(&name[..]).copied()),
             _ => Vec::new(),
         };
@@ -87,11 +89,16 @@ impl<'a> Tour<'a> {
         result
     }
 
-    /// The functions whose address is taken and that these arguments fit. The pointer comes last.
-    fn targets(&self, arguments: &[Expr]) -> Vec<usize> {
+    /// The functions whose address is taken and whose type fits. The pointer is the last argument.
+    fn targets(&self, arguments: &[Expr], result: Type) -> Vec<usize> {
         let fits = |function: &Function| {
             let parameters = function.parameters.iter().map(|it| function.symbols[*it].ty);
+            let differs =
+                |it: &Stmt| matches!(&it.kind, StmtKind::Return(Some(it)) if it.ty != result);
+            let gives = |it: &Stmt| matches!(it.kind, StmtKind::Return(Some(_)));
             parameters.chain([Type::PTR]).eq(arguments.iter().map(|it| it.ty))
+                && !function.body.any_stmt(differs)
+                && (result == Type::VOID || function.body.any_stmt(gives))
         };
         let unit = self.program.unit;
         let exposed = unit.exposed.iter().filter_map(|it| self.numbers.get(&it[..]).copied());

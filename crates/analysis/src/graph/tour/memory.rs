@@ -110,7 +110,7 @@ impl<'a> Tour<'a> {
     }
 
     fn behind(&mut self, call: &Call, (address, likely): Address) -> Option<Identity> {
-        Some(Identity::behind(*self.data_at(call, address, likely).first()?, address))
+        Some(Identity::Behind(*self.data_at(call, address, likely).first()?, likely.offset))
     }
 
     pub(super) fn store(&mut self, call: &Call, address: Address, (ty, value): (Type, Likely)) {

@@ -314,8 +314,10 @@ impl<'a> Tour<'a> {
             ExprKind::Float(bits) => Likely::exactly(f64::from_bits(*bits)),
             ExprKind::Var(var) => call.values.get(var).copied().unwrap_or_default(),
             ExprKind::Address(object) => self.object(call, expr, *object),
-            ExprKind::Element { .. } => {
-                Likely { target: values[0].target, ..Likely::derived(&values) }
+            ExprKind::Element { index, stride, .. } => {
+                let member = index.as_int().filter(|_| stride.as_int() == Some(1));
+                let offset = values[0].offset.saturating_add(member.unwrap_or(0));
+                Likely { target: values[0].target, offset, ..Likely::derived(&values) }
             }
             ExprKind::Load(address) => self.load(call, expr, (address, values[0])),
             ExprKind::Cast(_) => values[0].cast(expr.ty),
