@@ -12,6 +12,9 @@ use parac_isl::{Set, Term};
 use parac_rules::{Grain, Order, Plan, Schedule};
 use std::collections::BTreeMap;
 
+/// isl takes minutes to scan the time tiles of a share with more.
+const MOST_IN_A_ROUND: usize = 3;
+
 pub struct Division<'a> {
     pub(crate) model: &'a Model,
     pub statements: Vec<StmtId>,
@@ -217,6 +220,7 @@ impl<'a, 'p> Search<'a, 'p> {
 
     fn rounds(&self, row: &Row) -> Option<Division<'a>> {
         let model = self.model;
+        (self.statements.len() <= MOST_IN_A_ROUND).then_some(())?;
         let time = *shared_counters(model, &self.statements).first()?;
         // An instance that two ranks run would count twice.
         let is_repeatable = |&id: &StmtId| !model.reduces(id) && !row.0[&id].to_expr().reads(time);

@@ -8,6 +8,10 @@ use parac_ir::spread::Hindrance;
 use parac_ir::{Callee, Effect, Expr, ExprKind, Stmt, StmtKind, Type, Walk};
 
 pub(crate) fn check(model: &Model, statements: &[StmtId]) -> Result<(), Hindrance> {
+    // The model of a trial leaves out the dependences that it tests as it runs.
+    if model.trial.is_some() {
+        return Err(Hindrance::OnTrial);
+    }
     if model.failed.is_some() {
         return Err(Hindrance::MayBeUndone);
     }

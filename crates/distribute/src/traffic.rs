@@ -90,7 +90,8 @@ impl Division<'_> {
         let highest = bytes.terms().filter(|it| it.0.len() == bytes.degree());
         let terms: Vec<_> = highest
             .map(|(atoms, factor)| {
-                atoms.iter().fold(factor.to_string(), |text, it| format!("{text}*{}", name(it)))
+                let factor = (factor != 1 || atoms.is_empty()).then(|| factor.to_string());
+                Vec::from_iter(factor.into_iter().chain(atoms.iter().map(name))).join("*")
             })
             .collect();
         let hedge = if terms.len() < bytes.terms().count() { "about " } else { "" };

@@ -136,6 +136,7 @@ pub enum Hindrance {
     Tallies,
     ReorderedSums,
     MayBeUndone,
+    OnTrial,
 }
 
 impl Display for Distribution {
@@ -172,6 +173,7 @@ impl Display for Hindrance {
             Self::Addresses => write!(f, "it stores or compares addresses"),
             Self::Tallies => write!(f, "it gathers into a table at places that the data chooses"),
             Self::ReorderedSums => write!(f, "its sums would depend on the number of ranks"),
+            Self::OnTrial => write!(f, "only running its iterations shows which depend on others"),
             Self::MayBeUndone => write!(f, "it may end early, and then has to be undone"),
         }
     }

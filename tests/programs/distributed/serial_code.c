@@ -34,6 +34,18 @@ static void *show(void *array)
     return 0;
 }
 
+// Only its loads could overlap, on trial. Each step needs the one before.
+static unsigned long chained(const unsigned char *p, size_t length)
+{
+    unsigned long hash = 1, word;
+    for (; length >= 8; p += 8, length -= 8) { // expect on ranks: not distributed
+        memcpy(&word, p, 8);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
+        hash ^= hash >> 32;
+    }
+    return hash;
+}
+
 static void on_signal(int number)
 {
     show(b);
@@ -90,6 +102,7 @@ int main(void)
         step(a, b);
         show(a);
     }
+    printf("%lx\n", chained((void *)a, BYTES));
     through_files();
     through_the_allocator();
 

@@ -15,7 +15,7 @@ use parac_analysis::band::Row;
 use parac_analysis::model::StmtId;
 use parac_distribute::{Division, Stage};
 use parac_ir::spread::{Distribution, Hindrance, Partial, Share, Spread};
-use parac_ir::{Block, Expr, Obstacle, Region, Stmt, StmtKind, Technique, Walk};
+use parac_ir::{Block, Expr, Obstacle, Region, Scalar, Stmt, StmtKind, Technique, Walk};
 use parac_rules::{Grain, Plan, Schedule};
 
 /// With fewer cycles than this, no rank is worth a message.
@@ -29,6 +29,12 @@ fn hoards_sweeps(region: &Region, stage: &Stage) -> bool {
     let is_in_time = |plan: &Plan| matches!(plan, Plan::Tiles(it) if it.axes[0].grain == Grain::Time && plan.kernels().is_empty());
     (*hindrance == Hindrance::Dependences || region.stretch.is_some())
         && stage.parts.iter().any(|it| it.any(&is_in_time))
+}
+
+/// A share takes each pointer that it loads for one of the host's.
+fn shares_addresses(stmt: &Stmt) -> bool {
+    let stores_one = |it: &Stmt| matches!(&it.kind, StmtKind::Store { value, .. } if value.ty.scalar == Scalar::Ptr);
+    matches!(&stmt.kind, StmtKind::Spread(it) if it.body.any_stmt(stores_one))
 }
 
 impl Lowering<'_> {
@@ -70,6 +76,9 @@ impl Lowering<'_> {
                 }
                 _ => self.parts(&stage.parts, &whole),
             });
+        }
+        if block.any_stmt(shares_addresses) {
+            return Err(Obstacle::Internal("a share keeps its rank's addresses in memory".into()));
         }
         Ok(block)
     }
