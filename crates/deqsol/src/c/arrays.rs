@@ -12,7 +12,7 @@ use super::text::{harmless, identifier};
 use crate::boundary::{Boundary, Place, Rule};
 use crate::expr::{Expr, ONE, Variable, ZERO};
 use crate::mesh::Face;
-use crate::program::{Action, Program, Statement};
+use crate::program::{Action, Field, Program, Statement};
 
 /// Ghosts that are extrapolated from more nodes than this make waves grow.
 const FARTHEST_STABLE: i64 = 5;
@@ -76,7 +76,7 @@ pub fn of_fields(program: &Program) -> Vec<Array> {
         .flat_map(Statement::all)
         .filter(|it| matches!(it.action, Action::Repeat(_)));
     let stepped = BTreeSet::from_iter(loops.flat_map(Statement::all).flat_map(Statement::targets));
-    let array = |(number, field): (usize, &crate::program::Field)| {
+    let array = |(number, field): (usize, &Field)| {
         let most =
             if stepped.contains(&Variable::Field(number)) { FARTHEST_STABLE } else { i64::MAX };
         let farthest = most.min(program.order as i64 + 1);

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::nest::Nest;
-use super::text::C;
+use super::text::{C, harmless};
 use crate::expr::{Expr, ONE, ZERO};
 use crate::mesh::{Face, Side};
 use crate::stencil::Ghost;
@@ -59,7 +59,7 @@ impl Writer<'_> {
         } else {
             self.continue_outward(array, face, &mut nest);
         }
-        let place = super::text::harmless(mesh.describe(face).as_bytes());
+        let place = harmless(mesh.describe(face).as_bytes());
         self.emit(format!("// The ghosts of {} at {place}.\n{}", self.title(array), nest.loops()));
     }
 

@@ -2,6 +2,7 @@
 //! nest or a few, in `main`.
 
 mod arrays;
+mod assembly;
 mod assign;
 mod differences;
 mod edges;

@@ -57,7 +57,7 @@ fn varies(term: &Term, fields: &BTreeSet<&str>, is_declared: &impl Fn(&str) -> b
     let any = |terms: &[Term]| terms.iter().any(|it| varies(it, fields, is_declared));
     match &term.form {
         Form::Number(_) => false,
-        Form::Name(name) => fields.contains(name.as_str()),
+        Form::Name(name) => fields.contains(name.as_str()) || name.eq_ignore_ascii_case("all"),
         Form::Apply(_, operands) => any(operands),
         Form::Call(callee, arguments) => callee.name().is_some_and(|name| {
             let is_point = is_declared(name) && fields.contains(name);

@@ -20,18 +20,20 @@ static void hide_progress(void)
 }
 
 //: show_progress
+static int has_terminal;
+
 // Once a second, if the run is long and on a terminal. A solve gives its line, or else that is 0.
 static void show_progress(int line, long iteration, double residual)
 {
     static time_t due;
+    if (!has_terminal)
+        return;
     const time_t now = time(NULL);
     if (due == 0)
         due = now + 2;
     if (now < due)
         return;
     due = now + 1;
-    if (!isatty(STDERR_FILENO))
-        return;
     fflush(stdout);
     hide_progress();
     is_progress_shown = 1;
@@ -45,6 +47,8 @@ static void show_progress(int line, long iteration, double residual)
     if (line)
         fprintf(stderr, "%sline %d: iteration %ld, residual %.1e", loop ? "; " : "", line, iteration, residual);
 }
+//: set_up
+has_terminal = isatty(STDERR_FILENO);
 
 //: fail
 static _Noreturn void fail(int line, const char *help, const char *format, ...)

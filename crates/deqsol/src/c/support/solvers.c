@@ -192,7 +192,8 @@ static int solve_floating(struct search *search)
         const double least = fabs(inner(residual, free_nodes)) * sqrt(inner(free_nodes, free_nodes)) / volume;
         if (least > fmax(search->goal, search->enough * search->right))
             fail(equation->line, "give a value somewhere, or make the sources and the flow through the boundary add up to zero", "the SOLVE for %s is singular and has no solution: its residual stays at %.3g of the right side", equation->unknown, least / search->right);
-        search->goal = fmax(search->goal, 2 * least);
+        if (search->enough > 0)
+            search->goal = fmax(search->goal, 2 * least);
     }
     converge(search, "is singular");
     update(search->unknown, -dot(search->unknown, free_nodes«, $x_shares») / volume, free_nodes, 1);
