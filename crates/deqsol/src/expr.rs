@@ -196,6 +196,9 @@ impl Expr {
         if let Some(value) = numbers.and_then(|it| operation.evaluate(&it)) {
             return Self::Number(value);
         }
+        if let (Negate, [Self::Apply(Negate, inner)]) = (operation, &mut operands[..]) {
+            return inner.swap_remove(0);
+        }
         let kept = match (operation, operands[0].number(), operands.get(1).and_then(Self::number)) {
             (Multiply | And, Some(0.0), _) | (Multiply | And, _, Some(0.0)) => return ZERO,
             (Divide, Some(0.0), _) => return ZERO,

@@ -98,7 +98,7 @@ impl<'a> Writer<'a> {
         let real = if *precision == Precision::Single { "float" } else { "double" };
         let sizes = mesh.axes[1..].iter().map(|it| format!("[{}]", it.intervals + 1 + 2 * reach));
         self.emit(format!("// Translated by parac from {}.", harmless(file)));
-        for header in ["float", "math", "stdarg", "stdio", "stdlib", "time", "unistd"] {
+        for header in ["math", "stdarg", "stdio", "stdlib", "time", "unistd"] {
             self.emit(format!("#include <{header}.h>"));
         }
         self.emit(format!(

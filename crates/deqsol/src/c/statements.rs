@@ -223,7 +223,7 @@ impl<'a> Writer<'a> {
 
     fn check_number(&mut self, value: &str, title: &[u8], step: &str) {
         self.emit(format!(
-            "if (!(fabs({value}) <= DBL_MAX))\nnot_finite({}, {}, {step});",
+            "if (!(fabs({value}) <= LARGEST))\nnot_finite({}, {}, {step});",
             self.line(),
             quote(title)
         ));

@@ -96,6 +96,10 @@ static _Noreturn void not_finite(int line, const char *what, long step)
 // Each step is checked while this lasts: at the start, and when values grow huge.
 static double careful_updates = 1 << 23;
 
+//: LARGEST
+// gcc spells DBL_MAX as a long double, which would keep a time loop out of tiles.
+#define LARGEST 1.7976931348623157e308
+
 //: ENDLESS
 #define ENDLESS (1L << 62)
 

@@ -106,7 +106,7 @@ static void solve(const struct equation *equation, layer *unknown, double tolera
         equation->residual(residual);
         search.right = search.left = length(residual);
     }
-    if (!(search.right + search.left <= DBL_MAX))
+    if (!(search.right + search.left <= LARGEST))
         not_finite(equation->line, "a term of the equation", 0);
     search.goal = fmax(tolerance * search.right, $tiny);
     if (equation->coarsen)
