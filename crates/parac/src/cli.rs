@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, ValueEnum};
 use parac_translate::Target;
 
-use crate::commands::{advise, cc, explain, fc, profile, run, translate, verify};
+use crate::commands::{advise, cc, explain, fc, profile, run, translate, verify, view};
 use crate::{fortran, installed};
 
 const SETTINGS: &str = "\
@@ -130,6 +130,19 @@ enum Cli {
         output: Option<PathBuf>,
     },
 
+    /// See the tasks and data of a program in 3D, and choose their clusters
+    ///
+    /// Writes one HTML file that needs no network, and opens it if there is a display. The page's
+    /// Save button downloads the clusters, and --save writes them into parac.toml.
+    #[command(override_usage = "parac view FILE... [FLAGS] [-o PAGE.html] [-k CLUSTERS] [--json]")]
+    #[command(after_help = SETTINGS)]
+    View {
+        #[command(flatten)]
+        build: Build,
+        #[command(flatten)]
+        options: view::Options,
+    },
+
     /// Print where <parac.h> or the runtime is, for other compilers
     ///
     /// For example `c++ -I"$(parac path include)" main.cpp "$(parac path runtime)"`.
@@ -194,6 +207,7 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
         Cli::Advise { build, options } => {
             advise::advise(build.split().0, build.split().1, &options)
         }
+        Cli::View { build, options } => view::view(build.split().0, &options),
         Cli::Verify { build } => verify::verify(build.split().0, build.split().1),
         Cli::Translate { build, to, output } => {
             let target = match to {

@@ -8,6 +8,7 @@ pub mod profile;
 pub mod run;
 pub mod translate;
 pub mod verify;
+pub mod view;
 
 use std::ffi::OsString;
 use std::process::ExitStatus;

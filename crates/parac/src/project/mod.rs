@@ -30,6 +30,7 @@ use record::Recipe;
 use revision::{Member, Revision};
 use trace::{Declined, Place, Trace};
 
+pub use merge::{Merged, Part};
 pub use record::Record;
 
 /// Improves on a link that has succeeded, and leaves its report in the output. `reports` are those
