@@ -155,11 +155,13 @@ enum Installed {
     Include,
     /// The object file to link with
     Runtime,
+    /// The object file for equations that WRITE or READ
+    Formats,
 }
 
 #[derive(Args)]
 struct Build {
-    /// C, PARAC or Fortran files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
+    /// C, PARAC, Fortran or .deq files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
     /// -ffp-contract=off and before -lm
     #[arg(value_name = "FILE|FLAG", required = true)]
     words: Vec<OsString>,
@@ -193,6 +195,7 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
             let path = match what {
                 Installed::Include => installed::include_folder()?,
                 Installed::Runtime => installed::runtime_object()?,
+                Installed::Formats => crate::equations::formats_object()?,
             };
             io::stdout().write_all(&[path.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
             Ok(0)

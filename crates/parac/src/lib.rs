@@ -11,6 +11,7 @@ mod concurrently;
 mod containment;
 mod database;
 mod elf;
+mod equations;
 mod flags;
 mod fortran;
 mod installed;

@@ -15,6 +15,7 @@ use parac_ir::{Obstacle, Verdict};
 
 use crate::backend::{BackEnd, Compiler, words};
 use crate::containment::contain;
+use crate::equations::{self, Equations};
 use crate::flags::{CommandLine, Goal, Input, Role, table};
 use crate::installed::digest;
 use crate::pipeline::{self, Compiled, Failure};
@@ -32,6 +33,8 @@ pub struct Session {
     pub line: CommandLine,
     pub back_end: BackEnd,
     pub sources: Vec<Source>,
+    /// The `.deq` files, whose translations are among the sources.
+    pub equations: Vec<Equations>,
     /// Whether PARAC is only lowered, and no loop is transformed.
     pub is_reference: bool,
     pub saved: advice::Saved,
@@ -53,6 +56,7 @@ impl Session {
         if line.inputs().any(Input::is_stdin) {
             back_end.keep_stdin()?;
         }
+        let equations = equations::substitute(&back_end, &mut line)?;
         let source = |(position, input)| Source::of(input, position, back_end.stdin());
         let sources: Vec<Source> = line.inputs().enumerate().filter_map(source).collect();
         // Warnings about parac's own text help nobody, and would fail under `-Werror`.
@@ -62,7 +66,8 @@ impl Session {
         }
         let saved = advice::Saved::load(&sources)?;
         let (target, mpi) = Default::default();
-        let mut session = Self { line, back_end, sources, is_reference: false, saved, target, mpi };
+        let mut session =
+            Self { line, back_end, sources, equations, is_reference: false, saved, target, mpi };
         language::substitute(&mut session)?;
         Ok(session)
     }

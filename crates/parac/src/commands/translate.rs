@@ -31,6 +31,10 @@ pub fn translate(typed: &[OsString], target: Option<Target>, output: Option<&Pat
     if output.and_then(identity) == identity(&source.file) {
         bail!("{}: the output would overwrite the input", source.name().display());
     }
+    for equations in &session.equations {
+        equations.protect_from(output)?;
+        target.map(|_| equations.unmark()).transpose()?;
+    }
     let text = match (target, source.author) {
         (Some(Target::Parac), _) if source.program.is_some() => fs::read(&source.file)?,
         (Some(target), _) => marked(&session, source, target)?,
@@ -45,14 +49,16 @@ pub fn translate(typed: &[OsString], target: Option<Target>, output: Option<&Pat
 }
 
 fn marked(session: &Session, source: &Source, target: Target) -> Result<Vec<u8>> {
-    let name = source.name().display();
+    let name = session.equations.first().map_or(source.name(), |it| &it.file).display();
     let translation =
         language::translate(session, source, target).with_context(|| name.to_string())?;
     for (at, place) in translation.places.iter().enumerate() {
         if let Verdict::Skipped(reason) = &place.verdict {
             let what =
                 if at < translation.loops { "this loop stays" } else { "these statements stay" };
-            eprintln!("{}:{}: note: {what} serial: {reason}", place.file, place.line);
+            let origin = session.equations.first().map(|it| it.origin(place.line));
+            let origin = origin.unwrap_or(format!("{}:{}", place.file, place.line));
+            eprintln!("{origin}: note: {what} serial: {reason}");
         }
     }
     if translation.places.iter().all(|it| it.edits().is_empty()) {

@@ -9,6 +9,7 @@ mod knowledge;
 mod language;
 mod projects;
 mod verify;
+mod view;
 
 use std::fs;
 use std::path::{Path, PathBuf};
