@@ -4,6 +4,7 @@ mod advice;
 mod builds;
 mod cc;
 mod commands;
+mod equations;
 mod goals;
 mod knowledge;
 mod language;
