@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { RUNS = 9, REPEATS = 50000 };
+enum { RUNS = 9, REPEATS = 50000, HALO = 512 };
 
 static double now(void) {
     struct timespec time;

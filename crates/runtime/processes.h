@@ -53,6 +53,38 @@ static __inline__ __attribute__((__always_inline__, __unused__)) void __parac_sh
    wait grows long, it naps. The count is a local variable, set to 0 before each run of the loop. */
 void __parac_spin_3(unsigned *__parac_turns, const char *, int);
 
+/* -fparac-mpi. A process or a goal that may run on another rank has a plan in the section
+   "parac_plans", which lists the variables that it shares. None of them holds a pointer. A steady one
+   does not change while it runs. A copied one is its own, in a block from malloc. */
+enum { __parac_copied, __parac_steady, __parac_read, __parac_written };
+struct __parac_datum {
+    /* If this is null, the variable's address is in one slot of the process's environment, and `bytes`
+       is the slot that has its size. */
+    const volatile void *global;
+    long bytes, slot, use;
+    /* A byte for each word, with a bit for each byte that continues a number. It repeats after
+       `period` words, and is 0 from `length` on. */
+    const char *glue;
+    long length, period;
+};
+struct __parac_plan {
+    void (*body)(void *);
+    const struct __parac_datum *data;
+    long count;
+    /* A goal's arguments start with its function and, if it has a result, that one's address. */
+    long call_bytes, result_bytes;
+    /* Whether it uses its processor's mailbox, barrier or interrupts. */
+    long is_attached;
+};
+/* Right after begin: puts processor k on rank k modulo their number. Only the pinned processors, which
+   stay on the host, may get processes with other bodies than these. */
+void __parac_place_on_ranks_3(void (*const *__parac_bodies)(void *), long __parac_count, const long *__parac_pinned,
+                      long __parac_pins);
+/* Unless its low two bits are 0, a load or store of a common word must call await, and look again if
+   that returns 1. So must a load during which it has changed. */
+extern unsigned __parac_gate_3;
+int __parac_await_gate_3(void) __attribute__((__cold__));
+
 /* -fparac-check. A constructor of each checked file calls checks_on, which reads PARAC_CHECK and
    turns on the runtime's own check, for messages never received. */
 void __parac_checks_on_3(void);

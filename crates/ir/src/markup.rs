@@ -35,6 +35,23 @@ pub struct Markup {
     pub function_names: Vec<Bytes>,
     /// The structs and unions that the variables lead to.
     pub records: Vec<Vec<Member>>,
+    /// Each name of a function other than as the callee of a call.
+    pub function_values: Vec<Call>,
+    pub ties: Vec<(u32, Tie)>,
+    /// The keywords of the spawns with an argument or a result that holds a pointer.
+    pub spawns_with_pointers: Vec<u32>,
+}
+
+/// Code that may reach memory in a way that its accesses do not show, or that needs it to be shared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tie {
+    /// A conversion or a union that makes a pointer of other data, or other data of a pointer.
+    Disguise,
+    Assembly,
+    Atomic,
+    /// A variable's `cleanup` attribute.
+    Cleanup,
+    Unparsed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +66,9 @@ pub struct Variable {
     pub class: Class,
     pub layout: Layout,
     pub is_common: bool,
+    pub is_const: bool,
+    /// Whether its bytes mean the same in another process: no pointer, and nothing atomic.
+    pub is_plain: bool,
     pub is_volatile: bool,
     pub is_thread_local: bool,
 }

@@ -1,7 +1,7 @@
 //! What the memory model asks of one PARAC file. The analysis decides it, and emit spells it.
 
 use crate::clauses::Ownership;
-use crate::markup::{Bytes, VariableId};
+use crate::markup::{Bytes, Tie, VariableId};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,87 @@ pub struct Sharing {
     pub joined: BTreeMap<u32, Bytes>,
     /// The functions that spawn and wait for nothing but those goals, by name.
     pub never_waiting: BTreeSet<String>,
+    /// Only in a build for ranks.
+    pub residences: Option<Residences>,
+}
+
+/// Where processes and goals can run. Each is listed by the offset of its keyword.
+#[derive(Clone, Debug, Default)]
+pub struct Residences {
+    pub travellers: BTreeMap<u32, Result<Luggage, Anchor>>,
+    /// For each `parallel` that is spread over the ranks, the processors that stay on the host.
+    pub spread: BTreeMap<u32, Vec<Bytes>>,
+}
+
+/// What a process or a goal needs on another rank.
+#[derive(Clone, Debug, Default)]
+pub struct Luggage {
+    pub variables: BTreeMap<VariableId, Shared>,
+    /// Whether it uses its processor's mailbox, barrier or interrupts.
+    pub is_attached: bool,
+    /// The text that it may run.
+    pub texts: Vec<Bytes>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Shared {
+    pub usage: Usage,
+    pub glue: Glue,
+}
+
+/// Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    /// It does not change while the process lives.
+    #[default]
+    Steady,
+    Read,
+    Written,
+}
+
+/// Which of a variable's bytes form one number: for each word, those that continue the one before.
+#[derive(Clone, Debug, Default)]
+pub struct Glue {
+    /// Those that are missing are 0.
+    pub words: Vec<u8>,
+    /// In words.
+    pub period: i64,
+}
+
+/// Why a process or a goal cannot go to another rank, and where the text shows it.
+#[derive(Clone, Debug)]
+pub struct Anchor {
+    pub at: u32,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    Spins,
+    Tie(Tie),
+    /// Its name is empty for a call through a pointer.
+    Call(String),
+    Variable(String, Flaw),
+    PointerArgument,
+    /// It creates a process that cannot leave.
+    Creates,
+    /// A process of its `parallel` cannot leave, and may be on any processor.
+    Neighbour,
+    InheritedHandler,
+    /// Its `parallel` is opened by a process.
+    Nested,
+    Locale,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Flaw {
+    Pointer,
+    Volatile,
+    ThreadLocal,
+    Static,
+    UnknownSize,
+    /// It is written, and too large a record to tell its numbers apart.
+    Irregular,
 }
 
 #[derive(Clone, Debug, Default)]

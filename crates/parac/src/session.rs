@@ -188,8 +188,8 @@ impl Session {
 
     fn rewritten(&self, source: &Source) -> Result<(Option<Vec<u8>>, Option<Record>)> {
         if let Some(program) = &source.program {
-            let Compiled { c, sites } = language::compile(self, program)?;
-            return Ok((c, Some(Record::of_sites(&sites))));
+            let (c, record) = language::record(self, program)?;
+            return Ok((c, Some(record)));
         }
         let text = self.preprocess(source)?;
         Ok(match source.author {

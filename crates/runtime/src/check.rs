@@ -1,10 +1,13 @@
 //! What a failed check of `-fparac-check` does: `PARAC_CHECK` gives a mode for each severity.
 
+use crate::distant::coherence;
 use crate::environment::{complain, setting};
-use crate::failure::{fail, has_failed, leave_during_exit};
+use crate::failure::{STATUS, fail, has_failed, leave_during_exit};
 use crate::pool::task::Task;
 use crate::protocol::identity::{Site, Text, Who};
 use crate::protocol::spin::Spin;
+use crate::ranks::ending::{self, Fate};
+use crate::ranks::{self, Arrival, HOST, Message, image, output};
 use crate::sanitizer;
 use arrayvec::ArrayVec;
 use core::fmt::{self, Display, Formatter};
@@ -58,6 +61,7 @@ struct Report {
     failure: Failure,
     severity: Severity,
     site: Site,
+    rank: u32,
 }
 
 struct Summary {
@@ -70,6 +74,7 @@ struct Summary {
 static SETTINGS: AtomicI64 = AtomicI64::new(0);
 const ON: i64 = 1 << 16;
 static SUMMARY: Spin<Summary> = Spin::new(Summary { places: ArrayVec::new_const(), total: 0 });
+static AN_ELEMENT_HAS_FAILED: AtomicBool = AtomicBool::new(false);
 static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 pub fn is_on() -> bool {
@@ -106,10 +111,21 @@ pub fn culprit() -> Who {
     Task::acting().map_or(Who::Main, |caller| caller.owner.who)
 }
 
+fn mode_for(severity: Severity) -> Mode {
+    MODES[usize::from(SETTINGS.load(Relaxed).to_le_bytes()[severity as usize])].1
+}
+
 pub fn report(failure: Failure, severity: Severity, site: Site) {
     turn_on();
-    let report = Report { failure, severity, site };
-    match MODES[usize::from(SETTINGS.load(Relaxed).to_le_bytes()[severity as usize])].1 {
+    let report = Report { failure, severity, site, rank: HOST };
+    match mode_for(severity) {
+        Mode::Stop if ranks::is_element() && ending::must_abandon() => {
+            ranks::send(HOST, report, &[])
+        }
+        Mode::Count if ranks::is_element() => {
+            ranks::send(HOST, report, &[]);
+            coherence::note_errand();
+        }
         Mode::Stop if IS_EXITING.load(Relaxed) => {
             complain(format_args!("{report}"));
             summarize();
@@ -121,10 +137,40 @@ pub fn report(failure: Failure, severity: Severity, site: Site) {
     }
 }
 
+/// An element's report, which it could not end the run for, or which is only counted.
+impl Message for Report {
+    fn arrive(mut self, arrival: Arrival) {
+        (self.site, self.rank) = (arrival.site(self.site), arrival.from);
+        if let Failure::InCode { what, who, .. } = &mut self.failure {
+            (*what, *who) = (image::text_from(arrival.from, *what), arrival.who(*who));
+        }
+        turn_on();
+        match mode_for(self.severity) {
+            Mode::Stop if AN_ELEMENT_HAS_FAILED.swap(true, Relaxed) => {}
+            Mode::Stop => {
+                output::complain_for(self.rank, format_args!("{self}"));
+                Fate::Exit(STATUS).decree();
+            }
+            Mode::Count | Mode::Ignore => SUMMARY.lock().add(self),
+        }
+    }
+}
+
+/// Does not return if such a report is ending the run.
+pub fn heed_elements() {
+    if AN_ELEMENT_HAS_FAILED.load(Relaxed) {
+        ending::stand_back();
+    }
+}
+
 /// At exit: makes the last checks, and sums up what was counted.
 pub fn conclude(last_checks: impl FnOnce()) {
     if is_on() {
         IS_EXITING.store(true, Relaxed);
+        if AN_ELEMENT_HAS_FAILED.load(Relaxed) {
+            summarize();
+            leave_during_exit();
+        }
         if !has_failed() {
             last_checks();
         }
@@ -137,9 +183,13 @@ fn summarize() {
     let total = summary.total;
     sanitizer::unseen(|| summary.places.sort_unstable_by_key(|(report, _)| report.place()));
     for (report, count) in &summary.places {
+        let rank = fmt::from_fn(|out| match report.rank {
+            HOST => Ok(()),
+            rank => write!(out, "rank {rank}: "),
+        });
         match count {
-            1 => complain(format_args!("{report} (1 time)")),
-            _ => complain(format_args!("{report} (the first of {count} times)")),
+            1 => complain(format_args!("{rank}{report} (1 time)")),
+            _ => complain(format_args!("{rank}{report} (the first of {count} times)")),
         }
     }
     match total - summary.places.iter().map(|(_, count)| count).sum::<u64>() {

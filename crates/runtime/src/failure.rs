@@ -7,7 +7,7 @@ use core::fmt;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-const STATUS: i32 = 1;
+pub const STATUS: i32 = 1;
 
 /// The thread that is ending the run, or 0.
 static REPORTER: AtomicU32 = AtomicU32::new(0);

@@ -32,6 +32,10 @@ mod processor {
             Self { mxcsr: current.mxcsr | x87_flags(), ..current }
         }
 
+        pub fn without_flags(self) -> Self {
+            Self { mxcsr: self.mxcsr & !EXCEPTIONS, ..self }
+        }
+
         pub fn traps(self) -> bool {
             (self.mxcsr >> 7) & u32::from(self.x87_control) & EXCEPTIONS != EXCEPTIONS
         }
@@ -108,6 +112,10 @@ mod processor {
 
         pub fn with_all_flags() -> Self {
             Self::current()
+        }
+
+        pub fn without_flags(self) -> Self {
+            Self { status: self.status & !EXCEPTIONS, ..self }
         }
 
         pub fn traps(self) -> bool {

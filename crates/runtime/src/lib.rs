@@ -22,6 +22,7 @@ mod cgroup;
 mod check;
 mod critical_path;
 mod disjoint;
+mod distant;
 mod environment;
 mod errno;
 mod failure;

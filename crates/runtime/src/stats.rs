@@ -18,7 +18,6 @@ use rustix::io::Errno;
 
 const PATH_MAX: usize = libc::PATH_MAX as usize;
 
-#[allow(dead_code, reason = "the layers above are still to come")]
 pub enum Event {
     ParallelRegion,
     GuardPassed,

@@ -126,6 +126,15 @@ impl<'a> Effects<'a> {
             || self.parameter_of(access).is_some_and(|it| self.writers.contains(&it))
     }
 
+    /// Whether a function that promises only to read may write all the same, or keep the address.
+    pub fn may_cast_const_away(&self, access: &Access) -> bool {
+        let is_trusted =
+            [CallTarget::Library, CallTarget::Runtime].map(|it| self.is_argument_of(access, it));
+        matches!(access.action, Action::Pass { .. })
+            && !is_trusted.contains(&true)
+            && self.parameter_of(access).is_none_or(|it| self.behind(it) > Fate::Read)
+    }
+
     /// The text itself, and each function that its chosen calls lead to.
     pub fn reach_by(&self, bytes: &Bytes, follows: impl Fn(&Call) -> bool) -> Vec<Reached<'a>> {
         let mut reached = vec![Reached { bytes: bytes.clone(), through: None }];

@@ -5,8 +5,11 @@ mod carried;
 mod clauses;
 mod effects;
 mod errors;
+mod glue;
 mod goals;
+mod luggage;
 mod races;
+mod residence;
 mod waiting;
 
 pub use carried::proved_dependence;
@@ -16,13 +19,18 @@ pub use waiting::counted;
 
 use parac_ir::Diagnostic;
 use parac_ir::markup::Markup;
-use parac_ir::sharing::Sharing;
+use parac_ir::sharing::{Residences, Sharing};
 
 /// Whether the back end will build with ThreadSanitizer, which must see each publishing store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Publishing {
     AtEachStore,
     AtEndsOfCountedLoops,
+}
+
+/// For a build for ranks, of a file without errors.
+pub fn residences(markup: &Markup, text: &[u8], sharing: &Sharing) -> Residences {
+    residence::decide(&Effects::new(markup, text), sharing)
 }
 
 /// The sharing means nothing if one of the diagnostics is an error.

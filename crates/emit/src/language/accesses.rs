@@ -14,6 +14,14 @@ impl Writer<'_> {
     pub fn atomic(&mut self, access: &Access) {
         match &access.action {
             Action::Write(assignment) => self.store(&access.place, assignment),
+            _ if self.is_for_ranks() => {
+                let at = format!("__parac_word{}_{}", access.place.start, access.place.end);
+                self.put(format!("({{ __auto_type {at} = &("));
+                self.copy(access.place.clone());
+                self.put(format!(
+                    "); (__typeof__((void)0, *{at}))__parac_load({at}, sizeof *{at}); }})"
+                ));
+            }
             _ => {
                 self.put("__atomic_load_n(&(");
                 self.copy(access.place.clone());
@@ -30,7 +38,7 @@ impl Writer<'_> {
             true => (operator.end..bytes.end, bytes.end..bytes.end),
             false => (bytes.start..operator.start, operator.end..bytes.end),
         };
-        if symbol == "=" && !value_is_used {
+        if symbol == "=" && !value_is_used && !self.is_for_ranks() {
             self.put("__atomic_store_n(&(");
             self.copy(target);
             self.put("), (");
@@ -55,6 +63,7 @@ impl Writer<'_> {
             self.copy(operand);
             self.put(format!("); {ty} {new} = *{at}; {new} {symbol} {value};"));
         }
+        self.put(self.gate());
         self.put(format!(" __atomic_store_n({at}, {new}, {RELEASE}); {result}; }})"));
     }
 }

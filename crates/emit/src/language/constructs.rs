@@ -7,14 +7,14 @@ use parac_ir::markup::{
     Class, Construct, ConstructKind, Counting, Declaration, Direction, LoopForm,
 };
 
-fn function_name(construct: &Construct) -> String {
+pub fn function_name(construct: &Construct) -> String {
     format!("__parac_{}{}", construct.kind.keyword(), construct.keyword.start)
 }
 
 pub fn prototype(construct: &Construct) -> String {
     let range = match construct.kind {
         ConstructKind::ParallelFor => {
-            ", long __parac_first, long __parac_last, struct __parac_loop *__parac_run, struct __parac_log *__parac_log"
+            ", long __parac_first, long __parac_last, struct __parac_marked_loop *__parac_run, struct __parac_log *__parac_log"
         }
         _ => "",
     };
@@ -46,6 +46,7 @@ impl<'a> Writer<'a> {
         self.place_arguments(id);
         self.put(";");
         self.guard(construct, id);
+        self.spread(construct);
         self.joined_body(construct);
         self.put(format!("; __parac_close(&__parac_guard{id}); }}"));
     }
@@ -139,7 +140,7 @@ impl<'a> Writer<'a> {
         self.fill(&environment);
         let defers = u8::from(self.defers(construct));
         self.put(format!(
-            " struct __parac_loop __parac_loop = {{ {}, __parac_out, __parac_count, {defers} }}; \
+            " struct __parac_marked_loop __parac_loop = {{ {}, __parac_out, __parac_count, {defers} }}; \
              __parac_run_{}(&__parac_loop, ",
             function_name(construct),
             if may_wait { "each" } else { "chunks" }

@@ -21,6 +21,8 @@ pub struct Environment<'a> {
     pub captures: &'a BTreeMap<VariableId, Capture>,
     /// Their slots come after those of the captures. A loop's step comes last.
     extents: Vec<(&'a Declarator, &'a Extent)>,
+    /// What a process takes to another rank from behind an address. Their sizes follow the extents.
+    measured: Vec<VariableId>,
 }
 
 impl<'a> Environment<'a> {
@@ -33,7 +35,22 @@ impl<'a> Environment<'a> {
         let declarators = declarators.filter(|it| !it.extents.is_empty()).filter(is_visible);
         let extents = declarators.flat_map(|it| it.extents.iter().map(move |extent| (it, extent)));
         let captures = &writer.sharing.bodies[&construct.keyword.start].captures;
-        Self { construct, captures, extents: extents.collect() }
+        let luggage = writer.luggage(construct.keyword.start);
+        let travels = |&id: &VariableId| match captures[&id] {
+            Capture::Address => luggage.is_some_and(|it| it.variables.contains_key(&id)),
+            capture => capture == Capture::Copy && luggage.is_some(),
+        };
+        let measured = captures.keys().copied().filter(travels).collect();
+        Self { construct, captures, extents: extents.collect(), measured }
+    }
+
+    /// Each with the slots of its address and of its size.
+    pub fn measured(&self) -> impl Iterator<Item = (VariableId, usize, usize)> {
+        let sizes = self.captures.len() + self.extents.len()..;
+        self.measured
+            .iter()
+            .zip(sizes)
+            .map(|(&id, size)| (id, self.captures.range(..id).count(), size))
     }
 
     fn extent(&self, extent: &Extent) -> String {
@@ -61,9 +78,9 @@ pub fn member(class: Class, capture: Capture) -> (&'static str, &'static str) {
 impl<'a> Writer<'a> {
     /// Declares `__parac_out`, where the construct stands.
     pub fn fill(&mut self, environment: &Environment) {
-        let Environment { construct, captures, extents } = environment;
+        let Environment { construct, captures, extents, measured } = environment;
         let is_loop = construct.kind == ConstructKind::ParallelFor;
-        let last = captures.len() + extents.len();
+        let last = captures.len() + extents.len() + measured.len();
         self.put(format!(" union __parac_slot __parac_out[{}];", last + usize::from(is_loop)));
         for (at, (&id, &capture)) in captures.iter().enumerate() {
             let (name, (member, ty)) = (self.name(id), member(self.markup[id].class, capture));
@@ -91,6 +108,9 @@ impl<'a> Writer<'a> {
                 " __parac_out[{}].integer = sizeof {array}[0] ? sizeof {array} / sizeof {array}[0] : 0;",
                 captures.len() + at
             ));
+        }
+        for (id, _, size) in environment.measured() {
+            self.put(format!(" __parac_out[{size}].integer = sizeof {};", self.name(id)));
         }
         if is_loop {
             self.put(format!(" __parac_out[{last}].integer = __parac_step;"));

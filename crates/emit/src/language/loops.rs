@@ -12,7 +12,8 @@ const FENCE: &str = "__atomic_thread_fence(4);";
 
 impl Writer<'_> {
     pub fn source_loop(&mut self, at: usize) {
-        let fence = if self.sharing.fenced.contains(&at) { FENCE } else { "" };
+        let fence = self.sharing.fenced.contains(&at).then(|| [FENCE, self.gate()].concat());
+        let fence = fence.unwrap_or_default();
         self.put(format!("{{ unsigned __parac_turns{at} = 0; {fence} "));
         self.copy(self.markup.loops[at].bytes.clone());
         self.put(format!(" {fence} }}"));

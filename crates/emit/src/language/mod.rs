@@ -16,6 +16,7 @@ mod constructs;
 mod environment;
 mod goals;
 mod loops;
+mod plans;
 mod writer;
 
 use crate::recursion::{GOALS_HEADER, OFFERS};
@@ -73,6 +74,9 @@ pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
     let mut position = start as u32;
     writer.verbatim(0..position);
     writer.put(format!("# 1 \"<parac>\" 3\n{PROCESSES_HEADER}\n{PRELUDE}\n"));
+    if writer.is_for_ranks() {
+        writer.put(plans::GATE);
+    }
     if !markup.spawns.is_empty() {
         writer.put(format!("{GOALS_HEADER}\nenum {{ {OFFERS} = 1 }};\n"));
     }
@@ -83,6 +87,9 @@ pub fn lower(masked: &[u8], markup: &Markup, sharing: &Sharing) -> Lowered {
         position = routine.bytes.end;
     }
     writer.verbatim(position..masked.len() as u32);
+    if writer.is_for_ranks() {
+        writer.plans();
+    }
     let calls = markup.calls.iter().filter(|it| it.target == CallTarget::Runtime);
     let calls =
         calls.map(|it| (it.bytes.start, it.name.trim_start_matches('_').trim_end_matches("_at_3")));

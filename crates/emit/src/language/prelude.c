@@ -39,8 +39,8 @@ static __inline__ long __parac_trips(unsigned long distance, long stride, const 
 /* The `in_order` blocks that a chunk has met: each is its function, its count of slots, and those. */
 struct __parac_log { union __parac_slot *slots; long used, room; };
 
-struct __parac_loop {
-    void (*body)(void *, long, long, struct __parac_loop *, struct __parac_log *);
+struct __parac_marked_loop {
+    void (*body)(void *, long, long, struct __parac_marked_loop *, struct __parac_log *);
     void *environment;
     long count, defers;
     /* The iterations in a chunk, and the first of the round that is running. */
@@ -51,13 +51,13 @@ struct __parac_loop {
     int error, held;
 };
 
-static __inline__ void __parac_hold(struct __parac_loop *loop) {
+static __inline__ void __parac_hold(struct __parac_marked_loop *loop) {
     while (__atomic_exchange_n(&loop->held, 1, 2)) __parac_let_others_run();
 }
 
-static __inline__ void __parac_drop(struct __parac_loop *loop) { __atomic_store_n(&loop->held, 0, 3); }
+static __inline__ void __parac_drop(struct __parac_marked_loop *loop) { __atomic_store_n(&loop->held, 0, 3); }
 
-static __inline__ union __parac_slot __parac_peek(struct __parac_loop *loop, union __parac_slot *slot) {
+static __inline__ union __parac_slot __parac_peek(struct __parac_marked_loop *loop, union __parac_slot *slot) {
     union __parac_slot seen;
     __parac_hold(loop);
     seen = *slot;
@@ -85,7 +85,7 @@ static __inline__ void __parac_defer(struct __parac_log *log, void (*block)(void
 }
 
 static __inline__ void __parac_iteration(void *context, long index) {
-    struct __parac_loop *loop = context;
+    struct __parac_marked_loop *loop = context;
     long first = loop->base + index * loop->chunk, left = loop->count - first;
     long last = first + (left < loop->chunk ? left : loop->chunk);
     struct __parac_log log = { 0, 0, 0 };
@@ -106,12 +106,12 @@ static __inline__ void __parac_chunk(void *context, long worker, long index) {
     __parac_iteration(context, index);
 }
 
-static __inline__ void __parac_open_logs(struct __parac_loop *loop, long count, const char *file, int line) {
+static __inline__ void __parac_open_logs(struct __parac_marked_loop *loop, long count, const char *file, int line) {
     if (loop->defers) loop->logs = __parac_had(__builtin_calloc(count + 1, sizeof *loop->logs), file, line);
 }
 
 /* After a round: leaves errno as its last chunk did, and runs and forgets its blocks. */
-static __inline__ void __parac_settle(struct __parac_loop *loop, long chunks) {
+static __inline__ void __parac_settle(struct __parac_marked_loop *loop, long chunks) {
     long index, at;
     if (loop->failed > loop->base) *__parac_errno_address() = loop->error;
     for (index = 0; loop->defers && index < chunks; loop->logs[index++].used = 0) {
@@ -121,14 +121,14 @@ static __inline__ void __parac_settle(struct __parac_loop *loop, long chunks) {
     }
 }
 
-static __inline__ void __parac_close_logs(struct __parac_loop *loop, long count) {
+static __inline__ void __parac_close_logs(struct __parac_marked_loop *loop, long count) {
     while (loop->defers && count) __builtin_free(loop->logs[--count].slots);
     __builtin_free(loop->logs);
 }
 
 /* Sixteen chunks a thread let the quick ones take work from the slow. A loop with blocks runs in
    rounds of short chunks, so that their logs stay in the cache. */
-static __inline__ void __parac_run_chunks(struct __parac_loop *loop, const char *file, int line) {
+static __inline__ void __parac_run_chunks(struct __parac_marked_loop *loop, const char *file, int line) {
     long threads = __atomic_load_n(&__parac_facts_3[0], 0), most;
     if (!threads) threads = __parac_find_fact_3(0);
     most = threads * 16;
@@ -145,7 +145,7 @@ static __inline__ void __parac_run_chunks(struct __parac_loop *loop, const char 
 }
 
 /* For iterations that may wait for later ones. */
-static __inline__ void __parac_run_each(struct __parac_loop *loop, const char *file, int line) {
+static __inline__ void __parac_run_each(struct __parac_marked_loop *loop, const char *file, int line) {
     loop->chunk = 1;
     __parac_open_logs(loop, loop->count, file, line);
     __parac_parallel_for_3(loop->count, __parac_iteration, loop, file, line);

@@ -37,7 +37,7 @@ impl Use {
 const INSPECT: &Use = &Use { action: Action::Inspect, place: None };
 const ESCAPE: &Use = &Use { action: Action::Escape, place: None };
 
-fn pointee(ty: ClangType) -> Option<ClangType> {
+pub fn pointee(ty: ClangType) -> Option<ClangType> {
     match ty.shape() {
         Shape::Pointer(it)
         | Shape::FixedArray(it, _)
@@ -261,8 +261,8 @@ impl<'t> Reader<'_, 't> {
         }
     }
 
-    fn call(&mut self, node: &Node<'t>, callee: &Node<'t>, arguments: &[Node<'t>], how: &Use) {
-        let function = callee.bare().named().filter(|it| it.kind() == Kind::Function);
+    /// With the function's name. There is no function in a call through a pointer.
+    pub(super) fn target_of(&self, function: Option<Cursor>) -> (String, CallTarget) {
         let name = function.map(Cursor::name).unwrap_or_default();
         let is_library = function.is_some_and(|it| {
             it.canonical().location().is_in_system_header() || it.location().is_in_system_header()
@@ -280,6 +280,12 @@ impl<'t> Reader<'_, 't> {
             }
             None => CallTarget::Unseen,
         };
+        (name, target)
+    }
+
+    fn call(&mut self, node: &Node<'t>, callee: &Node<'t>, arguments: &[Node<'t>], how: &Use) {
+        let (name, target) =
+            self.target_of(callee.bare().named().filter(|it| it.kind() == Kind::Function));
         self.value(callee, INSPECT);
         let prints =
             target == CallTarget::Library && (name.contains("printf") || listed(PRINTERS, &name));

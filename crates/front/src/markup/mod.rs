@@ -5,6 +5,7 @@ mod expression;
 mod layout;
 mod spawn;
 mod statement;
+mod ties;
 
 use crate::clang::{ClangType, Cursor, Kind, Shape, StorageClass};
 use crate::file::File;
@@ -12,7 +13,7 @@ use crate::keywords::Masked;
 use crate::syntax::{MAX_NESTING, Node};
 use crate::tokens::{Bytes, Tokens, is_identifier};
 use parac_ir::markup::{Access, Action, Class, ConstructKind, Lifetime, Markup, Routine};
-use parac_ir::markup::{Variable, VariableId};
+use parac_ir::markup::{Tie, Variable, VariableId};
 use parac_ir::{Diagnostic, Scalar};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -61,8 +62,10 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
             reader.errors.push(error);
         }
         reader.routine(&node);
+        reader.find_ties(&node);
         if file.errors.iter().any(|it| node.bytes().contains(it)) {
             reader.recover_names(&node);
+            reader.markup.ties.push((node.start, Tie::Unparsed));
         }
     }
     let errors = [reader.leftovers(), reader.errors].concat();
@@ -70,6 +73,8 @@ pub fn read<'t>(file: &File<'t>, root: Cursor<'t>, masked: &Masked) -> (Markup, 
     markup.accesses.sort_by_key(|it| it.name.start);
     markup.accesses.dedup_by(|a, b| (a.root, &a.name, &a.action) == (b.root, &b.name, &b.action));
     markup.calls.sort_by_key(|it| it.bytes.start);
+    markup.function_values.sort_by_key(|it| it.bytes.start);
+    markup.ties.sort_by_key(|it| it.0);
     markup.loops.sort_by_key(|it| it.bytes.start);
     markup.jumps.sort_by_key(|it| it.word.start);
     markup.spawns.sort_by_key(|it| it.bytes.start);
@@ -143,6 +148,8 @@ impl<'t> Reader<'_, 't> {
                 class: class_of(cursor),
                 layout,
                 is_common: false,
+                is_const: cursor.ty().is_const(),
+                is_plain: ties::is_plain(cursor.ty()) && class_of(cursor) != Class::Pointer,
                 is_volatile: cursor.ty().is_volatile(),
                 is_thread_local: cursor.is_thread_local(),
             });

@@ -45,6 +45,10 @@ impl<'t> Reader<'_, 't> {
             matches!(argument.ty().shape(), Shape::Pointer(_))
                 && argument.descendants().any(|it| it.kind == Kind::CompoundLiteral)
         });
+        let stored = result.as_ref().and(expression.children.first());
+        if !arguments.iter().chain(stored).all(|it| super::ties::is_plain_value(it)) {
+            self.markup.spawns_with_pointers.push(keyword.start);
+        }
         self.markup.spawns.push(Spawn {
             bytes: keyword.start..statement.statement_end(self.tokens),
             keyword,

@@ -27,14 +27,15 @@ pub fn run(typed: &[OsString], arguments: &[OsString], options: &Options) -> Res
     session.line.simulated |= options.simulate.is_some();
     session.line.mpi |= options.ranks.is_some();
     let name = super::program_name(&session);
-    let path = session.back_end.fresh_path(&name)?;
+    let path = session.back_end.fresh_path("program")?;
     session.line.append(words!["-o", &path])?;
     let status = link(&session)?;
     if !status.success() {
         return Ok(exit_code(status));
     }
     if let Some(ranks @ 2..) = options.ranks {
-        let mut launch = mpi::launch(&session.back_end, ranks, &[], &words![path, ..arguments])?;
+        let mut launch =
+            mpi::launch(&session.back_end, ranks, &[], &name, &words![path, ..arguments])?;
         let status = supervise(&mut launch, |mut launcher| launcher.wait());
         return Ok(exit_code(status.map_err(mpi::cannot_launch)?));
     }

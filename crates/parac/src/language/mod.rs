@@ -4,6 +4,7 @@
 mod loops;
 mod marked_c;
 mod report;
+mod residence;
 mod stand_in;
 mod translation;
 mod twins;
@@ -17,8 +18,10 @@ use parac_ir::{Diagnostic, Options, Severity};
 use crate::checks;
 use crate::containment::contain;
 use crate::pipeline::{Compiled, Failure};
+use crate::project::Record;
 use crate::session::Session;
 use crate::target::Reach;
+use residence::Whereabouts;
 
 pub use marked_c::compile_marked_c;
 pub use report::Rejected;
@@ -33,6 +36,18 @@ pub struct Program {
 
 /// Plain C for the whole file, and the verdicts on its loops. Warnings go to the user.
 pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
+    Ok(compile_and_place(session, program)?.0)
+}
+
+/// The same, with the verdicts as a report, which also says where processes and goals run.
+pub fn record(session: &Session, program: &Program) -> Result<(Option<Vec<u8>>, Record)> {
+    let (Compiled { c, sites }, whereabouts) = compile_and_place(session, program)?;
+    let mut record = Record::of_sites(&sites);
+    whereabouts.add_to(&mut record.report);
+    Ok((c, record))
+}
+
+fn compile_and_place(session: &Session, program: &Program) -> Result<(Compiled, Whereabouts)> {
     let (line, target) = (&session.line, session.target()?);
     if !target.runs_runtime() {
         bail!("PARAC needs parac's runtime: {}", target.obstacle().unwrap_or_default());
@@ -42,7 +57,7 @@ pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
         true => Publishing::AtEachStore,
         false => Publishing::AtEndsOfCountedLoops,
     };
-    let (lowered, mut diagnostics) =
+    let (lowered, whereabouts, mut diagnostics) =
         contain(|| to_c(&program.masked, &dialect, &options, publishing))?;
     if line.has("-w") {
         diagnostics.retain(Diagnostic::is_error);
@@ -52,7 +67,7 @@ pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
     report::tell(&program.preprocessed, diagnostics)?;
 
     if line.simulated && !line.check {
-        return session.charged(&lowered.c);
+        return Ok((session.charged(&lowered.c)?, whereabouts));
     }
     let reach = session.reach()?;
     let mut compiled =
@@ -61,7 +76,7 @@ pub fn compile(session: &Session, program: &Program) -> Result<Compiled> {
         debug_assert!(matches!(reach, Reach::Nowhere(_)));
         compiled.c = Some(checks::insert(session, &lowered.c)?);
     }
-    session.settle(compiled)
+    Ok((session.settle(compiled)?, whereabouts))
 }
 
 /// The text is empty if one of the diagnostics is an error.
@@ -70,19 +85,23 @@ fn to_c(
     dialect: &Dialect,
     options: &Options,
     publishing: Publishing,
-) -> Result<(Lowered, Vec<Diagnostic>), Failure> {
+) -> Result<(Lowered, Whereabouts, Vec<Diagnostic>), Failure> {
     let Marked { unit, markup, errors } = parac_front::parse_marked(masked, dialect)?;
     if !errors.is_empty() {
-        return Ok((Lowered::default(), errors));
+        return Ok((Lowered::default(), Whereabouts::default(), errors));
     }
-    let (sharing, mut diagnostics) = processes::analyze(&markup, &masked.text, publishing);
+    let (mut sharing, mut diagnostics) = processes::analyze(&markup, &masked.text, publishing);
     if diagnostics.iter().any(Diagnostic::is_error) {
-        return Ok((Lowered::default(), diagnostics));
+        return Ok((Lowered::default(), Whereabouts::default(), diagnostics));
     }
     for warning in loops::carried_dependences(&unit, &markup, options) {
         if diagnostics.iter().all(|it| it.place != warning.place) {
             diagnostics.push(warning);
         }
     }
-    Ok((lower(&masked.text, &markup, &sharing), diagnostics))
+    sharing.residences =
+        options.ranks.then(|| processes::residences(&markup, &masked.text, &sharing));
+    let whereabouts =
+        sharing.residences.as_ref().map(|it| Whereabouts::of(&masked.text, &markup, it));
+    Ok((lower(&masked.text, &markup, &sharing), whereabouts.unwrap_or_default(), diagnostics))
 }

@@ -89,21 +89,24 @@ pub fn link_words(back_end: &BackEnd) -> Result<Vec<OsString>> {
     Ok(words![object, ..flags.filter(|it| !it.starts_with("-I")), "-ldl"])
 }
 
-/// A command that runs a program on this machine, with these variables set for it alone. Launchers
-/// have a syntax of their own for arguments, so a script carries them.
+/// A command that runs a program on this machine under a name, with these variables set for it alone.
+/// Launchers have a syntax of their own for arguments, so a script carries them.
 pub fn launch(
     back_end: &BackEnd,
     ranks: u32,
     variables: &[(&str, OsString)],
+    name: &OsStr,
     command: &[OsString],
 ) -> Result<Command> {
     let quoted = |word: &OsStr| [b"'", &word.as_bytes().replace("'", r"'\''")[..], b"'"].concat();
     let assignments =
         variables.iter().map(|(name, value)| [name.as_bytes(), b"=", &quoted(value)].concat());
-    let words = assignments.chain([b"exec".to_vec()]).chain(command.iter().map(|it| quoted(it)));
+    let words = assignments
+        .chain([b"exec -a".to_vec(), quoted(name)])
+        .chain(command.iter().map(|it| quoted(it)));
     let script = back_end.fresh_file("rank", &bstr::join(" ", words))?;
     let mut command = Command::new(launcher());
-    command.args(["-n", &ranks.to_string(), "/bin/sh"]).arg(script);
+    command.args(["-n", &ranks.to_string(), "bash"]).arg(script);
     command.envs(LAUNCHER_SETTINGS.into_iter().filter(|it| env::var_os(it.0).is_none()));
     Ok(command)
 }

@@ -24,6 +24,7 @@ use super::input::SharedInput;
 use crate::backend::{BackEnd, words};
 use crate::cleanup::supervise;
 use crate::concurrently;
+use crate::link::mpi;
 
 #[derive(Clone, Copy)]
 pub enum Clock {
@@ -62,6 +63,8 @@ pub struct Sandbox<'a> {
     input: SharedInput,
     /// A program that must run with `PARAC_THREADS=1`.
     pub on_one_thread: Option<PathBuf>,
+    /// A program that must run on this many ranks.
+    pub on_ranks: Option<(PathBuf, u32)>,
 }
 
 impl<'a> Sandbox<'a> {
@@ -72,7 +75,15 @@ impl<'a> Sandbox<'a> {
         );
         let shadow_library = build_library(back_end, include_str!("shadow.c"))?;
         let input = SharedInput::new(&back_end.fresh_path("input")?).context("standard input")?;
-        Ok(Self { back_end, name, arguments, shadow_library, input, on_one_thread: None })
+        Ok(Self {
+            back_end,
+            name,
+            arguments,
+            shadow_library,
+            input,
+            on_one_thread: None,
+            on_ranks: None,
+        })
     }
 
     pub fn run(&mut self, program: &Path, clock: Clock) -> Result<Run> {
@@ -82,7 +93,8 @@ impl<'a> Sandbox<'a> {
         fs::create_dir_all(stage.join("removed"))?;
         fs::hard_link(program, stage.join("program"))
             .or_else(|_| fs::copy(program, stage.join("program")).map(drop))?;
-        let mut command = self.command(&stage, clock)?;
+        let ranks = self.on_ranks.as_ref().filter(|it| it.0 == program).map(|it| it.1);
+        let mut command = self.command(&stage, clock, ranks)?;
         if self.on_one_thread.as_deref() == Some(program) {
             command.env("PARAC_THREADS", "1");
         }
@@ -91,7 +103,11 @@ impl<'a> Sandbox<'a> {
         let confined = || -> Result<_> {
             let enforced = forbid_writes_outside(&stage)?;
             let ended = supervise(&mut command, |child| wait(child, &mut self.input, clock));
-            Ok((enforced, ended.context("cannot run the program")?))
+            let ended = match ranks {
+                Some(_) => ended.map_err(mpi::cannot_launch),
+                None => ended.context("cannot run the program"),
+            };
+            Ok((enforced, ended?))
         };
         let (enforced, (status, time)) = concurrently::both(confined, || ()).0?;
 
@@ -108,7 +124,7 @@ impl<'a> Sandbox<'a> {
         })
     }
 
-    fn command(&mut self, stage: &Path, clock: Clock) -> Result<Command> {
+    fn command(&mut self, stage: &Path, clock: Clock, ranks: Option<u32>) -> Result<Command> {
         let mut preload = words![&self.shadow_library];
         if let Clock::Distorted { .. } = clock {
             preload.push(build_library(self.back_end, include_str!("clock.c"))?.into());
@@ -117,17 +133,27 @@ impl<'a> Sandbox<'a> {
         let asan = words!["verify_asan_link_order=0", ..env::var_os("ASAN_OPTIONS")];
         // Appending keeps the order when the program also opens `/dev/stdout`.
         let log = |name| File::options().create(true).append(true).open(stage.join(name));
+        let mut variables = vec![
+            ("LD_PRELOAD", preload.join(":".as_ref())),
+            ("ASAN_OPTIONS", asan.join(":".as_ref())),
+            ("PARAC_SHADOW", stage.into()),
+            ("PARAC_STATS", stage.join("stats").into()),
+        ];
         let mut command = Command::new(stage.join("program"));
-        command
-            .arg0(&self.name)
-            .args(self.arguments)
-            .env("LD_PRELOAD", preload.join(":".as_ref()))
-            .env("ASAN_OPTIONS", asan.join(":".as_ref()))
-            .env("PARAC_SHADOW", stage)
-            .env("PARAC_STATS", stage.join("stats"))
-            .stdin(self.input.open()?)
-            .stdout(log("stdout")?)
-            .stderr(log("stderr")?);
+        if let Some(ranks) = ranks {
+            // MPI's own files go where they are allowed, and are not taken for the program's.
+            let files = stage.join("mpi");
+            fs::create_dir(&files)?;
+            variables.push(("OMPI_MCA_btl_vader_backing_directory", files.clone().into()));
+            let words = words![command.get_program(), ..self.arguments];
+            command = mpi::launch(self.back_end, ranks, &variables, &self.name, &words)?;
+            command
+                .env("OMPI_MCA_orte_tmpdir_base", &files)
+                .env("PRTE_MCA_prte_tmpdir_base", &files);
+        } else {
+            command.arg0(&self.name).args(self.arguments).envs(variables);
+        }
+        command.stdin(self.input.open()?).stdout(log("stdout")?).stderr(log("stderr")?);
         Ok(command)
     }
 }

@@ -70,6 +70,19 @@ impl Agenda {
         self.take(|groups| groups.last().filter(|group| wanted(group)))
     }
 
+    /// The same, but it looks past the groups whose next goal is not wanted.
+    pub fn take_oldest_where(&self, wanted: impl Fn(&Process) -> bool) -> Option<&'static Process> {
+        let is_wanted = |group: &&Group| {
+            let goals = group.unstarted.take();
+            let is_wanted = goals.first().is_some_and(&wanted);
+            group.unstarted.set(goals);
+            is_wanted
+        };
+        self.take(|groups| {
+            groups.last().filter(is_wanted).or_else(|| groups.iter().filter(is_wanted).last())
+        })
+    }
+
     fn take(
         &self,
         choose: impl FnOnce(&List<Group>) -> Option<&'static Group>,

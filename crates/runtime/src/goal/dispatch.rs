@@ -112,7 +112,7 @@ impl Policy {
     }
 }
 
-/// The elements are threads, unless they are simulated.
+/// Within a rank, the elements are threads, unless they are simulated.
 pub fn with_elements<T>(threads: &Threads, action: impl FnOnce(&dyn Elements) -> T) -> T {
     match simulator::running() {
         Some(simulator) => action(simulator),

@@ -5,6 +5,8 @@
 
 use super::agenda::Agenda;
 use super::dispatch::{self, Elements, Policy, Threads};
+use crate::distant::goal::{Range, Ranks};
+use crate::distant::{self, coherence};
 use crate::pool::scheduler::Yield;
 use crate::pool::task::{Reason, Task};
 use crate::pool::{roster, simulator};
@@ -69,10 +71,11 @@ pub struct Goal {
     region: &'static Region,
     processor: u32,
     pub route: Route,
+    pub range: Range,
     /// Its place in the serial order, if it shares the spawner's `errno`.
     stamp: Option<u64>,
-    body: Body,
-    arguments: *mut u8,
+    pub body: Body,
+    pub arguments: *mut u8,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,16 +101,7 @@ impl Storage {
     fn open(&self, task: &'static Task) -> &'static Group {
         // Thieves start more workers as they find work, so a small run starts only one.
         let wanted = if dispatch::policy() == Policy::Steal { 1 } else { u64::MAX };
-        let group = Group {
-            link: Link::default(),
-            unstarted: Cell::default(),
-            join: Join::new(task),
-            spawner: task,
-            depth: task.depth + 1,
-            crew: Crew::muster(task, wanted),
-            spawned: Cell::new(0),
-            last_errno: AtomicU64::new(0),
-        };
+        let group = Group::new(task, Crew::muster(task, wanted));
         self.is_open.set(1);
         // SAFETY: no goal refers to the storage while it is closed.
         sanitizer::unseen(|| unsafe { (*self.group.get()).write(group) })
@@ -127,30 +121,47 @@ impl Storage {
             Crew::dismiss(task);
         }
         let stamp = (kind == Kind::Offered).then(|| {
-            group.note_errno(2 * number);
+            group.note_errno(2 * number, errno::get());
             errno::set(0);
             2 * number + 1
         });
         stats::count(Event::Goal);
-        dispatch::with_elements(&threads, |elements| {
-            let target = match kind {
-                Kind::Placed(_) => Some(processor % elements.count()),
-                Kind::Free | Kind::Offered => target_by_policy(task, elements),
-            };
-            let (route, body) = (target.map_or(Route::Kept, |_| Route::Sent), call.body);
+        let (range, body) = (distant::goal::range(call.body, task), call.body);
+        let start = |elements: &dyn Elements, target: Option<u32>| {
+            let route = target.map_or(Route::Kept, |_| Route::Sent);
             let work = |arguments| {
-                Work::Goal(Goal { group, region, processor, route, stamp, body, arguments })
+                Work::Goal(Goal { group, region, processor, route, range, stamp, body, arguments })
             };
             // SAFETY: as above.
-            let goal = unsafe { Process::new(task, call.arguments, call.layout, site, work) };
+            let goal = unsafe { Process::made_by(task, call.arguments, call.layout, site, work) };
             match target {
                 Some(element) => {
                     stats::add(Event::Dispatch, (element != elements.here()).into());
                     elements.send(goal, element);
                 }
-                None => keep(task, group, goal),
+                None => keep(task, group, goal, range),
             }
-        });
+        };
+        if range != Range::Here {
+            coherence::release();
+        }
+        let rank = match (range, kind) {
+            (Range::Here, _) => None,
+            (_, Kind::Placed(_)) => distant::goal::home(region, processor),
+            (Range::Anywhere, _) => target_by_policy(task, &Ranks),
+            (Range::WithItsProcessor, _) => None,
+        };
+        match rank {
+            Some(_) => start(&Ranks, rank),
+            None => dispatch::with_elements(&threads, |elements| {
+                let target = match kind {
+                    Kind::Placed(_) if range == Range::Here => Some(processor % elements.count()),
+                    Kind::Placed(_) => Some(processor / Ranks.count() % elements.count()),
+                    Kind::Free | Kind::Offered => target_by_policy(task, elements),
+                };
+                start(elements, target);
+            }),
+        }
         if group.spawned.get().is_multiple_of(BATCH) {
             task.as_bystander(|| task.let_others_run(Yield::Pausing));
         }
@@ -189,7 +200,7 @@ fn target_by_policy(task: &Task, elements: &dyn Elements) -> Option<u32> {
     may_leave.then(|| policy.choose(elements, agenda_of(task).next_serial()))?
 }
 
-fn keep(task: &Task, group: &'static Group, goal: &'static Process) {
+fn keep(task: &Task, group: &'static Group, goal: &'static Process, range: Range) {
     let was_empty = agenda_of(task).push(group, goal);
     if dispatch::policy() == Policy::Steal {
         match simulator::running() {
@@ -197,18 +208,68 @@ fn keep(task: &Task, group: &'static Group, goal: &'static Process) {
             None if was_empty => roster::wake_a_thief(),
             None => {}
         }
+        if range == Range::Anywhere {
+            distant::theft::feed();
+        }
     }
 }
 
 impl Group {
-    fn note_errno(&self, stamp: u64) {
-        if errno::get() != 0 {
-            self.last_errno.fetch_max(stamp << u16::BITS | u64::from(errno::get() as u16), Relaxed);
+    pub fn new(task: &'static Task, crew: Crew) -> Self {
+        Self {
+            link: Link::default(),
+            unstarted: Cell::default(),
+            join: Join::new(task),
+            spawner: task,
+            depth: task.depth + 1,
+            crew,
+            spawned: Cell::new(0),
+            last_errno: AtomicU64::new(0),
+        }
+    }
+
+    fn note_errno(&self, stamp: u64, errno: i32) {
+        if errno != 0 {
+            self.last_errno.fetch_max(stamp << u16::BITS | u64::from(errno as u16), Relaxed);
         }
     }
 }
 
 impl Goal {
+    /// One that another rank has sent.
+    pub fn visiting(
+        group: &'static Group,
+        region: &'static Region,
+        processor: u32,
+        body: Body,
+        arguments: *mut u8,
+    ) -> Self {
+        Self {
+            group,
+            region,
+            processor,
+            route: Route::Sent,
+            range: Range::Here,
+            stamp: None,
+            body,
+            arguments,
+        }
+    }
+
+    /// For one that has run on another rank.
+    pub fn hand_back(&self, flags: u32, errno: i32) {
+        self.group.join.raise(flags);
+        self.stamp.inspect(|&stamp| self.group.note_errno(stamp, errno));
+    }
+
+    /// For one that another rank has stolen and returned.
+    pub fn put_back(&self, record: &'static Process) {
+        let thread = self.group.spawner.scheduler;
+        thread.agenda.push(self.group, record);
+        thread.inbox.bell.ring();
+        roster::wake_a_thief();
+    }
+
     pub fn place(&self) -> Place {
         Place { region: self.region, processor: self.processor, role: Role::Process }
     }
@@ -218,6 +279,6 @@ impl Goal {
             agenda_of(task).inbound.fetch_sub(1, Relaxed);
         }
         (self.body)(self.arguments);
-        self.stamp.inspect(|&stamp| self.group.note_errno(stamp));
+        self.stamp.inspect(|&stamp| self.group.note_errno(stamp, errno::get()));
     }
 }

@@ -6,7 +6,7 @@
 
 mod abi;
 pub mod agenda;
-mod cell;
+pub mod cell;
 pub mod dispatch;
 pub mod group;
 pub mod theft;

@@ -1,10 +1,28 @@
 //! How an idle thread gets goals under the policy `steal`: it takes one, or asks for some.
 
 use super::dispatch::{self, Policy};
+use crate::distant::{self, goal::Range};
 use crate::pool::scheduler::Scheduler;
 use crate::pool::{roster, stack, team};
 use crate::process::creation::Process;
 use crate::stats::{self, Event};
+
+fn robbed_by_ranks() -> impl Iterator<Item = &'static Scheduler> + Clone {
+    let is_stealing = dispatch::policy_in_use() == Some(Policy::Steal);
+    [roster::numbered(0)].into_iter().chain(roster::workers()).filter(move |_| is_stealing)
+}
+
+/// A goal for another rank.
+pub fn surrender() -> Option<&'static Process> {
+    let may_leave = |it: &Process| it.goal().is_some_and(|goal| goal.range == Range::Anywhere);
+    robbed_by_ranks().find_map(|thread| thread.agenda.take_oldest_where(may_leave))
+}
+
+/// Asks on behalf of another rank. Returns whether a thread has refused for now.
+pub fn ask_all_threads() -> bool {
+    robbed_by_ranks().for_each(|thread| thread.watch.ask());
+    robbed_by_ranks().any(|thread| !thread.watch.limit.is_raised())
+}
 
 impl Scheduler {
     /// The threads whose goals this one may take. Each thief starts at its own neighbour.
@@ -39,6 +57,7 @@ impl Scheduler {
 
     #[inline(never)]
     pub fn ask_for_goals(&self) {
+        distant::theft::ask_if_eager();
         self.goal_victims().for_each(|victim| victim.watch.ask());
     }
 

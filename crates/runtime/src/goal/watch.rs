@@ -20,6 +20,7 @@ use crate::pool::{roster, simulator, stack};
 use crate::process::creation::Body;
 use crate::protocol::identity::Site;
 use crate::protocol::limit::Limit;
+use crate::{distant, ranks};
 use core::alloc::Layout;
 use core::cell::Cell;
 use core::sync::atomic::AtomicU64;
@@ -72,7 +73,8 @@ pub enum Origin {
 }
 
 pub fn walk(origin: Origin) -> Option<&'static Watch> {
-    if Fact::Threads.get() == 1 && simulator::elements().is_none() {
+    let has_other_ranks = origin == Origin::Spawned && ranks::are_on();
+    if Fact::Threads.get() == 1 && simulator::elements().is_none() && !has_other_ranks {
         return None;
     }
     let task = Task::own().filter(|task| task.depth < DEEPEST)?;
@@ -160,6 +162,7 @@ impl Watch {
     fn lower(&self) {
         self.limit.lower(self.floor.get());
         roster::wake_a_thief();
+        distant::theft::remind();
     }
 
     fn climb(&self, here: u64, start: Moment) {

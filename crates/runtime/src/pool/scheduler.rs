@@ -202,6 +202,7 @@ impl Scheduler {
 
     /// Whether the thread has anything to do but to look at flags again.
     fn next_round(&self) -> bool {
+        crate::ranks::poll();
         self.collect_woken();
         let lines = &mut *self.lines.borrow_mut();
         lines.has_tried_to_start = false;

@@ -71,6 +71,7 @@ pub enum Reason {
         goal: u64,
         of: u32,
     },
+    DistantBarrier,
     Processes,
     Iterations,
     /// Of an element's main thread.
@@ -102,7 +103,7 @@ impl Scheduler {
         if let Some(task) = self.current.take() {
             // SAFETY: `adopt_thread` made both, and the thread is exiting with no `parallel` open.
             unsafe {
-                Region::discard_outermost(task.place.get().region);
+                Region::discard(task.place.get().region);
                 heap::discard(task);
             }
         }
@@ -283,6 +284,7 @@ impl Task {
                 break;
             }
             spin_loop();
+            crate::ranks::poll();
         }
         false
     }

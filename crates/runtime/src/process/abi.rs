@@ -8,7 +8,7 @@ use super::lock::{self, Lock, Operand};
 use super::region::{self, Storage};
 use super::{barrier, creation, message, parallel_for, sluice};
 use crate::check::{self, Failure, Kind, Severity};
-use crate::machine::Fact;
+use crate::distant::coherence;
 use crate::pool::scheduler::Yield;
 use crate::pool::task::Task;
 use crate::protocol::identity::{Site, Text};
@@ -78,6 +78,7 @@ extern "C" fn __parac_attend_3() {
 
 #[unsafe(no_mangle)]
 extern "C" fn __parac_yield_3() {
+    coherence::glance();
     if let Some(task) = Task::running() {
         if task.keeps_others_waiting() {
             task.let_others_run(Yield::Working);
@@ -91,6 +92,7 @@ extern "C" fn __parac_spin_3(turns: &mut c_uint, _file: Text, _line: c_int) {
     // Reaching a new wait is progress.
     let why = if *turns == 0 { Yield::Pausing } else { Yield::Spinning };
     *turns = turns.saturating_add(1);
+    coherence::glance();
     match Task::own() {
         Some(task) => {
             task.let_others_run(why);
@@ -126,7 +128,7 @@ extern "C" fn __parac_self_3() -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn __parac_count_3() -> c_int {
-    Task::acting().map_or_else(|| Fact::Threads.get(), |it| it.place.region.size.into()) as c_int
+    Task::acting().map_or_else(region::processing_elements, |it| it.place.region.size) as c_int
 }
 
 #[unsafe(no_mangle)]

@@ -7,8 +7,10 @@
 use super::join::Join;
 use super::parallel_for::Iterations;
 use super::region::{Place, Region, Role, Station};
+use crate::distant::{self, coherence};
 use crate::failure::fail;
 use crate::goal::group::Goal;
+use crate::heap::Heap;
 use crate::pool::scheduler::{Scheduler, Yield};
 use crate::pool::simulator;
 use crate::pool::task::Task;
@@ -18,8 +20,8 @@ use crate::protocol::locks::Owner;
 use crate::protocol::spin::Spin;
 use crate::{errno, float, heap, sanitizer};
 use core::alloc::Layout;
-use core::ptr;
 use core::sync::atomic::AtomicPtr;
+use core::{ptr, slice};
 
 /// After this many processes a creator lets its thread run some, so that they do not pile up.
 const BATCH: u32 = 1024;
@@ -50,7 +52,7 @@ impl Processor {
 pub struct Process {
     link: Link,
     pub site: Site,
-    float: float::Environment,
+    pub float: float::Environment,
     work: Work,
 }
 linked!(Process);
@@ -76,14 +78,21 @@ pub unsafe fn create(number: i64, body: Body, variables: *const u8, layout: Layo
         fail(format_args!("{site}: processor({number}) is outside any parallel"));
     }
     let processor = region.checked(number, "creates a process on", task, site);
+    if distant::process::is_distant(region, processor) {
+        // SAFETY: a spread region's processes are lowered PARAC, whose environments are slots.
+        return unsafe {
+            let slots = slice::from_raw_parts(variables.cast(), layout.size() / size_of::<usize>());
+            distant::process::create(region, processor, body, slots, site)
+        };
+    }
     let work = |variables| Work::Body { region, processor, body, variables };
     // SAFETY: as above.
-    let process = unsafe { Process::new(task, variables, layout, site, work) };
+    let process = unsafe { Process::made_by(task, variables, layout, site, work) };
     submit(process, region, processor);
     pace(task, layout.size());
 }
 
-fn submit(process: &'static Process, region: &Region, processor: u32) {
+pub fn submit(process: &'static Process, region: &Region, processor: u32) {
     let mut line = region.processor(processor).line.lock();
     line.unfinished += 1;
     match line.thread {
@@ -112,12 +121,29 @@ fn pace(creator: &'static Task, bytes: usize) {
 }
 
 impl Process {
+    /// # Safety
+    /// As for `new`.
+    #[inline]
+    pub unsafe fn made_by(
+        creator: &Task,
+        variables: *const u8,
+        layout: Layout,
+        site: Site,
+        work: impl FnOnce(*mut u8) -> Work,
+    ) -> &'static Self {
+        coherence::release_here();
+        let (heap, float) = (&creator.scheduler.heap, float::Environment::with_all_flags());
+        // SAFETY: as above.
+        unsafe { Self::new(heap, float, variables, layout, site, work) }
+    }
+
     /// `work` gets the address of the copy. The process counts in its join until `finish`.
     ///
     /// # Safety
     /// `variables` must have the layout's size.
     pub unsafe fn new(
-        creator: &Task,
+        heap: &Heap,
+        float: float::Environment,
         variables: *const u8,
         layout: Layout,
         site: Site,
@@ -125,9 +151,8 @@ impl Process {
     ) -> &'static Self {
         let offset = size_of::<Self>().next_multiple_of(layout.align());
         let alignment = layout.align().max(align_of::<Self>());
-        let block = creator.scheduler.heap.allocate(offset + layout.size(), alignment);
-        let (work, float) =
-            (work(block.wrapping_add(offset)), float::Environment::with_all_flags());
+        let block = heap.allocate(offset + layout.size(), alignment);
+        let work = work(block.wrapping_add(offset));
         // SAFETY: the block has room for both, and lasts until `finish`.
         let process = unsafe {
             if layout.size() > 0 {
@@ -141,9 +166,13 @@ impl Process {
         process
     }
 
+    pub fn goal(&self) -> Option<Goal> {
+        if let Work::Goal(goal) = self.work { Some(goal) } else { None }
+    }
+
     /// How many stacks of goals it descends from.
     pub fn depth(&self) -> u32 {
-        if let Work::Goal(goal) = self.work { goal.group.depth } else { 0 }
+        self.goal().map_or(0, |goal| goal.group.depth)
     }
 
     pub(super) fn offer_iterations(iterations: Iterations, creator: &Task, to: &Scheduler) {
@@ -223,6 +252,7 @@ impl Process {
             }
         }
         simulator::keep_order();
+        coherence::release_here();
         self.join().inspect(|join| join.hand_back(self.float));
     }
 

@@ -6,7 +6,9 @@
 //! A task that starts or resumes looks at the queue itself, so an idle thread can lower its attention.
 
 use super::region::{Place, Role};
-use super::transport::{self, Address, Packet};
+use super::transport::{self, Address};
+use crate::distant::coherence;
+use crate::failure::fail;
 use crate::heap::{self, Heap};
 use crate::pool::task::Task;
 use crate::protocol::identity::Site;
@@ -112,6 +114,14 @@ pub fn handler_at(place: Place) -> Option<Handler> {
 
 pub fn set_handler(handler: Option<Handler>) {
     let task = Task::current();
+    let Place { region, processor, .. } = task.place.get();
+    if let Some(rank) = region.abroad(processor) {
+        fail(format_args!(
+            "{} cannot handle the interrupts of processor {processor}, which is on rank {rank}, since \
+             it cannot go there; `parac explain -fparac-mpi` says why",
+            task.owner.who
+        ));
+    }
     let mut state = of(task).0.lock();
     (state.handler, state.audience) = (handler, task.place.get().role);
     if state.is_due(state.audience) {
@@ -124,11 +134,7 @@ pub fn send(to: i32, code: i32, site: Site) {
     let task = Task::current();
     let region = task.place.get().region;
     let processor = region.checked(to.into(), "interrupts", task, site);
-    transport::send(
-        Address { region, processor },
-        Packet::Interrupt { code },
-        &task.scheduler.heap,
-    );
+    transport::send_interrupt(Address { region, processor }, code, &task.scheduler.heap);
 }
 
 pub(super) fn deliver(at: Address, interrupts: &Interrupts, code: i32, heap: &Heap) {
@@ -177,6 +183,7 @@ fn handle(task: &Task) {
         state.is_handling = true;
         drop(state);
         sanitizer::acquire(interrupt);
+        coherence::acquire();
         errno::preserving(|| handler(interrupt.code));
         // SAFETY: `deliver` allocated it, and it has left the queue.
         unsafe { heap::discard(interrupt) };

@@ -1,5 +1,6 @@
 //! Waiting for a number of processes that may still grow.
 
+use crate::distant::coherence;
 use crate::pool::task::{Reason, Task};
 use crate::protocol::identity::Site;
 use crate::protocol::inbox::Waiter;
@@ -27,11 +28,19 @@ impl Join {
 
     /// A process's last act on its own stack.
     pub fn hand_back(&self, inherited: float::Environment) {
-        let new_flags = float::flags() & !inherited.flags();
-        if new_flags != 0 && new_flags & !self.raised.load(Relaxed) != 0 {
-            self.raised.fetch_or(new_flags, Relaxed);
-        }
+        self.raise(float::flags() & !inherited.flags());
         sanitizer::release(self);
+    }
+
+    pub fn raise(&self, flags: u32) {
+        if flags != 0 && flags & !self.raised.load(Relaxed) != 0 {
+            self.raised.fetch_or(flags, Relaxed);
+        }
+    }
+
+    /// For one that nobody waits for.
+    pub fn is_idle(&self) -> bool {
+        self.pending.load(Acquire) == 1
     }
 
     /// After this, the join may be gone.
@@ -47,6 +56,7 @@ impl Join {
             task.as_bystander(|| task.wait(&self.waiter, reason, site));
         }
         sanitizer::acquire(self);
+        coherence::acquire();
         match self.raised.load(Relaxed) {
             0 => {}
             flags => float::raise(flags),

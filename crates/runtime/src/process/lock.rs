@@ -1,13 +1,14 @@
 //! `lock(a, b) { … }`.
 
 use super::interrupt;
+use crate::distant::{self, coherence, deputy};
 use crate::pool::scheduler::Yield;
 use crate::pool::simulator;
 use crate::pool::task::{Reason, Task};
 use crate::protocol::identity::{Site, Who};
 use crate::protocol::list::lend;
 use crate::protocol::locks::{Claimant, Locks, Name, Request};
-use crate::sanitizer;
+use crate::{ranks, sanitizer};
 use core::hint::spin_loop;
 use core::mem::MaybeUninit;
 use core::{ptr, slice};
@@ -18,7 +19,7 @@ const ATTEMPTS: u32 = 8;
 /// A process may be waiting by looking under a lock again and again, so now and then it yields.
 const LOCKS_PER_YIELD: u32 = 1 << 14;
 
-static LOCKS: Locks<64> = Locks::new();
+pub static LOCKS: Locks<64> = Locks::new();
 
 /// `struct __parac_name`, as the program fills it in.
 #[repr(C)]
@@ -47,6 +48,15 @@ pub unsafe fn lock(lock: &mut MaybeUninit<Lock>, operands: *mut Operand, count: 
         task.let_others_run(Yield::Working);
     }
     interrupt::poll(task);
+    if ranks::is_element() {
+        // SAFETY: as above.
+        let operands = unsafe { slice::from_raw_parts(operands, count as usize) };
+        let ranges = operands.iter().map(|it| it.start..it.start + it.bytes);
+        let request = Request { owner: &task.owner, site, count };
+        let lock = ptr::from_ref(lock.write(Lock { request, first: ptr::null() }));
+        return distant::lock::take(lock.addr(), ranges, task, site);
+    }
+    ranks::poll();
     let first = operands.cast::<Name>();
     // SAFETY: as above. Each name overwrites only operands that have been read.
     let (request, names) = unsafe {
@@ -63,6 +73,7 @@ pub unsafe fn lock(lock: &mut MaybeUninit<Lock>, operands: *mut Operand, count: 
     if sanitizer::is_on() {
         names.iter().for_each(show_taken);
     }
+    coherence::acquire();
 }
 
 #[cold]
@@ -81,6 +92,9 @@ fn contend(task: &'static Task, request: &'static Request, names: &'static [Name
 }
 
 pub fn unlock(lock: &Lock) {
+    if ranks::is_element() {
+        return distant::lock::release(ptr::from_ref(lock).addr());
+    }
     simulator::keep_order();
     // SAFETY: `lock` made this many, and they stay in place until this returns.
     let names = unsafe { slice::from_raw_parts(lock.first, lock.request.count as usize) };
@@ -88,6 +102,7 @@ pub fn unlock(lock: &Lock) {
         names.iter().for_each(show_released);
     }
     LOCKS.release(names);
+    deputy::attend();
 }
 
 pub fn holder(waiting: &Task, names: &[Name]) -> Option<(Who, Site)> {

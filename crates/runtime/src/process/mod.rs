@@ -2,7 +2,7 @@
 
 #[macro_use]
 mod abi;
-mod barrier;
+pub mod barrier;
 pub mod creation;
 pub mod interrupt;
 pub mod join;

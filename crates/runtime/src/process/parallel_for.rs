@@ -44,6 +44,7 @@ pub struct Iterations {
 
 pub fn run(count: u64, body: Body, context: *mut c_void, site: Site) {
     let task = Task::current();
+    crate::distant::coherence::release_here();
     let crew = Crew::gather(task, count);
     let whole = Loop {
         count,

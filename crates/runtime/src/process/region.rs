@@ -4,6 +4,7 @@ use super::creation::Processor;
 use super::interrupt::{self, Handler, Interrupts};
 use super::join::Join;
 use super::{barrier, message};
+use crate::distant::{self, region::Spread};
 use crate::failure::fail;
 use crate::heap::{self, Heap};
 use crate::machine::Fact;
@@ -15,8 +16,9 @@ use crate::protocol::identity::Site;
 use crate::protocol::list::{Link, List, linked};
 use crate::protocol::mailbox::Mailbox;
 use crate::protocol::spin::{Padded, Spin};
-use crate::sanitizer;
 use crate::stats::{self, Event};
+use crate::{ranks, sanitizer};
+use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::ptr;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -60,6 +62,8 @@ pub struct Region {
     pub crew: Crew,
     /// Its processors start with the opener's handler.
     pub handler: Option<Handler>,
+    /// Set before it has a process, if its processors are on several ranks.
+    pub spread: Cell<Option<&'static Spread>>,
     stations: Spin<List<Station>>,
     pub barrier: Padded<Barrier>,
     /// None for the region in which a host is when it is in no `parallel`.
@@ -113,8 +117,14 @@ impl Crew {
         if workers > 0 && is_short && team::enlist(workers) && task.is_thread() {
             host.has_workers.store(true, Relaxed);
         }
-        let size = if host.has_workers.load(Relaxed) { team::workers() as u32 + 1 } else { 1 };
-        Self { size, first: roster::number_of(task.scheduler).unwrap_or(0) as u32 }
+        let first = roster::number_of(task.scheduler).unwrap_or(0) as u32;
+        Self { first, ..Self::present(task.host) }
+    }
+
+    /// Those that have started.
+    pub fn present(host: &Scheduler) -> Self {
+        let size = if host.host.has_workers.load(Relaxed) { team::workers() as u32 + 1 } else { 1 };
+        Self { size, first: 0 }
     }
 
     pub fn dismiss(task: &Task) {
@@ -147,7 +157,13 @@ pub fn begin(storage: &mut Storage, size: i64, site: Site) {
     let (handler, region) = (interrupt::handler_at(outer), Storage::region(storage));
     // SAFETY: the storage has room, and stays in place until `end`.
     let region = sanitizer::unseen(|| unsafe {
-        region.write(Region::new(size as u32, task.scheduler, task.host, crew));
+        region.write(Region::new(
+            size as u32,
+            &task.scheduler.heap,
+            task.scheduler,
+            task.host,
+            crew,
+        ));
         ((*region).handler, (*region).opening.0) = (handler, Some(opening));
         &*region
     });
@@ -163,18 +179,33 @@ pub unsafe fn end(storage: *mut Storage) {
     task.place.set(opening.outer);
     interrupt::notice(task);
     opening.join.wait(task, Reason::Processes, opening.site);
+    if region.spread.get().is_some() {
+        distant::region::close(region);
+    }
     Crew::dismiss(task);
     region.clear();
 }
 
+/// The processors outside any `parallel`.
+pub fn processing_elements() -> u32 {
+    let real = || if ranks::are_on() { ranks::count() } else { Fact::Threads.get() as u32 };
+    simulator::elements().unwrap_or_else(real)
+}
+
 impl Region {
-    fn new(size: u32, opener: &'static Scheduler, host: &'static Scheduler, crew: Crew) -> Self {
+    fn new(
+        size: u32,
+        heap: &Heap,
+        opener: &'static Scheduler,
+        host: &'static Scheduler,
+        crew: Crew,
+    ) -> Self {
         // The opener needs a processor 0, even if there are none.
         let bytes = size.max(1) as usize * size_of::<Processor>();
         let processors = if size > MOST_ON_THE_HEAP {
             heap::map(bytes)
         } else {
-            let block = opener.heap.allocate(bytes, align_of::<Processor>());
+            let block = heap.allocate(bytes, align_of::<Processor>());
             // SAFETY: the block has this size. A new processor is all zeros.
             unsafe { block.write_bytes(0, bytes) };
             block
@@ -186,6 +217,7 @@ impl Region {
             opener,
             crew,
             handler: None,
+            spread: Cell::new(None),
             stations: Spin::new(List::EMPTY),
             barrier: Padded(Barrier::new()),
             opening: Padded(None),
@@ -193,15 +225,25 @@ impl Region {
     }
 
     pub fn outermost(host: &'static Scheduler) -> Place {
-        let size = simulator::elements().unwrap_or(Fact::Threads.get() as u32);
+        let size = processing_elements();
         let crew = Crew { size: 1, first: 0 };
-        let region = sanitizer::unseen(|| host.heap.keep(Self::new(size, host, host, crew)));
+        let region =
+            sanitizer::unseen(|| host.heap.keep(Self::new(size, &host.heap, host, host, crew)));
         Place { region, processor: 0, role: Role::Opener }
     }
 
+    /// Stands for another rank's `parallel`. Nobody waits for its processes.
+    pub fn replica(size: u32, main: &'static Task, heap: &Heap) -> &'static Self {
+        let mut region = Self::new(size, heap, main.host, main.host, Crew::present(main.host));
+        let outer =
+            Place { region: distant::region::outermost(), processor: 0, role: Role::Opener };
+        region.opening.0 = Some(Opening { join: Join::new(main), outer, site: Site::UNKNOWN });
+        heap.keep(region)
+    }
+
     /// # Safety
-    /// It must come from `outermost`, and not be used again.
-    pub unsafe fn discard_outermost(region: *const Self) {
+    /// It must come from `outermost` or `replica`, and not be used again.
+    pub unsafe fn discard(region: *const Self) {
         // SAFETY: as above.
         unsafe {
             (*region).clear();

@@ -1,6 +1,8 @@
 //! `parac_open` and `parac_pass`.
 
 use super::interrupt;
+use crate::distant::sluice::Distant;
+use crate::distant::{coherence, deputy};
 use crate::pool::simulator;
 use crate::pool::task::{Reason, Task};
 use crate::protocol::identity::Site;
@@ -9,13 +11,21 @@ use crate::protocol::sluice::Sluice;
 use crate::sanitizer;
 
 pub fn open(sluice: &Sluice) {
+    if let Some(distant) = Distant::of(sluice) {
+        return distant.open();
+    }
     simulator::keep_order();
+    coherence::release_here();
     sanitizer::release(sluice);
     sluice.open();
+    deputy::attend();
 }
 
 pub fn pass(sluice: &Sluice, site: Site) {
-    wait_until_open(sluice, Task::current(), Reason::Sluice, site);
+    match Distant::of(sluice) {
+        Some(distant) => distant.pass(Task::current(), site),
+        None => wait_until_open(sluice, Task::current(), Reason::Sluice, site),
+    }
 }
 
 pub fn wait_until_open(sluice: &Sluice, task: &'static Task, reason: Reason, site: Site) {
@@ -27,5 +37,6 @@ pub fn wait_until_open(sluice: &Sluice, task: &'static Task, reason: Reason, sit
         }
     }
     sanitizer::acquire(sluice);
+    coherence::acquire();
     interrupt::poll(task);
 }

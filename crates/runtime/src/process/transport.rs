@@ -1,14 +1,17 @@
 //! How a packet gets from one processor to another.
 //!
-//! Senders know only `send`, and packets reach a processor only through `arrive`. A transport is
+//! Senders know only this module, and packets reach a processor only through `arrive`. A transport is
 //! whatever lies between the two. Among threads, which share their memory, that is a call.
-//! In a simulation it is an event at the time of arrival.
+//! In a simulation it is an event at the time of arrival. Between ranks it is one of their messages.
 
 use super::interrupt;
+use super::message::{self, Envelope};
 use super::region::Region;
+use crate::distant::{self, coherence, deputy};
 use crate::heap::Heap;
 use crate::pool::simulator;
 use crate::protocol::mailbox::Message;
+use crate::ranks;
 use crate::stats::{self, Event};
 
 #[derive(Clone, Copy)]
@@ -31,13 +34,44 @@ impl Packet {
     }
 }
 
-/// Does not wait. Packets from one sender to one address arrive in order.
-#[inline]
-pub fn send(to: Address, packet: Packet, heap: &Heap) {
-    if let Packet::Message(message) = &packet {
-        stats::count(Event::Message);
-        stats::add(Event::Byte, message.size as u64);
+impl Address {
+    /// Publishes the sender's writes, and gives the rank of the processor unless it is this one.
+    #[inline]
+    fn prepare(self) -> Option<u32> {
+        if self.region.spread.get().is_none() {
+            coherence::release_here();
+            return None;
+        }
+        let rank = self.region.abroad(self.processor);
+        coherence::release_to(rank.unwrap_or_else(ranks::rank));
+        rank
     }
+}
+
+/// Like the next, it does not wait. Packets from one sender to one address arrive in order.
+#[inline]
+pub fn send_message(to: Address, envelope: Envelope, data: &[u8], heap: &Heap) {
+    if let Some(rank) = to.prepare() {
+        return distant::packet::send_message(rank, to, envelope, data);
+    }
+    // On ranks, the traffic between them is counted instead.
+    if stats::are_wanted() && !ranks::are_on() {
+        stats::count(Event::Message);
+        stats::add(Event::Byte, data.len() as u64);
+    }
+    send_here(to, Packet::Message(message::seal(envelope, data, heap)), heap);
+    deputy::attend();
+}
+
+pub fn send_interrupt(to: Address, code: i32, heap: &Heap) {
+    match to.prepare() {
+        Some(rank) => distant::packet::send_interrupt(rank, to, code),
+        None => send_here(to, Packet::Interrupt { code }, heap),
+    }
+}
+
+#[inline]
+fn send_here(to: Address, packet: Packet, heap: &Heap) {
     match simulator::running() {
         Some(simulator) => simulator.carry(to, packet),
         None => arrive(to, packet, heap),

@@ -14,6 +14,12 @@ unsafe impl Send for Text {}
 impl Text {
     pub const NONE: Self = Self(core::ptr::null());
 
+    /// # Safety
+    /// The new address must be null, or that of the same text.
+    pub unsafe fn moved(self, address: impl FnOnce(usize) -> usize) -> Self {
+        Self(core::ptr::with_exposed_provenance(address(self.0.addr())))
+    }
+
     pub fn bytes(self) -> Option<&'static [u8]> {
         // SAFETY: only the program makes one that is not null, and the headers ask for a C string.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())

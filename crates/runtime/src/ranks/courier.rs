@@ -6,6 +6,7 @@ use super::once::Once;
 use super::post::{self, Message, send};
 use super::ring::Door;
 use super::{HOST, bulk, count, elements, ending, is_element, output, start};
+use crate::distant;
 use crate::environment::{number, setting};
 use crate::pool::idle::Moment;
 use alloc::vec::Vec;
@@ -39,6 +40,11 @@ pub fn door() -> &'static Door {
     DOOR.get()
 }
 
+/// Has it look at its chores soon.
+pub fn call_courier() {
+    door().knock();
+}
+
 pub fn is_this_thread() -> bool {
     THREAD.load(Relaxed) == delivery::this_thread()
 }
@@ -55,37 +61,39 @@ pub extern "C" fn main(_: *mut c_void) -> *mut c_void {
 pub fn run_until(is_over: impl Fn() -> bool) {
     let (mut pulse, mut quiet_since) = (Pulse::new(), Moment::now());
     while !is_over() {
-        let (has_sent, is_attended) = (post::flush(), delivery::was_attended());
-        let patience = if is_attended { Duration::ZERO } else { AFTER_NEWS };
+        let (has_sent, mut is_attended) = (post::flush(), delivery::was_attended());
         let mut has_news = delivery::take_in();
         while has_news && !is_over() {
             quiet_since = Moment::now();
             pulse.beat();
-            has_news = !delivery::was_attended()
-                && spin_until(patience, &mut || post::flush() | delivery::take_in());
+            is_attended |= delivery::was_attended();
+            has_news =
+                !is_attended && spin_until(AFTER_NEWS, &mut || post::flush() | delivery::take_in());
+        }
+        // A knock from here on is for chores that this round may miss.
+        if !is_attended && !has_sent {
+            door().arm();
         }
         bulk::advance();
         pulse.beat();
-        let chores = output::write_whole_lines();
+        let chores = [output::write_whole_lines(), distant::do_chores()];
         if has_sent {
             quiet_since = Moment::now();
         }
         if is_over() {
             break;
         } else if has_sent || post::has_unsent() {
+            door().disarm();
             door().doze(nap_after(quiet_since.elapsed()).max(COMBINING_ROUND));
-        } else if is_attended || delivery::was_attended() {
+        } else if is_attended {
             quiet_since = Moment::now();
             door().doze(ATTENDED_ROUND);
-        } else {
-            door().arm();
+        } else if delivery::take_in_turn() {
+            quiet_since = Moment::now();
+        } else if !is_over() {
             let polling = delivery::needs_polling().then(|| nap_after(quiet_since.elapsed()));
-            let limit = [polling, chores].into_iter().flatten().min().unwrap_or(IDLE_ROUND);
-            if delivery::take_in_turn() {
-                quiet_since = Moment::now();
-            } else if !post::has_unsent() && !is_over() {
-                door().sleep_armed(limit);
-            }
+            let limit = chores.into_iter().chain([polling]).flatten().min();
+            door().sleep_armed(limit.unwrap_or(IDLE_ROUND));
         }
         door().disarm();
     }

@@ -1,12 +1,14 @@
 //! Receiving, and waiting. One thread at a time takes in packets and runs their messages' handlers.
 
-use super::image::Name;
+use super::image::{self, Name};
 use super::post::{self, Frame, Handler, KEPT_BYTES, PACKET_BYTES};
 use super::ring::Reader;
 use super::shim::{self, ANY_RANK, PACKET_TAG, Request, Shim};
 use super::{are_on, bulk, count, courier, start};
+use crate::distant::{self, deputy};
 use crate::heap::Heap;
 use crate::pool::idle::Moment;
+use crate::protocol::identity::{Site, Who};
 use crate::protocol::spin::{Guard, Spin};
 use crate::sync::{relax, sleep_on};
 use alloc::vec;
@@ -19,6 +21,8 @@ use rustix::thread::futex;
 
 /// How long a thread looks before it naps.
 pub(super) const WAKEFUL: Duration = Duration::from_micros(200);
+/// An answer that takes longer than this has found nobody looking.
+const PROMPT: Duration = Duration::from_micros(5);
 const SHORTEST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(2);
 /// A nap is this fraction of the wait so far, which bounds the share of time that it can waste.
@@ -31,6 +35,30 @@ pub struct Arrival<'a> {
     pub tail: &'a [u8],
     /// The handlers' own.
     pub heap: &'a Heap,
+}
+
+impl Arrival<'_> {
+    /// Here, the function or global that the sender has at this address.
+    pub fn address(self, address: usize) -> usize {
+        image::address_from(self.from, address)
+    }
+
+    #[inline]
+    pub fn site(self, site: Site) -> Site {
+        image::site_from(self.from, site)
+    }
+
+    pub fn who(self, mut who: Who) -> Who {
+        match &mut who {
+            Who::Main => {}
+            Who::Goal { spawned: site }
+            | Who::Process { created: site, .. }
+            | Who::Iteration { of: site, .. } => {
+                *site = self.site(*site);
+            }
+        }
+        who
+    }
 }
 
 pub(super) struct Intake {
@@ -54,6 +82,8 @@ static INTAKE: Spin<Intake> = Spin::new(Intake {
 static HANDLING: AtomicU64 = AtomicU64::new(0);
 /// Whether a thread has looked since the courier last asked. It is only a hint.
 static IS_ATTENDED: AtomicBool = AtomicBool::new(false);
+/// Only handlers write it.
+static MESSAGES: AtomicU64 = AtomicU64::new(0);
 static HAS_DISTANT: AtomicBool = AtomicBool::new(false);
 /// Threads in `wait_until` sleep on the first, which changes when a packet has come.
 static NEWS: AtomicU32 = AtomicU32::new(0);
@@ -98,12 +128,58 @@ fn attend() {
     take_in();
 }
 
+/// Looks now, or has the courier look after the thread that is looking.
+#[cold]
+pub fn poll_or_delegate() {
+    match INTAKE.try_lock() {
+        Some(mut intake) => _ = intake.take_in(),
+        None => courier::door().wake(),
+    }
+    post::flush();
+}
+
+/// Waits briefly for a rank's answer, and returns whether that was enough. If not, it wakes the
+/// rank's courier, which may be dozing in the belief that another thread is looking.
+pub fn urge(rank: u32, mut is_over: impl FnMut() -> bool) -> bool {
+    let is_over = spin_until(PROMPT, &mut || poll_for(&mut is_over));
+    if !is_over && are_on() {
+        post::door_of(rank).inspect(|door| door.wake());
+    }
+    is_over
+}
+
+fn poll_for(is_over: &mut impl FnMut() -> bool) -> bool {
+    is_over() || {
+        poll();
+        is_over()
+    }
+}
+
+#[inline]
+pub(super) fn note_message() {
+    MESSAGES.store(MESSAGES.load(Relaxed) + 1, Relaxed);
+}
+
+/// How many messages this rank has sent and received, but for those aside.
+pub fn traffic() -> (u64, u64) {
+    (post::messages(), MESSAGES.load(Relaxed))
+}
+
 pub(super) fn was_attended() -> bool {
     IS_ATTENDED.swap(false, Relaxed)
 }
 
-/// For a thread that stops looking: the courier takes over.
+/// For a thread that has nothing to run.
+#[inline]
 pub fn fall_asleep() {
+    if are_on() {
+        distant::fall_idle();
+        hand_over();
+    }
+}
+
+/// For a thread that stops looking: the courier takes over.
+pub(super) fn hand_over() {
     if are_on() {
         IS_ATTENDED.store(false, Relaxed);
         if needs_polling() || post::has_unsent() {
@@ -126,12 +202,12 @@ pub(super) fn take_in_turn() -> bool {
 }
 
 /// Runs an action as a handler would run.
-pub fn exclusively<T>(action: impl FnOnce(&Heap) -> T) -> T {
-    let intake = INTAKE.lock();
-    handling(|| action(&intake.heap))
+pub fn exclusively<T>(action: impl FnOnce() -> T) -> T {
+    let _intake = INTAKE.lock();
+    handling(action)
 }
 
-pub(super) fn this_thread() -> u64 {
+pub fn this_thread() -> u64 {
     // SAFETY: it has no preconditions.
     unsafe { libc::pthread_self() }
 }
@@ -166,6 +242,9 @@ impl Intake {
             shim::call(|mpi| expect(mpi, request, buffer));
             *packets_through_mpi += 1;
             has_news = true;
+        }
+        if deputy::any_is_woken() {
+            handling(|| deputy::resume(heap));
         }
         if has_news && SLEEPERS.load(SeqCst) > 0 {
             NEWS.fetch_add(1, SeqCst);
@@ -269,19 +348,14 @@ pub(super) fn nap_until(mut is_over: impl FnMut() -> bool) {
 
 /// Holds the thread, and keeps messages moving meanwhile. It soon gives up the core.
 pub fn wait_until(mut is_over: impl FnMut() -> bool) {
-    let mut look = || {
-        is_over() || {
-            poll();
-            is_over()
-        }
-    };
+    let mut look = || poll_for(&mut is_over);
     let mut quiet_since = None;
     while !spin_until(if quiet_since.is_some() { Duration::ZERO } else { WAKEFUL }, &mut look) {
         SLEEPERS.fetch_add(1, SeqCst);
         let news = NEWS.load(SeqCst);
         let is_over = look();
         if !is_over {
-            fall_asleep();
+            hand_over();
             let waited = quiet_since.get_or_insert_with(Moment::now).elapsed();
             sleep_on(&NEWS, news, Some(nap_after(waited)));
         }

@@ -12,7 +12,7 @@ use crate::pool::thread::process_id;
 use crate::protocol::identity::Who;
 use crate::protocol::spin::Spin;
 use crate::sync::{sleep_on, wake_on};
-use crate::{check, stats};
+use crate::{check, distant, stats};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
@@ -42,6 +42,7 @@ pub enum Fate {
 
 static FATE: Spin<Option<Fate>> = Spin::new(None);
 static IS_DUE: AtomicBool = AtomicBool::new(false);
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 static FAREWELLS: AtomicU32 = AtomicU32::new(0);
 static HAS_ENDED: AtomicU32 = AtomicU32::new(0);
 /// The rank's own process, which a child of `vfork` is not.
@@ -80,6 +81,11 @@ pub fn total_ranks() -> u32 {
     TOTAL.load(Relaxed)
 }
 
+/// Whether the host is exiting in an element's place, and its processes thus wait in vain.
+pub fn is_exiting() -> bool {
+    IS_EXITING.load(SeqCst)
+}
+
 pub(super) fn is_due() -> bool {
     IS_DUE.load(SeqCst)
 }
@@ -88,9 +94,11 @@ pub(super) fn is_due() -> bool {
 pub(super) fn watch() {
     extern "C" fn forked() {
         COUNT.store(0, Relaxed);
+        distant::gate::remove();
     }
     // MPI's threads would keep the process alive after the program's last one.
     extern "C" fn main_thread_exits(_: *mut c_void) {
+        crate::resident::release();
         end();
     }
     PROCESS.store(process_id(), Relaxed);
@@ -148,6 +156,7 @@ pub(super) fn carry_out() {
             Some(Fate::Stop) if is_element() => take_leave(),
             Some(Fate::Stop) => return stop_elements(),
             Some(Fate::Exit(status)) => {
+                IS_EXITING.store(true, SeqCst);
                 output::write_all();
                 // SAFETY: the program has called it on an element, or has failed there.
                 unsafe { libc::exit(status) }
@@ -181,6 +190,7 @@ fn stop_elements() {
 }
 
 fn take_leave() -> ! {
+    distant::region::abandon_messages();
     output::send_all();
     send(HOST, Farewell(stats::counts()), &[]);
     courier::run_until(|| post::is_clear(HOST));
@@ -241,19 +251,26 @@ fn await_the_end(limit: Option<Duration>) {
     wake_on(&HAS_ENDED);
 }
 
+/// For a thread that must not go on, since the courier is ending the run.
+pub fn stand_back() -> ! {
+    delivery::hand_over();
+    loop {
+        sleep_on(&AtomicU32::new(0), 0, None);
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn __parac_ranks_hurry_3() {
     end_within(Some(HURRY));
 }
 
 /// On an element, has the host exit. It returns only on the host.
-#[unsafe(export_name = "__parac_ranks_exit_3")]
-pub extern "C" fn exit_if_element(status: c_int) {
+#[unsafe(no_mangle)]
+extern "C" fn __parac_ranks_exit_3(status: c_int) {
     if is_element() {
         output::send_all();
         send(HOST, Fate::Exit(status), &[]);
-        delivery::fall_asleep();
-        await_the_end(None);
+        stand_back();
     }
 }
 

@@ -1,6 +1,9 @@
 //! Names that hold on every rank. All run one file, so an offset into it names a function, a
 //! global or a literal, wherever each has loaded it.
 
+use super::once::Once;
+use crate::protocol::identity::{Site, Text};
+use alloc::vec::Vec;
 use core::ffi::{c_int, c_void};
 use core::num::NonZeroU64;
 use core::slice;
@@ -9,6 +12,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 static START: AtomicUsize = AtomicUsize::new(0);
 static BYTES: AtomicUsize = AtomicUsize::new(0);
+/// Where each rank has loaded it.
+static STARTS: Once<Vec<usize>> = Once::new();
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
@@ -33,6 +38,32 @@ impl Name {
     pub fn lengthened(short: u32) -> Option<Self> {
         NonZeroU64::new(short.into()).map(Self)
     }
+}
+
+pub(super) fn start() -> usize {
+    START.load(Relaxed)
+}
+
+pub(super) fn note_starts(starts: Vec<usize>) {
+    STARTS.set(starts);
+}
+
+/// Here, what is at this address on another rank. It is 0 unless that is in the program's own file.
+#[inline]
+pub fn address_from(rank: u32, address: usize) -> usize {
+    let here = address.wrapping_sub(STARTS.get()[rank as usize]).wrapping_add(start());
+    Name::of(here).map_or(0, |_| here)
+}
+
+#[inline]
+pub fn text_from(rank: u32, text: Text) -> Text {
+    // SAFETY: all ranks have the same literals.
+    unsafe { text.moved(|address| address_from(rank, address)) }
+}
+
+#[inline]
+pub fn site_from(rank: u32, site: Site) -> Site {
+    Site { file: text_from(rank, site.file), ..site }
 }
 
 /// Finds the program, and gives a digest of its code, its constants and its build id.

@@ -4,8 +4,6 @@
 //! to its handler in `delivery`. Any thread that waits keeps messages moving, and the `courier` does
 //! so while all of them compute or sleep. An `Order` is a message that may take its time.
 
-#![allow(dead_code, unused_imports, reason = "the layers above are still to come")]
-
 pub mod bulk;
 pub mod channel;
 mod courier;
@@ -23,9 +21,13 @@ mod shim;
 pub mod speed;
 mod start;
 
-pub use delivery::{Arrival, fall_asleep, poll, wait_until};
+pub use courier::call_courier;
+pub use delivery::{Arrival, exclusively, fall_asleep, poll, poll_or_delegate};
+pub use delivery::{this_thread, traffic, urge, wait_until};
+pub use once::Once;
 pub use orders::{Order, order};
-pub use post::{Message, send};
+pub use post::{Message, bytes_of, send};
+pub use shim::plans;
 pub use start::share_of;
 
 use core::sync::atomic::AtomicU32;

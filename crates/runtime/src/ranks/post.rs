@@ -4,10 +4,10 @@
 //! ones are combined: they leave when they fill a packet, when any thread waits, or at the courier's
 //! next round. What the way has no room for stays in the backlog, so a send never blocks.
 
-use super::delivery::Arrival;
+use super::delivery::{self, Arrival};
 use super::image::Name;
 use super::once::Once;
-use super::ring::{SLOT_BYTES, Writer};
+use super::ring::{Door, SLOT_BYTES, Writer};
 use super::shim::{self, PACKET_TAG, Request};
 use super::{are_on, courier};
 use crate::protocol::spin::{Padded, Spin};
@@ -50,6 +50,9 @@ fn handle<M: Message>(arrival: Arrival) {
     let (message, tail) = arrival.tail.split_at(size_of::<M>());
     // SAFETY: only `send::<M>` names this function, and every rank runs the same program.
     let message = unsafe { message.as_ptr().cast::<M>().read_unaligned() };
+    if !M::IS_ASIDE {
+        delivery::note_message();
+    }
     message.arrive(Arrival { tail, ..arrival });
 }
 
@@ -62,6 +65,7 @@ struct Outbox {
     traffic_end: usize,
     in_flight: VecDeque<(Request, Vec<u8>)>,
     packets_through_mpi: u64,
+    messages: u64,
     /// How many have been sent since this wait.
     since_wait: (u32, u32),
     is_listed: bool,
@@ -84,6 +88,7 @@ pub(super) fn open(rings: impl Iterator<Item = Option<Writer>>) {
         traffic_end: 0,
         in_flight: VecDeque::new(),
         packets_through_mpi: 0,
+        messages: 0,
         since_wait: (0, 0),
         is_listed: false,
     };
@@ -108,6 +113,7 @@ pub fn send<M: Message>(to: u32, message: M, tail: &[u8]) {
     let mut outbox = OUTBOXES.get()[to as usize].lock();
     let is_prompt = outbox.is_prompt();
     if !M::IS_ASIDE {
+        outbox.messages += 1;
         stats::add(Event::Byte, bytes as u64);
     }
     if is_prompt
@@ -250,6 +256,15 @@ fn flush_listed() -> bool {
     HAS_UNSENT.store(!ranks.is_empty(), Relaxed);
     *unsent = ranks;
     has_moved
+}
+
+pub(super) fn messages() -> u64 {
+    OUTBOXES.get().iter().map(|outbox| outbox.lock().messages).sum()
+}
+
+/// None unless that rank shares memory with this one.
+pub(super) fn door_of(rank: u32) -> Option<&'static Door> {
+    OUTBOXES.get()[rank as usize].lock().ring.as_ref().map(Writer::door)
 }
 
 pub(super) fn is_clear(to: u32) -> bool {

@@ -24,7 +24,7 @@ use rustix::thread::futex;
 pub const MOST_NEIGHBOURS: usize = 16;
 const SLOTS: u32 = 32;
 /// An odd number of cache lines, so that the slots' first lines fall into different sets.
-pub const SLOT_BYTES: usize = 8192 + 64 - 8;
+pub const SLOT_BYTES: usize = 8192 + 64 - 4;
 
 const UNARMED: u32 = 0;
 const ARMED: u32 = 1;
@@ -76,9 +76,8 @@ impl Door {
 
 #[repr(C, align(64))]
 struct Slot {
-    /// One more than the number of its packet.
-    serial: AtomicU32,
-    length: UnsafeCell<u32>,
+    /// Half of it is one more than the number of its packet, and half is that one's length.
+    label: AtomicU32,
     bytes: UnsafeCell<[u8; SLOT_BYTES]>,
 }
 
@@ -158,6 +157,10 @@ pub struct Writer {
 }
 
 impl Writer {
+    pub fn door(&self) -> &'static Door {
+        self.door
+    }
+
     /// Makes one packet of the parts, unless the ring is full.
     #[inline]
     pub fn write(&mut self, parts: &[&[u8]]) -> bool {
@@ -168,16 +171,15 @@ impl Writer {
             }
         }
         let (slot, mut length) = (&self.ring.slots[(self.filled % SLOTS) as usize], 0);
-        // SAFETY: the reader has left this slot, and comes back only after the new serial.
+        // SAFETY: the reader has left this slot, and comes back only after the new label.
         unsafe {
             for part in parts {
                 (&mut *slot.bytes.get())[length..length + part.len()].copy_from_slice(part);
                 length += part.len();
             }
-            *slot.length.get() = length as u32;
         }
         self.filled = self.filled.wrapping_add(1);
-        slot.serial.store(self.filled, Release);
+        slot.label.store(self.filled << u16::BITS | length as u32, Release);
         self.door.knock();
         true
     }
@@ -194,13 +196,12 @@ impl Reader {
     pub fn read(&mut self, take: impl FnOnce(&[u8])) -> bool {
         let (slot, next) =
             (&self.ring.slots[(self.taken % SLOTS) as usize], self.taken.wrapping_add(1));
-        if slot.serial.load(Acquire) != next {
+        let label = slot.label.load(Acquire);
+        if (label >> u16::BITS) as u16 != next as u16 {
             return false;
         }
         // SAFETY: the writer has filled this much, and leaves the slot alone until it is taken.
-        take(unsafe {
-            slice::from_raw_parts(slot.bytes.get().cast(), *slot.length.get() as usize)
-        });
+        take(unsafe { slice::from_raw_parts(slot.bytes.get().cast(), usize::from(label as u16)) });
         self.taken = next;
         self.ring.taken.store(next, Release);
         true

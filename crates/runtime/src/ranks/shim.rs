@@ -47,6 +47,11 @@ pub fn table() -> &'static Shim {
     unsafe { SHIM.load(Relaxed).as_ref() }.unwrap()
 }
 
+/// The section in which the compiler has described processes and goals.
+pub fn plans() -> (*const u8, *const u8) {
+    (table().plans, table().end_of_plans)
+}
+
 /// MPI computes in floating point and makes system calls, and the program must notice neither.
 pub fn call<T>(action: impl FnOnce(&Shim) -> T) -> T {
     let _turn = TURN.lock();

@@ -9,7 +9,7 @@ use crate::environment::{complain, number, setting, variable};
 use crate::pool::idle::Moment;
 use crate::pool::thread::Thread;
 use crate::sync::{sleep_on, wake_on};
-use crate::{cgroup, report, stats};
+use crate::{cgroup, distant, float, report, stats};
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ffi::{CStr, c_char};
@@ -20,13 +20,14 @@ use core::sync::atomic::{AtomicBool, AtomicU32};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 /// Launchers do not pass the environment on to other nodes unless they are told to.
-const SETTINGS: [&CStr; 9] = [
+const SETTINGS: [&CStr; 10] = [
     c"PARAC_CHECK",
     c"PARAC_DISPATCH",
     c"PARAC_DISPATCH_RATE",
     c"PARAC_PATIENCE",
     c"PARAC_SEED",
     c"PARAC_SHARED_MEMORY",
+    c"PARAC_SIMULATE",
     c"PARAC_STATS",
     c"PARAC_THREADS",
     c"PARAC_VECTOR_BYTES",
@@ -47,16 +48,35 @@ const PLACEMENTS: [&CStr; 7] = [
     c"PRTE_MCA_rmaps_default_mapping_policy",
 ];
 
-static HAS_JOINED: AtomicU32 = AtomicU32::new(0);
+/// The main thread and the courier take turns: it joins the others, the main thread prepares for
+/// their messages, and only then does the courier deliver any.
+static HAS_JOINED: Signal = Signal(AtomicU32::new(0));
+static IS_PREPARED: Signal = Signal(AtomicU32::new(0));
 /// This rank's cores, or 0.
 static SHARE: AtomicU32 = AtomicU32::new(0);
 static IS_CROWDED: AtomicBool = AtomicBool::new(false);
+
+struct Signal(AtomicU32);
+
+impl Signal {
+    fn give(&self) {
+        self.0.store(1, Release);
+        wake_on(&self.0);
+    }
+
+    fn wait(&self) {
+        while self.0.load(Acquire) == 0 {
+            sleep_on(&self.0, 0, None);
+        }
+    }
+}
 
 /// What each rank tells the others.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Card {
     program: u64,
+    loaded_at: usize,
     libm: u64,
     node: u64,
     lobby: Key,
@@ -83,9 +103,7 @@ extern "C" fn __parac_ranks_join_3(shim: &'static Shim) -> u32 {
     if Thread::spawn(courier::main, 0).is_none() {
         ending::abandon(format_args!("the system refuses a thread for MPI"));
     }
-    while HAS_JOINED.load(Acquire) == 0 {
-        sleep_on(&HAS_JOINED, 0, None);
-    }
+    HAS_JOINED.wait();
     rank()
 }
 
@@ -94,11 +112,15 @@ extern "C" fn __parac_ranks_serve_3() {
     if are_on() {
         stats::start();
         ending::watch();
-        if is_element() {
-            orders::serve();
-        }
+        distant::start();
+    }
+    IS_PREPARED.give();
+    if is_element() {
+        orders::serve();
     }
     crate::resident::start();
+    // MPI's libraries compute as they are loaded.
+    float::Environment::current().without_flags().install();
 }
 
 /// Open MPI binds each rank to a core or a socket unasked, which suits programs without threads.
@@ -129,8 +151,8 @@ pub fn join_the_others() -> bool {
     } else {
         (mpi.finish)();
     }
-    HAS_JOINED.store(1, Release);
-    wake_on(&HAS_JOINED);
+    HAS_JOINED.give();
+    IS_PREPARED.wait();
     count > 1
 }
 
@@ -144,12 +166,16 @@ fn refuse(rank: u32, why: fmt::Arguments) -> ! {
 
 fn meet(mpi: &Shim, rank: u32, count: u32) {
     take_settings(mpi, rank);
+    if variable(c"PARAC_SIMULATE").is_some() {
+        refuse(rank, format_args!("a simulation runs in one process; start it without a launcher"));
+    }
     let flag = |text: &[u8]| number(text).filter(|it| (0..=1).contains(it));
     let may_share = setting(c"PARAC_SHARED_MEMORY", format_args!("0 or 1"), flag) != Some(0);
     let lobby = may_share.then(|| Lobby::create(Moment::now().nanoseconds())).flatten();
     let node_of = |digest, path| report::read(&[path]).map_or(digest, |text| mix(digest, &text));
     let own = Card {
         program: image::survey(),
+        loaded_at: image::start(),
         libm: (mpi.digest_libm)(),
         node: [&b"/proc/sys/kernel/hostname"[..], b"/proc/sys/kernel/random/boot_id"]
             .into_iter()
@@ -175,6 +201,7 @@ fn meet(mpi: &Shim, rank: u32, count: u32) {
             ),
         );
     }
+    image::note_starts(cards.iter().map(|it| it.loaded_at).collect());
     let neighbours: Vec<u32> =
         (0..count).filter(|&it| cards[it as usize].node == own.node).collect();
     divide_cores(own.cores, neighbours.iter().map(|&it| cards[it as usize].cores));
