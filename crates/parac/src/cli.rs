@@ -84,10 +84,12 @@ enum Cli {
     /// difference. Fusing of multiply and add is off in both builds. All runs get the same standard
     /// input, and their writes go to private copies, so your files do not change. The serial build
     /// runs twice: what varies between its runs, such as timings, is shown and not compared.
-    #[command(override_usage = "parac verify FILE... [FLAGS] [-- ARGS]", after_help = SETTINGS)]
+    #[command(override_usage = "parac verify FILE... [FLAGS] [-n RANKS] [-- ARGS]", after_help = SETTINGS)]
     Verify {
         #[command(flatten)]
         build: Build,
+        #[command(flatten)]
+        options: verify::Options,
     },
 
     /// Run the serial program, and record where its time goes
@@ -211,7 +213,9 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
             advise::advise(build.split().0, build.split().1, &options)
         }
         Cli::View { build, options } => view::view(build.split().0, &options),
-        Cli::Verify { build } => verify::verify(build.split().0, build.split().1),
+        Cli::Verify { build, options } => {
+            verify::verify(build.split().0, build.split().1, &options)
+        }
         Cli::Translate { build, to, output } => {
             let target = match to {
                 Language::Parac => Some(Target::Parac),

@@ -143,7 +143,7 @@ fn of_build(session: &Session) -> Result<Option<Vec<Report>>> {
 
 fn record_of(session: &Session, source: &Source) -> Result<Record> {
     if let Some(program) = &source.program {
-        return Ok(Record::of_sites(&language::compile(session, program)?.sites));
+        return Ok(language::record(session, program)?.1);
     }
     let text = session.preprocess(source)?;
     let (Compiled { c, mut sites }, report) = session.analyze_and_report(&text)?;

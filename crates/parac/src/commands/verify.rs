@@ -12,13 +12,20 @@ use bstr::ByteSlice;
 use crate::backend::words;
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::{response, table};
-use crate::link::link;
+use crate::link::{link, mpi};
 use crate::verify::{Clock, Comparison, Run, Sandbox, excerpt};
 
 /// How many lines or paragraphs of one kind the report shows.
 const SHOWN: usize = 10;
 
-pub fn verify(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Run the parallel build on this many MPI ranks of this machine; implies -fparac-mpi
+    #[arg(short = 'n', value_name = "RANKS", value_parser = mpi::ranks())]
+    ranks: Option<u32>,
+}
+
+pub fn verify(typed: &[OsString], arguments: &[OsString], options: &Options) -> Result<u8> {
     let mut out = io::stdout();
     // Isolating a run takes a preloaded library, which a static program would not load.
     let mut typed = response::expand(typed.to_vec())?;
@@ -45,6 +52,7 @@ pub fn verify(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
         session.back_end.show(&words![..&session.line.words, "-o", &serial])?
     };
     if status.success() {
+        session.line.mpi |= options.ranks.is_some();
         session.line.append(words!["-w", "-o", &parallel])?;
         status = link(&session)?;
     }
@@ -58,6 +66,7 @@ pub fn verify(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
 
     let mut sandbox = Sandbox::new(&session.back_end, super::program_name(&session), arguments)?;
     sandbox.on_one_thread = session.has_parac().then(|| serial.clone());
+    sandbox.on_ranks = options.ranks.filter(|&it| it > 1).map(|ranks| (parallel.clone(), ranks));
     let mut run = |label: &str, program: &Path| -> Result<Run> {
         write!(out, "\n{label:<14}")?;
         out.flush()?;
@@ -106,6 +115,8 @@ fn remarks(run: &Run) -> String {
     let stats = fs::read(&run.stats).unwrap_or_default();
     if let Ok(stats) = serde_json::from_slice::<serde_json::Value>(&stats) {
         let (threads, regions) = (&stats["threads"], &stats["parallel_regions"]);
+        let ranks = stats["ranks"].as_u64().filter(|&it| it > 1);
+        remarks.extend(ranks.map(|ranks| format!("   ranks: {ranks}")));
         remarks += &format!("   threads: {threads}, parallel regions entered: {regions}");
     }
     remarks
