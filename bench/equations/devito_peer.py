@@ -1,7 +1,7 @@
 """heat.deq and wave.deq in Devito. Prints the seconds of the time loop, and the field's norm.
 
-    devito_peer.py heat N STEPS
-    devito_peer.py wave N STEPS ORDER
+devito_peer.py heat N STEPS
+devito_peer.py wave N STEPS ORDER
 """
 
 import sys
@@ -13,7 +13,9 @@ from devito import Eq, Function, Grid, Operator, TimeFunction, configuration
 def advance(update: Eq, first: int, steps: int) -> float:
     """Leaves out compiling, and the search for the best block sizes."""
     tuning = ("aggressive", "preemptive")
-    summary = Operator(update).apply(time_m=first, time_M=first + steps - 1, autotune=tuning)
+    summary = Operator(update).apply(
+        time_m=first, time_M=first + steps - 1, autotune=tuning
+    )
     return sum(section.time for section in summary.values())
 
 
@@ -35,14 +37,17 @@ def wave(n: int, steps: int, order: int) -> tuple[float, np.ndarray]:
     profile = (4 * nodes * (1 - nodes)) ** 2
     u.data[0] = u.data[1] = np.einsum("i,j,k->ijk", profile, profile, profile)
     courant.data[:] = np.broadcast_to(((0.2 + 0.1 * nodes) / n) ** 2, grid.shape)
-    update = Eq(u.forward, 2 * u - u.backward + courant * u.laplace, subdomain=grid.interior)
+    update = Eq(
+        u.forward, 2 * u - u.backward + courant * u.laplace, subdomain=grid.interior
+    )
     return advance(update, 1, steps), u.data[(steps + 1) % 3]
 
 
 def main(problem: str, *sizes: str) -> None:
     configuration["language"] = "openmp"
     configuration["log-level"] = "ERROR"
-    seconds, field = {"heat": heat, "wave": wave}[problem](*map(int, sizes))
+    numbers = map(int, sizes)
+    seconds, field = heat(*numbers) if problem == "heat" else wave(*numbers)
     print(seconds, np.linalg.norm(np.asarray(field, dtype=np.float64)))
 
 

@@ -21,7 +21,9 @@ HIERARCHIES = {
 
 
 def solve(method: str, matrix: csr_array, right: np.ndarray) -> np.ndarray:
-    preconditioner = HIERARCHIES[method](matrix).aspreconditioner() if method != "cg" else None
+    preconditioner = (
+        HIERARCHIES[method](matrix).aspreconditioner() if method != "cg" else None
+    )
     solution, status = cg(matrix, right, rtol=TOLERANCE, M=preconditioner)
     if status != 0:
         sys.exit(f"{method} did not converge")

@@ -13,7 +13,9 @@ for number, kind in enumerate(["<f8", ">f8", "<f4", "<i8", "<i4", "u1"]):
     np.save(good / f"type{number}.npy", field.astype(kind))
 np.save(good / "columns.npy", np.asfortranarray(field))
 np.savetxt(good / "plain.csv", field, delimiter=",")
-np.savetxt(good / "blanks.csv", field, fmt="%6.1f", header="a comment; with, separators")
+np.savetxt(
+    good / "blanks.csv", field, fmt="%6.1f", header="a comment; with, separators"
+)
 np.savetxt(good / "flat.csv", field.ravel())
 for name, text in {
     "excel": "\ufeff0,1,2,3\r\n4,5,6,7\r\n8,9,10,11\r\n,,,\r\n\r\n",
@@ -32,5 +34,7 @@ np.save(bad / "nan.npy", np.where(field == 5, np.nan, field))
 (bad / "cut.npy").write_bytes((good / "type0.npy").read_bytes()[:-9])
 (bad / "word.csv").write_text("0,1,2,3\n4,n/a,6,7\n8,9,10,11\n")
 (bad / "ragged.csv").write_text("0,1,2,3\n4,5,6,7\n8,9,10\n")
-(bad / "x_fastest.csv").write_text("x,y,u\n" + "".join(f"{it % 3},{it // 3},0\n" for it in range(12)))
+(bad / "x_fastest.csv").write_text(
+    "x,y,u\n" + "".join(f"{it % 3},{it // 3},0\n" for it in range(12))
+)
 (bad / "empty.csv").write_text("")
