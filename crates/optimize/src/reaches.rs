@@ -34,6 +34,20 @@ fn is_box(set: &Set, sides: &[VarId]) -> bool {
         && each.iter().fold(Set::all(), |all, it| all.and(it)).implies(set)
 }
 
+/// As few as isl can make, but where it would join boxes into a shape that needs a loop, as those of
+/// a stencil, they stay apart.
+fn pieces(set: &Set, sides: &[VarId]) -> Vec<Set> {
+    let mut kept = set.simplified().disjuncts();
+    if kept.extract_if(.., |it| !is_box(it, sides)).count() > 0 {
+        for piece in set.disjuncts() {
+            if !kept.iter().any(|it| piece.implies(it)) {
+                kept.push(piece);
+            }
+        }
+    }
+    kept
+}
+
 impl Lowering<'_> {
     pub fn reaches(&mut self, footprint: &Footprint) -> Block {
         let (model, array) = (self.model, footprint.array);
@@ -45,7 +59,7 @@ impl Lowering<'_> {
         };
         let subscripts = model.indirections(array) + model[array].strides.len();
         let counters: Vec<_> = (0..subscripts).map(|_| self.counter("row")).collect();
-        let parts = name_row(elements, &counters).simplified().disjuncts();
+        let parts = pieces(&name_row(elements, &counters), &counters[model.indirections(array)..]);
         parts.iter().flat_map(|part| self.boxes(footprint, part, &counters)).collect()
     }
 

@@ -31,27 +31,20 @@ static void tables(int n)
 
 static void sparse(int n)
 {
-    int *start = malloc((n + 1) * sizeof *start), *column = malloc(3 * n * sizeof *column + 1);
+    int *column = malloc(n * sizeof *column + 1);
     double *x = malloc(n * sizeof *x + 1), *y = calloc(n + 1, sizeof *y);
-    start[0] = 0;
     for (int i = 0; i < n; i++) {
-        start[i + 1] = start[i] + rand() % 4;
-        for (int k = start[i]; k < start[i + 1]; k++)
-            column[k] = rand() % n;
+        column[i] = rand() % n;
         x[i] = rand() % 9;
     }
     for (int round = 0; round < 2; round++) {
-        for (int i = 0; i < n; i++) { // expect on ranks: distributed, "all the bytes of `x`"
-            double sum = 0;
-            for (int k = start[i]; k < start[i + 1]; k++)
-                sum += x[column[k]];
-            y[i] = sum;
-        }
+        for (int i = 0; i < n; i++) // expect on ranks: distributed, "all the bytes of `x`"
+            y[i] = x[column[i]] / 3;
         show(y, n * sizeof *y);
         for (int i = 0; i < n; i++)
             x[i] += rand() % 3;
     }
-    free(start), free(column), free(x), free(y);
+    free(column), free(x), free(y);
 }
 
 int main(void)

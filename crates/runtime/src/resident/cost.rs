@@ -9,6 +9,7 @@ use super::cuts::{Bounds, Cut, Layout, Loop, Work};
 use super::directory::{Directory, HOST};
 use super::phase::lacking;
 use super::reach::{Reach, Usage};
+use super::spans::PAGE;
 use crate::machine::Fact;
 use crate::ranks::speed::Speed;
 use core::sync::atomic::AtomicI64;
@@ -18,6 +19,8 @@ const CYCLES_PER_NANOSECOND: i64 = 3;
 /// What the host takes to plan one share, and to guard its pages after a loop.
 const PLANNING: i64 = 3_000;
 const GUARDING: i64 = 15_000;
+/// What it takes for each run of bytes that is too sparse to be joined with its neighbours.
+const PLANNING_A_RUN: i64 = 150;
 /// Packing, unpacking and the first touch of a page.
 const COPIED_BYTES_PER_MICROSECOND: u64 = 2_000;
 
@@ -40,9 +43,13 @@ fn time_of(bytes: usize, speed: Speed) -> i64 {
     (at(speed.bytes_per_microsecond) + at(COPIED_BYTES_PER_MICROSECOND)) as i64
 }
 
+fn time_alone(layout: &Layout) -> i64 {
+    layout.bounds.cycles / CYCLES_PER_NANOSECOND / Fact::Threads.get()
+}
+
 /// What a layout saves once its data is in place, halos apart.
 pub fn saving(layout: &Layout, speed: Speed) -> i64 {
-    let alone = layout.bounds.cycles / CYCLES_PER_NANOSECOND / Fact::Threads.get();
+    let alone = time_alone(layout);
     let (phases, latency) = (layout.phases(), speed.latency_nanoseconds as i64);
     let work = (alone / layout.ranks / layout.batches).saturating_mul(phases);
     alone - work - phases * (2 * latency + layout.ranks * PLANNING) - 2 * latency - GUARDING
@@ -54,6 +61,30 @@ pub fn best_layout(code: &'static Loop, bounds: Bounds, ranks: usize, speed: Spe
     let layouts = counts.take(if code.is_forced() { 1 } else { usize::MAX });
     let best = layouts.map(|it| Layout::new(code, bounds, it)).max_by_key(|it| saving(it, speed));
     best.expect("there are elements")
+}
+
+/// On fewer ranks still, if their footprints are so fine that the host would plan longer than they work.
+pub fn thinned(mut layout: Layout, work: &Work) -> Layout {
+    while layout.ranks >= 4 && !layout.code.is_forced() {
+        let footprint = work.footprint(layout.share(0, 1));
+        let runs = footprint
+            .iter()
+            .fold(0_usize, |all, it| all.saturating_add(it.bridged(|run| run - 1).runs()));
+        let planning = (runs as f64) * (PLANNING_A_RUN * layout.ranks * layout.batches) as f64;
+        if planning <= (time_alone(&layout) / layout.ranks) as f64 {
+            break;
+        }
+        layout = Layout::new(layout.code, layout.bounds, layout.ranks as usize / 2);
+    }
+    layout
+}
+
+/// Whether arrays are so large that only their parts should be on any node, whatever that costs.
+pub fn would_crowd_the_host(bytes: usize) -> bool {
+    /// Spares most loops the system call.
+    const SURELY_FIT: usize = 64 << 20;
+    // SAFETY: `sysconf` has no preconditions.
+    bytes > SURELY_FIT && bytes / PAGE > unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize / 4
 }
 
 fn lacking_bytes(directory: &Directory, rank: usize, footprint: &[Reach]) -> usize {

@@ -11,7 +11,7 @@ use super::orders::Runner;
 use super::pages::{Access, MOST_RANGES, Pages};
 use super::phase::Phase;
 use super::prediction::Prediction;
-use super::reach::{Extents, Reach};
+use super::reach::Extents;
 use super::spans::{PAGE, Span, Spans};
 use super::watch::{self, Origin};
 use crate::pool::idle::Moment;
@@ -81,9 +81,14 @@ pub fn try_to_run(work: Work, bounds: Bounds) -> bool {
     {
         return false;
     }
+    let layout = cost::thinned(layout, &work);
     let ran = with(|host| {
         IS_IN_LOOP.store(true, SeqCst);
-        let layout = Some(layout).filter(|it| host.approves(it, &work, &whole, &extents));
+        let is_large = cost::would_crowd_the_host(extents.all.bytes());
+        let layout = if is_large { Layout::new(work.code, bounds, host.ranks) } else { layout };
+        let pays = |host: &Host| cost::pays(&layout, &work, &whole, &host.directory, host.speed());
+        let is_wanted = layout.ranks > 1 && (work.code.is_forced() || is_large || pays(host));
+        let layout = (is_wanted && host.machine.can_take(&work, &extents)).then_some(layout);
         let matters =
             layout.is_some() || host.directory.shared(&extents.all.outward(PAGE)).count() > 0;
         if matters {
@@ -121,22 +126,6 @@ impl Host {
         let layout =
             may_pay(best).filter(|_| self.has_elements() && self.origin.has_no_new_threads())?;
         if work.code.is_forced() { Some(layout) } else { may_pay(self.speed()) }
-    }
-
-    fn approves(
-        &mut self,
-        layout: &Layout,
-        work: &Work,
-        whole: &[Reach],
-        extents: &Extents,
-    ) -> bool {
-        layout.ranks > 1
-            && (work.code.is_forced()
-                || cost::pays(layout, work, whole, &self.directory, self.speed()))
-            && match &mut self.machine {
-                Machine::Real(cluster) => cluster.can_take(work, &extents.all),
-                Machine::Simulated(_) => true,
-            }
     }
 
     fn run(&mut self, work: Work, layout: Layout, extents: &Extents) {
@@ -291,6 +280,13 @@ impl Host {
 }
 
 impl Machine {
+    fn can_take(&mut self, work: &Work, extents: &Extents) -> bool {
+        match self {
+            Self::Real(cluster) => cluster.can_take(work, &extents.all),
+            Self::Simulated(_) => true,
+        }
+    }
+
     fn carry_out(&mut self, phase: &Phase, runner: &mut Runner) {
         match self {
             Self::Real(cluster) => cluster.carry_out(phase, runner),

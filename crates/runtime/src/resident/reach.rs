@@ -90,6 +90,10 @@ impl Reach {
         self
     }
 
+    pub fn runs(&self) -> usize {
+        self.repeats[0].count.saturating_mul(self.repeats[1].count)
+    }
+
     pub fn hull(&self) -> Span {
         self.repeats.into_iter().fold(self.first, repeated)
     }

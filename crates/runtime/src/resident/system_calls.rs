@@ -77,10 +77,12 @@ mod x86_64 {
             | SYS_prlimit64
             | SYS_rename
             | SYS_sched_getaffinity
+            | SYS_statx
             | SYS_sysinfo
             | SYS_times
             | SYS_unlink => open_records(),
             SYS_read | SYS_pread64 => open(second, third, Access::All),
+            SYS_getrandom => open(first, second, Access::All),
             SYS_write | SYS_pwrite64 => open(second, third, Access::Read),
             SYS_munmap if first.is_multiple_of(PAGE) => {
                 host::with(|it| it.forget(Span::of(first, second)));
