@@ -21,7 +21,7 @@ void parac_pass(sluice *) __asm__("__parac_pass_3");
 
 /* This process's processor. It is 0 outside `parallel`, and for the code that opened one. */
 int parac_self(void) __asm__("__parac_self_3");
-/* The n of the innermost `parallel`. Outside one, the number of threads. */
+/* The n of the innermost `parallel`. Outside one, the number of threads, or of ranks. */
 int parac_count(void) __asm__("__parac_count_3");
 /* Waits for one arrival from each processor of the innermost `parallel`. */
 void parac_barrier(void) __asm__("__parac_barrier_3");

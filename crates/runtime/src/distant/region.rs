@@ -17,6 +17,8 @@ use crate::ranks::{self, Arrival, HOST, Message, Once};
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
 use core::{mem, ptr, slice};
 
 /// That in which `main` starts.
@@ -47,6 +49,8 @@ static REGIONS: Spin<Regions> = Spin::new(Regions {
     early: Vec::new(),
     closed: Vec::new(),
 });
+/// That of the last message, which spares the next one a search. Only handlers use it.
+static RECENT: AtomicPtr<Region> = AtomicPtr::new(ptr::null_mut());
 static MAIN: Once<&'static Task> = Once::new();
 
 pub(super) fn start(main: &'static Task) {
@@ -73,6 +77,12 @@ impl Regions {
         region.spread.set(Some(Box::leak(Box::new(spread))));
         self.open.insert(id, region);
         self.latest = id;
+    }
+
+    /// No other handler may be running.
+    fn remove(&mut self, id: u32) -> &'static Region {
+        RECENT.store(ptr::null_mut(), Relaxed);
+        self.open.remove(&id).unwrap()
     }
 }
 
@@ -123,9 +133,16 @@ pub(super) fn tell(to: u32, scope: Scope, region: &Region, message: impl Regiona
 impl<M: Regional> Message for Addressed<M> {
     #[inline]
     fn arrive(self, arrival: Arrival) {
-        let (mut regions, id, message) = (REGIONS.lock(), self.region, self.message);
+        let (id, message) = (self.region, self.message);
+        // SAFETY: a region is taken from there before it is freed, while no handler runs.
+        let recent = unsafe { RECENT.load(Relaxed).as_ref() };
+        if let Some(region) = recent.filter(|it| it.spread.get().is_some_and(|it| it.id == id)) {
+            return message.reach(region, arrival);
+        }
+        let mut regions = REGIONS.lock();
         if let Some(&region) = regions.open.get(&id) {
             drop(regions);
+            RECENT.store(ptr::from_ref(region).cast_mut(), Relaxed);
             message.reach(region, arrival);
         } else if id.wrapping_sub(regions.latest).cast_signed() > 0 {
             let (from, tail) = (arrival.from, arrival.tail.to_vec());
@@ -205,7 +222,7 @@ pub fn close(region: &Region) {
     }
     check::heed_elements();
     ranks::exclusively(|| {
-        REGIONS.lock().open.remove(&id);
+        REGIONS.lock().remove(id);
         original::forget(id);
     });
     region.take_spread();
@@ -214,8 +231,7 @@ pub fn close(region: &Region) {
 impl Message for Close {
     fn arrive(self, _: Arrival) {
         let mut regions = REGIONS.lock();
-        let (region, mut closed) =
-            (regions.open.remove(&self.0).unwrap(), mem::take(&mut regions.closed));
+        let (region, mut closed) = (regions.remove(self.0), mem::take(&mut regions.closed));
         drop(regions);
         region.empty_mailboxes();
         region.take_spread().unwrap().mirrors.lock().keys().for_each(|it| mirror::give_up(it.0));
