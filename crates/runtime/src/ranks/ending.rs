@@ -128,7 +128,7 @@ fn set_action(signal: c_int, handler: libc::sighandler_t) {
 }
 
 extern "C" fn crashed(signal: c_int) {
-    if !courier::is_this_thread() {
+    if !courier::is_this_thread() && !shim::is_being_called() {
         Fate::Crash(signal, check::culprit()).decree();
         await_the_end(Some(HURRY));
     }

@@ -18,6 +18,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 use core::{ptr, slice};
+use rustix::fd::BorrowedFd;
 
 /// A line that grows beyond this is sent in parts.
 const LONGEST_LINE: usize = 16 << 20;
@@ -81,6 +82,12 @@ unsafe extern "C" fn __parac_ranks_print_3(descriptor: c_int, text: *const u8, b
     let stream = if descriptor == 1 { Stream::Output } else { Stream::Error };
     // SAFETY: the C library passes this many.
     let text = unsafe { slice::from_raw_parts(text, bytes) };
+    // What MPI itself prints cannot go through MPI.
+    if shim::is_being_called() || super::courier::is_this_thread() {
+        // SAFETY: the descriptor is borrowed for one write, which fails if it is closed.
+        let _ = rustix::io::write(unsafe { BorrowedFd::borrow_raw(descriptor) }, text);
+        return;
+    }
     let (mut begun, key) = (BEGUN.lock(), (writer(), stream));
     let mut line = begun.remove(&key).unwrap_or_default();
     line.extend_from_slice(text);

@@ -4,8 +4,8 @@ use crate::protocol::spin::{Guard, Spin};
 use crate::{errno, float};
 use core::ffi::{c_int, c_void};
 use core::ptr;
-use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicPtr, AtomicU64};
 
 /// An operation that has been started. Its buffer must stay in place until a test finds it done.
 #[derive(Default)]
@@ -36,6 +36,8 @@ pub const PACKET_TAG: c_int = 0;
 
 static SHIM: AtomicPtr<Shim> = AtomicPtr::new(ptr::null_mut());
 static TURN: Spin<()> = Spin::new(());
+/// The thread whose turn it is, or 0.
+static CALLER: AtomicU64 = AtomicU64::new(0);
 
 pub fn install(shim: &'static Shim) {
     SHIM.store(ptr::from_ref(shim).cast_mut(), Relaxed);
@@ -55,13 +57,19 @@ pub fn plans() -> (*const u8, *const u8) {
 /// MPI computes in floating point and makes system calls, and the program must notice neither.
 pub fn call<T>(action: impl FnOnce(&Shim) -> T) -> T {
     let _turn = TURN.lock();
+    CALLER.store(super::this_thread(), Relaxed);
     let environment = float::Environment::with_all_flags();
     if environment.traps() {
         float::Environment::DEFAULT.install();
     }
     let result = errno::preserving(|| action(table()));
     environment.install();
+    CALLER.store(0, Relaxed);
     result
+}
+
+pub fn is_being_called() -> bool {
+    CALLER.load(Relaxed) == super::this_thread()
 }
 
 /// Keeps every other thread out of MPI.
