@@ -33,7 +33,9 @@ pub struct History {
 }
 
 impl History {
-    pub fn charge(&self, time: i64) {
+    /// For results that have come home.
+    pub fn charge(&self, bytes: usize, speed: Speed) {
+        let time = 2 * speed.latency_nanoseconds as i64 + PLANNING + time_of(bytes, speed);
         self.account.fetch_sub(time, Relaxed);
     }
 }
@@ -110,7 +112,8 @@ pub fn pays(
     };
     let halos = (written / bounds.busy.length() as usize).saturating_mul(halo_rows as usize);
     let saving = saving(layout, speed) - time_of(halos, speed);
-    let gain = saving + time_of(lacking_bytes(directory, HOST, whole), speed);
+    // What the host fetches for one loop, the next will want back.
+    let gain = saving + 2 * time_of(lacking_bytes(directory, HOST, whole), speed);
     if gain <= 0 {
         return false;
     }

@@ -14,7 +14,6 @@ use super::prediction::Prediction;
 use super::reach::Extents;
 use super::spans::{PAGE, Span, Spans};
 use super::watch::{self, Origin};
-use crate::pool::idle::Moment;
 use crate::protocol::spin::Spin;
 use crate::ranks::speed::{self, Speed};
 use crate::stats::{self, Event};
@@ -132,7 +131,7 @@ impl Host {
         let mut runner = Runner::new(Some(work));
         if layout.ranks > 1 {
             stats::count(Event::DistributedRegion);
-            self.debtor = Some(&work.code.history);
+            self.debtor = (!work.code.is_forced()).then_some(&work.code.history);
             self.guard(&extents.sure);
         }
         if let Machine::Simulated(prediction) = &mut self.machine {
@@ -193,13 +192,14 @@ impl Host {
 
     /// `memory` is needed if the pages are closed.
     fn bring_home(&mut self, spans: &Spans, memory: Option<&OwnedFd>) {
-        let (start, phase) = (Moment::now(), Phase::homecoming(&mut self.directory, spans));
+        let phase = Phase::homecoming(&mut self.directory, spans);
         if !phase.transfers.is_empty() {
             self.machine.carry_out(
                 &phase,
                 &mut Runner { memory: memory.map(AsFd::as_fd), ..Runner::new(None) },
             );
-            self.debtor.inspect(|it| it.charge(start.elapsed().as_nanos() as i64));
+            let bytes = phase.transfers.iter().map(|it| it.span.bytes()).sum();
+            self.debtor.inspect(|it| it.charge(bytes, self.speed()));
         }
     }
 
