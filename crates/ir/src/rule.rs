@@ -12,6 +12,7 @@ pub enum Rule {
     Tiles,
     Products,
     Lanes,
+    Goals,
 }
 
 /// Where a schedule of statements puts one of them.
@@ -36,6 +37,7 @@ impl Rule {
             Self::Tiles => "tiles",
             Self::Products => "products",
             Self::Lanes => "lanes",
+            Self::Goals => "goals",
         }
     }
 }

@@ -29,6 +29,7 @@ pub enum Technique {
     Threads,
     Wavefront,
     Turns,
+    Goals,
     CacheTiles,
     TimeTiles,
     Packing,
@@ -217,7 +218,11 @@ impl Verdict {
         if let Self::Scheduled(placement) = self {
             return vec![Rule::Independent, placement.rule];
         }
-        let sharing = if self.uses(Technique::Turns) { Rule::InTurn } else { Rule::Tiles };
+        let sharing = match self {
+            _ if self.uses(Technique::Goals) => Rule::Goals,
+            _ if self.uses(Technique::Turns) => Rule::InTurn,
+            _ => Rule::Tiles,
+        };
         let rules = [
             (self.uses(Technique::RegisterTiles), Rule::Products),
             (self.is_parallel() || self.uses(Technique::CacheTiles), sharing),
@@ -264,6 +269,7 @@ impl Display for Technique {
             Self::Threads => "threads",
             Self::Wavefront => "threads in a wavefront",
             Self::Turns => "iterations that overlap in turn",
+            Self::Goals => "calls that become goals",
             Self::CacheTiles => "cache tiles",
             Self::TimeTiles => "time tiles",
             Self::Packing => "packed operands",

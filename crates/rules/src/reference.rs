@@ -14,6 +14,14 @@ const FOR_LOOPS: &[(&str, &str)] = &sources![
     "" "trials", "" "trees", "" "points", "" "lanes", "" "recurrences",
 ];
 
+const FOR_RECURSIONS: &str = "
+## For recursions
+
+### goals
+
+Recursive calls that keep apart run at the same time. See [goals](goals.md).
+";
+
 /// The text of `docs/rules.md`.
 pub fn reference() -> String {
     let mut text = "# The rules
@@ -35,5 +43,5 @@ This page is made of the comments that open the files in `crates/rules/src`. Aft
             }
         }
     }
-    text
+    text + FOR_RECURSIONS
 }
