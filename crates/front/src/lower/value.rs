@@ -101,8 +101,13 @@ impl<'t> Lowering<'_, 't> {
         if !self.is_inert(written_type) {
             return Err(Unmodelled("a type whose size has a side effect"));
         }
-        let value = self.value(operand)?;
-        self.converted(value, CType::of_value(node.ty()))
+        let (value, ty) = (self.value(operand), CType::of_value(node.ty()));
+        // gcc spells `DBL_MAX` as a `long double` literal in a cast.
+        let is_folded = value.is_err()
+            && operand.kind == Kind::Number
+            && matches!(ty, CType::Scalar(Scalar::F64))
+            && !self.file.dialect.flags.iter().any(|it| it == "-frounding-math");
+        if is_folded { constant(node) } else { self.converted(value?, ty) }
     }
 
     fn unary(&mut self, node: &Node<'t>, operand: &Node<'t>) -> Lowered<Value<'t>> {
