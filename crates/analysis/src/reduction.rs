@@ -91,7 +91,9 @@ impl Reduction {
     /// The variables that the region mentions in nothing but such updates.
     pub fn all_in(region: &Region, options: &Options) -> Vec<Self> {
         let stores = region.body.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }))
-            || region.body.any_expr(Expr::is_ordered_call);
+            || region
+                .body
+                .any_expr(|it| it.is_ordered_call() || !it.written_arguments().is_empty());
         let reduction = |&var: &VarId| {
             let it = Self::of(var, &region.body)?;
             let is_float = region.symbols[var].ty.scalar.is_float();

@@ -20,7 +20,7 @@ impl Function<'_, '_> {
         let stem = stem(function, arguments);
         let typed = prelude.define(format!("__parac_typed_{stem}"), |prelude, name| {
             let callee = match function.effect {
-                Effect::None | Effect::Roam => function.name.clone(),
+                Effect::None | Effect::Roam | Effect::Locate => function.name.clone(),
                 _ => declare_library(prelude, function, &arguments[..own.len()], result),
             };
             let function = PureFunction { name: callee, ..function.clone() };
@@ -103,7 +103,9 @@ fn stem(function: &PureFunction, arguments: &[Expr]) -> String {
     let types = arguments.iter().take(function.parameters.len()).map(|it| format!("_{}", it.ty));
     let copies = if function.parameters.contains(&Passing::Copy) { "_copy" } else { "" };
     match function.effect {
-        Effect::None | Effect::Roam | Effect::Draw | Effect::Sort => function.name.clone(),
+        Effect::None | Effect::Roam | Effect::Locate | Effect::Draw | Effect::Sort => {
+            function.name.clone()
+        }
         Effect::Output | Effect::Library => {
             format!("{}{copies}{}", function.name, types.collect::<String>())
         }

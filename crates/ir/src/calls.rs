@@ -46,6 +46,8 @@ pub enum Effect {
     None,
     /// None, but it follows pointers that it loads, so it may read more than its arguments show.
     Roam,
+    /// None, but its results may tell where its arguments point, so that no copy can stand in.
+    Locate,
     /// It is the library's, and writes to a stream. Its value is stored to
     /// [`Object::output`](crate::Object::output), which keeps such calls in order.
     Output,

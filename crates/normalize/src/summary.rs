@@ -44,7 +44,11 @@ impl Summary {
         }
         // The last test of the group may have been of another way to call it.
         group.is_contained(&parameters);
-        let roams = (0..group.functions.len()).any(|at| group.roams(at));
+        let effect = match () {
+            () if (0..group.functions.len()).any(|at| group.roams(at)) => Effect::Roam,
+            () if group.functions.iter().any(|it| shows_addresses(it)) => Effect::Locate,
+            () => Effect::None,
+        };
         let returns_nothing = parameters.first() != Some(&Passing::Result)
             && !root.body.any_stmt(|it| matches!(it.kind, StmtKind::Return(Some(_))));
 
@@ -58,12 +62,7 @@ impl Summary {
             }
         }
         Some(Self {
-            function: PureFunction {
-                name: name.to_owned(),
-                parameters,
-                effect: if roams { Effect::Roam } else { Effect::None },
-                returns_nothing,
-            },
+            function: PureFunction { name: name.to_owned(), parameters, effect, returns_nothing },
             parameter_types: root.parameters.iter().map(|it| root.symbols[*it].ty).collect(),
             reads,
             is_recursive: group.functions.iter().flat_map(|it| calls(it)).any(|it| it.0 == name),
@@ -89,6 +88,19 @@ impl Summary {
 
 fn is_loaded_pointer(expr: &Expr) -> bool {
     expr.ty == Type::PTR && matches!(expr.kind, ExprKind::Load(_))
+}
+
+fn hands_out_pointer(function: &Function) -> bool {
+    function.body.any_stmt(|stmt| {
+        matches!(&stmt.kind, StmtKind::Store { value, .. } | StmtKind::Return(Some(value)) if value.ty == Type::PTR)
+    })
+}
+
+fn shows_addresses(function: &Function) -> bool {
+    let is_number = |it: &Expr| {
+        it.ty != Type::BOOL && matches!(&it.kind, ExprKind::Cast(inner) if inner.ty == Type::PTR)
+    };
+    hands_out_pointer(function) || function.body.any_expr(is_number)
 }
 
 fn calls(function: &Function) -> Vec<(&str, &[Expr])> {
@@ -222,11 +234,6 @@ impl<'a> Group<'a> {
         // Neither a copy's bytes nor a block's address may get where pointers are not followed.
         let any = |test: &dyn Fn(&Function) -> bool| self.functions.iter().any(|it| test(it));
         let loads_pointer = |it: &Function| it.body.any_expr(is_loaded_pointer);
-        let hands_out_pointer = |it: &Function| {
-            it.body.any_stmt(|stmt| {
-                matches!(&stmt.kind, StmtKind::Store { value, .. } | StmtKind::Return(Some(value)) if value.ty == Type::PTR)
-            })
-        };
         let strays = |expr: &Expr| match &expr.kind {
             ExprKind::Call(Callee::Transfer(_), all) => {
                 !self.is_own(at, &all[0]) || any(&loads_pointer)

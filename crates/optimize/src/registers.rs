@@ -13,6 +13,9 @@ impl Lowering<'_> {
     /// Hands what an iteration stores to the next in a variable, if that one loads it.
     pub fn carry_last_store(&mut self, mut counted: Stmt) -> Stmt {
         let StmtKind::For(it) = &mut counted.kind else { unreachable!("a counted loop") };
+        if it.body.any_expr(|part| !part.written_arguments().is_empty()) {
+            return counted;
+        }
         let (stored, assigned) = (stored_addresses(&it.body), it.body.vars_assigned());
         let mut before = Vec::new();
         for (address, ty) in &stored {

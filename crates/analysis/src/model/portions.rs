@@ -6,7 +6,9 @@
 
 use super::Access;
 use super::statements::{Builder, Place};
-use parac_ir::{AccessKind, Callee, Expr, ExprKind, For, Passing, Portion, Scalar, Span, Stmt};
+use parac_ir::{
+    AccessKind, Callee, Effect, Expr, ExprKind, For, Passing, Portion, Scalar, Span, Stmt,
+};
 use parac_ir::{StmtKind, Type, VarId, Walk};
 
 impl Builder<'_> {
@@ -49,6 +51,17 @@ fn first_of(address: &Expr, counter: VarId) -> Expr {
     let mut first = address.clone();
     first.substitute(counter, &Expr::long(0));
     first
+}
+
+/// Whether an access may stand for a call that would give away the address of a copy.
+pub(super) fn shows_address(body: &[Stmt], access: &Access) -> bool {
+    let shows = |it: &Expr| match &it.kind {
+        ExprKind::Call(Callee::Pure(function), _) => {
+            it.ty == Type::PTR || function.effect == Effect::Locate
+        }
+        _ => false,
+    };
+    access.scalar == Scalar::U8 && body.any_expr(shows)
 }
 
 /// Makes the call that an access stands for follow it to another address.

@@ -35,7 +35,7 @@ fn private_uses(model: &Model, array: ArrayId) -> Option<(Type, Vec<Vec<Level>>)
     let write = accesses.iter().find(|it| it.is_write())?;
     let element = stored_type(model, write)?;
     let plain = |it: &&Access| {
-        it.statement.is_some()
+        it.statement.is_some_and(|id| !super::portions::shows_address(&model[id].body, it))
             && it.subscripts.is_some()
             && it.bytes == write.bytes
             && (it.certain || !it.is_write())
