@@ -131,6 +131,11 @@ impl<'a> Extractor<'a> {
             if !(span.start..span.end).contains(&stmt.span.start) {
                 let own = stmt.exprs().into_iter().flat_map(Walk::vars_read).chain(stmt.defines());
                 confined = &confined - &own.collect();
+            } else if let StmtKind::Loop(it) = &stmt.kind
+                && stmt.span == loops[0].span
+            {
+                // The first clause may have been left outside.
+                confined = &confined - &live_before(&it.init, &Live::new());
             }
         });
         confined

@@ -8,6 +8,19 @@ static int announced(int value)
     return value + (int)draw() % 3;
 }
 
+static void with_a_goto(int n, double *x)
+{
+    int last;
+    if (n < 0)
+        goto end;
+    for (int round = 0; round < 3; round++)
+        for (int i = announced(round ? last % 5 : 0); i < n; i++) { // expect: parallel
+            last = i + round;
+            x[i] += sin(last);
+        }
+end:;
+}
+
 int main(int argc, char **argv)
 {
     int n = 5000 * argc, i;
@@ -26,7 +39,8 @@ int main(int argc, char **argv)
         x[k] = exp(x[k]);
     for (size_t k = 0; k < strlen(text); k++) // expect: serial, "`strlen` in its test"
         x[k] += text[k];
-    for (i = 1; i < n; i = 2 * i + (x[i] > 0)) // expect: serial, "`i` is tested at line 29"
+    for (i = 1; i < n; i = 2 * i + (x[i] > 0)) // expect: serial, "`i` is tested at line 42"
         x[i] = sin(x[i]) * cos(i);
+    with_a_goto(n, x);
     show("x", x, n * sizeof *x);
 }
