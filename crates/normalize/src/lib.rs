@@ -46,6 +46,7 @@ mod screen;
 mod selects;
 mod simplify;
 mod sink;
+mod skeleton;
 mod stable;
 mod stand_ins;
 mod stretch;

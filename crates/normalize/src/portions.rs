@@ -5,8 +5,9 @@
 //! merge_sort(rows[i], 0, m - 1)        the same for m elements, by the proof that goals rely on
 //! ```
 
+use crate::skeleton;
 use crate::summary::Summary;
-use parac_ir::{AccessKind, Callee, Effect, ExprKind, Passing, Portion, Walk};
+use parac_ir::{AccessKind, Callee, Effect, ExprKind, Function, Passing, Portion, Walk};
 use parac_ir::{Options, Type, Unit};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -50,17 +51,45 @@ impl Proofs {
             return;
         };
         let mut proofs = self.0.borrow_mut();
-        let prove = || parac_recursion::portions(unit, function, options);
-        for (&at, portion) in proofs.entry(name.clone()).or_insert_with(prove).iter() {
+        let prove = || match summary.is_recursive {
+            true => parac_recursion::portions(unit, function, options),
+            false => of_skeleton(unit, &skeleton::of(function), options),
+        };
+        let portions = proofs.entry(name.clone()).or_insert_with(prove);
+        let writes = portions.values().any(|it| it.access == AccessKind::Write);
+        for (&at, portion) in portions.iter() {
             let passing = &mut summary.function.parameters[at];
-            // Without a range, a read may still be kept apart by origins, and fails no guard.
+            // Without a range, a read may still be kept apart by origins, and fails no guard. But
+            // what a write asks of the guard is asked anyway.
             let helps = match portion.access {
                 AccessKind::Write => *passing == Passing::Written,
-                AccessKind::Read => *passing == Passing::AsItIs && portion.fewest < Some(1),
+                AccessKind::Read => {
+                    *passing == Passing::AsItIs && (writes || portion.fewest < Some(1))
+                }
             };
             if helps {
                 *passing = Passing::Within(portion.clone());
             }
         }
     }
+}
+
+/// Ranges that the arguments give, or else of a length that the function's loops suggest.
+fn of_skeleton(unit: &Unit, function: &Function, options: &Options) -> BTreeMap<usize, Portion> {
+    let given = parac_recursion::portions(unit, function, options);
+    if !given.is_empty() {
+        return given;
+    }
+    let of_length = |length: i64| {
+        let found =
+            parac_recursion::portions(unit, &skeleton::with_length(function, length), options);
+        let fixed = |(at, it): (usize, Portion)| {
+            let is_fixed =
+                it.from.is_empty() && it.to.iter().all(|&at| at == function.parameters.len());
+            let beyond = it.beyond + length * it.to.len() as i64;
+            is_fixed.then_some((at, Portion { to: Vec::new(), beyond, fewest: None, ..it }))
+        };
+        found.into_iter().map(fixed).collect::<Option<BTreeMap<_, _>>>().filter(|it| !it.is_empty())
+    };
+    skeleton::likely_lengths(function).into_iter().find_map(of_length).unwrap_or_default()
 }
