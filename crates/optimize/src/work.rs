@@ -45,7 +45,7 @@ impl Lowering<'_> {
     }
 
     /// The few statements that usually have the most instances.
-    fn dominant(&self, mut statements: Vec<StmtId>) -> Vec<StmtId> {
+    pub fn dominant(&self, mut statements: Vec<StmtId>) -> Vec<StmtId> {
         let weight = |id: StmtId| {
             cost::instances(&self.model[id].nest.levels) * cost::statement_cycles(&self.model[id])
         };

@@ -44,7 +44,7 @@ static double pairwise_sum(const double *a, int n)
     return pairwise_sum(a, n / 2) + pairwise_sum(a + n / 2, n - n / 2);
 }
 
-/* It writes one element past its row, which the guard sees. */
+/* It writes one element past its row, so no call is apart from the next. */
 static void spill(double *a, int n)
 {
     if (n < 2) {
@@ -81,7 +81,7 @@ void sum_into_rows(int n, double *a)
 
 void overlapping(int n, double *a)
 {
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < n; i++) // expect: serial
         spill(a + i * n, n);
     for (int i = 0; i < n - 3; i++) // expect: serial, "`a`"
         quick(a, i, i + 3);

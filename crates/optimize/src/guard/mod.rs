@@ -64,7 +64,7 @@ impl Lowering<'_> {
             if violation.meets(&allowed) {
                 block.push(require(!violation.given(&model.known).to_expr()));
                 let rest = allowed.minus(violation).simplified();
-                if rest.is_empty() {
+                if !self.has_work_at(&rest) {
                     let what =
                         "a subscript that leaves its row, or a counter that wraps around".into();
                     let unplaced = Obstacle::Unmodelled { what, line: region.span.line };
@@ -85,6 +85,18 @@ impl Lowering<'_> {
         block.extend(self.distinct_starts());
         block.extend(self.overlap_test(region));
         Ok(block)
+    }
+
+    /// Whether the parameters may have these values while the busiest statements touch memory. A
+    /// subscript that always leaves its row allows only sizes at which there is no row.
+    fn has_work_at(&self, values: &Set) -> bool {
+        let model = self.model;
+        self.dominant(model.ids()).into_iter().any(|id| {
+            let accesses = model.accesses_by(id).map(|it| &it.nest);
+            let nests = Vec::from_iter(accesses.chain([&model[id].nest]));
+            let depth = nests.iter().map(|it| it.levels.len()).max();
+            nests.iter().any(|it| Some(it.levels.len()) == depth && it.domain.meets(values))
+        })
     }
 
     /// Interval arithmetic over the bounding box of the counters.
