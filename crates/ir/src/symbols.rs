@@ -57,6 +57,13 @@ impl Object {
         name == Self::GENERATOR || name == Self::output().name
     }
 
+    /// A byte of each thread's that starts as 0, and that a region keeps from one run to the next.
+    /// Its name is its spelling, which declares it.
+    pub fn lasting_byte() -> Self {
+        let name = "(__extension__ ({ static __thread char __parac_byte; &__parac_byte; }))[0]";
+        Self { name: name.into(), storage: Storage::File, size: Some(1) }
+    }
+
     /// Stands for all streams.
     pub fn output() -> Self {
         Self { name: "the output".into(), storage: Storage::Library, size: None }

@@ -43,7 +43,7 @@ pub struct Optimized {
     pub region: Region,
     /// What became of each loop in it.
     pub loops: Vec<(Span, Verdict)>,
-    /// Whether it gains so little that its inner loops may do as well where its guard fails.
+    /// Whether it gains so little, or on such a guess, that its inner loops need regions too.
     pub is_modest: bool,
 }
 
@@ -54,7 +54,8 @@ pub fn optimize(
 ) -> Result<Optimized, Obstacle> {
     let mut lowering = Lowering::new(&schedule.model, options);
     let worthwhile = lowering.worthwhile(region, &schedule.plan)?;
-    let mut body = lowering.guard(region)?;
+    let mut body = lowering.unless_given_up();
+    body.extend(lowering.guard(region)?);
     let layout = lowering.lay_out_scratch(&schedule.plan);
     body.extend(layout.clone());
     body.extend(lowering.lay_out_tallies());
@@ -75,6 +76,7 @@ pub fn optimize(
     let symbols = lowering.symbols.clone();
     let mut region = Region { symbols, worthwhile, body, ..region.clone() };
     lowering.pace(&mut region, &schedule.plan);
-    let is_modest = schedule.cost > MODEST || region.search_test().is_some();
+    let is_modest =
+        schedule.cost > MODEST || region.search_test().is_some() || lowering.given_up.is_some();
     Ok(Optimized { region, loops, is_modest })
 }

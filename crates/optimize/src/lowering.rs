@@ -29,6 +29,8 @@ pub(crate) struct Lowering<'a> {
     pub slots: VarId,
     /// For each of the model's tallies.
     pub copies: Vec<Copies>,
+    /// The address of a byte that is set once a trial's guess at its buffers has turned out wrong.
+    pub given_up: Option<Expr>,
 }
 
 /// One point of the generated code.
@@ -85,6 +87,7 @@ impl<'a> Lowering<'a> {
             arena_share: symbols.temporary("share", Type::I64),
             arena_needs: Vec::new(),
             copies: Vec::new(),
+            given_up: None,
             slots: symbols.temporary("slots", Type::PTR),
             symbols,
         }

@@ -9,7 +9,8 @@
 //! A thread *tries* a chunk of iterations: it logs each update that really happens, and uses its own
 //! copy of each buffer. In its turn it applies the log and hands the buffers back, so sums keep their
 //! order. An iteration that fills the log, or reads from a buffer what it has not written, runs again
-//! in that turn as the source has it.
+//! in that turn as the source has it. If most iterations do that to a buffer, the region gives up for
+//! good: the original runs, with the regions of its inner loops.
 
 use crate::{Plan, Schedule, price};
 use parac_analysis::Model;

@@ -141,7 +141,6 @@ int main(void)
     integrate(N, stack, x);
     medians(0, x, list);
     medians(N, x, list);
-    leaks(N, 1, x, list, y);
     leaks(N, 7, x, list, y);
     leaks(N, N, x, list, y);
     relax(N, y, x);

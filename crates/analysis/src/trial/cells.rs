@@ -132,6 +132,17 @@ impl<'a> Cells<'a> {
         Some(Self { model, statement, counter, arrays, periods })
     }
 
+    /// Whether a statement before the loop makes a call, or touches memory that the region writes.
+    pub fn has_begun(&self) -> bool {
+        let model = self.model;
+        model.ids().into_iter().take_while(|&id| id != self.statement).any(|id| {
+            model[id].body.any_expr(Expr::is_pure_call)
+                || model
+                    .accesses_by(id)
+                    .any(|it| model.is_written(it.array) && !model.is_scratch(it.array))
+        })
+    }
+
     pub fn of_touch(&self, touch: &Touch) -> Cell {
         let bytes = match touch.way {
             Way::Load(ty) | Way::Store(ty) => Some(ty.bytes()),

@@ -42,6 +42,8 @@ pub struct Trial {
     pub rivals: Vec<Rivals>,
     /// The arrays that only the records touch. They may overlap each other.
     pub in_order: Vec<ArrayId>,
+    /// Whether the original code may start over as long as every iteration has stopped.
+    pub can_start_over: bool,
     /// What an append assigns the number of its record to.
     kind: VarId,
 }
@@ -103,6 +105,7 @@ impl Trial {
             ahead: replace_stmts(&parts.ahead, &mut |it| is_exit(it).then(Block::new)),
             buffers: Buffers::of(&cells, &private),
             in_order,
+            can_start_over: !cells.has_begun(),
             records: parts.records,
             kind,
         };

@@ -41,12 +41,8 @@ pub(super) fn of(
     };
     let model = cells.model;
     let is_harmless = |cell: &Cell| cell.array().is_none() || private.contains(cell);
-    let has_begun = model.ids().into_iter().take_while(|&id| id != cells.statement).any(|id| {
-        model[id].body.any_expr(Expr::is_pure_call)
-            || model.accesses_by(id).any(|it| it.is_write() && !model.is_scratch(it.array))
-    });
     let is_rival = |array| rivals.iter().any(|it| it.arrays.contains(&array));
-    let is_safe = !has_begun
+    let is_safe = !cells.has_begun()
         && !read.iter().filter_map(Cell::array).any(is_rival)
         && !model.reductions.iter().any(|it| pass.reads(it.var))
         && !pass.any_expr(Expr::is_pure_call)

@@ -9,12 +9,14 @@
 //! ```
 
 mod copies;
+mod doubt;
 mod log;
 mod rehearsal;
 mod room;
 
 use crate::lowering::{Lowering, Scope};
 use copies::Copies;
+use doubt::Doubt;
 use log::Log;
 use parac_analysis::band::Row;
 use parac_analysis::model::{Level, StmtId};
@@ -50,6 +52,9 @@ struct Turns<'a> {
     longest: Expr,
     lost: Expr,
     stopped: VarId,
+    /// The first iteration of the round.
+    next: VarId,
+    doubt: Option<Doubt>,
 }
 
 fn while_loop(condition: Expr, body: Block) -> Stmt {
@@ -109,8 +114,15 @@ impl Lowering<'_> {
         }
         let mut room = Room::new(&mut self.symbols);
         let first_room = self.symbols.read(self.arena);
-        let [longest, lost] = [(); 2].map(|()| first_room.clone().offset(room.take(8)));
+        let [longest, lost, due, failures] =
+            [(); 4].map(|()| first_room.clone().offset(room.take(8)));
+        let mut block = Block::new();
+        let (from, to) = self.row_range(&Row::of_counter(&[id], level.counter), &[id], scope);
+        let (from, to) = (self.bind(&mut block, "from", from), self.bind(&mut block, "to", to));
+        let next = self.counter("next");
         let turns = Turns {
+            next,
+            doubt: self.doubt(&from, next, [due, failures]),
             resumed: room.word(),
             copies: Copies::new(&trial.buffers, &mut room, &mut self.symbols),
             log: Log::new(trial, &mut room, &mut self.symbols, self.options),
@@ -125,9 +137,6 @@ impl Lowering<'_> {
         let rooms_each = if trial.has_ordered_calls() { HELD_TURNS_EACH } else { 1 };
         self.arena_needs.push(Expr::long(rooms_each * turns.room.bytes()));
 
-        let mut block = Block::new();
-        let (from, to) = self.row_range(&Row::of_counter(&[id], level.counter), &[id], scope);
-        let (from, to) = (self.bind(&mut block, "from", from), self.bind(&mut block, "to", to));
         let work = [self.rehearse(&turns, &from, &to), self.rounds(&turns, &from, &to, scope)];
         block.push(Stmt::when(from.below(to), work.concat()));
         block
@@ -142,7 +151,7 @@ impl Lowering<'_> {
         let most =
             (to.clone() - from.clone()).ceil_div(chunks * step.clone()).least(long(LONGEST_CHUNK));
         let most = self.bind(&mut block, "most", most);
-        let (next, size) = (self.counter("next"), self.counter("size"));
+        let (next, size) = (turns.next, self.counter("size"));
         // Once most iterations stop, the rest of the loop is one chunk that is not tried.
         let trusted = self.symbols.temporary("trusted", Type::BOOL);
         let (first, length, is_trusted) =
@@ -154,7 +163,8 @@ impl Lowering<'_> {
         let span = is_trusted.clone().select(length.clone() * step, left.clone());
         let span = self.bind(&mut round, "span", span);
         let each = if turns.trial.has_ordered_calls() { HELD_TURNS_EACH } else { TURNS_EACH };
-        let count = left.ceil_div(span.clone()).least(threads.clone() * long(each));
+        let each = turns.doubt.as_ref().map_or(long(each), |it| it.turns_each(each));
+        let count = left.ceil_div(span.clone()).least(threads.clone() * each);
         let count = self.bind(&mut round, "count", count);
         let Interval { low, high } = turns.side;
         let enter = |chunk: VarId| {
@@ -168,6 +178,7 @@ impl Lowering<'_> {
         let lost = turns.lost.clone().load(Type::I64);
         let is_hopeless =
             length.clone().equals(long(1)).and(count.clone().below(lost.clone() * long(2)));
+        round.extend(turns.doubt.iter().flat_map(|it| it.after_round(&count)));
         let fitting = (length.clone() * long(turns.log.best_bytes))
             .floor_div(turns.longest.clone().load(Type::I64).greatest(long(1)));
         let grown = fitting.least(length.clone() * long(GROWTH)).least(most);
@@ -177,6 +188,7 @@ impl Lowering<'_> {
             Stmt::assign(trusted, !is_hopeless),
             Stmt::assign(size, resized.greatest(long(1))),
         ]);
+        block.extend(turns.doubt.iter().flat_map(Doubt::begin));
         block.extend([
             Stmt::assign(next, from.clone()),
             Stmt::assign(size, long(1)),
@@ -197,7 +209,7 @@ impl Lowering<'_> {
         let [chunk, column, worker] = ["chunk", "column", "worker"].map(|it| self.counter(it));
         let (own, arena) = (Expr::index(worker), self.symbols.read(self.arena));
         let inside = Scope { worker: own.clone(), slot: own.clone(), ..scope.clone() };
-        let (ahead, in_turn) = (self.ahead(turns, is_trusted), self.in_turn(turns));
+        let (ahead, in_turn) = (self.ahead(turns, is_trusted), self.in_turn(turns, is_trusted));
         let ahead = self.gathering(ahead, &inside);
         let (count, threads) = (count.clone(), threads.clone());
         if turns.trial.has_ordered_calls() {
@@ -259,7 +271,7 @@ impl Lowering<'_> {
         [copies.begin_chunk(), tried, copies.end_chunk()].concat()
     }
 
-    fn in_turn(&mut self, turns: &Turns) -> Block {
+    fn in_turn(&mut self, turns: &Turns, is_trusted: &Expr) -> Block {
         let (model, Turns { trial, log, longest, lost, .. }) = (self.model, turns);
         let (resumed, high) = (turns.resumed.clone().load(Type::I64), Expr::index(turns.side.high));
         let left = (high.clone() - resumed.clone()).greatest(Expr::long(0));
@@ -274,7 +286,10 @@ impl Lowering<'_> {
         self.release(trial.statement, &mut work[..]);
         work.extend(turns.copies.hand_back(&mut self.symbols));
         let rest = self.instance(turns, model[trial.statement].body.clone());
-        work.push(turns.over(resumed, high, rest));
+        let mut work = match &turns.doubt {
+            Some(doubt) => doubt.turn(turns, is_trusted, work, rest),
+            None => [work, vec![turns.over(resumed, high, rest)]].concat(),
+        };
         // Sums stay in registers.
         for &array in trial.in_order.iter().filter(|&&it| model.is_scratch(it)) {
             let Some(access) = model.accesses_by(trial.statement).find(|it| it.array == array)
