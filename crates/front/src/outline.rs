@@ -106,7 +106,10 @@ impl<'t> Reader<'_, 't> {
         let is_simple = node.kind == Kind::Declarations || node.cursor.is_expression();
         // The object of a compound literal lasts as long as the block around its statement.
         let outlasts = |it: &Node| matches!(it.kind, Kind::CompoundLiteral);
-        let hides_names = |it: &Node| matches!(it.kind, Kind::StatementExpression);
+        let hides_names = |it: &Node| {
+            it.kind == Kind::StatementExpression
+                && it.descendants().any(|inner| inner.kind == Kind::Declarations)
+        };
         if is_simple && node.descendants().any(|it| outlasts(it) || hides_names(it)) {
             return Mobility::Pinned;
         }

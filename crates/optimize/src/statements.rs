@@ -14,11 +14,12 @@ use parac_ir::{
     Block, Callee, Effect, Expr, ExprKind, MachineFact, Options, Passing, PureFunction,
 };
 use parac_ir::{Precedence, Region, Scalar, Stmt, StmtKind, Storage, Tasks, Turn, Type, UnaryOp};
-use parac_ir::{VarId, Walk};
+use parac_ir::{Span, VarId, Walk};
 use parac_rules::statements::{LEAST_SAVED, StatementSchedule};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const SLOT_BYTES: i64 = 8;
+const FAILING: &str = "__parac_failing_3";
 
 pub fn lower_statements(
     schedule: &StatementSchedule,
@@ -46,6 +47,7 @@ pub fn lower_statements(
     let tasks = steps.iter().enumerate().map(|(at, step)| {
         let mut block: Block = step.sources.iter().map(fetch).chain(step.block.clone()).collect();
         block.extend(step.gives.iter().map(|&var| Stmt::store(slot(var, at), symbols.read(var))));
+        announce_failures(&mut block, &step.footprint.failures);
         spell_calls(&mut block[..], callees);
         Stmt::when(Expr::index(index).equals(Expr::long(at as i64)), block).at(step.statement.span)
     });
@@ -99,6 +101,19 @@ fn worthwhile(schedule: &StatementSchedule) -> Expr {
         .and(Expr::long(1).below(Expr::machine(MachineFact::Threads)))
 }
 
+/// A failure in a statement's own text waits for the earlier statements, as one in a callee does.
+fn announce_failures(block: &mut Block, failures: &BTreeSet<Span>) {
+    for mut stmt in std::mem::take(block) {
+        stmt.blocks_mut().into_iter().for_each(|it| announce_failures(it, failures));
+        let holds = |it: &Span| stmt.span.start <= it.start && it.end <= stmt.span.end;
+        if matches!(stmt.kind, StmtKind::Evaluate(_)) && failures.iter().any(holds) {
+            let call = ExprKind::Call(Callee::Function(FAILING.into()), Vec::new());
+            block.push(Stmt::from(StmtKind::Evaluate(Expr::new(Type::VOID, call))).at(stmt.span));
+        }
+        block.push(stmt);
+    }
+}
+
 /// Gives each call the form in which a region keeps one.
 fn spell_calls<T: Walk + ?Sized>(code: &mut T, callees: &Callees) {
     code.replace(&mut |expr| {
@@ -106,6 +121,9 @@ fn spell_calls<T: Walk + ?Sized>(code: &mut T, callees: &Callees) {
         let (name, parameters) = match callee {
             Callee::Function(name) if let Some(own) = callees.named(name) => {
                 (name.clone(), own.passing.clone()?)
+            }
+            Callee::Function(name) if name == FAILING || Library::is_in_failures(name) => {
+                (name.clone(), vec![Passing::AsItIs; arguments.len()])
             }
             _ => {
                 let name = Library::called_as(callee)?.1;

@@ -4,6 +4,9 @@
 //! only for earlier ones of the source, so the earliest unfinished one is always ready or running.
 //! The caller stays until all are taken, so none is left to a worker that never came.
 //!
+//! One that starts before an earlier one is past its checks may never end, since a check may be what
+//! bounds it. So such a statement comes last, and never holds up a caller that an earlier one needs.
+//!
 //! A statement that is about to end the program first waits for all earlier ones, and runs those
 //! that nobody has taken. So the first failure in serial order is the one that shows.
 
@@ -151,9 +154,15 @@ impl Schedule<'_> {
             if open.peek().is_none() {
                 return Some(None);
             }
+            let in_doubt =
+                self.turns.iter().filter(|it| it.last_check != 0 && checked >> it.task & 1 == 0);
+            let first_doubt = in_doubt.map(|it| it.task).min().unwrap_or(u64::MAX);
+            let own = open.clone().filter(|it| it.is_on_caller != 0);
+            let last_allowed = own.map(|it| it.task.max(first_doubt)).min().unwrap_or(u64::MAX);
             let ready = open.filter(|it| it.waits & !ended == 0 && it.trusts & !checked == 0);
+            let allowed = ready.filter(|it| it.task <= last_allowed);
             // What only the caller can run comes first, since others may wait for it.
-            let task = ready.min_by_key(|it| it.is_on_caller == 0)?.task;
+            let task = allowed.min_by_key(|it| (it.task > first_doubt, it.is_on_caller == 0))?.task;
             let is_first = self.taken.fetch_or(1 << task, Relaxed) >> task & 1 == 0;
             sanitizer::acquire(&self.ended);
             is_first.then_some(Some(task))

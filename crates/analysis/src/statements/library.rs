@@ -16,6 +16,11 @@ impl Library {
     pub const ENDINGS: [&str; 8] =
         ["exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "err", "errx"];
 
+    /// Whether it is one with fixed parameters that ends the program, or says why.
+    pub fn is_in_failures(name: &str) -> bool {
+        name == "perror" || Self::ENDINGS.contains(&name) && !name.starts_with("err")
+    }
+
     /// With its name. The caller checks that the program does not define that name itself.
     pub fn called_as(callee: &Callee) -> Option<(Self, &str)> {
         let name = match callee {

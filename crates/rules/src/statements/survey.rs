@@ -3,7 +3,7 @@
 use super::{StatementSchedule, Step, independent};
 use parac_analysis::liveness::{Live, each_live_after, live_before};
 use parac_analysis::origins::Origins;
-use parac_analysis::statements::{Callees, Estimator, Footprint, Lowered, is_harmless};
+use parac_analysis::statements::{Callees, Estimator, Footprint, Library, Lowered, is_harmless};
 use parac_ir::outline::{Mobility, Operation, SourceStatement};
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Origin, Span, Stmt, StmtKind, Storage};
 use parac_ir::{Checks, Symbols, Unit, Walk};
@@ -32,6 +32,8 @@ struct Search<'s, 'a, 'u> {
     survey: &'s Survey<'a, 'u>,
     function: &'a Function,
     lowered: Lowered<'a>,
+    /// The same with its own failures cut off.
+    passing: Lowered<'a>,
     symbols: Symbols,
     found: Vec<StatementSchedule<'a>>,
 }
@@ -47,7 +49,9 @@ impl<'a> Survey<'a, '_> {
             let is_movable = function.untouchable.is_none() && function.passing.is_some();
             let outline = self.unit.outlines.get(&function.name).filter(|_| is_movable)?;
             let (lowered, symbols) = (Lowered::new(function), function.symbols.clone());
-            let mut search = Search { survey: self, function, lowered, symbols, found: Vec::new() };
+            let passing = Lowered::new(self.callees.named(&function.name)?);
+            let mut search =
+                Search { survey: self, function, lowered, passing, symbols, found: Vec::new() };
             search.statement(outline);
             Some(search.found)
         };
@@ -68,6 +72,17 @@ fn points_to_errno(function: &Function) -> bool {
             usize::from(matches!(&stmt.kind, StmtKind::Store { address, .. } if is_errno(address)));
     });
     mentions > accesses
+}
+
+/// Whether a region can make each call, those of a failure too.
+fn can_be_called(callees: &Callees, block: &[Stmt]) -> bool {
+    !block.any_expr(|it| match &it.kind {
+        ExprKind::Call(callee @ Callee::Function(name), _) => match callees.named(name) {
+            Some(own) => own.passing.is_none() || !own.inlinable,
+            None => Library::called_as(callee).is_none() && !Library::is_in_failures(name),
+        },
+        _ => false,
+    })
 }
 
 fn encloses(outer: Span, inner: Span) -> bool {
@@ -114,11 +129,17 @@ impl<'a> Search<'_, 'a, '_> {
         (parac_ir::verify(&self.symbols, &block).is_ok()
             && !block.any_stmt(|it| self.is_fixed(it)))
         .then_some(())?;
-        let function = (self.function, &mut self.symbols);
+        let (passing, function) = (self.passing(statement), (self.function, &mut self.symbols));
         let effort =
-            Estimator::new(callees, has_threads, function, statement.span.start).next(&block)?;
-        let footprint = Footprint::of(callees, self.function, &mut self.symbols, &block)?;
+            Estimator::new(callees, has_threads, function, statement.span.start).next(&passing)?;
+        let footprint = Footprint::of(callees, self.function, &mut self.symbols, &passing)?;
+        (footprint.failures.is_empty() || can_be_called(callees, &block)).then_some(())?;
         Some(Step::new(statement, block, footprint, effort))
+    }
+
+    /// What a statement does while other statements may be running.
+    fn passing(&self, statement: &SourceStatement) -> Block {
+        self.passing.within(statement.span).into_iter().cloned().collect()
     }
 
     /// Whether only its own text can spell it.
@@ -189,10 +210,11 @@ impl<'a> Search<'_, 'a, '_> {
             step.needs = live_before(&step.block, &step.gives);
             live = live_before(&step.block, &live);
         }
+        let passing = Vec::from_iter(steps.iter().map(|it| self.passing(it.statement)));
         let (function, start) = ((self.function, &mut self.symbols), steps[0].statement.span.start);
         let mut estimator = Estimator::new(callees, has_threads, function, start);
-        for step in steps.iter_mut() {
-            step.effort = estimator.next(&step.block)?;
+        for (step, block) in steps.iter_mut().zip(&passing) {
+            step.effort = estimator.next(block)?;
         }
         self.find_checks(steps);
         let changed = steps.iter().flat_map(|it| it.block.vars_assigned()).collect();
@@ -209,10 +231,10 @@ impl<'a> Search<'_, 'a, '_> {
             return;
         };
         for step in &mut steps[first..] {
-            step.is_harmless =
-                is_harmless(callees, (self.function, step.statement.span), &step.block);
+            let block = self.passing(step.statement);
+            step.is_harmless = is_harmless(callees, (self.function, step.statement.span), &block);
             let is_early = step.effort.unchecked <= EARLY * step.effort.whole.usual();
-            step.checks = match callees.last_check(&Vec::from_iter(&step.block), &step.footprint) {
+            step.checks = match callees.last_check(&Vec::from_iter(&block), &step.footprint) {
                 _ if step.footprint.failures.is_empty() => Checks::None,
                 Some(offset) if is_early => Checks::EndAt(offset),
                 _ => Checks::Throughout,
