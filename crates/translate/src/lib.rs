@@ -14,6 +14,7 @@ mod guard;
 mod independence;
 mod inert;
 mod loop_text;
+mod omissions;
 mod openmp;
 mod parac;
 mod place;

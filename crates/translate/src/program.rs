@@ -2,12 +2,14 @@
 
 use crate::edit::{Numbering, Output};
 use crate::source::{BYTE_ORDER_MARK, Source, Token, name_of};
-use crate::{Definition, Edit, Place, Target, answers, inert, prologue, schedules, survey};
+use crate::{
+    Definition, Edit, Place, Target, answers, inert, omissions, prologue, schedules, survey,
+};
 use bstr::ByteSlice;
 use parac_analysis::processes::Effects;
 use parac_front::Tokens;
 use parac_ir::markup::Markup;
-use parac_ir::{Lines, Options, Unit};
+use parac_ir::{Lines, Options, Site, Unit};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -89,10 +91,20 @@ impl<'a> Program<'a> {
 
     /// The whole file, with the edits of these places.
     pub fn write(&self, target: Target, places: &[Place]) -> Vec<u8> {
+        self.write_with(target, places, Vec::new())
+    }
+
+    /// The same with a comment wherever it lacks threads that `parac cc` gave one of these sites.
+    pub fn write_beside(&self, target: Target, places: &[Place], sites: &[Site]) -> Vec<u8> {
+        self.write_with(target, places, omissions::comments(self, places, sites))
+    }
+
+    fn write_with(&self, target: Target, places: &[Place], comments: Vec<Edit>) -> Vec<u8> {
         let start =
             if self.source.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut own = vec![Edit::insert(start, prologue::of(self, target, places))];
         own.extend(prologue::errno_header(self, places, start));
+        own.extend(comments);
         if target == Target::OpenMp && !self.input.obeys_openmp {
             own.extend(inert::pragmas(&self.source));
         }
@@ -108,6 +120,12 @@ impl<'a> Program<'a> {
 
     pub(crate) fn shows_number(&self, lines: RangeInclusive<u32>) -> bool {
         self.numbered.range(lines).next().is_some()
+    }
+
+    /// Its name, as places and sites have it.
+    pub(crate) fn file(&self) -> String {
+        let second_line = self.input.preprocessed.find("\n").map_or(0, |at| at as u32 + 1);
+        self.lines.at(second_line).file().to_str_lossy().into_owned()
     }
 
     /// Of an offset of the preprocessed text.

@@ -1,7 +1,7 @@
 //! The list of places, as a caller that shows or chooses among them sees it.
 
 use parac_front::{Dialect, Marked, Masked, Preprocessor};
-use parac_ir::Options;
+use parac_ir::{Options, Site, Technique};
 use parac_translate::{Input, Program, Target, Verdict};
 
 const SOURCE: &str = "double a[90000];
@@ -38,4 +38,12 @@ fn a_place_can_be_shown_alone_and_left_out() {
          parallel_for (int i = 0; i < 90000; i++) a[i] = i;\n"
     );
     assert_eq!(program.write(Target::Parac, &places[..1]), SOURCE.as_bytes());
+
+    let verdict = parac_ir::Verdict::Rewritten([Technique::Threads, Technique::Turns].into());
+    let site =
+        |line| Site { file: "a.c".into(), line, function: "f".into(), verdict: verdict.clone() };
+    let text = program.write_beside(Target::Parac, &places, &[site(3), site(4)]);
+    let text = String::from_utf8(text).unwrap();
+    assert!(text.contains("overlaps them in turn. */\n    for (int i = 1;"), "{text}");
+    assert_eq!(text.matches("Not marked").count(), 1);
 }

@@ -32,6 +32,12 @@ pub struct Translation {
 
 pub fn translate(session: &Session, source: &Source, target: Target) -> Result<Translation> {
     let obstacle = rewriting_obstacle(&session.line).or(session.target()?.obstacle());
+    let sites = match obstacle {
+        None => {
+            session.analyze(&session.preprocess(source)?).map(|it| it.sites).unwrap_or_default()
+        }
+        Some(_) => Vec::new(),
+    };
     let translation = with_program(session, source, |program| {
         let mut places = program.places(target);
         let loops = places.len();
@@ -39,7 +45,7 @@ pub fn translate(session: &Session, source: &Source, target: Target) -> Result<T
         for (place, why) in places.iter_mut().zip(obstacle.iter().cycle()) {
             place.verdict = Verdict::Serial(Obstacle::Build(why.clone()));
         }
-        Translation { text: program.write(target, &places), places, loops }
+        Translation { text: program.write_beside(target, &places, &sites), places, loops }
     })?;
     for place in translation.places.iter().filter(|_| session.line.force) {
         if let Verdict::Serial(Obstacle::Internal(fault)) = &place.verdict {
