@@ -100,6 +100,8 @@ pub struct Selection {
     pub function: String,
     pub symbols: Symbols,
     pub span: Span,
+    /// The loop that it stands in, which may be written twice.
+    pub around: Span,
     pub condition: Expr,
     /// A `U64` that holds the condition's value when the body starts.
     pub choice: VarId,
@@ -116,7 +118,8 @@ pub enum Strategy {
     /// A rehearsal of the body makes a goal of each call, and drops its own results. The body then
     /// runs again, and each call takes the result of its goal.
     Rehearsed,
-    /// For each recursive call, in the order of the text.
+    /// For each recursive call, in the order of the text. One that is offered gives 0, and its
+    /// result is added to the function's own.
     Divided(Vec<Turn>),
 }
 
@@ -125,6 +128,8 @@ pub enum Turn {
     Offered,
     /// A plain call, and then a join.
     Closing,
+    /// One of two in a sum. Whichever the back end makes first is offered, and the other closes.
+    Paired,
 }
 
 /// A constant plus some terms on integer parameters or globals, as C spells them.

@@ -58,7 +58,7 @@ impl Recursions {
                 None => serial(Word::KEPT_SERIAL),
                 Some(Ok(Ok(plans))) if plans.iter().zip(&cycle.members).all(is_spelled) => {
                     found.plans.extend(plans);
-                    Verdict::Rewritten([Technique::Threads].into())
+                    Verdict::Rewritten([Technique::Threads, Technique::Goals].into())
                 }
                 Some(Ok(Ok(_))) => serial("the function is not declared and called plainly"),
                 Some(Ok(Err(reason))) => serial(&reason.to_string()),

@@ -1,8 +1,17 @@
 //! The callees that are copied with a recursive function, to be given more arguments.
 
-use crate::footprint::Footprint;
+use crate::footprint::{Footprint, Root};
 use crate::{Reason, Subject};
+use parac_ir::goals::{Place, Recursion};
 use parac_ir::{Origin, Storage};
+
+/// Those that name a global of which each goal has a copy.
+pub fn of_copies(subject: &Subject, plan: &Recursion) -> Result<Vec<String>, Reason> {
+    let is_copied =
+        |name: &str| plan.private.iter().any(|it| it.place == Place::Global(name.to_owned()));
+    let names_one = |it: &Root| matches!(it, Root::Global(name, _) if is_copied(name));
+    among(subject, |it| it.uses.keys().any(names_one), is_copied)
+}
 
 /// The names of those that need it. `is_renamed` tells the globals that the copies spell otherwise.
 pub fn among(

@@ -13,36 +13,47 @@ use crate::fence::Scans;
 use crate::footprint::{Footprints, Root};
 use crate::parts::{Bound, Part, Setting};
 use crate::runs::{self, Site};
-use crate::{ISL_QUOTA, Reason, Subject, addresses, tail};
+use crate::{
+    ISL_QUOTA, Reason, Subject, accomplices, addresses, counter, pairs, rehearsed, sums, tail,
+};
 use parac_ir::goals::{Carried, Extent, Recursion, Strategy, Sum, Turn};
-use parac_ir::{AccessKind, ExprKind, ObjectId, Span, Storage, Walk};
+use parac_ir::{AccessKind, ExprKind, Function, ObjectId, Span, Storage, Walk};
 
 /// An error without a reason means that the function has not this shape.
 pub fn plan(subject: &Subject, plan: Recursion) -> Result<Recursion, Option<Reason>> {
-    if plan.returns_value || plan.parameters.iter().any(|it| matches!(it.1, Carried::Named(_))) {
+    if plan.parameters.iter().any(|it| matches!(it.1, Carried::Named(_)))
+        || plan.returns_value && !sums::are_only_added(subject.function)
+    {
         return Err(None);
     }
-    let Some((function, round)) = tail::as_call(subject.function) else {
-        return within_quota(subject, plan, None);
+    let tail = tail::as_call(subject.function).filter(|_| !plan.returns_value);
+    let (function, round) =
+        tail.as_ref().map_or((subject.function, None), |it| (&it.0, Some(it.1)));
+    let attempt = |function: &Function, plan: Recursion, granule| {
+        let subject =
+            &Subject { function, footprints: Footprints::of(subject.unit, function)?, ..*subject };
+        let outcome =
+            parac_isl::with_quota(2 * ISL_QUOTA, || search(subject, plan, round, granule));
+        outcome.unwrap_or(Err(Some(Reason::OverBudget)))
     };
-    let footprints = Footprints::of(subject.unit, &function)?;
-    within_quota(&Subject { function: &function, footprints, ..*subject }, plan, Some(round))
+    attempt(function, plan.clone(), None).or_else(|reason| {
+        let subject =
+            &Subject { function, footprints: Footprints::of(subject.unit, function)?, ..*subject };
+        let paired = pairs::guesses(subject).into_iter().find_map(|pair| {
+            let plan = Recursion { ascending: vec![pair.alignment], ..plan.clone() };
+            attempt(&pair.function, plan, Some(pair.element_bytes)).ok()
+        });
+        let stepped = || attempt(function, plan, Some(pairs::element_bytes(subject)?)).ok();
+        paired.or_else(stepped).ok_or(reason)
+    })
 }
 
-fn within_quota(
-    subject: &Subject,
-    plan: Recursion,
-    round: Option<Span>,
-) -> Result<Recursion, Option<Reason>> {
-    let outcome = parac_isl::with_quota(2 * ISL_QUOTA, || search(subject, plan, round));
-    outcome.unwrap_or(Err(Some(Reason::OverBudget)))
-}
-
-/// `round` is the loop that the last site stands for.
+/// `round` is the loop that the last site stands for. With a `granule`, pointers are compared.
 fn search(
     subject: &Subject,
     mut plan: Recursion,
     round: Option<Span>,
+    granule: Option<i64>,
 ) -> Result<Recursion, Option<Reason>> {
     let (function, footprints) = (subject.function, &subject.footprints);
     let sites = runs::sites(function).ok_or(None)?;
@@ -50,6 +61,7 @@ fn search(
     for (root, uses) in footprints.touched() {
         match root {
             _ if footprints.is_constant(root) => plan.extents.extend(root.whole(AccessKind::Read)),
+            _ if rehearsed::copy(subject, root, &[counter::plan], &mut plan).is_some() => {}
             Root::Global(_, Some(bytes)) if uses.strides.last() == Some(bytes) => return Err(None),
             _ if root.place(function).is_some() => arrays.push((root, uses)),
             _ => return Err(None),
@@ -58,8 +70,19 @@ fn search(
     if sites.iter().all(|it| it.beside.is_empty()) {
         return Err(Some(Reason::Interleaved));
     }
-    let (apart, scans) = (addresses::apart_from_writes(subject), Scans::of(subject, round));
-    let proved = Setting::lines(subject).into_iter().chain(Setting::grids(subject));
+    if !plan.private.is_empty() {
+        plan.accomplices = accomplices::of_copies(subject, &plan)?;
+    }
+    let (apart, grids, scans) = match granule {
+        Some(_) => Default::default(),
+        None => (
+            addresses::apart_from_writes(subject),
+            Setting::grids(subject),
+            Scans::of(subject, round),
+        ),
+    };
+    let scans = scans.filter(|_| !plan.returns_value && plan.private.is_empty());
+    let proved = Setting::lines(subject).into_iter().chain(grids);
     let fenced = scans.iter().flat_map(|scans| {
         Setting::lines(subject).into_iter().map(move |mut setting| {
             setting.ranges.truncate(1);
@@ -74,7 +97,8 @@ fn search(
             may_be_anywhere: apart.contains(root) && scans.is_none(),
         });
         let (arrays, sites, record) = (arrays.collect(), &sites[..], Default::default());
-        let division = Division { subject, setting: &setting, arrays, sites, scans, record };
+        let division =
+            Division { subject, setting: &setting, arrays, sites, scans, granule, record };
         match division.prove().and_then(|it| Ok((division.turns(&it, round)?, it))) {
             Ok((turns, proof)) => {
                 plan.strategy = Strategy::Divided(turns);
@@ -116,7 +140,15 @@ impl Division<'_> {
         }
         let is_shared =
             |&pair: &(usize, usize)| turns[pair.0] == Turn::Offered && !is_joined(&turns, pair);
-        if proof.disjoint.iter().any(is_shared) { Ok(turns) } else { Err(refusal) }
+        proof.disjoint.iter().any(is_shared).then_some(()).ok_or(refusal)?;
+        for at in 1..turns.len() {
+            if std::ptr::eq(self.sites[at - 1].stmt, self.sites[at].stmt)
+                && turns[at - 1] == Turn::Offered
+            {
+                turns[at - 1..=at].fill(Turn::Paired);
+            }
+        }
+        Ok(turns)
     }
 
     /// Whether a local array lasts until the call at a site has surely ended. The IR has no scopes,
@@ -140,8 +172,7 @@ impl Division<'_> {
 
     fn complete(&self, mut plan: Recursion, parts: &[Part]) -> Result<Recursion, Reason> {
         let (subject, sum) = (self.subject, |it: &Bound| it.sum(self.subject));
-        plan.ascending =
-            self.setting.ascending.iter().map(|it| it.iter().map(sum).collect()).collect();
+        plan.ascending.extend(self.setting.ascending.iter().map(|it| it.iter().map(sum).collect()));
         let pitch = self.setting.pitch.as_ref().map(|it| it.sum(subject)).unwrap_or_default();
         // The element that starts a row, moved by some rows and then by some columns.
         let corner = |row: &Bound, by: i64, column: &Bound| {

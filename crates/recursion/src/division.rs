@@ -4,7 +4,7 @@
 //! starts at its smallest guess, and takes the next until all of them hold together.
 
 use crate::fence::Scans;
-use crate::footprint::Root;
+use crate::footprint::{Root, Uses};
 use crate::parts::{Part, Pitch, Range, Setting};
 use crate::ranges::{self, Access, Argument, Arithmetic, Claim, ghost, initial};
 use crate::runs::Site;
@@ -29,6 +29,7 @@ pub struct Division<'a> {
     pub arrays: Vec<Array>,
     pub sites: &'a [Site<'a>],
     pub scans: Option<&'a Scans>,
+    pub granule: Option<i64>,
     pub record: RefCell<Record>,
 }
 
@@ -194,10 +195,8 @@ impl Division<'_> {
 
     /// Where a site's argument for one of the arrays may start.
     pub fn roots_at(&self, site: usize, array: &Root) -> Vec<Root> {
-        let (Root::Parameter(at), [call]) = (array, &self.sites[site].stmt.exprs()[..]) else {
-            return vec![array.clone()];
-        };
-        Vec::from_iter(self.subject.footprints.own().roots(call.operands()[*at]))
+        let Root::Parameter(at) = array else { return vec![array.clone()] };
+        Vec::from_iter(self.subject.footprints.own().roots(&self.sites[site].arguments[*at]))
     }
 
     /// An array of which a call gets more than its caller has, and the line of that call.
@@ -276,7 +275,10 @@ impl Claim for Division<'_> {
         if self.subject.footprints.is_constant(&access.root) {
             return Ok(());
         }
-        let array = self.position(&access.root).ok_or(refusal.clone())?;
+        let Some(array) = self.position(&access.root) else {
+            let uses = self.subject.footprints.own().uses.get(&access.root);
+            return uses.is_some_and(Uses::is_counter).then_some(()).ok_or(refusal);
+        };
         if self.arrays[array].may_be_anywhere {
             self.record.borrow_mut().accesses.push((state.clone(), array, access));
             return Ok(());
@@ -291,9 +293,13 @@ impl Claim for Division<'_> {
         Ok(())
     }
 
-    fn call(&self, state: &mut Set, stmt: &Stmt, arguments: &[Argument]) -> Result<(), Reason> {
-        let site = self.sites.iter().position(|it| std::ptr::eq(it.stmt, stmt));
-        let line = stmt.span.line;
+    fn call(
+        &self,
+        state: &mut Set,
+        (line, written): (u32, &[Expr]),
+        arguments: &[Argument],
+    ) -> Result<(), Reason> {
+        let site = self.sites.iter().position(|it| std::ptr::eq(it.arguments, written));
         if !state.implies(&self.setting.holds(&|at| arguments[at].value.clone())) {
             return Err(Reason::NoRange { line });
         }
@@ -319,6 +325,10 @@ impl Claim for Division<'_> {
             _ if self.scans.is_some() => Arithmetic::Modular,
             _ => Arithmetic::Exact,
         }
+    }
+
+    fn granule(&self) -> Option<i64> {
+        self.granule
     }
 
     fn kept_accesses(&self) -> usize {

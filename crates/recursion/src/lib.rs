@@ -3,7 +3,7 @@
 //!
 //! | Rule | Applies to |
 //! |---|---|
-//! | `divided` | Calls that write disjoint parts of arrays, if need be behind a `fence` |
+//! | `divided` | Calls that write disjoint parts of arrays, if need be behind a `fence`. They may add to `sums` and counters. |
 //! | `rehearsed` | Calls that write nothing, or only what `counter`, `trail` or `restored` can copy |
 //!
 //! `selects` is a pass of its own, over the functions that these rules have taken.
@@ -17,6 +17,7 @@ mod division;
 mod fence;
 mod footprint;
 mod invariants;
+mod pairs;
 mod parts;
 mod portions;
 mod ranges;
@@ -27,6 +28,7 @@ mod results;
 mod runs;
 mod selects;
 mod straight;
+mod sums;
 mod tail;
 mod trail;
 

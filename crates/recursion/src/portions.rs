@@ -45,7 +45,8 @@ fn proved(subject: &Subject, setting: &Setting) -> Option<BTreeMap<usize, Portio
         may_be_anywhere: uses.changed().is_none(),
     });
     let (arrays, record) = (arrays.collect(), Default::default());
-    let division = Division { subject, setting, arrays, sites: &[], scans: None, record };
+    let division =
+        Division { subject, setting, arrays, sites: &[], scans: None, granule: None, record };
     let mut found = BTreeMap::new();
     for (array, part) in division.arrays.iter().zip(division.prove().ok()?.parts) {
         if let (Root::Parameter(at), Part::Line(Range { from, to: Bound(to, beyond) })) =

@@ -4,7 +4,7 @@
 //! exact, since it may not overflow; any other is exact where it is proved not to wrap.
 
 use crate::footprint::{Footprint, Root};
-use crate::{Reason, Subject, calls, invariants, parts};
+use crate::{Reason, Subject, calls, invariants, pairs, parts};
 use parac_ir::{
     BinaryOp, Callee, Expr, ExprKind, Loop, Scalar, Stmt, StmtKind, TransferKind, Type,
 };
@@ -45,13 +45,24 @@ pub enum Arithmetic {
 /// What is to be proved of a function, given that it holds for the recursive calls.
 pub trait Claim {
     fn access(&self, state: &mut Set, access: Access) -> Result<(), Reason>;
-    fn call(&self, state: &mut Set, site: &Stmt, arguments: &[Argument]) -> Result<(), Reason>;
+    /// `site` is the call's line, and its arguments as they are written.
+    fn call(
+        &self,
+        state: &mut Set,
+        site: (u32, &[Expr]),
+        arguments: &[Argument],
+    ) -> Result<(), Reason>;
     /// The claim's own unknowns that an access may change.
     fn changing(&self) -> Vec<Dim> {
         Vec::new()
     }
     fn arithmetic(&self) -> Arithmetic {
         Arithmetic::Exact
+    }
+    /// The bytes in which each pointer variable must step. Pointers are compared only if there is
+    /// one, since `p < end` shows a whole element only then. Arithmetic must be exact.
+    fn granule(&self) -> Option<i64> {
+        None
     }
     /// How many accesses the claim has kept. Those of a round that is run again are dropped.
     fn kept_accesses(&self) -> usize {
@@ -150,11 +161,35 @@ impl<'a> Machine<'a> {
         let is_callee = self.frames.len() > 1;
         let frame = self.frame();
         let roots = Vec::from_iter(frame.footprint.roots(pointer));
+        let passed =
+            |it: &Root| if let Root::Parameter(at) = it { Some(&frame.roots[*at]) } else { None };
         match &roots[..] {
-            [Root::Parameter(at)] => frame.roots[*at].clone(),
+            [first @ Root::Parameter(at), rest @ ..]
+                if rest.iter().all(|it| passed(it) == passed(first)) =>
+            {
+                frame.roots[*at].clone()
+            }
             [root] if !(is_callee && root.is_own()) => Some(root.clone()),
             all => all.iter().all(Root::is_own).then_some(Root::Literal),
         }
+    }
+
+    /// The pointers that an expression compares or subtracts, if their offsets have one origin.
+    fn related(&mut self, expr: &'a Expr) -> Option<[&'a Expr; 2]> {
+        let both = self.claim.granule().and(pairs::operands(expr))?;
+        let [one, other] = both.map(|it| self.root(it));
+        one.is_some_and(|it| !it.is_own() && it != Root::Unknown && other == Some(it))
+            .then_some(both)
+    }
+
+    /// What a variable's unknown holds for a value.
+    fn in_granules(&self, state: &Set, value: &Term, ty: Type) -> Result<Term, Reason> {
+        let Some(granule) = self.claim.granule().filter(|_| ty == Type::PTR) else {
+            return Ok(value.clone());
+        };
+        let count = value.floor_div(granule);
+        let is_whole = state.implies(&count.times(granule).equals(value));
+        is_whole.then_some(count).ok_or(Reason::NoRange { line: self.line() })
     }
 
     fn run(
@@ -181,8 +216,10 @@ impl<'a> Machine<'a> {
             continued,
         });
         for (&var, argument) in footprint.function.parameters.iter().zip(&arguments) {
-            if is_tracked(footprint.function.symbols[var].ty) {
-                set(state, self.dim(var), &argument.value);
+            let ty = footprint.function.symbols[var].ty;
+            if is_tracked(ty) {
+                let value = self.in_granules(state, &argument.value, ty)?;
+                set(state, self.dim(var), &value);
             }
         }
         self.block(state, &footprint.function.body)?;
@@ -221,7 +258,7 @@ impl<'a> Machine<'a> {
             StmtKind::Assign(var, expr) => {
                 let (value, held) = (self.value(state, expr)?, self.unknown());
                 if is_tracked(expr.ty) {
-                    *state = state.and(&held.equals(&value));
+                    *state = state.and(&held.equals(&self.in_granules(state, &value, expr.ty)?));
                     set(state, self.dim(*var), &held);
                 }
             }
@@ -318,7 +355,8 @@ impl<'a> Machine<'a> {
             }
             ExprKind::Binary(op, left, right) if op.is_comparison() => {
                 let terms = (self.number(&mut state, left)?, self.number(&mut state, right)?);
-                if !(left.ty.scalar.is_integer() || left.ty == Type::BOOL) {
+                let is_number = left.ty.scalar.is_integer() || left.ty == Type::BOOL;
+                if !is_number && self.related(condition).is_none() {
                     return Ok((state.clone(), state));
                 }
                 (*op, terms.0, terms.1)
@@ -407,7 +445,15 @@ impl<'a> Machine<'a> {
             ExprKind::Int(value) if ty != Scalar::Ptr && (*value >= 0 || ty.is_signed()) => {
                 Term::constant(*value)
             }
-            ExprKind::Var(var) if is_tracked(expr.ty) => Term::dim(self.dim(*var)),
+            ExprKind::Var(var) if is_tracked(expr.ty) => {
+                let granule = self.claim.granule().filter(|_| ty == Scalar::Ptr);
+                Term::dim(self.dim(*var)).times(granule.unwrap_or(1))
+            }
+            ExprKind::Binary(BinaryOp::Sub, ..) if let Some([a, b]) = self.related(expr) => {
+                let (a, b) = (self.value(state, a)?, self.value(state, b)?);
+                let [a, b] = [a, b].map(|it| self.in_granules(state, &it, Type::PTR));
+                a?.minus(&b?).times(self.claim.granule().unwrap_or(1))
+            }
             ExprKind::Address(_) => Term::constant(0),
             ExprKind::Element { base, index, stride } => {
                 let (base, index) = (self.value(state, base)?, self.value(state, index)?);
@@ -513,7 +559,7 @@ impl<'a> Machine<'a> {
         match self.subject.footprints.named(name) {
             Some(_) if *name == self.subject.function.name => {
                 self.recurses |= !state.is_empty();
-                self.claim.call(state, self.stmt.expect("a statement is running"), &given)?;
+                self.claim.call(state, (self.line(), arguments), &given)?;
                 Ok(self.unknown())
             }
             Some(footprint) => self.run(state, footprint, given),

@@ -24,22 +24,15 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
             }
             continue;
         };
-        let rules = [counter::plan, restored::plan, trail::plan];
+        let rules: [CopyRule; 3] = [counter::plan, restored::plan, trail::plan];
         let rules = match root {
             _ if subject.cycle.members.len() == 1 => &rules[..],
             Root::Global(..) => &rules[..1],
             _ => &[],
         };
         let shared = Reason::SharedWrite { name: root.noun(function), line, read: uses.read };
-        (is_handed_on(subject, root) && !addresses::are_revealed(footprints, root))
-            .then(|| rules.iter().find_map(|rule| rule(subject, root, &mut plan)))
-            .flatten()
-            .ok_or(shared)?;
+        copy(subject, root, rules, &mut plan).ok_or(shared)?;
         copied.push(root);
-        if let Some(Place::Behind(name)) = root.place(function) {
-            // A null pointer has nothing to copy, and the function may test for one.
-            plan.ascending.push(vec![Sum::constant(1), Sum::of(format!("(unsigned long){name}"))]);
-        }
     }
     for (root, private) in copied.into_iter().zip(&plan.private) {
         if let Some(other) = unbounded
@@ -72,11 +65,27 @@ pub fn plan(subject: &Subject, mut plan: Recursion) -> Result<Recursion, Reason>
         return Err(Reason::Call { callee, line });
     }
     results::are_only_combined(subject)?;
-    let is_copied =
-        |name: &str| plan.private.iter().any(|it| it.place == Place::Global(name.to_owned()));
-    let names_one = |it: &Root| matches!(it, Root::Global(name, _) if is_copied(name));
-    plan.accomplices = accomplices::among(subject, |it| it.uses.keys().any(names_one), is_copied)?;
+    plan.accomplices = accomplices::of_copies(subject, &plan)?;
     Ok(Recursion { strategy: Strategy::Rehearsed, ..plan })
+}
+
+type CopyRule = fn(&Subject, &Root, &mut Recursion) -> Option<()>;
+
+/// Gives each goal a copy of a place, by the first rule that holds.
+pub fn copy(
+    subject: &Subject,
+    root: &Root,
+    rules: &[CopyRule],
+    plan: &mut Recursion,
+) -> Option<()> {
+    (is_handed_on(subject, root) && !addresses::are_revealed(&subject.footprints, root))
+        .then_some(())?;
+    rules.iter().find_map(|rule| rule(subject, root, plan))?;
+    if let Some(Place::Behind(name)) = root.place(subject.function) {
+        // A null pointer has nothing to copy, and the function may test for one.
+        plan.ascending.push(vec![Sum::constant(1), Sum::of(format!("(unsigned long){name}"))]);
+    }
+    Some(())
 }
 
 /// Whether the argument at this position is a struct, or the place for one that is returned.

@@ -7,25 +7,30 @@
 //!
 //! The arms' accesses are paired, and the choice picks each address. An access that only one arm
 //! makes goes to idle memory when the other is chosen. So the program's own memory sees exactly the
-//! loads and stores that it did.
+//! loads and stores that it did. The loop is kept as well, for data whose order is easy to predict.
 
 use crate::straight::{Access, Line, Reader, is_nameless, is_simple, step};
 use parac_ir::goals::Selection;
 use parac_ir::{BinaryOp, Expr, ExprKind, Function, Span, Stmt, StmtKind, Type, UnaryOp, Unit};
-use parac_ir::{Origin, VarId, Walk};
+use parac_ir::{Origin, Storage, VarId, Walk, callees};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// More accesses than this cost more than a wrong guess does. One that may be idle counts twice.
 const MOST_ACCESSES: usize = 10;
 
+/// At most one for each loop.
 pub fn selections(unit: &Unit, function: &Function) -> Vec<Selection> {
     let mut found = Vec::new();
+    let has_statics = function.symbols.objects.iter().any(|it| it.storage == Storage::Static);
     function.body.each_stmt(&mut |stmt| {
-        if let StmtKind::Loop(it) = &stmt.kind {
+        let StmtKind::Loop(it) = &stmt.kind else { return };
+        let is_unique =
+            |it: &Stmt| it.is_loop() || matches!(it.kind, StmtKind::Label | StmtKind::Opaque(_));
+        if !has_statics && !stmt.blocks().into_iter().any(|it| it.any_stmt(is_unique)) {
             // One statement of the source may be several here.
-            let (groups, moving) =
-                (it.body.chunk_by(|a, b| a.span == b.span), stmt.vars_assigned());
-            found.extend(groups.filter_map(|it| selection(unit, function, it, &moving)));
+            let groups = it.body.chunk_by(|a, b| a.span == b.span);
+            let mut groups = groups.filter(|it| callees(stmt).into_iter().eq(callees(*it)));
+            found.extend(groups.find_map(|it| selection(unit, function, it, stmt)));
         }
     });
     found
@@ -49,12 +54,8 @@ fn is_erratic(condition: &Expr, moving: &BTreeSet<VarId>, assigned: &BTreeSet<Va
     })
 }
 
-fn selection(
-    unit: &Unit,
-    function: &Function,
-    group: &[Stmt],
-    moving: &BTreeSet<VarId>,
-) -> Option<Selection> {
+fn selection(unit: &Unit, function: &Function, group: &[Stmt], around: &Stmt) -> Option<Selection> {
+    let (moving, around) = (&around.vars_assigned(), around.span);
     let (span, at) = (group[0].span, group.iter().position(|it| !it.blocks().is_empty())?);
     let StmtKind::If { condition, then, otherwise } = &group[at].kind else { return None };
     // A declaration must stay, and only a step shows that a statement is none.
@@ -84,7 +85,8 @@ fn selection(
     let mut symbols = reader.symbols;
     let choice = symbols.temporary("choice", Type::U64);
     let (idle, name) = (symbols.temporary("idle", Type::PTR), function.name.clone());
-    let mut it = Selection { function: name, symbols, span, condition, choice, idle, body: vec![] };
+    let mut it =
+        Selection { function: name, symbols, span, around, condition, choice, idle, body: vec![] };
     pair_accesses(&mut it, &lines)?;
     assign_variables(&mut it, &lines, &read_elsewhere(function, span))?;
     let is_hidden = |expr: &Expr| is_nameless(function, span, expr);
@@ -104,6 +106,9 @@ fn read_elsewhere(function: &Function, span: Span) -> BTreeSet<VarId> {
     function.body.each_stmt(&mut |stmt| {
         if !(span.start..span.end).contains(&stmt.span.start) {
             read.extend(stmt.exprs().into_iter().flat_map(Walk::vars_read));
+            if let StmtKind::Opaque(it) = &stmt.kind {
+                read.extend(&it.mentions);
+            }
         }
     });
     read

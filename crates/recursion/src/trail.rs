@@ -14,7 +14,7 @@ use crate::parts::signed_content;
 use crate::ranges::{self, Access, Argument, Claim, Effect, ghost, initial};
 use crate::{ISL_QUOTA, Reason, Subject};
 use parac_ir::goals::{Extent, Private, Recursion, Role, Sum};
-use parac_ir::{AccessKind, ExprKind, Scalar, Stmt, StmtKind, Walk};
+use parac_ir::{AccessKind, Expr, ExprKind, Scalar, StmtKind, Walk};
 use parac_isl::{Dim, Set, Term};
 
 /// A longer board is not worth copying.
@@ -170,7 +170,12 @@ impl Claim for Trail<'_> {
         Ok(())
     }
 
-    fn call(&self, state: &mut Set, site: &Stmt, arguments: &[Argument]) -> Result<(), Reason> {
+    fn call(
+        &self,
+        state: &mut Set,
+        (line, _): (u32, &[Expr]),
+        arguments: &[Argument],
+    ) -> Result<(), Reason> {
         let (one, depth) = (Term::constant(1), &arguments[self.depth].value);
         let is_same_board =
             self.length(|at| arguments[at].value.clone()).equals(&self.length(initial));
@@ -179,7 +184,7 @@ impl Claim for Trail<'_> {
             .and(&depth.at_most(&self.length(initial)));
         let holds =
             state.implies(&is_next.and(&is_same_board).and(&Self::has_written().equals(&one)));
-        holds.then_some(()).ok_or(Reason::NoRange { line: site.span.line })
+        holds.then_some(()).ok_or(Reason::NoRange { line })
     }
 
     fn changing(&self) -> Vec<Dim> {

@@ -62,6 +62,28 @@ static void gather(const int *a, int *out, int lo, int hi, int limit) {
     if (k > lo) out[lo] += last - least;
 }
 
+/* The loops here must end as they would if they stood once. */
+static void odd_loops(int *a, int *out, int n, int limit) {
+    if (n > 900) {
+        odd_loops(a, out, n / 2, limit); // expect: parallel
+        odd_loops(a + n / 2, out + n / 2, n - n / 2, limit);
+        return;
+    }
+    int i = 0, k = 0, tests = 0;
+    for (;; i++) {
+        if (i >= n || a[i] == 77) break;
+        if (a[i] % 5 == 0) continue;
+        if (a[i] < limit) out[k++] = a[i]; // selected
+    }
+    for (k = i = 0; tests++, i < n; i++)
+        if (a[i] > limit) out[k++] += a[i]; // selected
+    k = 0;
+#pragma GCC unroll 2
+    for (i = 0; i < n; i++)
+        if (a[i] >= limit) out[k++] -= i;
+    if (n > 0) out[0] += tests;
+}
+
 int main(void) {
     static struct item all[N], spare[N];
     static signed char small[N], room[N];
@@ -72,11 +94,16 @@ int main(void) {
         reals[i] = i % 600 ? numbers[i] % 999 : NAN;
         all[i] = (struct item){reals[i], i, 0};
     }
-    items(all, spare, 0, N);
-    bytes(small, room, N);
+    /* The second time all is in order, and the loops go back to their branches halfway. */
+    for (int round = 0; round < 2; round++) {
+        items(all, spare, 0, N);
+        bytes(small, room, N);
+    }
     lomuto(reals, 0, N - 1);
     gather(numbers, found, 0, N, 2000);
     gather(numbers, mmap(0, sizeof found, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0, N, 0);
+    odd_loops(numbers, found, N, 2000);
+    odd_loops(numbers, found, N, 4090);
     unsigned hash = 0;
     for (int i = 0; i < N; i++) hash = hash * 31 + all[i].tag + small[i] + found[i] + (reals[i] > i / 5);
     printf("%u\n", hash);

@@ -24,7 +24,7 @@ pub fn selection(it: &Selection) -> String {
     let [choice, idle] = [it.choice, it.idle].map(|it| inline.name(it));
     format!(
         "{{ unsigned long __parac_idle, {idle} = (unsigned long)&__parac_idle, {choice} = {}; \
-         __asm__(\"\" : \"+r\"({choice})); {} }}",
+         __asm__(\"\" : \"+r\"({choice})); __parac_choices = 2 * __parac_choices + {choice}; {} }}",
         inline.value(&it.condition),
         inline.block(&it.body)
     )

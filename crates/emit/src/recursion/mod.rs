@@ -11,6 +11,7 @@ mod guard;
 mod inline;
 mod offering;
 mod patches;
+mod sampled;
 mod text;
 mod trial;
 
@@ -18,6 +19,7 @@ use crate::splice::top;
 use forms::Forms;
 use parac_ir::goals::{Carried, Outline, Recursion, Selection};
 use parac_ir::{Lines, Options, Scalar};
+use sampled::SAMPLE;
 use text::Definition;
 
 pub const GOALS_HEADER: &str = include_str!("../../../runtime/goals.h");
@@ -80,7 +82,7 @@ impl<'a> Outlined<'a> {
         let goals = if header == Header::Missing { GOALS_HEADER } else { "" };
         let (mut copied, resume) = top(text);
         let mut out = text[..copied].to_vec();
-        out.extend(format!("# 1 \"<parac>\" 3\n{goals}\n{fence}\n").bytes());
+        out.extend(format!("# 1 \"<parac>\" 3\n{goals}\n{fence}\n{SAMPLE}\n").bytes());
         out.extend(resume);
         let mut prelude = Some([PRELUDE, trial].concat());
         for (definition, due) in definitions.iter().zip(due) {

@@ -2,9 +2,7 @@
 
 use super::forms::Forms;
 use super::guard::{guard, pointer};
-use super::type_name;
-use parac_ir::Scalar;
-use parac_ir::goals::{Carried, Role, Strategy, Turn};
+use parac_ir::goals::{Role, Strategy, Turn};
 
 /// C statements about the private places, where the members of the record are in scope.
 #[derive(Default)]
@@ -15,6 +13,15 @@ struct Copies {
     make: String,
     /// Brings back what the goal `__parac_it` did to its own.
     merge: String,
+}
+
+/// Adds the integer at one address to that at another, whatever their types are called.
+fn add_to(to: &str, from: &str, bytes: &str) -> String {
+    format!(
+        "{{ unsigned long __parac_sum = 0, __parac_part = 0; __builtin_memcpy(&__parac_sum, {to}, {bytes});
+           __builtin_memcpy(&__parac_part, {from}, {bytes});
+           __parac_sum += __parac_part; __builtin_memcpy({to}, &__parac_sum, {bytes}); }}"
+    )
 }
 
 impl Forms<'_> {
@@ -47,27 +54,73 @@ impl Forms<'_> {
         pairs.map(|(variable, member)| format!("{variable} = {member}; ")).collect()
     }
 
+    /// Each goal has counters of its own. It adds them, and then its result, to its spawner's sums.
     fn divided(&mut self, turns: &[Turn]) -> String {
-        let [call, goal, walk, offered, closing] =
-            ["call", "goal", "walk", "offered", "closing"].map(|it| self.named(it));
+        let [call, goal, walk, result, offered, closing, paired, share, shares, run] = [
+            "call", "goal", "walk", "result", "offered", "closing", "paired", "share", "shares",
+            "run",
+        ]
+        .map(|it| self.named(it));
         let (parameters, arguments) = (self.declared().join(", "), self.arguments("").join(", "));
-        let place = self.definition.place();
+        let (place, count) = (self.definition.place(), self.plan.private.len() + 1);
+        let [mut own, mut give, mut merge] = [(); 3].map(|()| String::new());
+        // The sums are little-endian, so a narrower number is their first bytes.
+        let mut carry = |number: usize, from: &str, to: &str, bytes: &str| {
+            give += &format!(
+                "{{ unsigned long __parac_part = 0; __builtin_memcpy(&__parac_part, {from}, {bytes});
+                   __atomic_fetch_add(&__parac_it->sums[{number}], __parac_part, 0); }}"
+            );
+            merge += &add_to(to, &format!("&__parac_shares.sums[{number}]"), bytes);
+        };
+        for (number, private) in self.plan.private.iter().enumerate() {
+            let (at, copy) = (pointer(self.plan, &private.place), format!("__parac_own{number}"));
+            own += &format!(
+                "long {copy}; __parac_it->call.{at} = __builtin_memset(&{copy}, 0, sizeof {copy});"
+            );
+            carry(number, &format!("&{copy}"), &at, &private.element.bytes().to_string());
+        }
+        if self.plan.returns_value {
+            carry(
+                count - 1,
+                "&__parac_it->call.__parac_value",
+                "&__parac_it->__parac_value",
+                &format!("sizeof({result})"),
+            );
+        }
+        let (value, keep, leave) = (self.value(), self.keeping("__parac_value"), self.leave());
+        let header = format!("(struct {shares} *__parac_shares, {parameters})");
         self.put(format!(
-            "static void {offered}(struct __parac_goals *__parac_goals, {parameters}) {{
-                 struct {call} __parac_it = {{ {arguments} }};
-                 __parac_offer_3(__parac_goals, {goal}, &__parac_it, sizeof __parac_it, __alignof__(__parac_it), {place});
+            "struct {shares} {{ struct __parac_goals goals; unsigned long sums[{count}]; int is_second; }};
+             struct {share} {{ struct {call} call; unsigned long *sums; }};
+             static void {run}(void *__parac_call) {{ struct {share} *__parac_it = __parac_call; {own} {goal}(&__parac_it->call); {give} }}
+             static {result} {offered}{header} {{
+                 struct {share} __parac_it = {{ {{ {arguments} }}, __parac_shares->sums }}; {value}
+                 __parac_offer_3(&__parac_shares->goals, {run}, &__parac_it, sizeof __parac_it, __alignof__(__parac_it), {place});
+                 __parac_value = 0; {leave}
              }}
-             static void {closing}(struct __parac_goals *__parac_goals, {parameters}) {{
-                 {walk}({arguments}); __parac_join(__parac_goals, {place});
+             static {result} {closing}{header} {{
+                 {value} {keep}{walk}({arguments}); __parac_join(&__parac_shares->goals, {place}); {leave}
+             }}
+             static __inline__ {result} {paired}{header} {{
+                 return ((__parac_shares->is_second ^= 1) ? {offered} : {closing})(__parac_shares, {arguments});
              }}\n"
         ));
-        let callee =
-            |at: usize| Some(if turns[at] == Turn::Offered { "offered" } else { "closing" });
-        self.copy("offering", Some(("struct __parac_goals *", "__parac_goals")), ["", ""], callee);
-        let offering = self.enter("offering", Some("&__parac_goals"), "");
+        let callee = |at: usize| match turns[at] {
+            Turn::Offered => Some("offered"),
+            Turn::Closing => Some("closing"),
+            Turn::Paired => Some("paired"),
+        };
+        self.copy(
+            "offering",
+            Some((&format!("struct {shares} *"), "__parac_shares")),
+            ["", ""],
+            callee,
+        );
+        let offering = self.enter("offering", Some("&__parac_shares"), "__parac_it->__parac_value");
         format!(
-            "struct __parac_goals __parac_goals; __parac_goals.open = 0;
-             {offering} __parac_join(&__parac_goals, {place});"
+            "struct {shares} __parac_shares; __parac_shares.goals.open = __parac_shares.is_second = 0;
+             __builtin_memset(__parac_shares.sums, 0, sizeof __parac_shares.sums);
+             {offering} __parac_join(&__parac_shares.goals, {place}); {merge}"
         )
     }
 
@@ -77,12 +130,7 @@ impl Forms<'_> {
             let (at, size) = (pointer(self.plan, &private.place), private.element.bytes());
             let (bytes, fill) = match &private.role {
                 Role::Counter => {
-                    let ty = type_name(&Carried::Scalar(Scalar::unsigned(size)));
-                    copies.merge += &format!(
-                        "{{ {ty} __parac_sum, __parac_part; __builtin_memcpy(&__parac_sum, {at}, {size});
-                           __builtin_memcpy(&__parac_part, __parac_it->{at}, {size});
-                           __parac_sum += __parac_part; __builtin_memcpy({at}, &__parac_sum, {size}); }}"
-                    );
+                    copies.merge += &add_to(&at, &format!("__parac_it->{at}"), &size.to_string());
                     (size.to_string(), format!("__builtin_memset(__parac_room, 0, {size});"))
                 }
                 Role::Trail { depth, length } => {

@@ -3,7 +3,8 @@
 //! Their spans are those of the source, and the text may by now hold regions or charges. So a loop
 //! is found by counting its keyword, which no charge has, and a statement by its bytes.
 
-use super::inline::{self, Inline, Sums};
+use super::inline::{Inline, Sums};
+use super::sampled::Clauses;
 use super::text::Definition;
 use super::trial::enclosure;
 use parac_ir::goals::{Check, Checkpoint, Fence, Recursion, Selection};
@@ -35,11 +36,14 @@ pub fn apply(
     }
     for it in selections {
         let Some(both @ [_, own]) = twins(&it.function) else { continue };
-        if let Some(Bytes { start, end }) = statement(both, it.span.start..it.span.end) {
-            edits.insert(
-                (start, end),
-                [inline::selection(it).into_bytes(), own.marker(end - 1)].concat(),
-            );
+        if let Some(bytes) = statement(both, it.around.start..it.around.end)
+            && !follows_pragma(own, bytes.start)
+            && let Some(clauses) = Clauses::of(own, &bytes)
+        {
+            let moved = |offset: u32| bytes.start + (offset - it.around.start);
+            let (place, test) = (moved(it.span.start)..moved(it.span.end), clauses.test.start);
+            let checkpoint = edits.remove(&(test, test)).unwrap_or_default();
+            edits.insert((bytes.start, bytes.end), clauses.twice(own, it, &place, &checkpoint));
         }
     }
     let (mut out, mut copied) = (Vec::new(), 0);
@@ -83,6 +87,13 @@ fn checkpoint([source, own]: Twins, it: &Checkpoint, test: &str) -> Option<(u32,
     };
     let missing = if own.word(before_test + 1) == ";" { "1" } else { "" };
     Some((tokens[before_test].end, format!("{test}, {missing}")))
+}
+
+/// One such as `GCC unroll` needs its loop next.
+fn follows_pragma(definition: &Definition, start: u32) -> bool {
+    let tokens = &definition.outline.tokens;
+    let previous = &tokens[tokens.partition_point(|it| it.start < start) - 1];
+    String::from_utf8_lossy(definition.source(&(previous.end..start))).contains("pragma")
 }
 
 /// None if a function has the statement's bytes twice, or the text no longer has them.
