@@ -8,7 +8,8 @@ use parac_generator::{Build, Choice, Examiner, Family, Nest, Report, Target, Tec
 /// Of the forced nests, the least share in which transformed code must run.
 const MIN_TRANSFORMED_PERCENT: u64 = 65;
 const SHRINK_STEPS: usize = 100;
-const TECHNIQUES: [&str; 8] = [
+const TECHNIQUES: [&str; 9] = [
+    "time tiles",
     "threads",
     "threads in a wavefront",
     "cache tiles",

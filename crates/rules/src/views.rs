@@ -38,7 +38,9 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
     }
     if !is_search && !matches!(best, Err(Obstacle::Unmodelled { .. } | Obstacle::TooLittleWork)) {
         for bet in [in_own_rows, trials::on_trial] {
+            // Ranks cannot share a bet.
             if bar > MOSTLY_SERIAL
+                && !(options.ranks && best.is_ok())
                 && let Some(schedule) = bet(region, options)
                 && schedule.cost < WORTH_IT.min(WORTH_MEMORY * bar)
             {

@@ -1,5 +1,5 @@
 // Additions to places that may collide are computed in parallel, and applied in their order.
-// stats: guards_failed == 0, guards_passed >= 7, parallel_regions >= 7
+// stats: guards_failed == 0, guards_passed >= 7, jobs >= 7
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>

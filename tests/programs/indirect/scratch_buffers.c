@@ -1,6 +1,6 @@
 // Buffers from outside a loop, with subscripts that depend on the data, become each thread's own.
 // They end as the serial loop leaves them, also where some iterations read what others wrote.
-// stats: guards_failed == 0, guards_passed >= 7, parallel_regions >= 7
+// stats: guards_failed == 0, guards_passed >= 7, jobs >= 7
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 // Loops that parac cannot prove, on the word of their pragmas.
 // flags: -fparac-trust-openmp
-// stats: parallel_regions >= 7
+// stats: jobs >= 7
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

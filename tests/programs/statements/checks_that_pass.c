@@ -1,5 +1,5 @@
 // Models that check their inputs, their memory and their results, as real ones do.
-// stats: parallel_regions >= 3, guards_failed == 0
+// stats: jobs >= 3, guards_failed == 0
 #include <assert.h>
 #include <math.h>
 #include <stdarg.h>

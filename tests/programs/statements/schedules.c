@@ -1,5 +1,5 @@
 // Each form of statement that a schedule may hold, and each way in which one needs another.
-// stats: parallel_regions >= 8, guards_failed == 0
+// stats: jobs >= 8, guards_failed == 0
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

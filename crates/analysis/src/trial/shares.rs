@@ -4,7 +4,7 @@ use super::{Record, Trial, replace_stmts};
 use crate::cost::scalar_cycles;
 use crate::model::Model;
 use crate::poly::nominal;
-use parac_ir::{Block, Expr, Stmt, StmtKind, Type, VarId, Walk};
+use parac_ir::{Block, Expr, ExprKind, Scalar, Stmt, StmtKind, Type, VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The cycles to move on to the next record, and to find its kind.
@@ -66,9 +66,17 @@ fn with_known_trips(block: &[Stmt], values: &mut BTreeMap<VarId, Expr>) -> Block
     })
 }
 
-/// Normalization copies integer arithmetic to each of its uses, but it is done only once.
+/// Normalization copies integer arithmetic to each of its uses, but it is done only once. And it
+/// spells as bytes a `memcpy` that reinterprets a value, which costs nothing.
 fn cycles(block: &[Stmt]) -> f64 {
-    let (mut block, mut seen) = (with_known_trips(block, &mut BTreeMap::new()), BTreeSet::new());
+    let copies_byte = |it: &Stmt| match &it.kind {
+        StmtKind::Store { value, .. } => {
+            value.ty == Type::of(Scalar::U8) && matches!(value.kind, ExprKind::Load(_))
+        }
+        _ => false,
+    };
+    let block = replace_stmts(block, &mut |it| copies_byte(it).then(Vec::new));
+    let (mut block, mut seen) = (with_known_trips(&block, &mut BTreeMap::new()), BTreeSet::new());
     block.replace(&mut |it| {
         let is_arithmetic = it.ty.scalar.is_integer() && !it.vars_read().is_empty();
         (is_arithmetic && !it.is_leaf() && !seen.insert(it.clone()))

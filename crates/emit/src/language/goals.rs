@@ -66,7 +66,7 @@ impl Writer<'_> {
             file: String::from_utf8_lossy(&line.file()).into_owned(),
             line: line.number,
             function: self.markup.routine_at(id).name.clone(),
-            verdict: Verdict::Rewritten([Technique::Threads].into()),
+            verdict: Verdict::Rewritten([Technique::Threads, Technique::Goals].into()),
         });
     }
 

@@ -1,6 +1,6 @@
 // Steps a nonlinear oscillator, and takes a costly measure of each of its states.
 // small: 20011
-// stats: parallel_regions >= 2
+// stats: parallel_regions > 0, jobs >= 2
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
