@@ -1,6 +1,8 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
-use crate::{Pace, Plan, Schedule, ordered, planner, price, serial_parts, trees, trials};
+use crate::{
+    Axis, Order, Pace, Plan, Schedule, ordered, planner, price, serial_parts, trees, trials,
+};
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
 use parac_analysis::rows::within_rows;
@@ -38,9 +40,9 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
     }
     if !is_search && !matches!(best, Err(Obstacle::Unmodelled { .. } | Obstacle::TooLittleWork)) {
         for bet in [in_own_rows, trials::on_trial] {
-            // Ranks cannot share a bet.
+            // A bet can add nothing to iterations that are proved independent.
             if bar > MOSTLY_SERIAL
-                && !(options.ranks && best.is_ok())
+                && !best.as_ref().is_ok_and(|it| options.ranks || is_independent(it))
                 && let Some(schedule) = bet(region, options)
                 && schedule.cost < WORTH_IT.min(WORTH_MEMORY * bar)
             {
@@ -73,6 +75,15 @@ fn in_own_rows(region: &Region, options: &Options) -> Option<Schedule> {
     let serial =
         price::serial(&Model::new(region, &View::default(), options).unwrap_or(model.clone()));
     Some(plan(model, serial, options)).filter(ordered::shares_out_trips)
+}
+
+fn is_independent(Schedule { model, plan, .. }: &Schedule) -> bool {
+    let Plan::Tiles(tiles) = plan else { return false };
+    let is_outermost = |axis: &Axis, id| {
+        axis.row.counter(model, id) == model[id].nest.levels.first().map(|it| it.counter)
+    };
+    let cuts_all = |axis: &Axis| model.ids().into_iter().all(|id| is_outermost(axis, id));
+    tiles.axes.iter().any(|it| it.order == Order::Parallel && cuts_all(it))
 }
 
 /// A plan in which each thread gathers into its own copies of some tables, if that gains.

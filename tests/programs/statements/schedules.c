@@ -121,7 +121,7 @@ int main(int argc, char **argv)
     long n = 400000L * argc;
     (void)argv;
     void (*const parts[])(long) = { declarations, globals, whole_loops, output_between, records };
-    for (unsigned at = 0; at < sizeof parts / sizeof *parts; at++) {
+    for (volatile unsigned at = 0; at < sizeof parts / sizeof *parts; at++) {
         parts[at](n);
         parts[at](7);
     }

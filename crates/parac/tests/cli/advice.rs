@@ -261,7 +261,7 @@ fn a_false_fact_is_contradicted_and_fails_its_check() {
     let joined = CELLS.replace("next[p] = head[c];", "next[p] = p ? 0 : -1;");
     let project = Project::with(&[("cells.c", &joined)]);
     assert_has(
-        &project.succeeds("parac profile cells.c -- 20000"),
+        &project.succeeds("parac profile cells.c -- 300000"),
         "a dependence occurred: `x` was written at line 17",
     );
     let talk =

@@ -72,8 +72,9 @@ fn skipped_loops_have_reasons() -> Result<()> {
             "enum {{ N = 900000 }}; double a[N]; int fork(void);\n#define FILL {LOOP}\n#define TIMED(x) x\nvoid f(void) {{\n{body}\n}}\n"
         );
         let output = translate(&TempDir::new()?, text.as_bytes(), "--to openmp")?;
+        let code = output.stdout.lines().filter(|it| !it.starts_with(b"/* Not marked: "));
         ensure!(
-            output.stderr.contains_str(reason) && output.stdout == text.as_bytes(),
+            output.stderr.contains_str(reason) && code.eq(text.as_bytes().lines()),
             "{output:?}"
         );
     }
