@@ -6,6 +6,7 @@ C     Fixed form as old programs have it.
       DIMENSION V(0:N), W(-3:N), E(N+1), F(N)
       EQUIVALENCE (E(2), F(1))
       SQ(X) = X*X + SCALE
+      LIMIT(I) = K + I
       SCALE = 0.1
       DO 10 J = 1, N                                ! expect: parallel
       DO 10 I = 1, N
@@ -36,6 +37,13 @@ C     Fixed form as old programs have it.
    50    CONTINUE
    60 CONTINUE
       PRINT *, S, F(N), I, J
+C     The bound is computed once, though the body changes what it reads.
+      K = 120
+      DO 70 I = 1, LIMIT(5)                         ! expect: parallel
+         K = I - 9
+         V(I) = K
+   70 CONTINUE
+      PRINT *, I, K, V(100)
 C     The last is a constant, which a loop with no trips must not store to.
       CALL LASTOF(0, V, 1.5D0)
       CALL SHIFT(N, V(1), V(0))

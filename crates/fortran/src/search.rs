@@ -149,8 +149,10 @@ impl Search<'_> {
 
     fn nest(&mut self, stmt: &Stmt) -> Lifting<()> {
         let entry = format!("parac_{:x}_{}", self.source.id, self.found.nests.len());
+        // Any call may lead back here, and find what a variable has kept.
+        let after = self.liveness.after(stmt) | &self.liveness.at_entry();
         let Lifted { c, function, interface, calls_libm } =
-            lift(&entry, self.program, self.procedure, stmt, self.liveness.after(stmt))?;
+            lift(&entry, self.program, self.procedure, stmt, &after)?;
         let shared =
             "it shares a line or its last statement with other code, or is in an included file";
         let (label, edges, procedure) =

@@ -276,7 +276,7 @@ impl Writer<'_, '_> {
         let may_change = self.touched.len() > touched
             || !names.is_disjoint(changed)
             || names.contains(&range.counter);
-        if may_change {
+        if may_change || to_expr.has_call() && !self.is_settled(to_expr) {
             let last = self.nest.interface.fresh("last");
             return Ok((format!("{{ {c} {last} = {to}; {}", head(&last)), "} }".into()));
         }

@@ -78,6 +78,16 @@ impl Expr {
         }
     }
 
+    /// Or a subscript, which looks the same.
+    pub fn has_call(&self) -> bool {
+        match self {
+            Self::Path(parts) => parts.iter().any(|it| it.arguments.is_some()),
+            Self::Grouped(it) | Self::Unary(_, it) => it.has_call(),
+            Self::Binary(_, left, right) => left.has_call() || right.has_call(),
+            _ => false,
+        }
+    }
+
     /// Every name in it, and some words that are none.
     pub fn mentions(&self) -> BTreeSet<String> {
         text::words(&self.to_string()).map(str::to_owned).collect()
