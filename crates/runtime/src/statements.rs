@@ -20,17 +20,23 @@ use rustix::thread::{Timespec, nanosleep};
 
 const LOOKS_BEFORE_NAPS: u32 = 256;
 const NAP: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000 };
-const MOST_TASKS: usize = u64::BITS as usize;
+pub const MOST_TASKS: usize = u64::BITS as usize;
 
 #[repr(C)]
 pub struct Turn {
-    task: u64,
+    pub task: u64,
     /// A bit for each task that must have ended.
-    waits: u64,
+    pub waits: u64,
     is_on_caller: u64,
     /// A bit for each that must be past its checks.
     trusts: u64,
     last_check: u64,
+}
+
+impl Turn {
+    pub fn may_fail(&self) -> bool {
+        self.last_check != 0
+    }
 }
 
 struct Schedule<'a> {
@@ -51,7 +57,7 @@ static UNDER_WAY: AtomicU64 = AtomicU64::new(0);
 
 /// Calls `body(worker, task)` for each turn, and leaves `errno` as their own order would.
 pub fn run(turns: &[Turn], threads: u64, body: impl Fn(usize, u64) + Sync) {
-    let may_recover = turns.iter().any(|it| it.last_check != 0) && catches_abort();
+    let may_recover = turns.iter().any(Turn::may_fail) && catches_abort();
     let Some(team) = (threads > 1 && !may_recover).then(Team::try_take).flatten() else {
         return (0..turns.len() as u64).for_each(|task| body(0, task));
     };
@@ -155,7 +161,7 @@ impl Schedule<'_> {
                 return Some(None);
             }
             let in_doubt =
-                self.turns.iter().filter(|it| it.last_check != 0 && checked >> it.task & 1 == 0);
+                self.turns.iter().filter(|it| it.may_fail() && checked >> it.task & 1 == 0);
             let first_doubt = in_doubt.map(|it| it.task).min().unwrap_or(u64::MAX);
             let own = open.clone().filter(|it| it.is_on_caller != 0);
             let last_allowed = own.map(|it| it.task.max(first_doubt)).min().unwrap_or(u64::MAX);

@@ -15,10 +15,10 @@ use crate::ranks::speed::Speed;
 use core::sync::atomic::AtomicI64;
 use core::sync::atomic::Ordering::Relaxed;
 
-const CYCLES_PER_NANOSECOND: i64 = 3;
+pub const CYCLES_PER_NANOSECOND: i64 = 3;
 /// What the host takes to plan one share, and to guard its pages after a loop.
-const PLANNING: i64 = 3_000;
-const GUARDING: i64 = 15_000;
+pub const PLANNING: i64 = 3_000;
+pub const GUARDING: i64 = 15_000;
 /// What it takes for each run of bytes that is too sparse to be joined with its neighbours.
 const PLANNING_A_RUN: i64 = 150;
 /// Packing, unpacking and the first touch of a page.
@@ -33,6 +33,20 @@ pub struct History {
 }
 
 impl History {
+    pub const fn new() -> Self {
+        Self { account: AtomicI64::new(0), setbacks: AtomicI64::new(0) }
+    }
+
+    /// Whether the account covers a run that gains `net` now, and `saving` once its data is in place.
+    pub fn approves(&self, net: i64, saving: i64) -> bool {
+        let Self { account, setbacks } = self;
+        let (pays, state) = (account.load(Relaxed) + net > 0, setbacks.load(Relaxed));
+        let state = if pays { state | 1 } else { state + (state & 1) };
+        setbacks.store(state, Relaxed);
+        account.fetch_add(if pays { net } else { saving.max(0) >> (state / 2).min(62) }, Relaxed);
+        pays
+    }
+
     /// For results that have come home.
     pub fn charge(&self, bytes: usize, speed: Speed) {
         let time = 2 * speed.latency_nanoseconds as i64 + PLANNING + time_of(bytes, speed);
@@ -40,7 +54,7 @@ impl History {
     }
 }
 
-fn time_of(bytes: usize, speed: Speed) -> i64 {
+pub fn time_of(bytes: usize, speed: Speed) -> i64 {
     let at = |rate: u64| (bytes as u64).saturating_mul(1000) / rate;
     (at(speed.bytes_per_microsecond) + at(COPIED_BYTES_PER_MICROSECOND)) as i64
 }
@@ -124,11 +138,5 @@ pub fn pays(
     });
     // Elements serve each other side by side, and the host serves one at a time.
     let moved = if directory.is_empty() { lacks.sum() } else { lacks.max().unwrap_or(0) };
-    let History { account, setbacks, .. } = &code.history;
-    let (net, state) = (gain - time_of(moved, speed), setbacks.load(Relaxed));
-    let pays = account.load(Relaxed) + net > 0;
-    let state = if pays { state | 1 } else { state + (state & 1) };
-    setbacks.store(state, Relaxed);
-    account.fetch_add(if pays { net } else { saving.max(0) >> (state / 2).min(62) }, Relaxed);
-    pays
+    code.history.approves(gain - time_of(moved, speed), saving)
 }

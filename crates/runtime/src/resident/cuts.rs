@@ -80,9 +80,9 @@ pub struct Share {
 }
 
 #[repr(C)]
-struct Call {
-    share: Share,
-    mirror: [usize; 2],
+pub struct Call {
+    pub share: Share,
+    pub mirror: [usize; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -121,6 +121,30 @@ impl Work {
 }
 
 impl Loop {
+    /// One of the runtime's own, whose shares are independent.
+    pub const fn of_blocks(
+        context_bytes: usize,
+        footprint: extern "C" fn(*mut c_void, &Share, &mut Vec<Reach>),
+        body: extern "C" fn(*mut c_void, &mut Reserved, &Call, *const Record) -> c_int,
+        merge: extern "C" fn(*mut c_void, *const c_void),
+    ) -> Self {
+        const NONE: &[Margins] = &[Margins { inner: 0, outer: 0 }; 2];
+        let (cut, margins, history) = (Cut::Blocks, NONE.as_ptr(), History::new());
+        let (reach, is_forced, sweeps) = (0, 0, 1);
+        Self {
+            cut,
+            reach,
+            is_forced,
+            sweeps,
+            margins,
+            context_bytes,
+            footprint,
+            body,
+            merge,
+            history,
+        }
+    }
+
     pub fn is_forced(&self) -> bool {
         self.is_forced != 0
     }

@@ -18,6 +18,7 @@ use crate::protocol::spin::Spin;
 use crate::ranks::speed::{self, Speed};
 use crate::stats::{self, Event};
 use crate::{float, ranks, readable};
+use alloc::vec::Vec;
 use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::SeqCst;
 use rustix::fd::{AsFd, OwnedFd};
@@ -99,7 +100,42 @@ pub fn try_to_run(work: Work, bounds: Bounds) -> bool {
     ran == Some(true)
 }
 
+/// Runs shares that are already cut, unless the elements cannot take them.
+pub fn try_to_run_phases(
+    work: Work,
+    phases: &[Vec<(usize, Share)>],
+    extents: &Extents,
+    debtor: Option<&'static History>,
+) -> bool {
+    let ran = with(|host| {
+        (host.is_alone() && host.machine.can_take(&work, extents)).then_some(())?;
+        IS_IN_LOOP.store(true, SeqCst);
+        let mut runner = Runner::new(Some(work));
+        if phases.iter().flatten().any(|it| it.0 != HOST) {
+            host.lend(extents, debtor);
+        }
+        for shares in phases {
+            host.run_together_or_in_turn(&mut runner, shares);
+        }
+        host.conclude(runner, extents);
+        IS_IN_LOOP.store(false, SeqCst);
+        Some(())
+    });
+    ran.flatten().is_some()
+}
+
 impl Host {
+    /// Whether it has elements, and the program no threads of its own.
+    pub fn is_alone(&self) -> bool {
+        self.has_elements() && self.origin.has_no_new_threads()
+    }
+
+    pub fn lacking_bytes(&self, rank: usize, spans: &Spans) -> usize {
+        let mut bytes = 0;
+        spans.iter().for_each(|it| self.directory.each_lack(rank, it, |it, _| bytes += it.bytes()));
+        bytes
+    }
+
     fn speed(&self) -> Speed {
         match &self.machine {
             Machine::Real(_) => speed::measured(),
@@ -122,17 +158,14 @@ impl Host {
         };
         // A short program is spared the measurement.
         let best = Speed { latency_nanoseconds: 0, bytes_per_microsecond: u64::MAX };
-        let layout =
-            may_pay(best).filter(|_| self.has_elements() && self.origin.has_no_new_threads())?;
+        let layout = may_pay(best).filter(|_| self.is_alone())?;
         if work.code.is_forced() { Some(layout) } else { may_pay(self.speed()) }
     }
 
     fn run(&mut self, work: Work, layout: Layout, extents: &Extents) {
         let mut runner = Runner::new(Some(work));
         if layout.ranks > 1 {
-            stats::count(Event::DistributedRegion);
-            self.debtor = (!work.code.is_forced()).then_some(&work.code.history);
-            self.guard(&extents.sure);
+            self.lend(extents, (!work.code.is_forced()).then_some(&work.code.history));
         }
         if let Machine::Simulated(prediction) = &mut self.machine {
             self.pages.allow(&extents.all, Access::All);
@@ -141,15 +174,28 @@ impl Host {
         }
         for at in 0..layout.phases() {
             let shares = layout.phase(at);
-            if self.try_phase(&mut runner, &shares) {
-                continue;
-            }
             if work.code.cut == Cut::Pipeline {
-                shares.chunks(1).for_each(|one| _ = self.try_phase(&mut runner, one));
-            } else {
+                self.run_together_or_in_turn(&mut runner, &shares);
+            } else if !self.try_phase(&mut runner, &shares) {
                 self.try_phase(&mut runner, &[(HOST, layout.batch(at))]);
             }
         }
+        self.conclude(runner, extents);
+    }
+
+    fn lend(&mut self, extents: &Extents, debtor: Option<&'static History>) {
+        stats::count(Event::DistributedRegion);
+        self.debtor = debtor;
+        self.guard(&extents.sure);
+    }
+
+    fn run_together_or_in_turn(&mut self, runner: &mut Runner, shares: &[(usize, Share)]) {
+        if !self.try_phase(runner, shares) {
+            shares.chunks(1).for_each(|one| _ = self.try_phase(runner, one));
+        }
+    }
+
+    fn conclude(&mut self, mut runner: Runner, extents: &Extents) {
         match &mut self.machine {
             Machine::Real(cluster) => cluster.conclude(&mut runner),
             Machine::Simulated(prediction) => prediction.conclude(),

@@ -15,6 +15,10 @@ impl Mapping<'_> {
         self.name == "[heap]"
     }
 
+    pub fn is_writable(&self) -> bool {
+        self.permissions.contains('w')
+    }
+
     /// Whether only the program's own loads, stores and system calls can reach or reuse its pages.
     /// `free` and a return give up the heap and the stack without a system call.
     pub fn can_be_guarded(&self) -> bool {

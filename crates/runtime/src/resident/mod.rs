@@ -4,6 +4,7 @@
 //! Its `directory` turns that into the transfers of a `phase`, and those into `orders` for each
 //! `element`, which keeps its data in a `mirror` of the host's addresses. Between loops the host
 //! closes the `pages` that are out of date, and keeps `watch` for serial code that needs them.
+//! The statements of an `itinerary` take the same road.
 
 mod allocation;
 mod cluster;
@@ -12,6 +13,7 @@ mod cuts;
 mod directory;
 mod element;
 mod host;
+mod itinerary;
 mod link;
 mod mappings;
 mod mirror;

@@ -75,6 +75,10 @@ impl Reach {
         Some(Self { holder, usage, is_certain: is_certain != 0, first, repeats }.bridged(|_| 0))
     }
 
+    pub fn of_span(first: Span, usage: Usage, is_certain: bool) -> Self {
+        Self { holder: ROW, usage, is_certain, first, repeats: [ONCE; 2] }
+    }
+
     pub fn writes(&self) -> bool {
         matches!(self.usage, Usage::Write | Usage::Overwrite)
     }
