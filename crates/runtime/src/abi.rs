@@ -15,7 +15,7 @@ use crate::split::{Block, Split};
 use crate::statements::{self, Turn};
 use crate::stats::{self, Event};
 use crate::wavefront::Grid;
-use crate::{check, float, tasks, wavefront};
+use crate::{check, float, huge_pages, tasks, wavefront};
 use core::ffi::{c_int, c_void};
 use core::mem::MaybeUninit;
 use core::{ptr, slice};
@@ -37,6 +37,7 @@ extern "C" fn __parac_enter_3(region: &mut MaybeUninit<Reserved>) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn __parac_leave_3(region: &mut Reserved, passed: c_int) -> c_int {
     region.release();
+    huge_pages::forget_fresh();
     stats::count(if passed == 0 { Event::GuardFailed } else { Event::GuardPassed });
     passed
 }
@@ -60,7 +61,7 @@ extern "C" fn __parac_reserve_3(region: &mut Reserved, bytes: i64) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 extern "C" fn __parac_will_fill_3(start: *mut u8, end: *mut u8) {
-    crate::huge_pages::ask_for(start.addr(), end.addr());
+    huge_pages::ask_for(start.addr(), end.addr());
 }
 
 #[unsafe(no_mangle)]
@@ -123,7 +124,9 @@ extern "C" fn __parac_turns_3(
 ) {
     let grid = Grid { rows: rows.max(0) as u64, columns: columns.max(0) as u64, free_columns };
     let run = if stats::are_wanted() { critical_path::of_wavefront } else { wavefront::run };
-    run(grid, granted(threads), move |worker, row, column| {
+    let threads = granted(threads);
+    huge_pages::touch_fresh(threads);
+    run(grid, threads, move |worker, row, column| {
         body(context, worker as i64, row as i64, column as i64);
     });
 }
