@@ -1,7 +1,7 @@
 /* The runtime's interface for statements on ranks. This is C89, and needs no preprocessing. */
 
 /* Bytes that a statement may touch. Their base is found by starting at the slots, and for each hop
-   loading the pointer at its offset. `to` is negative for all of the base's object. */
+   loading the pointer at its offset. `to` is the largest long for all of the base's object. */
 struct __parac_need { long usage, holder, size, from, to, hops, offsets[4]; };
 
 /* `count` is negative for a statement that stays on the host. */

@@ -3,6 +3,7 @@
 
 use crate::File;
 use crate::answers::{self, Malformed};
+use parac_ir::Span;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use toml_edit::{Document, Item, Table, TableLike, Value, value};
@@ -111,6 +112,22 @@ impl<'a> File<'a> {
             }
         }
         keyed
+    }
+
+    /// Lines for the end of the text, with a profile's entries and trips. By them a build finds the
+    /// proposal that the page shows. `counts` is asked of each loop, with its file and its function.
+    pub fn count_pragmas(&self, counts: impl Fn(&str, &str, Span) -> Option<[u64; 2]>) -> String {
+        let mut pragmas = String::new();
+        for (function, outline) in &self.unit.outlines {
+            for (number, it) in outline.all().enumerate().filter(|it| it.1.is_loop()) {
+                let file = &self.unit.files[outline.span.file.0 as usize];
+                if let Some([entries, trips]) = counts(file, function, it.span) {
+                    pragmas +=
+                        &format!("\n#pragma parac counted {function} {number} {entries} {trips}\n");
+                }
+            }
+        }
+        pragmas
     }
 
     /// Lines for the end of the text, and how many of the saved statements are no longer there.

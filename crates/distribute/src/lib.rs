@@ -11,6 +11,7 @@ mod division;
 mod footprint;
 mod margins;
 mod portable;
+pub mod statements;
 mod traffic;
 
 pub use division::Division;

@@ -19,6 +19,7 @@ mod expr;
 mod folding;
 mod function;
 mod guard;
+mod itinerary;
 pub mod language;
 mod loan;
 mod look_ahead;

@@ -37,7 +37,8 @@ impl Context {
 
 impl<'file> Function<'_, 'file> {
     pub fn tasks(&mut self, it: &Tasks) {
-        let (function, context) = self.parallel_body("task", &[it.worker, it.index], &it.body);
+        let (function, captured) = self.parallel_body("task", &[it.worker, it.index], &it.body);
+        let context = &captured.name;
         let sizes = list(self.exprs([&it.count, &it.threads]));
         let Some(precedence) = &it.precedence else {
             return self.line(format!("__parac_tasks_3({sizes}, {function}, &{context});"));
@@ -57,11 +58,15 @@ impl<'file> Function<'_, 'file> {
         let turns = list(precedence.turns.iter().map(turn));
         self.declarations
             .push(format!("static const struct __parac_turn {name}[] = {{ {turns} }};"));
+        if let Some(itinerary) = &precedence.itinerary {
+            let head = self.itinerary((itinerary, &it.threads), [&name, &function], &captured);
+            self.line(head);
+        }
         self.line(format!("__parac_statements_3({name}, {sizes}, {function}, &{context});"));
     }
 
     pub fn wavefront(&mut self, it: &Wavefront) {
-        let (function, context) =
+        let (function, Context { name: context, .. }) =
             self.parallel_body("cell", &[it.worker, it.row, it.column], &it.body);
         let sizes = list(self.exprs([&it.rows, &it.columns, &it.threads]));
         self.line(match it.free_columns {
@@ -70,13 +75,13 @@ impl<'file> Function<'_, 'file> {
         });
     }
 
-    /// The names of the function and of its context.
+    /// The name of the function, and its context.
     fn parallel_body(
         &mut self,
         stem: &str,
         parameters: &[VarId],
         body: &[Stmt],
-    ) -> (String, String) {
+    ) -> (String, Context) {
         let region = self.region;
         let mut values = self.scope.shared_with(&Mentions::of(body));
         // Bodies that run at the same time each have their own local objects.
@@ -92,7 +97,7 @@ impl<'file> Function<'_, 'file> {
         let head =
             format!("{} void {name}(void *{SHARED}, {parameters})", function.target.outlined());
         function.finish(&head);
-        (name, context.name)
+        (name, context)
     }
 
     pub fn split(&mut self, it: &Split) {

@@ -17,32 +17,36 @@ struct Reader<'a, 't> {
     tests_types: bool,
 }
 
+/// By the number of a statement.
+type Notes = BTreeMap<u64, Vec<u64>>;
+
 /// The outline of the body of a function that has this span.
 pub fn of<'t>(tokens: &Tokens<'t>, function: &Node<'t>, span: Span) -> Option<SourceStatement> {
     let body = function.children.last().filter(|it| it.kind == Kind::Compound)?;
     let tests_types = tokens.words(body.bytes()).any(|it| TYPE_TESTS.contains(&it));
     let mut outline = Reader { tokens, function: span, tests_types }.statement(body);
-    assign_clusters(&mut outline, &clusters(tokens, &function.cursor.name()), &mut 0);
+    let name = function.cursor.name();
+    annotate(&mut outline, &["cluster", "counted"].map(|it| notes(tokens, it, &name)), &mut 0);
     Some(outline)
 }
 
 /// `#pragma parac cluster main 7 2` puts statement 7 of `main`, counting outer ones first, in
-/// cluster 2.
-fn clusters(tokens: &Tokens, function: &str) -> BTreeMap<usize, usize> {
-    let read = |text: &str| match text.split_whitespace().collect::<Vec<_>>()[..] {
-        ["parac", "cluster", name, statement, cluster] if name == function => {
-            statement.parse().ok().zip(cluster.parse().ok())
-        }
-        _ => None,
+/// cluster 2. `#pragma parac counted main 7 1 50` says that it started once and made 50 trips.
+fn notes(tokens: &Tokens, kind: &str, function: &str) -> Notes {
+    let read = |text: &str| {
+        let numbers = text.split_whitespace().skip(3).map(|it| it.parse().ok());
+        let numbers: Vec<u64> = numbers.collect::<Option<_>>()?;
+        numbers.split_first().map(|(statement, values)| (*statement, values.to_vec()))
     };
-    let own = tokens.pragmas.iter().filter(|it| it.words.starts_with(&["parac", "cluster"]));
+    let own = tokens.pragmas.iter().filter(|it| it.words.starts_with(&["parac", kind, function]));
     own.filter_map(|it| read(it.text)).collect()
 }
 
-fn assign_clusters(outer: &mut SourceStatement, all: &BTreeMap<usize, usize>, next: &mut usize) {
-    outer.cluster = all.get(next).copied();
+fn annotate(outer: &mut SourceStatement, notes @ [clusters, counts]: &[Notes; 2], next: &mut u64) {
+    outer.cluster = clusters.get(next).and_then(|it| it.first()).map(|it| *it as usize);
+    outer.counted = counts.get(next).and_then(|it| it[..].try_into().ok());
     *next += 1;
-    outer.parts.iter_mut().for_each(|it| assign_clusters(it, all, next));
+    outer.parts.iter_mut().for_each(|it| annotate(it, notes, next));
 }
 
 impl<'t> Reader<'_, 't> {
@@ -76,6 +80,7 @@ impl<'t> Reader<'_, 't> {
             calls: own.filter(|it| it.kind == Kind::Call).map(called).collect(),
             mobility: self.mobility(node),
             cluster: None,
+            counted: None,
         }
     }
 

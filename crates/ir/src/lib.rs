@@ -8,6 +8,7 @@ pub mod clauses;
 mod diagnostic;
 mod expr;
 pub mod goals;
+pub mod itinerary;
 pub mod layout;
 mod libm;
 mod lines;

@@ -17,6 +17,8 @@ pub struct SourceStatement {
     pub mobility: Mobility,
     /// The one that the user has chosen for it.
     pub cluster: Option<usize>,
+    /// For a loop whose function a profile knows: its entries and its trips in the whole run.
+    pub counted: Option<[u64; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

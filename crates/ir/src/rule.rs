@@ -1,5 +1,6 @@
 //! The rules that make a program parallel, by name.
 
+use crate::itinerary::Tie;
 use std::fmt::{self, Display, Formatter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -8,6 +9,7 @@ pub enum Rule {
     LeastWork,
     MostWork,
     SavedCluster,
+    ProposedCluster,
     InTurn,
     Tiles,
     Products,
@@ -23,6 +25,22 @@ pub struct Placement {
     pub rule: Rule,
     /// The lines of the statements on other processors that it waits for.
     pub sluices: Vec<u32>,
+    /// Whether it starts its schedule.
+    pub is_first: bool,
+    /// Whether the program is one for ranks, and what would keep the statement on the host there.
+    pub has_ranks: bool,
+    pub tie: Option<Tie>,
+}
+
+impl Placement {
+    /// Where it runs in a program for ranks.
+    pub fn abode(&self) -> String {
+        match (&self.tie, self.processor) {
+            (Some(tie), _) => format!("on the host, since {tie}"),
+            (None, 0) => "on rank 0, the host, which has its processor".into(),
+            (None, rank) => format!("on rank {rank} modulo their number, where that pays"),
+        }
+    }
 }
 
 impl Rule {
@@ -33,6 +51,7 @@ impl Rule {
             Self::LeastWork => "least_work",
             Self::MostWork => "most_work",
             Self::SavedCluster => "saved_cluster",
+            Self::ProposedCluster => "proposed_cluster",
             Self::InTurn => "in_turn",
             Self::Tiles => "tiles",
             Self::Products => "products",

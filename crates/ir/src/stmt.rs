@@ -179,6 +179,8 @@ pub struct Precedence {
     pub constants: Vec<u32>,
     /// Where their callees start to fail: calls that wait until all earlier tasks have ended.
     pub failures: Vec<crate::markup::Bytes>,
+    /// In a program for ranks, if any of them can leave the host.
+    pub itinerary: Option<crate::itinerary::Itinerary>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

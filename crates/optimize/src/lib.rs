@@ -29,7 +29,7 @@ mod work;
 
 pub use bounds::Range;
 pub use guard::Contenders;
-pub use statements::lower_statements;
+pub use statements::{lower_statements, may_pay};
 pub use time_loops::mark_time_loops;
 
 use lowering::Lowering;

@@ -8,24 +8,34 @@
 //!                        a = slots[0];  b = slots[1];  c = slots[2]
 //! ```
 
+mod slots;
+
+use parac_analysis::origins::Origins;
 use parac_analysis::statements::{Callees, Library};
+use parac_distribute::statements::cargoes;
+use parac_ir::itinerary::{Itinerary, Tie};
 use parac_ir::outline::Mobility;
 use parac_ir::{
     Block, Callee, Effect, Expr, ExprKind, MachineFact, Options, Passing, PureFunction,
 };
 use parac_ir::{Precedence, Region, Scalar, Stmt, StmtKind, Storage, Tasks, Turn, Type, UnaryOp};
 use parac_ir::{Span, VarId, Walk};
-use parac_rules::statements::{LEAST_SAVED, StatementSchedule};
+use parac_rules::statements::{LEAST_SAVED, StatementSchedule, Step};
+use slots::Slots;
 use std::collections::{BTreeMap, BTreeSet};
 
-const SLOT_BYTES: i64 = 8;
 const FAILING: &str = "__parac_failing_3";
 
+/// With what keeps each statement on the host.
 pub fn lower_statements(
     schedule: &StatementSchedule,
     callees: &Callees,
+    origins: &Origins,
     options: &Options,
-) -> Region {
+) -> (Region, Vec<Option<Tie>>) {
+    let cargoes = cargoes(schedule, origins);
+    let leaves = |(step, cargo): (&Step, &Result<_, _>)| step.processor != 0 && cargo.is_ok();
+    let travels = options.ranks && schedule.steps.iter().zip(&cargoes).any(leaves);
     let (steps, mut symbols) = (&schedule.steps, schedule.symbols.clone());
     // What the statements declare for the rest of their block stays there.
     for object in schedule.objects().into_iter().filter(|&it| !schedule.is_local(it)) {
@@ -36,11 +46,12 @@ pub fn lower_statements(
     let (base, index) =
         (symbols.temporary("slots", Type::PTR), symbols.temporary("task", Type::I64));
     let worker = symbols.temporary("worker", Type::I64);
-    let given =
-        steps.iter().enumerate().flat_map(|(at, it)| it.gives.iter().map(move |&var| (var, at)));
-    let slots: BTreeMap<_, i64> = given.zip(0..).collect();
-    let slot =
-        |var, at| Expr::var(base, Type::PTR).offset(Expr::long(slots[&(var, at)] * SLOT_BYTES));
+    let mut slots = Slots::new(base);
+    let errands = travels.then(|| slots.errands(schedule, &cargoes));
+    for (at, step) in steps.iter().enumerate() {
+        step.gives.iter().for_each(|&var| _ = slots.passing(var, at));
+    }
+    let slot = |var, at| slots.address(slots.passed[&(var, at)]);
     let fetch =
         |(&var, &at): (&VarId, &usize)| Stmt::assign(var, slot(var, at).load(symbols[var].ty));
 
@@ -65,40 +76,61 @@ pub fn lower_statements(
         index,
         worker,
         count: Expr::long(steps.len() as i64),
-        threads: Expr::long(schedule.processors as i64),
+        threads: match Expr::long(schedule.threads as i64) {
+            all if travels && !options.force => has_threads(schedule).select(all, Expr::long(1)),
+            all => all,
+        },
         body: tasks.collect(),
         precedence: Some(Precedence {
             turns: schedule.by_urgency().into_iter().map(turn).collect(),
             constants: constants.map(|it| it.span.start).collect(),
             failures: failures.map(|it| it.start..it.end).collect(),
+            itinerary: errands.map(|errands| Itinerary {
+                slots: base,
+                errands,
+                is_forced: options.force,
+            }),
         }),
     };
-    let bytes = Expr::long((slots.len() as i64 + 1) * SLOT_BYTES);
-    let mut body: Block =
-        vec![StmtKind::Reserve { base, bytes }.into(), StmtKind::Tasks(tasks.into()).into()];
-    let last_givers: BTreeMap<_, _> = slots.keys().copied().collect();
+    let mut body = slots.filling();
+    body.push(StmtKind::Tasks(tasks.into()).into());
+    let last_givers: BTreeMap<_, _> = slots.passed.keys().copied().collect();
     body.extend(last_givers.iter().map(fetch));
-    Region {
+    let worthwhile = match (options.force, travels) {
+        (true, _) => Expr::truth(true),
+        (false, true) => is_long(schedule),
+        (false, false) => is_long(schedule).and(has_threads(schedule)),
+    };
+    let region = Region {
         inputs: schedule.inputs().into_iter().collect(),
         outputs: schedule.outputs().into_iter().collect(),
-        worthwhile: if options.force { Expr::truth(true) } else { worthwhile(schedule) },
+        worthwhile,
         ..Region::of(schedule.span(), symbols, body)
-    }
+    };
+    (region, cargoes.into_iter().map(Result::err).collect())
 }
 
-fn worthwhile(schedule: &StatementSchedule) -> Expr {
+/// Whether any sizes make the schedule worthwhile.
+pub fn may_pay(schedule: &StatementSchedule, options: &Options) -> bool {
+    options.force || is_long(schedule).as_int() != Some(0)
+}
+
+fn saved_cycles(schedule: &StatementSchedule) -> Expr {
     let pairs = schedule.pairs().into_iter().map(|[a, b]| a.to_expr().least(b.to_expr()));
-    let saved = pairs.fold(Expr::long(0), Expr::greatest);
-    let pays =
-        Expr::new(Type::BOOL, ExprKind::Unary(UnaryOp::PaysForThreads, saved.clone().into()));
+    pairs.fold(Expr::long(0), Expr::greatest)
+}
+
+fn has_threads(schedule: &StatementSchedule) -> Expr {
+    let pays = ExprKind::Unary(UnaryOp::PaysForThreads, saved_cycles(schedule).into());
+    Expr::new(Type::BOOL, pays).and(Expr::long(1).below(Expr::machine(MachineFact::Threads)))
+}
+
+fn is_long(schedule: &StatementSchedule) -> Expr {
     let bargains = schedule
         .bargains()
         .into_iter()
         .map(|[lost, beside]| lost.to_expr().at_most(beside.to_expr()));
-    bargains
-        .fold(Expr::long(LEAST_SAVED).at_most(saved), Expr::and)
-        .and(pays)
-        .and(Expr::long(1).below(Expr::machine(MachineFact::Threads)))
+    bargains.fold(Expr::long(LEAST_SAVED).at_most(saved_cycles(schedule)), Expr::and)
 }
 
 /// A failure in a statement's own text waits for the earlier statements, as one in a callee does.

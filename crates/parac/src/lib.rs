@@ -20,6 +20,7 @@ mod link;
 mod nests;
 pub mod pipeline;
 mod project;
+mod proposal;
 mod recursion;
 mod report;
 pub mod runtime;

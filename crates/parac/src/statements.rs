@@ -2,9 +2,11 @@
 
 use crate::containment::catch_panic;
 use crate::nests::Found;
+use crate::proposal;
 use parac_analysis::origins::Origins;
 use parac_analysis::statements::{Callees, with_failures_cut};
-use parac_ir::{Function, Obstacle, Options, Site, Span, Unit, Verdict};
+use parac_ir::{Function, Obstacle, Options, Placement, Site, Span, Unit, Verdict};
+use parac_optimize::lower_statements;
 use parac_rules::statements::Survey;
 use std::collections::BTreeSet;
 
@@ -17,29 +19,32 @@ pub(crate) fn schedule(unit: &Unit, origins: &Origins, options: &Options, loops:
     })
 }
 
-fn search(unit: &Unit, origins: &Origins, options: &Options, loops: &Found) -> Found {
+fn search(parsed: &Unit, origins: &Origins, options: &Options, loops: &Found) -> Found {
     let threaded = loops.sites.iter().filter(|it| it.verdict.is_parallel());
     let threaded: BTreeSet<_> = threaded.map(|it| (&it.function[..], it.line)).collect();
     let has_threads =
         |function: &Function, span: Span| threaded.contains(&(&function.name[..], span.line));
     let rewritten =
         loops.regions.iter().map(|it| it.stretch.as_ref().map_or(it.span, |it| it.around));
-    let (unit, rewritten) = (&parac_normalize::with_known_calls(unit), &Vec::from_iter(rewritten));
+    let (unit, rewritten) =
+        (&parac_normalize::with_known_calls(parsed), &Vec::from_iter(rewritten));
     let cut = with_failures_cut(unit);
     let callees = Callees::new(&cut, options);
     let survey = Survey { unit, callees, origins, has_threads: &has_threads, rewritten };
     let mut found = Found::default();
-    for schedule in survey.schedules() {
-        let region = parac_optimize::lower_statements(&schedule, &survey.callees, options);
-        if region.worthwhile.as_int() == Some(0) {
-            continue;
-        }
+    let mut schedules = survey.schedules();
+    schedules.retain(|it| parac_optimize::may_pay(it, options));
+    proposal::apply(parsed, options, loops, &mut schedules);
+    for schedule in schedules {
+        let (region, ties) = lower_statements(&schedule, &survey.callees, origins, options);
         found.regions.push(region);
-        found.sites.extend(schedule.steps.iter().filter(|it| !it.block.is_empty()).map(|step| {
+        let steps = schedule.steps.iter().zip(ties).filter(|it| !it.0.block.is_empty());
+        found.sites.extend(steps.map(|(step, tie)| {
             let Span { file, line, .. } = step.statement.span;
             let (file, function) =
                 (unit.files[file.0 as usize].clone(), schedule.function.name.clone());
-            Site { file, line, function, verdict: Verdict::Scheduled(schedule.placement(step)) }
+            let placement = Placement { has_ranks: options.ranks, tie, ..schedule.placement(step) };
+            Site { file, line, function, verdict: Verdict::Scheduled(placement) }
         }));
     }
     found

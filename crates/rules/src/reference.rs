@@ -6,7 +6,7 @@ macro_rules! sources {
     };
 }
 
-const FOR_STATEMENTS: &[(&str, &str)] = &sources!["statements/" "independent", "statements/" "least_work", "statements/" "most_work", "statements/" "saved_cluster"];
+const FOR_STATEMENTS: &[(&str, &str)] = &sources!["statements/" "independent", "statements/" "least_work", "statements/" "most_work", "statements/" "saved_cluster", "statements/" "proposed_cluster"];
 
 const FOR_LOOPS: &[(&str, &str)] = &sources![
     "" "in_turn", "" "tiles", "" "products", "" "panels", "" "tables", "" "sweeps", "" "strips",

@@ -4,6 +4,7 @@ import { button, byId, make } from "./dom.js";
 import { measures } from "./measures.js";
 import { allCost, allWork, most, program } from "./program.js";
 import { adoptProposal, moveSelection, redo, select, state, undo, watch } from "./state.js";
+import { rankBytes } from "./traffic.js";
 import { bytes, chip, colourOf, METHODS, percent } from "./words.js";
 
 /** @param {number} cluster */
@@ -32,6 +33,9 @@ function showFigures() {
   byId("balance").textContent = balance.toFixed(2);
   byId("cut").textContent = String(edges.filter((it) => it.remote > 0).length);
   byId("cut-note").textContent = `of ${edges.length}`;
+  const moved = rankBytes(measures.clusters);
+  byId("rank-bytes").textContent = bytes(moved);
+  byId("rank-bytes").dataset.exact = String(moved);
   const proposed = `Proposed by ${METHODS[program.candidates[0].method]}`;
   const first = program.isSaved ? "From parac.toml" : proposed;
   byId("origin").textContent = state.past.length ? "Changed" : first;
@@ -50,6 +54,8 @@ function onKey({ key, ctrlKey, metaKey, shiftKey, altKey, target }) {
 
 export function startClusters() {
   byId("clusters").append(...measures.work.map((_, cluster) => row(cluster)));
+  byId("traffic").hidden = !program.visits.length;
+  byId("rank-note").textContent = `predicted, on ${program.count}`;
   button("undo").onclick = undo;
   button("redo").onclick = redo;
   button("propose").onclick = adoptProposal;

@@ -24,7 +24,7 @@ function facts(chosen) {
     size && `${bytes(size)} of data`,
     `${cost("read")} read, ${cost("write")} written`,
     `${bytes(sum(edges.map((it) => it.remote)))} remote`,
-    isOne && isScheduled && "once saved, its cluster is its processor",
+    isOne && isScheduled && `its cluster is its processor${tag.isTied ? "" : " and its rank"}`,
   ];
 }
 

@@ -8,7 +8,7 @@ import { byId } from "./dom.js";
  * @property {string} name
  * @property {"function"|"call"|"loop"|"branch"|"statement"|"head"|"slice"|"datum"} kind
  * @property {number|null} block Its number among the slices of a loop or the blocks of an array.
- * @property {{file: string, source: string, key: string}} tag
+ * @property {{file: string, source: string, key: string, isTied: boolean}} tag
  * @property {number} line
  * @property {number} lastLine
  * @property {number|null} parent
@@ -31,6 +31,8 @@ import { byId } from "./dom.js";
  * @typedef {{file: string, line: number, parallel: boolean, vector: boolean, reason: string}} Site
  * @typedef {{method: "metis"|"layout"|"round_robin", remote_cost: number, balance: number}} Candidate
  *
+ * @typedef {{task: number|null, piece: number, bytes: number, effect: "glance"|"copy"|"take"}} Visit
+ *
  * @typedef {object} Listing
  * @property {string} title
  * @property {string} command
@@ -46,6 +48,7 @@ import { byId } from "./dom.js";
  * @property {Control[]} controls
  * @property {number[][]} frames Three coordinates for each unit.
  * @property {number} count Of the clusters.
+ * @property {Visit[]} visits None if no statement can run on another rank.
  * @property {Candidate[]} candidates The proposal first.
  * @property {number[]} proposal The cluster of each unit.
  * @property {boolean} isSaved

@@ -6,8 +6,9 @@ mod forest;
 pub mod layout;
 mod network;
 mod page;
+mod traffic;
 mod view;
 
 pub use network::{Network, Pull};
 pub use page::{Listing, Site, has_picture};
-pub use view::{Tag, View};
+pub use view::{Tag, View, proposal};

@@ -40,6 +40,7 @@ const OWN_MODULES: &[(&str, &str)] = &own_modules![
     "state.js",
     "tables.js",
     "toolbar.js",
+    "traffic.js",
     "words.js"
 ];
 
@@ -122,6 +123,7 @@ impl View<'_> {
             "controls": Vec::from_iter(graph.controls.iter().map(control)),
             "frames": Vec::from_iter(frames),
             "count": self.count,
+            "visits": self.visits,
             "candidates": self.candidates,
             "proposal": self.candidates[0].clusters,
             "isSaved": self.is_saved(),

@@ -4,6 +4,7 @@ use crate::Network;
 use crate::clusters::{self, Candidate};
 use crate::forest::Forest;
 use crate::layout::{self, Frame, Model};
+use crate::traffic::{self, Visit};
 use parac_analysis::graph::{Access, Graph, Place, TaskKind};
 use parac_ir::AccessKind;
 use serde::Serialize;
@@ -19,6 +20,9 @@ pub struct Tag {
     pub key: String,
     #[serde(skip)]
     pub saved: Option<usize>,
+    /// For a scheduled statement: whether it stays on the host, whatever its cluster.
+    #[serde(rename = "isTied")]
+    pub is_tied: bool,
 }
 
 pub struct View<'a> {
@@ -34,6 +38,13 @@ pub struct View<'a> {
     pub(crate) candidates: [Candidate; 3],
     /// Of each node: the saved one, or else that of its parent, or else the proposed one.
     pub(crate) clusters: Vec<usize>,
+    pub(crate) visits: Vec<Visit>,
+}
+
+/// The cluster of each node on a page without saved ones. The tasks come first.
+pub fn proposal(graph: &Graph, count: usize) -> Vec<usize> {
+    let tags = vec![Tag::default(); graph.tasks.len() + graph.data.len()];
+    View::new(graph, tags, count, Model::Settling).clusters
 }
 
 pub(crate) fn kind_name(kind: AccessKind) -> &'static str {
@@ -57,7 +68,8 @@ impl<'a> View<'a> {
         let proposed =
             forest.unit_of.iter().map(|it| it.map_or(0, |it| candidates[0].clusters[it]));
         let clusters = saved.into_iter().zip(proposed).map(|it| it.0.unwrap_or(it.1)).collect();
-        Self { graph, tags, count, forest, accesses, network, frames, candidates, clusters }
+        let visits = traffic::visits(graph, &forest, |task| !tags[task].is_tied);
+        Self { graph, tags, count, forest, accesses, network, frames, candidates, clusters, visits }
     }
 
     pub(crate) fn is_saved(&self) -> bool {
@@ -113,6 +125,7 @@ impl<'a> View<'a> {
             "clusters": self.count,
             "clusters_from": if self.is_saved() { "parac.toml" } else { "the proposal" },
             "remote_cost": self.remote_cost(),
+            "rank_bytes": traffic::bytes(&self.visits, &self.clusters),
             "total_cost": network.pulls.iter().fold(0.0, |sum, it| sum + it.cost),
             "balance": network.balance(&clusters, self.count),
             "candidates": self.candidates,

@@ -42,7 +42,12 @@ async function withPage(name, flags, use) {
 const drawn = (page) =>
   page.evaluate(() => new Promise((it) => requestAnimationFrame(() => requestAnimationFrame(it))));
 const remote = async (page) => Math.round(await page.getAttribute("#remote", "data-exact"));
-const statedCost = () => Math.round(JSON.parse(parac("view", "climate.c", "--json")).remote_cost);
+const sent = async (page) => Math.round(await page.getAttribute("#rank-bytes", "data-exact"));
+
+function statedCosts() {
+  const view = JSON.parse(parac("view", "climate.c", "--json"));
+  return [view.remote_cost, view.rank_bytes].map(Math.round);
+}
 
 test("load, select, move, save and rebuild", async () => {
   copyFileSync(join(root, "examples/climate.c"), join(folder, "climate.c"));
@@ -50,7 +55,8 @@ test("load, select, move, save and rebuild", async () => {
   parac("view", "climate.c");
   await withPage("climate.html", ["--enable-unsafe-swiftshader"], async (page) => {
     const [proposed, cut] = [await remote(page), await page.textContent("#cut")];
-    assert.equal(proposed, statedCost());
+    const predicted = await sent(page);
+    assert.deepEqual([proposed, predicted], statedCosts());
     assert.ok(await page.isHidden("#no-picture"));
 
     await page.click("#play");
@@ -88,6 +94,7 @@ test("load, select, move, save and rebuild", async () => {
     assert.equal(await page.textContent("#chosen"), "drag(wind…)");
     await page.keyboard.press("3");
     assert.ok((await remote(page)) > 5 * proposed);
+    assert.ok((await sent(page)) > 1.2 * predicted);
     await page.click(".line:has-text('carry(sea')");
     await page.click("#open");
     await page.click("#open");
@@ -98,7 +105,7 @@ test("load, select, move, save and rebuild", async () => {
     const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
     assert.match(await page.textContent("#command"), /^parac view climate.c --save \S+$/);
     parac("view", "climate.c", "--save", await download.path());
-    assert.equal(await remote(page), statedCost());
+    assert.deepEqual([await remote(page), await sent(page)], statedCosts());
   });
   assert.match(readFileSync(join(folder, "parac.toml"), "utf8"), /^# Mine.\nversion = 1\n/);
   assert.match(parac("explain", "climate.c"), /drag\(wind.*\n.*on processor 3 /);

@@ -15,6 +15,7 @@ mod tour;
 use crate::origins::Origins;
 use parac_ir::outline::SourceStatement;
 use parac_ir::{AccessKind, Function, Options, Unit};
+use std::collections::BTreeSet;
 
 pub struct Program<'a> {
     pub unit: &'a Unit,
@@ -104,6 +105,15 @@ pub struct Datum {
     /// Where it is allocated, or else first named.
     pub place: Place,
     pub bytes: f64,
+    pub store: Store,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Store {
+    #[default]
+    Heap,
+    Static,
+    Stack,
 }
 
 /// From a task without parts. One to an array with blocks meets all of them alike.
@@ -148,6 +158,28 @@ fn plain(name: &str) -> &str {
 
 fn place_name(function: &Function, line: u32) -> String {
     format!("{}:{line}", plain(&function.name))
+}
+
+impl Running {
+    /// From the lines of the threaded loops and of the scheduled statements.
+    pub fn of<L: Ord>(
+        statement: &SourceStatement,
+        line: L,
+        threaded: &BTreeSet<L>,
+        scheduled: &BTreeSet<L>,
+    ) -> Self {
+        match line {
+            _ if scheduled.contains(&line) => Self::Scheduled,
+            _ if threaded.contains(&line) && statement.is_loop() => Self::OnThreads,
+            _ => Self::InOrder,
+        }
+    }
+}
+
+impl From<[u64; 2]> for Counted {
+    fn from([entries, trips]: [u64; 2]) -> Self {
+        Self { entries: entries as f64, trips: trips as f64 }
+    }
 }
 
 impl ControlKind {

@@ -34,6 +34,8 @@ pub struct Effort {
     pub threaded: Cycles,
     /// The usual cycles until it can no longer fail.
     pub unchecked: f64,
+    /// Whether its sizes do not show that each of its loops makes a trip.
+    pub has_open_loops: bool,
 }
 
 #[derive(Clone, Default)]
@@ -92,6 +94,15 @@ impl Cycles {
                 .fold(cycles, Expr::saturating_mul)
         };
         self.terms().into_iter().map(term).fold(Expr::long(0), |sum, it| sum + it)
+    }
+
+    /// A `Bool`: whether every size is at least 1.
+    pub fn has_no_empty_loop(&self) -> Expr {
+        let sizes = std::collections::BTreeSet::from_iter(self.0.keys().flatten());
+        sizes
+            .into_iter()
+            .map(|it| Expr::long(0).below(bounded(it)))
+            .fold(Expr::truth(true), Expr::and)
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -234,7 +245,10 @@ impl<'e, 'a> Estimator<'e, 'a> {
         let mut inside = times.clone();
         inside.is_threaded |= (self.has_threads)(self.function(), stmt.span);
         let leaves = |it: &Stmt| matches!(it.kind, StmtKind::Return(_) | StmtKind::Goto);
-        match counted.filter(|_| !breaks(&it.body) && !it.body.any_stmt(leaves)) {
+        let counted = counted.filter(|_| !breaks(&it.body) && !it.body.any_stmt(leaves));
+        self.effort.has_open_loops |=
+            counted.as_ref().is_none_or(|it| it.trips.as_int().is_some_and(|it| it <= 0));
+        match counted {
             Some(Count { counter, middle, trips }) => {
                 self.values.insert(counter, Known { size: middle, ..varying });
                 match trips.as_int() {

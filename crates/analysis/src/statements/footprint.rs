@@ -7,13 +7,18 @@
 //! A pointer is followed back to an expression of the function that holds the statement. Origins
 //! then tell which of those lead into different allocations.
 
+mod luggage;
+
+pub use luggage::{Luggage, Reached};
+
 use super::failures::is_failure;
 use super::{Callees, Library, may_enter};
 use crate::liveness::Live;
 use crate::origins::Origins;
+use parac_ir::itinerary::Tie;
+use parac_ir::{BinaryOp, VarId, Walk};
 use parac_ir::{Callee, Expr, ExprKind, Function, Iterations, Object, ObjectId, Origin, Passing};
 use parac_ir::{Region, Scalar, Span, Stmt, StmtKind, Storage, Symbols, Targets, Type};
-use parac_ir::{VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most pointers that are loaded one through the other.
@@ -41,13 +46,16 @@ struct Touch {
 
 #[derive(Clone, Debug, Default)]
 pub struct Footprint {
+    /// Those of numbers, and those of pointers.
     reads: BTreeSet<Touch>,
+    loads: BTreeSet<Touch>,
     writes: BTreeSet<Touch>,
     /// Whether it prints, or draws random numbers.
     pub is_ordered: bool,
     /// The calls with which its callees start to end the program.
     pub failures: BTreeSet<Span>,
     pub(super) entered: BTreeMap<String, Entered>,
+    notes: luggage::Notes,
 }
 
 /// What the walk saw of one callee.
@@ -71,6 +79,9 @@ struct Tracer<'t, 'a> {
     /// The bytes of each call's objects that get a number by name, as a union's member may.
     numbers: BTreeMap<(usize, ObjectId), BTreeSet<Bytes>>,
     has_grown: bool,
+    /// When the code at hand runs, and whether its call may have jumped past it.
+    reached: Reached,
+    has_jumped: bool,
     footprint: Footprint,
 }
 
@@ -158,38 +169,60 @@ impl Footprint {
             held: anywhere_in(Base::Own),
             numbers: BTreeMap::new(),
             has_grown: true,
+            reached: Reached::Always,
+            has_jumped: false,
             footprint: Self::default(),
         };
         while std::mem::take(&mut tracer.has_grown) {
-            (tracer.calls, tracer.footprint) = (0, Self::default());
+            (tracer.calls, tracer.has_jumped, tracer.footprint) = (0, false, Self::default());
             tracer.block(block)?;
         }
+        let own = tracer.vars.into_iter().filter(|it| it.0.0 == 0);
+        tracer.footprint.notes.assigned = own.map(|((_, var), value)| (var, value)).collect();
         Some(tracer.footprint)
     }
 
-    /// For each footprint, the earlier ones that share written memory with it, as a set of bits.
-    /// Some of their statements assign the variables in `changed`.
-    pub fn conflicts(
+    /// Whether it touches memory at offsets that vary.
+    pub fn has_arrays(&self) -> bool {
+        self.touches().any(|it| it.bytes.is_none())
+    }
+
+    fn touches(&self) -> impl Iterator<Item = &Touch> {
+        self.reads.iter().chain(&self.loads).chain(&self.writes)
+    }
+
+    /// What origins say of the pointers that some footprints follow.
+    pub fn targets(
         all: &[&Self],
         (function, symbols): (&Function, &Symbols),
-        changed: &Live,
         origins: &Origins,
-    ) -> Vec<u64> {
-        let touches = all.iter().flat_map(|it| it.reads.iter().chain(&it.writes));
-        let paths = touches.filter_map(|it| match &it.base {
+    ) -> BTreeMap<Expr, Targets> {
+        let touched = all.iter().flat_map(|it| it.touches()).map(|it| &it.base);
+        let assigned = all.iter().flat_map(|it| it.notes.assigned.values().flat_map(Pointer::keys));
+        let paths = touched.chain(assigned).filter_map(|it| match it {
             Base::Seen(path) => Some(StmtKind::Evaluate(path.clone().load(Type::I32)).into()),
             _ => None,
         });
         let mut probe = Region::of(function.span, symbols.clone(), paths.collect());
         // Origins hold at every point of a function, and for its temporaries too.
         probe.symbols.vars.iter_mut().for_each(|it| it.origin = Origin::Declared);
-        let targets = origins.targets(function, &probe);
-        let meet = |some: &BTreeSet<Touch>, others: &BTreeSet<Touch>| {
-            some.iter().any(|one| others.iter().any(|it| one.meets(it, changed, &targets)))
+        origins.targets(function, &probe)
+    }
+
+    /// For each footprint, the earlier ones that share written memory with it, as a set of bits.
+    /// Some of their statements assign the variables in `changed`.
+    pub fn conflicts(
+        all: &[&Self],
+        function: (&Function, &Symbols),
+        changed: &Live,
+        origins: &Origins,
+    ) -> Vec<u64> {
+        let targets = Self::targets(all, function, origins);
+        let disturbs = |writer: &Self, other: &Self| {
+            let meets = |one: &Touch| other.touches().any(|it| one.meets(it, changed, &targets));
+            writer.writes.iter().any(meets)
         };
-        let conflict = |a: &Self, b: &Self| {
-            meet(&a.writes, &b.writes) || meet(&a.writes, &b.reads) || meet(&a.reads, &b.writes)
-        };
+        let conflict = |a: &Self, b: &Self| disturbs(a, b) || disturbs(b, a);
         let earlier = |at: usize| (0..at).filter(move |&it| conflict(all[it], all[at]));
         (0..all.len()).map(|at| earlier(at).map(|it| 1 << it).sum()).collect()
     }
@@ -229,6 +262,7 @@ impl Tracer<'_, '_> {
             StmtKind::Store { address, value } => {
                 self.write(&values[0], Some(value.ty.bytes()));
                 self.hold(&values[1]);
+                self.tie_if(!values[1].is_empty(), Tie::Addresses);
                 let is_number = value.ty != Type::PTR && value.as_int() != Some(0);
                 if is_number && (self.callees.mixes_types || value.ty.bytes() == 1) {
                     self.hold_numbers(&values[0]);
@@ -254,7 +288,32 @@ impl Tracer<'_, '_> {
             | StmtKind::Lock { .. } => return None,
             _ => {}
         }
-        stmt.blocks().into_iter().try_for_each(|inner| self.block(inner))
+        self.has_jumped |=
+            matches!(stmt.kind, StmtKind::Return(_) | StmtKind::Goto | StmtKind::Continue);
+        let reached = if stmt.is_loop() { Reached::InLoops } else { Reached::Sometimes };
+        self.within(reached, |it| stmt.blocks().into_iter().try_for_each(|inner| it.block(inner)))
+    }
+
+    fn within<T>(&mut self, reached: Reached, walk: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.reached;
+        self.reached = outer.max(reached);
+        let result = walk(self);
+        self.reached = outer;
+        result
+    }
+
+    fn tie_if(&mut self, is_tied: bool, tie: Tie) {
+        if is_tied {
+            self.footprint.notes.tie.get_or_insert(tie);
+        }
+    }
+
+    fn note_use(&mut self, value: &Pointer) {
+        let reached = if self.has_jumped { Reached::Sometimes } else { self.reached };
+        for base in value.keys().filter(|_| value.len() == 1) {
+            let known = self.footprint.notes.uses.entry(base.clone()).or_insert(reached);
+            *known = reached.min(*known);
+        }
     }
 
     fn assign(&mut self, call: usize, var: VarId, value: &Pointer) {
@@ -294,9 +353,18 @@ impl Tracer<'_, '_> {
 
     /// Nowhere, for what is not a pointer.
     fn value(&mut self, expr: &Expr) -> Option<Pointer> {
-        let operands = expr.operands().into_iter().map(|it| self.value(it));
-        let mut values: Vec<_> = operands.collect::<Option<_>>()?;
-        let is_pointer = expr.ty == Type::PTR;
+        let reached = match expr.kind {
+            ExprKind::Select { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) => {
+                Reached::Sometimes
+            }
+            _ => Reached::Always,
+        };
+        let operands = |tracer: &mut Self| -> Option<Vec<_>> {
+            expr.operands().into_iter().map(|it| tracer.value(it)).collect()
+        };
+        let (mut values, is_pointer) = (self.within(reached, operands)?, expr.ty == Type::PTR);
+        let converts = matches!(expr.kind, ExprKind::Cast(_)) && expr.ty != Type::BOOL;
+        self.tie_if(converts && !values[0].is_empty(), Tie::Addresses);
         let value = match &expr.kind {
             ExprKind::Call(callee, _) => self.call(callee, &values)?,
             ExprKind::Load(address) => {
@@ -332,8 +400,14 @@ impl Tracer<'_, '_> {
                 widen(&mut either, &values[1]);
                 either
             }
-            _ => anywhere_in(Base::Unknown),
+            _ => {
+                self.tie_if(true, Tie::Addresses);
+                anywhere_in(Base::Unknown)
+            }
         };
+        if is_pointer && matches!(expr.kind, ExprKind::Var(_) | ExprKind::Load(_)) {
+            self.note_use(&value);
+        }
         Some(if is_pointer { value } else { Pointer::new() })
     }
 
@@ -347,7 +421,10 @@ impl Tracer<'_, '_> {
     }
 
     fn load(&mut self, address: &Pointer, ty: Type) -> Pointer {
-        self.read(address, Some(ty.bytes()));
+        let touches = self.touches(address, Some(ty.bytes()));
+        let Footprint { reads, loads, .. } = &mut self.footprint;
+        if ty == Type::PTR { loads } else { reads }.extend(touches);
+        self.tie_if(ty == Type::PTR && address.contains_key(&Base::Own), Tie::Addresses);
         let mut value = behind(address);
         // A union, or a copy made byte by byte, carries a pointer as numbers.
         if matches!(ty.scalar, Scalar::I8 | Scalar::U8 | Scalar::I64 | Scalar::U64) {
@@ -371,6 +448,7 @@ impl Tracer<'_, '_> {
                     }
                 }
                 self.footprint.is_ordered |= function.effect != parac_ir::Effect::Sort;
+                self.tie_if(true, Tie::Call(function.name.clone()));
                 Some(Pointer::new())
             }
             Callee::Function(name) if let Some(function) = self.callees.named(name) => {
@@ -383,12 +461,18 @@ impl Tracer<'_, '_> {
                 }
                 self.callers.push(function);
                 self.call = call;
+                let had_jumped = self.has_jumped;
                 self.block(&function.body)?;
-                self.call = caller;
+                (self.call, self.has_jumped) = (caller, had_jumped);
                 self.callers.pop();
                 Some(self.results.get(&call).cloned().unwrap_or_default())
             }
-            _ => self.library(Library::called_as(callee)?.0, values),
+            _ => {
+                let (function, name) = Library::called_as(callee)?;
+                let is_outside = values.first()?.keys().any(|it| *it != Base::Own);
+                self.tie_if(matches!(name, "free" | "realloc") && is_outside, Tie::Frees);
+                self.library(function, values)
+            }
         }
     }
 

@@ -12,7 +12,7 @@ mod library;
 
 pub use effort::{Cycles, Effort, Estimator};
 pub use failures::with_failures_cut;
-pub use footprint::Footprint;
+pub use footprint::{Footprint, Luggage, Reached};
 pub use frames::Frame;
 pub use harmless::is_harmless;
 pub use library::Library;

@@ -11,6 +11,7 @@ use parac_advice::{Fact, File, Spot};
 
 use super::stored::{ANSWERS, PROFILE, Stored};
 use super::with_file;
+use crate::report::Times;
 use crate::session::Session;
 use crate::source::{Author, Language, Source};
 
@@ -136,7 +137,9 @@ pub fn annotate(session: &Session, source: &Source, text: Vec<u8>) -> Result<Vec
     with_file(session, &text, |file| {
         let Current { facts, measured, .. } = session.saved.current(source, file);
         let clusters = session.saved.cluster_pragmas(entry, file);
-        [file.with_pragmas(&facts, &measured), clusters.into_bytes()].concat()
+        let times = Times(Vec::from_iter(entry.recording.as_ref().map(|_| measured.clone())));
+        let counts = file.count_pragmas(|file, function, span| times.counts(file, function, span));
+        [file.with_pragmas(&facts, &measured), (clusters + &counts).into_bytes()].concat()
     })
 }
 

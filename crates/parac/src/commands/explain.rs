@@ -223,7 +223,9 @@ fn are_for_ranks(places: &[Ranked]) -> bool {
 
 fn on_ranks(place: &Loop) -> String {
     match &place.ranks[..] {
-        [] if place.parallel => "on the host's threads, since ranks share only loops".into(),
+        [] if place.parallel => {
+            "on the host's threads, since ranks share only loops and statements".into()
+        }
         [] => "on the host, like all serial code".into(),
         parts => parts.join("; and a part "),
     }

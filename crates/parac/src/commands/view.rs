@@ -17,11 +17,10 @@ use parac_view::{Listing, Site, Tag, View};
 
 use super::explain;
 use crate::cleanup::write_atomically;
+use crate::proposal::USUAL_COUNT;
 use crate::report::{Loop, Report};
 use crate::session::Session;
 use crate::source::{Language, Source};
-
-const USUAL_COUNT: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Options {

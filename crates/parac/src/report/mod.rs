@@ -16,7 +16,7 @@ use object::read::archive::ArchiveFile;
 use parac_analysis::statements;
 use parac_analysis::weight::Weight;
 use parac_ir::spread::Distribution;
-use parac_ir::{Callee, Obstacle, Site, Unit, Verdict};
+use parac_ir::{Callee, Obstacle, Placement, Site, Unit, Verdict};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -65,6 +65,9 @@ pub struct Loop {
     pub ranks: Vec<String>,
     #[serde(default)]
     pub distributed: bool,
+    /// For a statement: whether it could run on another rank, in a program for ranks.
+    #[serde(default)]
+    pub may_leave: bool,
     pub lacks: Lack,
     pub work: Work,
 }
@@ -234,6 +237,10 @@ impl LinkReport {
 impl From<&Site> for Loop {
     fn from(Site { file, line, function, verdict }: &Site) -> Self {
         let distributions = verdict.distributions();
+        let placement = if let Verdict::Scheduled(it) = verdict { Some(it) } else { None };
+        let may_leave = placement.is_some_and(|it| it.tie.is_none());
+        let abode = placement.filter(|it| it.has_ranks).map(Placement::abode);
+        let is_shared = distributions.iter().any(|it| matches!(it, Distribution::Ranks { .. }));
         Self {
             file: file.clone(),
             line: *line,
@@ -242,8 +249,9 @@ impl From<&Site> for Loop {
             vector: verdict.is_vector(),
             reason: verdict.to_string(),
             rules: verdict.rules().iter().map(ToString::to_string).collect(),
-            ranks: distributions.iter().map(ToString::to_string).collect(),
-            distributed: distributions.iter().any(|it| matches!(it, Distribution::Ranks { .. })),
+            distributed: is_shared || may_leave && abode.is_some(),
+            ranks: distributions.iter().map(ToString::to_string).chain(abode).collect(),
+            may_leave,
             lacks: Lack::Nothing,
             work: Work::default(),
         }

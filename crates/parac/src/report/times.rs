@@ -2,6 +2,7 @@
 //! speaks.
 
 use parac_advice::profile::{Measured, Measurements};
+use parac_ir::Span;
 
 pub const ESTIMATED: &str = "the cost model";
 pub const MEASURED: &str = "the profile";
@@ -31,6 +32,14 @@ impl Times {
     pub fn share_at(&self, file: &str, line: u32, function: &str) -> Option<f64> {
         let share = self.at(file, line).map(|(it, run)| share(it.seconds, run));
         share.or(self.of(function).map(|_| 0.0))
+    }
+
+    /// The entries and the trips of a loop, if a profile knows its function.
+    pub fn counts(&self, file: &str, function: &str, span: Span) -> Option<[u64; 2]> {
+        self.share_at(file, span.line, function)?;
+        let mut loops = self.0.iter().flat_map(|it| &it.loops);
+        let own = loops.rfind(|it| it.start == span.start && it.file == file);
+        Some(own.map_or([0; 2], |it| [it.entries, it.trips]))
     }
 
     pub fn share_of_calls(&self, caller: &str, callee: &str) -> Option<f64> {

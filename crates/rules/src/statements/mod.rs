@@ -3,6 +3,7 @@
 mod independent;
 mod least_work;
 mod most_work;
+mod proposed_cluster;
 mod saved_cluster;
 mod survey;
 
@@ -27,6 +28,10 @@ pub struct StatementSchedule<'a> {
     pub symbols: Symbols,
     pub steps: Vec<Step<'a>>,
     pub processors: usize,
+    /// Those that it can keep busy.
+    pub threads: usize,
+    /// The usual cycles until its last processor ends.
+    length: f64,
 }
 
 /// One statement of a schedule. A set of steps is the bits of a word.
@@ -105,26 +110,37 @@ impl<'a> Step<'a> {
     }
 }
 
+/// Gives the number of processors, and the cycles until the last one ends. `source` is the rule for
+/// the steps that have a cluster.
+fn place(
+    steps: &mut [Step],
+    source: Rule,
+    cluster: impl Fn(&Step) -> Option<usize>,
+) -> (usize, f64) {
+    let (mut processors, mut ends) = (Vec::<Processor>::new(), Vec::<f64>::new());
+    for (at, step) in steps.iter_mut().enumerate() {
+        let chosen = cluster(step).map(|it| saved_cluster::choose(&mut processors, it));
+        let (number, rule) = match (chosen, most_work::choose(&processors, step)) {
+            (Some(number), _) => (number, source),
+            (None, Some(number)) => (number, Rule::MostWork),
+            (None, None) => (least_work::choose(&mut processors), Rule::LeastWork),
+        };
+        let last = processors[number].last.filter(|&it| !step.follows(it));
+        if let Some(last) = last.filter(|_| rule != Rule::ProposedCluster) {
+            step.waits |= 1 << last;
+        }
+        let start = step.awaited().map(|it| ends[it]).fold(processors[number].work, f64::max);
+        ends.push(start + step.effort.whole.usual());
+        (step.processor, step.rule) = (number, rule);
+        processors[number] = Processor { work: ends[at], last: Some(at) };
+    }
+    (processors.len(), ends.into_iter().fold(0.0, f64::max))
+}
+
 impl<'a> StatementSchedule<'a> {
     fn new(function: &'a Function, symbols: Symbols, mut steps: Vec<Step<'a>>) -> Self {
-        let (mut processors, mut ends) = (Vec::<Processor>::new(), Vec::<f64>::new());
-        for at in 0..steps.len() {
-            let saved = saved_cluster::choose(&mut processors, &steps[at]);
-            let (number, rule) = match (saved, most_work::choose(&processors, &steps[at])) {
-                (Some(number), _) => (number, Rule::SavedCluster),
-                (None, Some(number)) => (number, Rule::MostWork),
-                (None, None) => (least_work::choose(&mut processors), Rule::LeastWork),
-            };
-            if let Some(last) = processors[number].last.filter(|&it| !steps[at].follows(it)) {
-                steps[at].waits |= 1 << last;
-            }
-            let step = &mut steps[at];
-            let start = step.awaited().map(|it| ends[it]).fold(0.0, f64::max);
-            ends.push(start + step.effort.whole.usual());
-            (step.processor, step.rule) = (number, rule);
-            processors[number] = Processor { work: ends[at], last: Some(at) };
-        }
-        Self { function, symbols, steps, processors: processors.len() }
+        let (processors, length) = place(&mut steps, Rule::SavedCluster, |it| it.statement.cluster);
+        Self { function, symbols, steps, processors, threads: processors, length }
     }
 
     pub fn span(&self) -> Span {
@@ -207,7 +223,7 @@ impl<'a> StatementSchedule<'a> {
         order
     }
 
-    /// What became of a step.
+    /// What became of a step, ranks apart.
     pub fn placement(&self, step: &Step) -> parac_ir::Placement {
         let awaited = step.awaited().map(|it| &self.steps[it]);
         let sluices = awaited.filter(|it| it.processor != step.processor);
@@ -216,6 +232,9 @@ impl<'a> StatementSchedule<'a> {
             processors: self.processors,
             rule: step.rule,
             sluices: sluices.map(|it| it.statement.span.line).collect(),
+            is_first: step.statement.span == self.steps[0].statement.span,
+            has_ranks: false,
+            tie: None,
         }
     }
 }

@@ -1,11 +1,11 @@
 //! A statement whose [cluster](view.md) is saved in `parac.toml` goes to the processor with that
 //! number. The statements of one processor run in their own order.
 
+use super::Processor;
 use super::least_work::MOST_PROCESSORS;
-use super::{Processor, Step};
 
-pub(super) fn choose(processors: &mut Vec<Processor>, step: &Step) -> Option<usize> {
-    let cluster = step.statement.cluster? % MOST_PROCESSORS;
+pub(super) fn choose(processors: &mut Vec<Processor>, cluster: usize) -> usize {
+    let cluster = cluster % MOST_PROCESSORS;
     processors.resize_with(processors.len().max(cluster + 1), Processor::default);
-    Some(cluster)
+    cluster
 }

@@ -3,7 +3,7 @@
 use super::{Call, Touch, Tour};
 use crate::graph::data::{Identity, base, spelling};
 use crate::graph::likely::{INDIRECT, Likely, Loops, bit};
-use crate::graph::{Place, place_name, plain};
+use crate::graph::{Place, Store, place_name, plain};
 use crate::origins::Spot;
 use parac_ir::{AccessKind, Expr, ExprKind, ObjectId, Storage, Type};
 
@@ -35,6 +35,7 @@ impl<'a> Tour<'a> {
         let data = &mut self.toured.data;
         let datum = data.get(identity, plain(&object.name), place);
         own.into_iter().for_each(|it| data.alias(it, datum));
+        data.all[datum].datum.store = if is_in_frame { Store::Stack } else { Store::Static };
         let is_small = object.size.is_some_and(|it| it < SMALLEST_LOCAL);
         let is_librarys = ["stdin", "stdout", "stderr"].contains(&&object.name[..]);
         data.all[datum].is_omitted = object.storage == Storage::Literal

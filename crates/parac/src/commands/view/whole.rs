@@ -50,7 +50,7 @@ pub fn graph(
         let options = &options_for(unit, &options);
         Ok(Graph::of(&Program { unit, options, outlines: &outlines, finding: &finding }, count))
     })?;
-    let tags = tags(session, &graph, &homes, count);
+    let tags = tags(session, &graph, (&homes, reports), count);
     Ok((graph, tags))
 }
 
@@ -93,27 +93,25 @@ fn findings<'a>(
     let threaded = BTreeSet::from_iter(loops.map(|it| (&it.file[..], it.line)));
     let statements = reports.iter().flat_map(|it| &it.statements);
     let scheduled = BTreeSet::from_iter(statements.map(|it| (&it.file[..], it.line)));
-    let measured = times.0.iter().flat_map(|it| &it.loops);
-    let measured = BTreeMap::from_iter(measured.map(|it| ((&it.file[..], it.start), it)));
     move |function, statement| {
         let (file, span) = (file_of(homes[function]), statement.span);
-        let running = match (file, span.line) {
-            line if scheduled.contains(&line) => Running::Scheduled,
-            line if threaded.contains(&line) && statement.is_loop() => Running::OnThreads,
-            _ => Running::InOrder,
-        };
-        let is_known = || times.share_at(file, span.line, &homes[function].1.name).is_some();
-        let counted = (statement.is_loop() && is_known()).then(|| {
-            let counts = measured.get(&(file, span.start)).map(|it| (it.entries, it.trips));
-            let (entries, trips) = counts.unwrap_or_default();
-            Counted { entries: entries as f64, trips: trips as f64 }
-        });
-        Finding { running, counted }
+        let counts = || times.counts(file, &homes[function].1.name, span);
+        Finding {
+            running: Running::of(statement, (file, span.line), &threaded, &scheduled),
+            counted: statement.is_loop().then(counts).flatten().map(Counted::from),
+        }
     }
 }
 
 /// The first task of a statement has the statement's own key, which is the one that builds use.
-fn tags(session: &Session, graph: &Graph, homes: &[Home], count: usize) -> Vec<Tag> {
+fn tags(
+    session: &Session,
+    graph: &Graph,
+    (homes, reports): (&[Home], &[Report]),
+    count: usize,
+) -> Vec<Tag> {
+    let tied = reports.iter().flat_map(|it| &it.statements).filter(|it| !it.may_leave);
+    let tied = BTreeSet::from_iter(tied.map(|it| (&it.file[..], it.line)));
     let (mut tags, mut seen) = (Vec::<Tag>::new(), BTreeMap::<_, usize>::new());
     let mut add = |tags: &mut Vec<Tag>, place: Place, key: String| {
         let (home, is_task) = (homes[place.function], tags.len() < graph.tasks.len());
@@ -127,7 +125,8 @@ fn tags(session: &Session, graph: &Graph, homes: &[Home], count: usize) -> Vec<T
         let member = clusters.and_then(|it| if is_task { &it.tasks } else { &it.data }.get(&key));
         let source = entry.map_or(&home.0.name, |it| &it.answers_file.key).clone();
         let saved = member.map(|it| it.cluster);
-        tags.push(Tag { file: file_of(home).into(), source, key, saved });
+        let is_tied = tied.contains(&(file_of(home), place.line));
+        tags.push(Tag { file: file_of(home).into(), source, key, saved, is_tied });
     };
     for task in &graph.tasks {
         let (file, function) = homes[task.place.function];

@@ -97,7 +97,7 @@ impl Need {
             Holder::Slots | Holder::Anywhere => None,
         };
         let object = size.map(|it| Span::of(base, it));
-        if self.to < 0 {
+        if self.to == isize::MAX {
             return Some((object?, true));
         }
         let (start, end) = (base.checked_add_signed(self.from)?, base.checked_add_signed(self.to)?);
