@@ -10,7 +10,10 @@ export function rankBytes(clusters) {
   const holders = new Map();
   let moved = 0;
   for (const { task, piece, bytes, effect } of program.visits) {
-    const [rank, own] = [task === null ? HOST : clusters[task], holders.get(piece) ?? new Set([HOST])];
+    const [rank, own] = [
+      task === null ? HOST : clusters[task],
+      holders.get(piece) ?? new Set([HOST]),
+    ];
     if (!own.has(rank)) moved += bytes;
     if (effect === "take") own.clear();
     if (effect !== "glance") holders.set(piece, own.add(rank));

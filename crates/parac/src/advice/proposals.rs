@@ -8,7 +8,7 @@ use parac_advice::answers::Answer;
 use parac_advice::profile::{Measured, Measurements};
 use parac_advice::{Fact, File, HOT_SHARE, Place, Subject};
 use parac_ir::markup::encloses;
-use parac_ir::{Obstacle, Placement, Rule, Site, Verdict, Word};
+use parac_ir::{Obstacle, Placement, Site, Verdict, Word};
 use parac_translate::Target;
 
 use super::with_file;
@@ -101,9 +101,7 @@ fn schedules(
         Some(Step { line, placement: placement(site)?.clone(), share })
     };
     let goes_on = |one: &Site, next: &Site| {
-        let is_first = |it: &Placement| (it.processor, it.rule) == (0, Rule::LeastWork);
-        let [own, other] = [one, next].map(|it| placement(it).map(|it| it.processors));
-        one.function == next.function && own == other && !placement(next).is_some_and(is_first)
+        one.function == next.function && !placement(next).is_some_and(|it| it.is_first)
     };
     let proposal = |sites: &[Site]| {
         let place = file.statements(&sites[0].function, sites[0].line..=sites.last()?.line)?;

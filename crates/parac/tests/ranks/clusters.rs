@@ -31,13 +31,16 @@ fn good_clusters_move_a_fifth_of_the_bytes_as_predicted() {
     };
     let (view, proposed) = measure();
     let sweeps = view["tasks"].as_array().unwrap().iter();
-    let sweeps = Vec::from_iter(sweeps.filter(|it| it["name"].as_str().unwrap().starts_with("sweep")));
+    let sweeps =
+        Vec::from_iter(sweeps.filter(|it| it["name"].as_str().unwrap().starts_with("sweep")));
     let explained = json_of(&site, "parac explain -fparac-mpi pairs.c --json");
     for sweep in &sweeps {
         let mut sites = explained["sites"].as_array().unwrap().iter();
         let own = sites.find(|it| it["line"] == sweep["line"]).unwrap();
         assert_eq!(own["rules"][1], "proposed_cluster");
-        assert!(own["ranks"].as_str().unwrap().starts_with(&format!("on rank {}", sweep["cluster"])));
+        assert!(
+            own["ranks"].as_str().unwrap().starts_with(&format!("on rank {}", sweep["cluster"]))
+        );
     }
 
     let moved_with = |clusters: [usize; 8]| {
@@ -60,7 +63,8 @@ fn statements_leave_the_host_only_where_its_threads_are_too_few() {
     let source = "$root/tests/programs/workloads/tasks/four_models.c";
     site.succeeds(&format!("parac cc -O2 -fparac-mpi {source} -o program -lm"));
     let shares = |threads: u32, steps: u32| {
-        let run = format!("PARAC_THREADS={threads} PARAC_STATS=stats $mpiexec -n 2 ./program {steps}");
+        let run =
+            format!("PARAC_THREADS={threads} PARAC_STATS=stats $mpiexec -n 2 ./program {steps}");
         json_of(&site, &format!("{run} > out; cat stats"))["remote_shares"].clone()
     };
     assert_eq!([shares(1, 5_000_000), shares(4, 5_000_000), shares(1, 100)], [1, 0, 0]);

@@ -1,5 +1,6 @@
 //! Programs on MPI ranks, with each of the two MPIs. Each test is a few shell lines.
 
+mod clusters;
 mod failures;
 mod programs;
 

@@ -1,5 +1,5 @@
-//! Where a file has no saved clusters, statements that work on arrays go to the processors of
-//! [parac's own proposal](view.md#what-clusters-change), which keeps each beside its data.
+//! Where a file has no saved clusters, a schedule in which several statements work on arrays takes the
+//! processors of [parac's own proposal](view.md#what-clusters-change), which keeps each beside its data.
 //!
 //! Rules (b) and (c) stand if the proposal would make the schedule 15% longer than they do, or pass
 //! arrays between processors more often. A free thread still takes whichever statement is ready, so
@@ -19,7 +19,7 @@ fn handovers(steps: &[Step]) -> usize {
 impl StatementSchedule<'_> {
     /// Whether clusters could gain anything.
     pub fn has_arrays(&self) -> bool {
-        self.steps.iter().any(|it| it.is_heavy() && it.footprint.has_arrays())
+        self.steps.iter().filter(|it| it.is_heavy() && it.footprint.has_arrays()).count() > 1
     }
 
     pub fn consider(&mut self, proposal: impl Fn(&Step) -> Option<usize>) {

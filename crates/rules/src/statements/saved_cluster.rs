@@ -1,5 +1,5 @@
 //! A statement whose [cluster](view.md) is saved in `parac.toml` goes to the processor with that
-//! number. The statements of one processor run in their own order.
+//! number. The statements of one processor run in their own order, and on one rank.
 
 use super::Processor;
 use super::least_work::MOST_PROCESSORS;
