@@ -11,23 +11,19 @@ use crate::{Form, Found, Nest, Source};
 const LEAST_TRIPS: u32 = 100;
 const GREATEST_LABEL: u32 = 99_999;
 /// Fits either form.
-const COLUMNS: usize = 60;
+pub(crate) const COLUMNS: usize = 60;
 
 /// The file with calls to the nests that were found, which are in the order of their procedures.
 pub fn rewrite(source: &Source, found: &Found) -> Vec<u8> {
-    let mut lines: Vec<_> = physical_lines(source.text).map(|it| [it, b"\n"].concat()).collect();
+    let lines = physical_lines(source.text).enumerate();
+    let mut lines = Vec::from_iter(lines.map(|(at, it)| found.edits.line(source.form, at, it)));
     let mut afters = vec![String::new(); lines.len()];
     let unused = (1..=GREATEST_LABEL).rev().filter(|it| !found.labels.contains(it));
     for (nest, done) in found.nests.iter().zip(unused) {
         let [first, last] = &nest.edges;
         let line = &mut lines[first.index];
         // A jump to the nest must reach its call.
-        let field = if source.form == Form::Free { line.len() } else { LABEL_COLUMNS };
-        let label = line
-            .iter_mut()
-            .take(field)
-            .take_while(|it| it.is_ascii_digit() || it.is_ascii_whitespace());
-        label.filter(|it| it.is_ascii_digit()).for_each(|it| *it = b' ');
+        unlabel(source.form, line);
         let mut before =
             joined(nest.label.map(|it| statement(source.form, Some(it), "continue")), "");
         for text in call(source, nest, done) {
@@ -40,6 +36,15 @@ pub fn rewrite(source: &Source, found: &Found) -> Vec<u8> {
     let top = marker(&Place { file: source.name.into(), line: 1 }).into_bytes();
     let lines = lines.into_iter().zip(afters).flat_map(|(line, after)| [line, after.into_bytes()]);
     [top].into_iter().chain(lines).flatten().collect()
+}
+
+pub(crate) fn unlabel(form: Form, line: &mut [u8]) {
+    let field = if form == Form::Free { line.len() } else { LABEL_COLUMNS };
+    let label = line
+        .iter_mut()
+        .take(field)
+        .take_while(|it| it.is_ascii_digit() || it.is_ascii_whitespace());
+    label.filter(|it| it.is_ascii_digit()).for_each(|it| *it = b' ');
 }
 
 fn call(source: &Source, nest: &Nest, done: u32) -> Vec<String> {
@@ -103,7 +108,7 @@ fn fill(Fill { slot, value, ty, .. }: &Fill) -> Vec<String> {
 }
 
 /// In as many lines as it needs. In both forms a word may go on after an `&` in the next line.
-fn statement(form: Form, label: Option<u32>, text: &str) -> String {
+pub(crate) fn statement(form: Form, label: Option<u32>, text: &str) -> String {
     let pieces = text.as_bytes().chunks(COLUMNS).map(String::from_utf8_lossy);
     let between = if form == Form::Free { "&\n     &" } else { "\n     &" };
     format!("{:>5} {}\n", joined(label, ""), joined(pieces, between))

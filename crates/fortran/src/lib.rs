@@ -6,19 +6,22 @@
 //! end do                9 continue
 //! ```
 //!
-//! gfortran has accepted the text, so nothing here reports an error. What is not understood is
+//! gfortran has accepted the text, so only a directive can be an error. What is not understood is
 //! left where it is.
 
 mod call_site;
 mod lift;
 mod liveness;
+pub mod marked;
 mod names;
 mod search;
+mod sketch;
 mod syntax;
 
 pub use call_site::rewrite;
 pub use lift::PRELUDE;
 pub use search::{Found, Nest, Refusal, search};
+pub use sketch::{LEFT_TO_GFORTRAN, sketch};
 pub use syntax::lines::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

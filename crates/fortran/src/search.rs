@@ -17,6 +17,8 @@ pub struct Found {
     pub refusals: Vec<Refusal>,
     /// Whether the file can read floating-point flags.
     pub uses_ieee: bool,
+    /// Those that the user's marks need.
+    pub edits: crate::marked::Edits,
     pub(crate) labels: BTreeSet<u32>,
 }
 

@@ -24,9 +24,14 @@ type Objects = BTreeMap<usize, PathBuf>;
 
 /// Builds what the command line asks for, and gives the status that the back end alone would.
 pub fn link(session: &Session) -> Result<ExitStatus> {
-    if session.back_end.is_fortran() && session.line.inputs().any(crate::fortran::is_source) {
-        return crate::fortran::link(session);
+    match session.back_end.is_fortran() {
+        true => crate::fortran::build(session),
+        false => link_inputs(session),
     }
+}
+
+/// None of them is a Fortran source.
+pub fn link_inputs(session: &Session) -> Result<ExitStatus> {
     let sources = session.candidates();
     for_ranks(session)?;
     let mut linked = Linked::default();

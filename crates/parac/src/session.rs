@@ -56,6 +56,7 @@ impl Session {
         if line.inputs().any(Input::is_stdin) {
             back_end.keep_stdin()?;
         }
+        crate::fortran::module::offer(&back_end, &mut line)?;
         let equations = equations::substitute(&back_end, &mut line)?;
         let source = |(position, input)| Source::of(input, position, back_end.stdin());
         let sources: Vec<Source> = line.inputs().enumerate().filter_map(source).collect();

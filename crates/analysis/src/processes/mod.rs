@@ -12,7 +12,7 @@ mod races;
 mod residence;
 mod waiting;
 
-pub use carried::proved_dependence;
+pub use carried::{are_independent, inevitable_dependence, proved_dependence};
 pub use clauses::table_updates;
 pub use effects::{Effects, Fate};
 pub use waiting::counted;

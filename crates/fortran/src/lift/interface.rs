@@ -92,7 +92,7 @@ impl Interface {
     }
 
     /// A C name like this one that nothing else in the nest has.
-    pub(super) fn fresh(&mut self, name: &str) -> String {
+    pub(crate) fn fresh(&mut self, name: &str) -> String {
         let mut name = name.replace(['%', '$'], "_");
         while words(KEYWORDS).chain(words(PRELUDE)).any(|it| it == name)
             || !self.names.insert(name.clone())

@@ -97,6 +97,7 @@ impl Reader<'_> {
     fn comment(&mut self, line: &[u8]) {
         let text = line.trim_ascii().get(1..).unwrap_or_default().to_ascii_lowercase();
         if let Some(words) = text.strip_prefix(b"$parac") {
+            let words = words.split_once_str("!").map_or(words, |it| it.0);
             let words = words.to_str_lossy().replace([' ', '\t', '&'], "");
             self.directive.get_or_insert_default().push_str(&words);
         }

@@ -27,7 +27,7 @@ impl Proposal {
         let said = match obstacle {
             Obstacle::MayOverlap { name, other, .. } => format!("apart {name} {other}"),
             Obstacle::Call { callee, .. } => format!("pure {callee}"),
-            Obstacle::Dependence { name, .. } if self.source().contains_str(format!("{name}[")) => {
+            Obstacle::Dependence { name, .. } if is_subscripted(&self.source(), name) => {
                 format!("distinct {name}")
             }
             Obstacle::Dependence { name, .. } if accumulates(&self.source(), name) => {
@@ -138,6 +138,12 @@ impl Proposal {
         }
         text
     }
+}
+
+/// In C or in Fortran.
+fn is_subscripted(source: &[u8], name: &str) -> bool {
+    source.contains_str(format!("{name}["))
+        || source.to_ascii_lowercase().contains_str(format!("{name}("))
 }
 
 /// Whether the text adds to a variable, or multiplies it, in one of the usual spellings.

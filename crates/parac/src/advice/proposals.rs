@@ -12,10 +12,10 @@ use parac_ir::{Obstacle, Placement, Site, Verdict, Word};
 use parac_translate::Target;
 
 use super::with_file;
-use crate::language;
 use crate::report::{self, Report, Times};
 use crate::session::Session;
 use crate::source::{Language, Source};
+use crate::{fortran, language};
 
 /// One source under the answers so far.
 pub struct Survey {
@@ -64,6 +64,9 @@ impl Survey {
             all.extend(loops_and_recursions(file, others));
             all
         })?;
+        if fortran::is_source(&source.input) {
+            proposals.retain_mut(|it| fortran::sketch::is_lifted(&mut it.place, &text));
+        }
         let mut previews = match source.language {
             Language::C => previews(session, source)?,
             _ => Vec::new(),

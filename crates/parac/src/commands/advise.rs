@@ -30,7 +30,7 @@ enum Reply {
 }
 
 pub fn advise(typed: &[OsString], arguments: &[OsString], options: &Options) -> Result<u8> {
-    let mut session = super::open(typed)?;
+    let mut session = super::open_sketched(typed)?;
     let status = super::check_sources(&session)?;
     if !status.success() {
         return Ok(exit_code(status));
@@ -40,7 +40,10 @@ pub fn advise(typed: &[OsString], arguments: &[OsString], options: &Options) -> 
     }
     let sources = session.sources.iter().filter(|it| session.saved.of(it).is_some());
     let mut surveys = sources.map(|it| Survey::new(&session, it)).collect::<Result<Vec<_>>>()?;
-    ensure!(!surveys.is_empty(), "the dialogue needs a C file of yours, given by its name");
+    ensure!(
+        !surveys.is_empty(),
+        "the dialogue needs a C or Fortran file of yours, given by its name"
+    );
     let (mut skipped, mut last, mut said) = (Vec::new(), None, Vec::new());
     loop {
         let key = |(at, it): &(usize, &Proposal)| (*at, it.place.spot.clone());

@@ -20,7 +20,7 @@ use crate::project::{self, Record};
 use crate::report::{self, CallTree, Frame, Joined, LinkReport, Loop, Ranked, Report, Times};
 use crate::session::Session;
 use crate::source::{Author, Language, Source};
-use crate::{advice, concurrently, language};
+use crate::{advice, concurrently, fortran, language};
 
 #[derive(PartialEq)]
 enum Order {
@@ -63,6 +63,13 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
 
 /// The reports on some sources, or the exit code if the back end rejects them.
 pub(super) fn of_sources(session: &Session, sources: &[Source]) -> Result<Result<Vec<Report>, u8>> {
+    if sources.iter().any(|it| fortran::is_source(&it.input)) {
+        ensure!(
+            sources.iter().all(|it| fortran::is_source(&it.input)),
+            "name the C files and the Fortran files in commands of their own"
+        );
+        return Ok(fortran::sketch::reports(session)?.map_err(exit_code));
+    }
     let (status, found) = concurrently::both(
         || super::check_sources(session),
         || concurrently::map(sources, |source| record_of(session, source)),

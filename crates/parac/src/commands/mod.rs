@@ -52,6 +52,13 @@ fn open(typed: &[OsString]) -> Result<Session> {
     Ok(session)
 }
 
+/// For the commands that read a Fortran file as its sketch in C.
+fn open_sketched(typed: &[OsString]) -> Result<Session> {
+    let mut session = open(typed)?;
+    fortran::sketch::add_to(&mut session)?;
+    Ok(session)
+}
+
 /// For the commands that build a program of their own, in a temporary folder.
 fn open_program(typed: &[OsString]) -> Result<Session> {
     let session = open(typed)?;

@@ -13,7 +13,7 @@ use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::{Goal, Role};
 use crate::session::Session;
 use crate::source::{Author, SIGNATURE, Source};
-use crate::{checks, language};
+use crate::{checks, fortran, language};
 
 /// With no target, it writes the final C.
 pub fn translate(typed: &[OsString], target: Option<Target>, output: Option<&Path>) -> Result<u8> {
@@ -21,16 +21,23 @@ pub fn translate(typed: &[OsString], target: Option<Target>, output: Option<&Pat
     // The translation may be linked with any other files.
     session.line.goal = Goal::Object;
     ensure!(session.line.inputs().count() == 1, "translate takes one file at a time");
+    let input = session.line.inputs().next().context("no input file")?;
+    let output = output.or(session.line.output.as_deref()).filter(|&path| path != Path::new("-"));
+    let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
+    let file = session.sources.first().map_or(&input.path, |it| &it.file);
+    if output.and_then(identity).is_some_and(|it| Some(it) == identity(file)) {
+        let name = session.sources.first().map_or(&*input.path, Source::name);
+        bail!("{}: the output would overwrite the input", name.display());
+    }
+    if fortran::is_source(input) {
+        let text = fortran::translate::translate(&session, input, target)?;
+        return text.map_or_else(|status| Ok(exit_code(status)), |it| write(output, &it));
+    }
     let status = super::check_sources(&session)?;
     if !status.success() {
         return Ok(exit_code(status));
     }
     let source = &session.sources[0];
-    let output = output.or(session.line.output.as_deref()).filter(|&path| path != Path::new("-"));
-    let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
-    if output.and_then(identity) == identity(&source.file) {
-        bail!("{}: the output would overwrite the input", source.name().display());
-    }
     for equations in &session.equations {
         equations.protect_from(output)?;
         target.map(|_| equations.unmark()).transpose()?;
@@ -41,9 +48,13 @@ pub fn translate(typed: &[OsString], target: Option<Target>, output: Option<&Pat
         (None, Author::User) => final_c(&session, source)?,
         (None, Author::Parac) => fs::read(&source.file)?,
     };
+    write(output, &text)
+}
+
+fn write(output: Option<&Path>, text: &[u8]) -> Result<u8> {
     match output {
-        Some(path) => write_atomically(path, &text)?,
-        None => io::stdout().write_all(&text)?,
+        Some(path) => write_atomically(path, text)?,
+        None => io::stdout().write_all(text)?,
     }
     Ok(0)
 }

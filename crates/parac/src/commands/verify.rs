@@ -40,7 +40,8 @@ pub fn verify(typed: &[OsString], arguments: &[OsString], options: &Options) -> 
 
     let serial = session.back_end.fresh_path("serial")?;
     let parallel = session.back_end.fresh_path("parallel")?;
-    let mut status = if session.has_parac() {
+    let has_processes = session.has_parac() || crate::fortran::has_processes(&session);
+    let mut status = if has_processes {
         writeln!(out, "The serial build runs all processes on one thread.")?;
         let typed = session.line.clone();
         session.line.append(words!["-o", &serial])?;
@@ -65,7 +66,7 @@ pub fn verify(typed: &[OsString], arguments: &[OsString], options: &Options) -> 
     }
 
     let mut sandbox = Sandbox::new(&session.back_end, super::program_name(&session), arguments)?;
-    sandbox.on_one_thread = session.has_parac().then(|| serial.clone());
+    sandbox.on_one_thread = has_processes.then(|| serial.clone());
     sandbox.on_ranks = options.ranks.filter(|&it| it > 1).map(|ranks| (parallel.clone(), ranks));
     let mut run = |label: &str, program: &Path| -> Result<Run> {
         write!(out, "\n{label:<14}")?;

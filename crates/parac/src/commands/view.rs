@@ -43,7 +43,7 @@ pub struct Options {
 }
 
 pub fn view(typed: &[OsString], options: &Options) -> Result<u8> {
-    let session = super::open(typed)?;
+    let session = super::open_sketched(typed)?;
     if let Some(download) = &options.save {
         return save(&session, download).map(|()| 0);
     }
@@ -63,7 +63,7 @@ pub fn view(typed: &[OsString], options: &Options) -> Result<u8> {
 
     let usual = || (!options.json).then(|| sources[0].output_name("html"));
     if let Some(path) = options.output.clone().or_else(usual) {
-        let mut inputs = sources.iter().flat_map(|it| it.file.canonicalize());
+        let mut inputs = sources.iter().flat_map(|it| it.name().canonicalize());
         let overwrites = path.canonicalize().is_ok_and(|path| inputs.any(|it| it == path));
         ensure!(!overwrites, "{}: the page would overwrite the input", path.display());
         write_atomically(&path, view.page(&listing).as_bytes())?;

@@ -2,7 +2,15 @@
 //! it, and then parac replaces the objects that it can improve.
 
 mod flags;
+pub mod link;
+mod marks;
+pub mod module;
 mod object;
+mod reach;
+pub mod sketch;
+mod support;
+mod text;
+pub mod translate;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -11,13 +19,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::Result;
+use bstr::ByteSlice;
 
+use crate::advice::Saved;
 use crate::backend::{replay, words};
 use crate::cleanup::write_atomically;
 use crate::concurrently;
 use crate::flags::{CommandLine, Input, Role};
-use crate::link;
+use crate::language::Rejected;
+use crate::link::{arguments, discard};
 use crate::session::Session;
+use marks::Marking;
+use text::Text;
 
 pub use flags::{is_source, joined};
 
@@ -28,13 +41,32 @@ pub fn is_among(words: &[OsString]) -> bool {
 
 /// Puts the best code for each source, and its report, in place of gfortran's object.
 pub fn improve(session: &Session, compiled: &[(&Input, PathBuf)]) -> Result<()> {
+    let entries = marks::entries(session, compiled);
+    let saved = Saved::load(&sketch::for_saving(session))?;
     let improve = |(input, object): &(&Input, PathBuf)| {
         let serial = fs::read(object)?;
-        let better =
-            object::improved(session, input, &serial).and_then(|it| write_atomically(object, &it));
-        session.tolerate(&input.path, better).inspect_err(|_| link::discard(object)).map(drop)
+        let better = Text::of(session, input).and_then(|text| {
+            let marking = Marking::of(session, &text, &serial, &entries)?;
+            write_atomically(object, &object::improved(session, &saved, &text, &serial, marking)?)
+        });
+        // An error of the user's counts, and a file that calls the module has no serial build.
+        match better {
+            Err(error) if error.is::<Rejected>() => Err(error),
+            Err(error) if support::calls_module(&serial) => {
+                Err(error.context(input.path.display().to_string()))
+            }
+            better => session.tolerate(&input.path, better).map(drop),
+        }
+        .inspect_err(|_| discard(object))
     };
     concurrently::map(compiled, improve).into_iter().collect()
+}
+
+/// Whether a source of the command may start processes.
+pub fn has_processes(session: &Session) -> bool {
+    let mut texts =
+        session.line.inputs().filter(|it| is_source(it)).flat_map(|it| fs::read(&it.path));
+    texts.any(|it| it.to_ascii_lowercase().replace(" ", "").contains_str("useparac"))
 }
 
 /// An object for each Fortran input, by its position, or the status with which gfortran failed.
@@ -64,17 +96,20 @@ pub fn object_name(input: &Input) -> PathBuf {
     Path::new(input.path.file_name().unwrap_or_default()).with_extension("o")
 }
 
-/// A link that has Fortran sources among its inputs.
-pub fn link(session: &Session) -> Result<ExitStatus> {
+/// A link by gfortran, whose inputs may be Fortran sources.
+pub fn build(session: &Session) -> Result<ExitStatus> {
+    if !session.line.inputs().any(is_source) && !link::has_marks(&session.line) {
+        return crate::link::link_inputs(session);
+    }
     let objects = match objects(session)? {
         Ok(objects) => objects,
         Err(status) => return Ok(status),
     };
     let output = session.line.output.iter().flat_map(|path| words!["-o", path]);
     let CommandLine { words, arguments, .. } =
-        CommandLine::parse(words![..link::arguments(session, &objects), ..output])?;
-    link::link(&Session::new(
-        session.back_end.compiler(),
-        CommandLine { words, arguments, ..session.line.clone() },
-    )?)
+        CommandLine::parse(words![..arguments(session, &objects), ..output])?;
+    let line = CommandLine { words, arguments, ..session.line.clone() };
+    let mut linking = Session::new(session.back_end.compiler(), line)?;
+    linking.is_reference = session.is_reference;
+    link::link(linking)
 }

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use flate2::read::GzDecoder;
 use object::{Object, ObjectSymbol};
-use parac_fortran::{Form, Found, Nest, PRELUDE, Source, Wanted};
+use parac_fortran::{Form, Found, Nest, PRELUDE};
 use parac_front::{Dialect, Preprocessor};
 use parac_ir::{Obstacle, Options, Site, Verdict};
 
 use super::flags;
+use super::marks::Marking;
+use super::text::Text;
+use crate::advice::Saved;
 use crate::backend::words;
 use crate::containment::contain;
 use crate::flags::{Input, Role};
-use crate::installed::digest;
 use crate::pipeline::{self, Compiled};
 use crate::project::Record;
 use crate::report::Report;
@@ -26,41 +26,28 @@ use crate::session::Session;
 const VECTOR_LIBM: &str = "_ZGV";
 
 /// `serial` is gfortran's own object.
-pub fn improved(session: &Session, input: &Input, serial: &[u8]) -> Result<Vec<u8>> {
-    let (line, name) = (&session.line, input.path.to_string_lossy());
-    let text = match flags::is_preprocessed(line, input) {
-        true => {
-            let flags = line.words_for(&[Role::Preprocess, Role::Compile]);
-            session.back_end.ask(&words![..flags, "-w", "-E", ..input.words()])?
-        }
-        false => fs::read(&input.path)?,
-    };
-    let folders = flags::folders(line, input);
-    let (read, is_intrinsic) =
-        (|wanted: Wanted| read(&folders, wanted), |name: &str| is_intrinsic(session, name));
-    let id = digest((&text, &name, line.words_for(&[Role::Compile])));
-    let (form, kinds, force) = (flags::form(line, input), flags::kinds(line), line.force);
-    let source = || Source {
-        name: &name,
-        text: &text,
-        form,
-        kinds,
-        id,
-        force,
-        read: &read,
-        is_intrinsic: &is_intrinsic,
-    };
-    let found = contain(|| Ok(parac_fortran::search(&source())))?;
-    let mut found = found.unwrap_or_default();
+pub fn improved(
+    session: &Session,
+    saved: &Saved,
+    text: &Text,
+    serial: &[u8],
+    mut marking: Marking,
+) -> Result<Vec<u8>> {
+    let (line, input, id) = (&session.line, text.input, text.id);
+    let mut found = text.read(parac_fortran::search)?.unwrap_or_default();
 
     let needed = undefined(serial);
     let obstacle = flags::obstacle(line).or(session.obstacle()?);
+    let obstacle =
+        obstacle.or(session.is_reference.then(|| "this is the build to compare with".into()));
+    let obstacle =
+        obstacle.or(line.simulated.then(|| "the simulator runs loops as they are".into()));
     let has_vector_libm = needed.iter().any(|it| it.starts_with(VECTOR_LIBM));
     let vector_libm = "gfortran calls vector forms of libm in this file, which round otherwise than the plain ones";
     found.refuse(|nest| {
         obstacle.clone().or((has_vector_libm && nest.calls_libm).then(|| vector_libm.into()))
     });
-    let (Compiled { c, sites }, mut report) = analyze(session, &found)?;
+    let (Compiled { c, sites }, mut report) = analyze(session, saved, text, &found)?;
     let gains = |nest: &Nest| {
         sites
             .iter()
@@ -69,12 +56,25 @@ pub fn improved(session: &Session, input: &Input, serial: &[u8]) -> Result<Vec<u
     speak_fortran(&mut report, &found);
     found.nests.retain(gains);
 
-    let object = match c.filter(|_| !found.nests.is_empty()) {
-        Some(c) => {
-            fs::read(build(session, input, form, &parac_fortran::rewrite(&source(), &found), &c)?)?
+    marking.choose(session, &sites, &mut found)?;
+
+    let c = c.filter(|_| !found.nests.is_empty());
+    let is_rewritten = c.is_some() || !found.edits.is_empty() || marking.is_charged;
+    let object = match is_rewritten || marking.calls_module {
+        true => {
+            let fortran = is_rewritten.then(|| text.read(|it| parac_fortran::rewrite(it, &found)));
+            fs::read(build(
+                session,
+                input,
+                fortran.transpose()?.ok_or(serial),
+                c.as_deref(),
+                &mut marking,
+            )?)?
         }
-        None => serial.to_vec(),
+        false => serial.to_vec(),
     };
+    marking.report(&found, &mut report);
+    let object = marking.with_facts(object);
     ensure!(
         needed.is_subset(&undefined(&object)) || !line.has("-std=f*"),
         "an intrinsic of GNU's has the name of a procedure"
@@ -85,29 +85,33 @@ pub fn improved(session: &Session, input: &Input, serial: &[u8]) -> Result<Vec<u
     Ok(record.add_to(&object).filter(|_| !line.bare).unwrap_or(object))
 }
 
-fn analyze(session: &Session, found: &Found) -> Result<(Compiled, Report)> {
+pub fn analyze(
+    session: &Session,
+    saved: &Saved,
+    text: &Text,
+    found: &Found,
+) -> Result<(Compiled, Report)> {
     if found.nests.is_empty() {
         return Ok((Compiled { c: None, sites: Vec::new() }, Report::default()));
     }
-    let (target, line) = (session.target()?, &session.line);
     let c: String = [PRELUDE].into_iter().chain(found.nests.iter().map(|it| &it.c[..])).collect();
-    let dialect = Dialect {
-        preprocessor: Preprocessor::Gcc,
-        flags: vec!["-O2".into(), "-fno-math-errno".into()],
-    };
-    let usual = target.options(line);
-    let options = Options {
-        whole_program: false,
-        exact_float_flags: usual.exact_float_flags || found.uses_ieee,
-        ..usual
-    };
+    let c = super::sketch::with_answers(session, saved, text, c.into_bytes())?;
+    let (target, (dialect, usual)) = (session.target()?, settings(session)?);
+    let options =
+        Options { exact_float_flags: usual.exact_float_flags || found.uses_ieee, ..usual };
     let (compiled, report) = contain(|| {
-        let (compiled, unit) =
-            pipeline::compile(c.as_bytes(), &dialect, &options, target.compiler())?;
+        let (compiled, unit) = pipeline::compile(&c, &dialect, &options, target.compiler())?;
         let report = Report::new(&unit, &compiled.sites);
         Ok((compiled, report))
     })?;
     Ok((session.settle(compiled)?, report))
+}
+
+/// Those under which lifted C is read.
+pub fn settings(session: &Session) -> Result<(Dialect, Options)> {
+    let flags = vec!["-O2".into(), "-fno-math-errno".into()];
+    let options = Options { whole_program: false, ..session.target()?.options(&session.line) };
+    Ok((Dialect { preprocessor: Preprocessor::Gcc, flags }, options))
 }
 
 /// Keeps one form of each nest, under its procedure's name, and adds the loops that were not lifted.
@@ -127,18 +131,36 @@ fn speak_fortran(report: &mut Report, found: &Found) {
     report.loops.dedup_by_key(|it| (it.file.clone(), it.line, it.reason.clone()));
 }
 
+/// `fortran` is the rewritten text, or else gfortran's own object.
 fn build(
     session: &Session,
     input: &Input,
-    form: Form,
-    fortran: &[u8],
-    c: &[u8],
+    fortran: Result<Vec<u8>, &[u8]>,
+    c: Option<&[u8]>,
+    marking: &mut Marking,
 ) -> Result<PathBuf> {
+    let back_end = &session.back_end;
+    let [nests, both] = ["nests.o", "both.o"].map(|it| back_end.fresh_path(it));
+    let (nests, both) = (nests?, both?);
+    let of_calls = || {
+        let calls = match &fortran {
+            Ok(text) => compile_calls(session, input, text, &marking.flags(session))?,
+            Err(serial) => back_end.fresh_file("calls.o", serial)?,
+        };
+        anyhow::Ok(words![&calls, ..marking.support(session, &calls)?])
+    };
+    let of_nests = |c| session.compile_rewritten(c, &words!["-fno-math-errno", "-c", "-o", &nests]);
+    let (calls, compiled) = crate::concurrently::both(of_calls, || c.map(of_nests).transpose());
+    let objects = words![..calls?, ..compiled?.map(|()| &nests)];
+    back_end.run_tool(&[], "ld", &words!["-r", ..objects, "-o", &both])?;
+    session.merge_runtime(&both, &super::object_name(input))
+}
+
+fn compile_calls(session: &Session, input: &Input, text: &[u8], more: &[&str]) -> Result<PathBuf> {
     let Session { line, back_end, .. } = session;
-    let [nests, calls, both] = ["nests.o", "calls.o", "both.o"].map(|it| back_end.fresh_path(it));
-    let (nests, calls, both) = (nests?, calls?, both?);
-    let file =
-        back_end.fresh_file(if form == Form::Free { "calls.f90" } else { "calls.f" }, fortran)?;
+    let calls = back_end.fresh_path("calls.o")?;
+    let name = if flags::form(line, input) == Form::Free { "calls.f90" } else { "calls.f" };
+    let file = back_end.fresh_file(name, text)?;
     let mut flags = line.words_for(&[Role::Compile]);
     flags.retain(|it| {
         !it.as_encoded_bytes().starts_with(b"-J") && it != "-pedantic-errors" && it != "-cpp"
@@ -156,39 +178,12 @@ fn build(
         "-o",
         &calls
     ];
-    let words = words![..flags, ..session.target()?.exact_math(line), ..standard, ..folders, ..own];
-    let (of_calls, of_nests) = crate::concurrently::both(
-        || back_end.ask(&words).context("gfortran rejects the rewritten text"),
-        || session.compile_rewritten(c, &words!["-fno-math-errno", "-c", "-o", &nests]),
-    );
-    of_calls.and(of_nests)?;
-    back_end.run_tool(&[], "ld", &words!["-r", calls, nests, "-o", &both])?;
-    session.merge_runtime(&both, &super::object_name(input))
+    let exact = session.target()?.exact_math(line);
+    let words = words![..flags, ..exact, ..standard, ..folders, ..more, ..own];
+    back_end.ask(&words).context("gfortran rejects the rewritten text").map(|_| calls)
 }
 
-/// None if the folders hold none, or several that differ.
-fn read(folders: &[PathBuf], wanted: Wanted) -> Option<Vec<u8>> {
-    match wanted {
-        Wanted::Include(name) => folders.iter().find_map(|it| fs::read(it.join(name)).ok()),
-        Wanted::Module(name) => {
-            let name = format!("{name}.mod");
-            let mut files: BTreeSet<_> =
-                folders.iter().flat_map(|it| fs::read(it.join(&name))).collect();
-            let packed =
-                fs::read(name).ok().or_else(|| files.pop_first().filter(|_| files.is_empty()))?;
-            let mut text = Vec::new();
-            GzDecoder::new(&packed[..]).read_to_end(&mut text).ok().map(|_| text)
-        }
-    }
-}
-
-fn is_intrinsic(session: &Session, name: &str) -> bool {
-    let probe =
-        session.back_end.fresh_file("probe.f90", format!("intrinsic {name}\nend\n").as_bytes());
-    !probe.is_ok_and(|file| session.back_end.ask(&words!["-fsyntax-only", file]).is_err())
-}
-
-fn undefined(object: &[u8]) -> BTreeSet<String> {
+pub fn undefined(object: &[u8]) -> BTreeSet<String> {
     let file = object::File::parse(object);
     let symbols = file.iter().flat_map(|it| it.symbols()).filter(|it| it.is_undefined());
     symbols.flat_map(|it| it.name().map(str::to_owned)).collect()

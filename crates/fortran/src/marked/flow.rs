@@ -1,0 +1,216 @@
+//! What some statements do with whole variables: which they set, and which they may read first.
+
+use super::callees;
+use crate::names::program::{Procedure, Program};
+use crate::names::{Attribute, Type};
+use crate::syntax::expr::{Argument, Expr, Part};
+use crate::syntax::text::{group, list, name, split_once};
+use crate::syntax::tree::{Kind, Stmt};
+use crate::syntax::units::type_prefix;
+use std::collections::BTreeSet;
+
+pub type Names = BTreeSet<String>;
+
+/// How far calls are followed.
+const DEEPEST: usize = 3;
+
+#[derive(Default)]
+pub struct Flow {
+    pub written: Names,
+    /// They may be read before they are set.
+    pub exposed: Names,
+    /// They are set on every way through.
+    pub surely_set: Names,
+    /// A call or a statement that is not understood may change them.
+    pub doubtful: Names,
+    /// What was set at the first jump, which is all that is sure where a jump lands.
+    at_first_jump: Option<Names>,
+}
+
+struct Walk<'a> {
+    program: &'a Program<'a>,
+    procedure: &'a Procedure<'a>,
+    depth: usize,
+    /// The names that constructs around the statement at hand declare.
+    hidden: Vec<String>,
+    flow: Flow,
+}
+
+impl Flow {
+    pub fn of(program: &Program, procedure: &Procedure, block: &[Stmt]) -> Self {
+        Self::at_depth(program, procedure, block, 0)
+    }
+
+    fn at_depth(program: &Program, procedure: &Procedure, block: &[Stmt], depth: usize) -> Self {
+        let mut walk =
+            Walk { program, procedure, depth, hidden: Vec::new(), flow: Self::default() };
+        let mut set = Names::new();
+        walk.block(block, &mut set);
+        walk.flow.land(&mut set);
+        Self { surely_set: set, ..walk.flow }
+    }
+
+    fn land(&self, set: &mut Names) {
+        set.retain(|name| self.at_first_jump.as_ref().is_none_or(|it| it.contains(name)));
+    }
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: &[Stmt], set: &mut Names) {
+        for stmt in block {
+            stmt.label.inspect(|_| self.flow.land(set));
+            self.own(stmt, set);
+            let outer = self.hidden.len();
+            self.hidden.extend(declared_by(self.procedure, stmt));
+            let ends = stmt.blocks().into_iter().map(|inner| {
+                let mut own = set.clone();
+                self.block(inner, &mut own);
+                own
+            });
+            let in_all = ends.reduce(|one, other| &one & &other);
+            self.hidden.truncate(outer);
+            if let (Kind::If(arms), Some(in_all)) = (&stmt.kind, in_all)
+                && arms.last().is_some_and(|it| it.0.is_none())
+            {
+                *set = in_all;
+            }
+        }
+    }
+
+    fn own(&mut self, stmt: &Stmt, set: &mut Names) {
+        let (mut reads, mut sets) =
+            (stmt.reads(), Vec::from_iter(stmt.assigns().map(str::to_owned)));
+        match &stmt.kind {
+            // A part of a scalar, as in `p%x = 0`, leaves the rest as it was.
+            Kind::Assign(Expr::Path(parts), _) if sets.is_empty() && self.is_in_scalar(parts) => {
+                self.write(&parts[0].name);
+            }
+            Kind::Call(callee, arguments) => {
+                for (position, argument) in arguments.iter().enumerate() {
+                    let Some(passed) = passed(argument).and_then(Expr::as_name) else { continue };
+                    let is_once = arguments.iter().filter(|it| mentions(it, passed)).count() == 1;
+                    match self.effect(callee, position, argument, passed) {
+                        Effect::Sets if is_once => sets.extend(reads.take(passed)),
+                        Effect::Sets | Effect::Changes => self.write(passed),
+                        Effect::Unknown => _ = self.flow.doubtful.insert(passed.into()),
+                        Effect::Reads => {}
+                    }
+                }
+            }
+            Kind::Other(_) => self.flow.doubtful.extend(reads.clone()),
+            _ => {}
+        }
+        let is_exposed = |it: &String| !set.contains(it) && !self.hidden.contains(it);
+        self.flow.exposed.extend(reads.into_iter().filter(is_exposed));
+        for name in sets {
+            self.write(&name);
+            set.extend((!self.hidden.contains(&name)).then_some(name));
+        }
+        if jumps(stmt) {
+            self.flow
+                .at_first_jump
+                .get_or_insert_with(|| set.clone())
+                .retain(|it| set.contains(it));
+        }
+    }
+
+    fn write(&mut self, name: &str) {
+        if self.hidden.iter().all(|it| it != name) {
+            self.flow.written.insert(name.into());
+        }
+    }
+
+    fn is_in_scalar(&self, parts: &[Part]) -> bool {
+        let is_scalar =
+            |it| self.procedure.scope.variable(it).is_some_and(|it| it.dimensions.is_empty());
+        is_scalar(&parts[0].name) && parts.iter().all(|it| it.arguments.is_none())
+    }
+
+    fn effect(&self, callee: &str, position: usize, argument: &Argument, passed: &str) -> Effect {
+        let variable = self.procedure.scope.variable(passed);
+        let is_number =
+            variable.is_some_and(|it| it.dimensions.is_empty() && matches!(it.ty, Type::Scalar(_)));
+        let found = callees::dummy(self.program, self.procedure, callee, position, argument);
+        let Some((callee, dummy)) = found else { return Effect::Unknown };
+        if callees::only_reads(callee, dummy) {
+            return Effect::Reads;
+        }
+        let Some(body) = callee.body.as_ref().filter(|_| is_number && self.depth < DEEPEST) else {
+            return Effect::Unknown;
+        };
+        let flow = Flow::at_depth(self.program, callee, body, self.depth + 1);
+        match () {
+            _ if callee.lent.contains(dummy) => Effect::Unknown,
+            _ if flow.surely_set.contains(dummy) && !flow.exposed.contains(dummy) => Effect::Sets,
+            _ if flow.written.contains(dummy) => Effect::Changes,
+            _ => Effect::Unknown,
+        }
+    }
+}
+
+/// What a call does with an argument.
+enum Effect {
+    Reads,
+    Sets,
+    Changes,
+    Unknown,
+}
+
+pub fn passed(argument: &Argument) -> Option<&Expr> {
+    match argument {
+        Argument::Value(it) | Argument::Named(_, it) => Some(it),
+        Argument::Range(_) => None,
+    }
+}
+
+fn mentions(argument: &Argument, name: &str) -> bool {
+    passed(argument).is_some_and(|it| it.mentions().contains(name))
+}
+
+pub fn jumps(stmt: &Stmt) -> bool {
+    match &stmt.kind {
+        Kind::Goto(_) | Kind::Cycle(_) | Kind::Exit(_) | Kind::Return => true,
+        Kind::Other(it) => !it.targets.is_empty(),
+        _ => false,
+    }
+}
+
+/// The names of a `BLOCK` or an `ASSOCIATE`.
+fn declared_by(procedure: &Procedure, stmt: &Stmt) -> Vec<String> {
+    if !matches!(&stmt.kind, Kind::Other(it) if it.has_own_names) {
+        return Vec::new();
+    }
+    let mut texts = procedure
+        .unit
+        .statements
+        .iter()
+        .skip_while(|it| it.place != stmt.place)
+        .map(|it| &it.text[..]);
+    let heading = texts.next().and_then(|it| group(&it[it.find('(')?..])).map_or("", |it| it.0);
+    let declarations =
+        texts.map_while(type_prefix).map(|it| split_once(it.1, "::").map_or(it.1, |it| it.1));
+    let entities =
+        list(heading).into_iter().filter(|it| it.contains("=>")).chain(declarations.flat_map(list));
+    entities.filter_map(name).map(|it| it.0.to_owned()).collect()
+}
+
+/// The variables and calls that an expression surely evaluates, with those in their brackets.
+pub fn paths(expr: &Expr) -> Vec<&[Part]> {
+    match expr {
+        Expr::Path(parts) => {
+            let arguments = parts.iter().flat_map(|it| it.arguments.iter().flatten());
+            [&parts[..]].into_iter().chain(arguments.filter_map(passed).flat_map(paths)).collect()
+        }
+        Expr::Unary(_, it) | Expr::Grouped(it) => paths(it),
+        Expr::Binary(_, left, right) => [paths(left), paths(right)].concat(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether nothing but its own procedure's text can reach a variable.
+pub fn is_local(procedure: &Procedure, name: &str) -> bool {
+    let open = [Attribute::Shared, Attribute::Target, Attribute::Unsafe];
+    procedure.scope.variable(name).is_some_and(|it| {
+        it.identity.0 == procedure.scope.name && !open.iter().any(|&attribute| it.is(attribute))
+    })
+}
