@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { RUNS = 9, REPEATS = 50000, HALO = 512 };
+#ifndef REPEATS
+#define REPEATS 50000
+#endif
+
+enum { RUNS = 9, HALO = 512 };
 
 static double now(void) {
     struct timespec time;

@@ -12,6 +12,10 @@ struct __parac_loop {
     void (*footprint)(void *, const long *__parac_share, void *__parac_list);
     int (*body)(void *, struct __parac_region *, const long *__parac_share, char *__parac_errno_record);
     void (*merge)(void *, void *__parac_other);
+    /* Whether rounds touch the same bytes at any time between the first and the last. */
+    long is_steady;
+    const char *file;
+    int line;
     /* The runtime's own. */
     long history[2];
 };

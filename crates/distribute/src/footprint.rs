@@ -1,9 +1,10 @@
 //! The elements that a share touches, as a function of its box.
 
 use crate::{Division, portable};
+use parac_analysis::band::shared_counters;
 use parac_analysis::model::{Access, ArrayId, StmtId, lexicographic_cases};
 use parac_ir::spread::{Cut, Share, Usage};
-use parac_isl::{Dim, Set};
+use parac_isl::{Dim, Set, Term};
 
 pub struct Footprint {
     pub array: ArrayId,
@@ -31,6 +32,31 @@ impl Division<'_> {
             }
         }
         all
+    }
+
+    /// Whether it has rounds, and each access touches the same in all but the first and the last:
+    ///
+    /// ```text
+    /// { (t, x, e) : first < t < last, and x touches e in some such round }  implies  x touches e in t
+    /// ```
+    pub fn is_steady(&self) -> bool {
+        let Cut::Rounds { .. } = self.cut else { return false };
+        let (model, time) = (self.model, shared_counters(self.model, &self.statements)[0]);
+        let (round, other) = (Term::var(time), Term::dim(Dim::Later(time)));
+        let rounds_of = |&id: &StmtId| {
+            let nest = &model[id].nest;
+            nest.hide(&nest.domain.and(&round.equals(&other)))
+        };
+        let others: Set = self.statements.iter().map(rounds_of).collect();
+        let has = |order: Set| others.and(&order).exists(|dim| dim == Dim::Later(time));
+        let inner = has(other.below(&round)).and(&has(round.below(&other)));
+        let inner = inner.and(&model.quotients).simplified();
+        self.statements.iter().all(|&id| {
+            portable::accesses(model, id).iter().all(|access| {
+                let touches = access.touches.and(&model[id].nest.domain).and(&inner);
+                touches.exists(|dim| dim == Dim::Var(time)).and(&inner).implies(&touches)
+            })
+        })
     }
 
     fn of_access(&self, id: StmtId, access: &Access, share: &Share) -> Vec<Footprint> {

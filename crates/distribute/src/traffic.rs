@@ -5,7 +5,7 @@ use crate::{Division, portable};
 use parac_analysis::model::{Access, ArrayId, Parameter};
 use parac_analysis::poly::Poly;
 use parac_ir::spread::{Cut, Distribution, Manner};
-use parac_ir::{Expr, Text, Type};
+use parac_ir::{BinaryOp, Expr, ExprKind, Text, Type};
 use parac_isl::{Dim, Set, Term};
 
 /// Formulas hold for sizes from this on, which spares them the cases of tiny arrays.
@@ -83,9 +83,21 @@ impl Division<'_> {
     /// The terms of the highest degree.
     fn spell(&self, bytes: &Poly) -> String {
         let symbols = &self.model.symbols;
-        let name = |atom: &Expr| match atom.as_var() {
-            Some(var) => symbols[var].name.clone(),
-            None => Text(symbols, atom).to_string(),
+        let name = |atom: &Expr| match (atom.as_var(), &atom.kind) {
+            (Some(var), _) => symbols[var].name.clone(),
+            (
+                _,
+                ExprKind::Binary(op @ (BinaryOp::FloorDiv | BinaryOp::Min | BinaryOp::Max), a, b),
+            ) => {
+                let [a, b] = [a, b].map(|it| self.spell(&Poly::of(it)).replace("about ", ""));
+                match op {
+                    BinaryOp::FloorDiv if a.contains(' ') => format!("({a})/{b}"),
+                    BinaryOp::FloorDiv => format!("{a}/{b}"),
+                    BinaryOp::Min => format!("min({a}, {b})"),
+                    _ => format!("max({a}, {b})"),
+                }
+            }
+            _ => Text(symbols, atom).to_string(),
         };
         let highest = bytes.terms().filter(|it| it.0.len() == bytes.degree());
         let terms: Vec<_> = highest

@@ -7,7 +7,7 @@
 //!     __parac_spread_3(&loop, &context, bounds, errno_record);
 //! ```
 
-use crate::code::list;
+use crate::code::{list, string_literal};
 use crate::function::{Function, Role};
 use crate::guard::STATE;
 use crate::outline::{Context, SHARED};
@@ -68,10 +68,13 @@ impl Function<'_, '_> {
         };
         let (name, context) = (self.appendix.new_name("loop"), context.name);
         let (margins, is_forced) = (list(margins), u8::from(it.is_forced));
+        let (is_steady, line) = (u8::from(it.is_steady), region.span.line);
+        let file = self.appendix.files.get(region.span.file.0 as usize);
+        let file = string_literal(file.map_or("", String::as_str));
         self.appendix.definitions += &format!(
             "static const long {name}_margins[] = {{ {margins} }};\n\
              static struct __parac_loop {name} = {{ {cut}, {reach}, {is_forced}, {sweeps}, \
-             {name}_margins, sizeof(struct {context}), {functions} }};\n"
+             {name}_margins, sizeof(struct {context}), {functions}, {is_steady}, {file}, {line} }};\n"
         );
         let bounds = list(self.exprs(it.bounds.iter().chain([&it.cycles])));
         let record = it.errno_record.map_or("0".into(), |it| self.var(it).to_string());

@@ -17,6 +17,8 @@ pub struct Spread {
     pub cycles: Expr,
     /// Whether it goes to the ranks whatever that costs.
     pub is_forced: bool,
+    /// Whether its rounds, but for the first and the last, all have the same footprint.
+    pub is_steady: bool,
     /// The `I64`s that the body adds to an address of the host's, and then masks it with.
     pub mirror: [VarId; 2],
     /// Each rank has its own, and the last report of all reaches this one.

@@ -29,6 +29,11 @@ pub fn setting(
     parsed(name, expected, &parse)
 }
 
+pub fn switch(name: &CStr) -> Option<bool> {
+    let parse = |text: &[u8]| number(text).filter(|it| (0..=1).contains(it));
+    setting(name, format_args!("0 or 1"), parse).map(|it| it == 1)
+}
+
 /// One copy, which keeps programs small.
 #[inline(never)]
 fn parsed(

@@ -26,6 +26,25 @@ static void gather(int n)
     printf("%a\n", total);
 }
 
+// The host runs its share before the elements start theirs, and its part must count once.
+static void gather_in_turn(int n)
+{
+    static unsigned table[90][90];
+    unsigned product = 3, count = 7;
+    unsigned char level = 0;
+    for (int i = 0; i < n; i++) { // expect on ranks: distributed, "one after another"
+        level += x[i] * 9;
+        product *= 2 * i + 3;
+    }
+    n = n < 90 ? n : 90;
+    for (int i = 1; i < n; i++) // expect on ranks: distributed, "pipeline"
+        for (int j = 1; j < n; j++) {
+            table[i][j] = table[i - 1][j] * 3 + table[i][j - 1] + i;
+            count += table[i][j] & 7;
+        }
+    printf("%u %u %u\n", level, product, count);
+}
+
 // An early element is out of the domain and a late one out of the range, or the other way round.
 static void fail(int negative, int zero)
 {
@@ -43,8 +62,10 @@ static void fail(int negative, int zero)
 int main(void)
 {
     static const int sizes[] = { 0, 1, 2, 3, 5, MOST };
-    for (int at = 0; at < 6; at++)
+    for (int at = 0; at < 6; at++) {
         gather(sizes[at]);
+        gather_in_turn(sizes[at]);
+    }
     fail(400, 850);
     fail(850, 400);
     fesetround(FE_UPWARD);

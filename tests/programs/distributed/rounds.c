@@ -42,6 +42,18 @@ static void patchy(double *u, double *v, int n, int steps)
     }
 }
 
+// Each round reads other elements of `drive`, so none can repeat the transfers of another.
+static void driven(double *u, double *v, const double *drive, int n, int steps)
+{
+    for (int t = 0; t < steps; t++) { // expect on ranks: distributed, "several steps"
+        for (int i = 1; i < n - 1; i++)
+            v[i] = 0.4 * (u[i - 1] + u[i + 1]) + drive[i + t];
+        double *old = u;
+        u = v;
+        v = old;
+    }
+}
+
 static unsigned long mix(unsigned long hash, const double *values, int n)
 {
     for (int i = 0; i < n * 8; i++)
@@ -52,7 +64,7 @@ static unsigned long mix(unsigned long hash, const double *values, int n)
 int main(void)
 {
     static const int sizes[] = { 0, 1, 2, 3, 4, 5, 7, 12, 31, 100, MOST };
-    static double u[3 * MOST], v[3 * MOST], *e[MOST], *h[MOST];
+    static double u[3 * MOST], v[3 * MOST], drive[4 * MOST], *e[MOST], *h[MOST];
     for (int i = 0; i < MOST; i++) {
         e[i] = calloc(WIDTH, sizeof(double));
         h[i] = calloc(WIDTH, sizeof(double));
@@ -60,10 +72,11 @@ int main(void)
     for (int at = 0; at < 11; at++) {
         int n = sizes[at];
         for (int i = 0; i < 3 * MOST; i++)
-            u[i] = rand() % 100, v[i] = rand() % 100;
+            u[i] = rand() % 100, v[i] = rand() % 100, drive[i] = rand() % 7;
         lopsided(u, v, 3 * n, at - 6, 2 * at);
         unsigned long hash = mix(mix(1, u, 3 * MOST), v, 3 * MOST);
-        patchy(u, v, 3 * n, 11);
+        patchy(u, v, 3 * n, 11 + 9 * at);
+        driven(u, v, drive, 3 * n, 100);
         staggered(e, h, n, at + 7);
         hash = mix(mix(hash, u, 3 * MOST), v, 3 * MOST);
         for (int i = 0; i < MOST; i++)

@@ -135,6 +135,7 @@ impl Lowering<'_> {
             bounds: [steps.0, steps.1, rows.0, rows.1, busy.0, busy.1],
             cycles,
             is_forced: self.options.force,
+            is_steady: division.is_steady(),
             mirror: [self.counter("shift"), self.counter("mask")],
             errno_record: self.errno_record.filter(|&it| body.reads(it)),
             partials,

@@ -13,6 +13,10 @@ use crate::{Outcome, Program, ROOT, back_end, parac};
 const OWN_FOLDER: &str = "tests/programs/distributed";
 /// The ranks of the run whose statistics are checked.
 const CHECKED: u32 = 3;
+const WORKLOADS: &str = "tests/programs/workloads";
+/// Those whose hottest parallel work is no loop, or one that docs/distribution.md leaves on the host.
+const UNDISTRIBUTED: [&str; 6] =
+    ["cholesky", "four_models", "histogram", "nqueens", "raytracer", "tree_sum"];
 
 #[derive(Clone, Copy, Debug)]
 enum Mpi {
@@ -36,7 +40,7 @@ impl Mpi {
 }
 
 pub fn takes(file: &str) -> bool {
-    let folders = ["tests/programs/workloads", "tests/programs/traps", OWN_FOLDER];
+    let folders = [WORKLOADS, "tests/programs/traps", OWN_FOLDER];
     file.ends_with(".c") && folders.iter().any(|it| file.starts_with(it))
 }
 
@@ -54,7 +58,32 @@ impl Program {
                 self.directives.stats_on_ranks.iter().try_for_each(|it| it.check(&stats))?;
             }
         }
+        if self.file.starts_with(WORKLOADS) {
+            self.check_hottest_loop(small)?;
+        }
         self.check_loops(Build::OnRanks)
+    }
+
+    /// It must really run on the ranks, unless it is known not to.
+    fn check_hottest_loop(&self, arguments: &[String]) -> Result<()> {
+        let mut explain = parac("explain", Build::Normal);
+        explain.arg("--json").arg(self.folder.path().join("program"));
+        let report: Value = serde_json::from_slice(&self.finish(&mut explain)?.must_succeed()?)?;
+        let mut sites = report["sites"].as_array().into_iter().flatten();
+        let hottest = sites.find(|it| it["parallel"] == true).context("nothing is parallel")?;
+        let mut run = self.launched(&Mpi::Mpich.launch(2), arguments);
+        let told = String::from_utf8(self.finish(run.env("PARAC_EXPLAIN", "1"))?.stderr)?;
+        let place = format!("{}:{}: ", self.file, hottest["line"]);
+        let has_left = told.lines().any(|it| it.contains(&place) && it.contains("up to 2 ranks"));
+        let stays = UNDISTRIBUTED.iter().any(|it| self.file.ends_with(&format!("/{it}.c")));
+        ensure!(has_left != stays, "{place}{}\n{told}", hottest["ranks"]);
+        Ok(())
+    }
+
+    fn launched(&self, launch: &[String], arguments: &[String]) -> Command {
+        let mut run = Command::new(&launch[0]);
+        run.current_dir(self.folder.path()).args(&launch[1..]).arg("./program").args(arguments);
+        run
     }
 
     /// For one vector width, which saves most of the time.
@@ -73,8 +102,7 @@ impl Program {
     ) -> Result<Value> {
         let stats = self.folder.path().join("stats.json");
         fs::write(&stats, "null")?;
-        let mut run = Command::new(&launch[0]);
-        run.current_dir(self.folder.path()).args(&launch[1..]).arg("./program").args(arguments);
+        let mut run = self.launched(launch, arguments);
         // One of the runs has workers too.
         let threads = if launch.last().is_some_and(|it| it == "2") { "2" } else { "1" };
         self.finish(run.env("PARAC_THREADS", threads).env("PARAC_STATS", &stats))?

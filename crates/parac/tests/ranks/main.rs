@@ -2,6 +2,7 @@
 
 mod clusters;
 mod failures;
+mod loops;
 mod programs;
 
 use std::fs;

@@ -15,7 +15,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::slice;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicU64, fence};
+use core::sync::atomic::{AtomicBool, AtomicU64};
 
 pub const BLOCK: usize = 512;
 pub const WORD: usize = 8;
@@ -56,7 +56,12 @@ struct Version {
 static ORIGINALS: Spin<BTreeMap<Key, Original>> = Spin::new(BTreeMap::new());
 /// It is advanced under that lock.
 static CLOCK: AtomicU64 = AtomicU64::new(1);
-static ANY_IS_CHANGING: AtomicBool = AtomicBool::new(false);
+static ANY_MAY_CHANGE: AtomicBool = AtomicBool::new(false);
+
+/// Before the program starts, if any plan has a variable that may change while it is mirrored.
+pub fn expect_changes() {
+    ANY_MAY_CHANGE.store(true, Relaxed);
+}
 
 fn tick() -> u64 {
     CLOCK.fetch_add(1, SeqCst) + 1
@@ -65,14 +70,13 @@ fn tick() -> u64 {
 /// A refresh at this time or later has all that the caller has written.
 #[inline]
 pub fn time(scope: Scope) -> u64 {
-    // Either this sees that a variable is mirrored, or its first copy sees the caller's stores.
-    fence(SeqCst);
-    if scope == Scope::All || ANY_IS_CHANGING.load(Relaxed) {
+    if scope == Scope::All || ANY_MAY_CHANGE.load(Relaxed) {
         look_for_changes(scope);
     }
     CLOCK.load(SeqCst)
 }
 
+/// By the lock, either this sees that a variable is mirrored, or its first copy sees the caller's stores.
 fn look_for_changes(scope: Scope) {
     let originals = ORIGINALS.lock();
     let mut covered = originals.values().filter(|it| scope == Scope::All || it.is_changing);
@@ -144,9 +148,6 @@ impl Message for Refresh {
         // SAFETY: that is what a mirror sends.
         let wants = || unsafe { Records::<Want>::read(arrival.tail) }.map(|it| it.0);
         let (mut originals, mut changed) = (ORIGINALS.lock(), None);
-        if wants().any(|want| want.is_changing) {
-            ANY_IS_CHANGING.store(true, Relaxed);
-        }
         gate::closed(|| {
             for want in wants().filter(is_alive) {
                 let new = || Original::new(want.key, CLOCK.load(SeqCst));

@@ -61,6 +61,9 @@ pub fn collect() -> bool {
     let mut plans = BTreeMap::new();
     for plan in all.filter(|plan| plan.data().iter().all(is_named)) {
         plans.insert(plan.body, plan);
+        if plan.data().iter().any(|it| it.usage > Use::Steady) {
+            super::original::expect_changes();
+        }
     }
     PLANS.set(plans);
     !PLANS.get().is_empty()

@@ -8,7 +8,7 @@
 
 use super::identity::Site;
 use super::inbox::Waiter;
-use super::list::{Link, linked};
+use super::list::{Link, List, linked};
 use super::spin::Spin;
 use super::table::{Keyed, Table};
 use crate::heap::{self, Heap};
@@ -38,7 +38,7 @@ pub struct Message {
 struct Letter {
     link: Link,
     chain: Cell<Option<&'static Letter>>,
-    message: Message,
+    message: Cell<Message>,
 }
 linked!(Letter);
 
@@ -70,7 +70,12 @@ struct Contents {
     oldest: Message,
     letters: Table<Letter>,
     receivers: Table<Receiver>,
+    /// Letters that have been read, which are cheaper to use again than to free.
+    spares: List<Letter>,
+    spare_count: usize,
 }
+
+const MOST_SPARES: usize = 256;
 
 /// The size of `Contents::oldest` when there is none. An `Option` would not fit the cache line.
 const ABSENT: usize = usize::MAX;
@@ -79,7 +84,8 @@ impl Mailbox {
     pub fn new() -> Self {
         let body = Body { inline: [0; INLINE_BYTES] };
         let oldest = Message { id: 0, size: ABSENT, body, sent_at: Site::UNKNOWN, sender: 0 };
-        let contents = Contents { oldest, letters: Table::new(), receivers: Table::new() };
+        let (letters, receivers) = (Table::new(), Table::new());
+        let contents = Contents { oldest, letters, receivers, spares: List::EMPTY, spare_count: 0 };
         Self { arrivals: AtomicU32::new(0), contents: Spin::new(contents) }
     }
 
@@ -87,6 +93,7 @@ impl Mailbox {
         self.arrivals.load(Relaxed)
     }
 
+    #[inline]
     pub fn deliver(&self, message: Message, heap: &Heap) {
         let mut contents = self.contents.lock();
         if let Some(receiver) = contents.receivers.pop(message.id) {
@@ -97,8 +104,9 @@ impl Mailbox {
         if contents.oldest.size == ABSENT && contents.letters.is_empty() {
             contents.oldest = message;
         } else {
-            let letter = Letter { link: Link::default(), chain: Cell::new(None), message };
-            contents.letters.push(heap.keep(letter), heap);
+            let letter = contents.blank_letter(heap);
+            letter.message.set(message);
+            contents.letters.push(letter, heap);
         }
         self.arrivals.store(self.arrivals().wrapping_add(1), Relaxed);
     }
@@ -120,24 +128,41 @@ impl Mailbox {
     pub fn clear(&self) -> impl Iterator<Item = Message> {
         let mut contents = self.contents.lock();
         contents.receivers.clear();
-        let oldest_id = contents.oldest.id;
-        contents.take(oldest_id).into_iter().chain(contents.letters.clear().drain().map(open))
+        contents.spares.take().drain().for_each(|it| _ = open(it));
+        contents.spare_count = 0;
+        let oldest = Some(contents.oldest).filter(|it| it.size != ABSENT);
+        contents.oldest.size = ABSENT;
+        oldest.into_iter().chain(contents.letters.clear().drain().map(open))
     }
 }
 
 impl Contents {
+    #[inline]
     fn take(&mut self, id: i64) -> Option<Message> {
         if self.oldest.size != ABSENT && self.oldest.id == id {
             let message = self.oldest;
             self.oldest.size = ABSENT;
             return Some(message);
         }
-        self.letters.pop(id).map(open)
+        let letter = self.letters.pop(id)?;
+        if self.spare_count == MOST_SPARES {
+            return Some(open(letter));
+        }
+        self.spares.push_front(letter);
+        self.spare_count += 1;
+        Some(letter.message.get())
+    }
+
+    fn blank_letter(&mut self, heap: &Heap) -> &'static Letter {
+        self.spares.pop().inspect(|_| self.spare_count -= 1).unwrap_or_else(|| {
+            let message = Cell::new(self.oldest);
+            heap.keep(Letter { link: Link::default(), chain: Cell::new(None), message })
+        })
     }
 }
 
 fn open(letter: &'static Letter) -> Message {
-    let message = letter.message;
+    let message = letter.message.get();
     // SAFETY: `deliver` allocated it, and it has left the table.
     unsafe { heap::discard(letter) };
     message
@@ -145,7 +170,7 @@ fn open(letter: &'static Letter) -> Message {
 
 impl Keyed for Letter {
     fn id(&self) -> i64 {
-        self.message.id
+        self.message.get().id
     }
 
     fn chain(&self) -> &Cell<Option<&'static Self>> {

@@ -9,13 +9,13 @@ use super::{COUNT, HOST, are_on, count, courier, elements, is_element, output, r
 use crate::environment::complain_here;
 use crate::pool::idle::Moment;
 use crate::pool::thread::process_id;
-use crate::protocol::identity::Who;
+use crate::protocol::identity::{Site, Who};
 use crate::protocol::spin::Spin;
 use crate::sync::{sleep_on, wake_on};
 use crate::{check, distant, stats};
 use core::ffi::{c_int, c_void};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
+use core::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU32};
 use core::time::Duration;
 use core::{fmt, mem, ptr};
 
@@ -49,6 +49,8 @@ static HAS_ENDED: AtomicU32 = AtomicU32::new(0);
 static PROCESS: AtomicI32 = AtomicI32::new(0);
 /// How many ranks there were.
 static TOTAL: AtomicU32 = AtomicU32::new(1);
+/// Of the loop of which this element is running shares, or null.
+static LOOP: AtomicPtr<Site> = AtomicPtr::new(ptr::null_mut());
 
 impl Message for Fate {
     const IS_ASIDE: bool = true;
@@ -75,6 +77,12 @@ impl Message for Farewell {
         stats::add_all(self.0);
         FAREWELLS.fetch_add(1, SeqCst);
     }
+}
+
+/// For the report of a crash.
+pub fn note_loop(site: Option<&'static Site>) {
+    let known = site.filter(|it| it.line != 0);
+    LOOP.store(known.map_or(ptr::null(), ptr::from_ref).cast_mut(), SeqCst);
 }
 
 pub fn total_ranks() -> u32 {
@@ -168,9 +176,13 @@ pub(super) fn carry_out() {
             Some(Fate::Crash(signal, who)) => {
                 let name = CRASHES.iter().find(|it| it.0 == signal).map_or("", |it| it.1);
                 output::send_all();
-                match who {
-                    Who::Main => output::complain(format_args!("ended by {name}")),
-                    who => output::complain(format_args!("ended by {name} in {who}")),
+                // SAFETY: `note_loop` stores only static ones.
+                match (who, unsafe { LOOP.load(SeqCst).as_ref() }) {
+                    (Who::Main, None) => output::complain(format_args!("ended by {name}")),
+                    (Who::Main, Some(site)) => {
+                        output::complain(format_args!("ended by {name} in the loop at {site}"))
+                    }
+                    (who, _) => output::complain(format_args!("ended by {name} in {who}")),
                 }
                 send(HOST, Fate::Signal(signal), &[]);
             }

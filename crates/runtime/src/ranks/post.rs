@@ -61,6 +61,8 @@ struct Outbox {
     backlog: Vec<u8>,
     /// How much of the backlog has left.
     gone: usize,
+    /// The way had no room when this much was waiting.
+    stuck: usize,
     /// Where its last message ends that counts as traffic.
     traffic_end: usize,
     in_flight: VecDeque<(Request, Vec<u8>)>,
@@ -85,6 +87,7 @@ pub(super) fn open(rings: impl Iterator<Item = Option<Writer>>) {
         ring,
         backlog: Vec::new(),
         gone: 0,
+        stuck: 0,
         traffic_end: 0,
         in_flight: VecDeque::new(),
         packets_through_mpi: 0,
@@ -129,7 +132,7 @@ pub fn send<M: Message>(to: u32, message: M, tail: &[u8]) {
         outbox.traffic_end = outbox.backlog.len();
     }
     let least = if is_prompt { 1 } else { outbox.packet_bytes() };
-    if outbox.backlog.len() - outbox.gone >= least {
+    if outbox.backlog.len() - outbox.gone >= least + if is_prompt { 0 } else { outbox.stuck } {
         outbox.push_out(to, least);
     }
     if !outbox.is_listed && !outbox.is_clear() {
@@ -185,8 +188,9 @@ impl Outbox {
             stats::add(Event::Message, (self.gone < self.traffic_end).into());
             self.gone = end;
         }
-        let has_moved = self.gone != before;
-        if self.gone >= self.backlog.len() - self.gone {
+        let (has_moved, left) = (self.gone != before, self.backlog.len() - self.gone);
+        self.stuck = if left >= least { left } else { 0 };
+        if self.gone >= left {
             self.backlog.drain(..self.gone);
             self.traffic_end = self.traffic_end.saturating_sub(mem::take(&mut self.gone));
             if self.backlog.is_empty() && self.backlog.capacity() > KEPT_BYTES {

@@ -5,7 +5,7 @@ use super::image::{self, mix};
 use super::ring::{Door, Key, Lobby, MOST_NEIGHBOURS};
 use super::shim::{self, Shim};
 use super::{COUNT, HOST, RANK, are_on, courier, delivery, ending, is_element, orders, post, rank};
-use crate::environment::{complain, number, setting, variable};
+use crate::environment::{complain, switch, variable};
 use crate::pool::idle::Moment;
 use crate::pool::thread::Thread;
 use crate::sync::{sleep_on, wake_on};
@@ -169,8 +169,7 @@ fn meet(mpi: &Shim, rank: u32, count: u32) {
     if variable(c"PARAC_SIMULATE").is_some() {
         refuse(rank, format_args!("a simulation runs in one process; start it without a launcher"));
     }
-    let flag = |text: &[u8]| number(text).filter(|it| (0..=1).contains(it));
-    let may_share = setting(c"PARAC_SHARED_MEMORY", format_args!("0 or 1"), flag) != Some(0);
+    let may_share = switch(c"PARAC_SHARED_MEMORY") != Some(false);
     let lobby = may_share.then(|| Lobby::create(Moment::now().nanoseconds())).flatten();
     let node_of = |digest, path| report::read(&[path]).map_or(digest, |text| mix(digest, &text));
     let own = Card {

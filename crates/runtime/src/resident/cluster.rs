@@ -3,10 +3,11 @@
 use super::cuts::Work;
 use super::directory::HOST;
 use super::element;
+use super::journal::Refusal;
 use super::link;
 use super::mirror::{self, Mirror};
 use super::orders::{Kind, Order, Runner, add_transfers};
-use super::phase::{Phase, Transfer, Urgency};
+use super::phase::{Phase, Transfer};
 use super::spans::{Span, SpanMap, Spans};
 use crate::ranks::image::Name;
 use alloc::vec::Vec;
@@ -21,6 +22,8 @@ pub struct Cluster {
     mapped: Vec<SpanMap<()>>,
     /// Whether each has the context of the current loop.
     has_begun: Vec<bool>,
+    /// As the loop began. The host's own shares leave their partial results in the original.
+    context: Option<Vec<u8>>,
     /// Found when it is first needed.
     mirror: Option<Option<Mirror>>,
 }
@@ -31,11 +34,13 @@ impl Cluster {
             orders: (0..ranks).map(|_| Vec::new()).collect(),
             mapped: (0..ranks).map(|_| SpanMap::new()).collect(),
             has_begun: (0..ranks).map(|_| false).collect(),
+            context: None,
             mirror: None,
         }
     }
 
-    pub fn can_take(&mut self, work: &Work, spans: &Spans) -> bool {
+    pub fn can_take(&mut self, work: &Work, spans: &Spans) -> Result<(), Refusal> {
+        name_of(work).ok_or(Refusal::Library)?;
         let elements = 1..self.orders.len();
         let mirror = self.mirror.get_or_insert_with(|| {
             elements.clone().for_each(|it| element::order(it, &[Order::plain(Kind::Survey)]));
@@ -46,7 +51,7 @@ impl Cluster {
             elements.for_each(|it| self.orders[it].push(Order::with(Kind::Shift, mirror.shift)));
             Some(mirror)
         });
-        name_of(work).is_some() && mirror.is_some_and(|it| it.holds(spans))
+        mirror.filter(|it| it.holds(spans)).map(drop).ok_or(Refusal::Unmirrored)
     }
 
     /// The element gives up the pages with its next orders.
@@ -55,7 +60,9 @@ impl Cluster {
     }
 
     /// Returns when the host has done its part.
-    pub fn carry_out(&mut self, Phase { transfers, tasks }: &Phase, runner: &mut Runner) {
+    pub fn carry_out(&mut self, phase: &Phase, runner: &mut Runner) {
+        let (tasks, (stages, halos)) = (&phase.tasks, phase.stages());
+        self.context = self.context.take().or_else(|| runner.work.as_ref().map(context_of));
         let idle: Vec<_> = self.orders.iter().map(|it| it.len()).collect();
         for task in tasks.iter().filter(|it| it.rank != HOST) {
             let touched = task.loads.iter().chain(task.stores.iter()).map(|it| it.outward(GRANULE));
@@ -72,42 +79,46 @@ impl Cluster {
             self.orders[rank].push(Order::plain(Kind::Begin));
             self.has_begun[rank] = true;
         }
-        self.add(transfers, Urgency::First);
-        self.finish(transfers, Urgency::First);
-        self.add(transfers, Urgency::ForEdges);
+        let prepared: Vec<_> = self.orders.iter().map(|it| it.len()).collect();
+        for stage in stages {
+            self.add(stage);
+            self.finish(stage);
+        }
+        self.add(halos);
         for task in tasks {
             let kind = if task.has_edges { Kind::RunInterior } else { Kind::RunAll };
             self.orders[task.rank].push(Order::run(kind, task));
         }
-        self.finish(transfers, Urgency::ForEdges);
+        self.finish(halos);
         for task in tasks.iter().filter(|it| it.has_edges) {
             self.orders[task.rank].push(Order::run(Kind::RunEdges, task));
         }
-        for (rank, orders) in self.orders.iter_mut().enumerate().skip(1) {
-            if orders.len() > idle[rank] {
+        for (rank, orders) in self.orders.iter_mut().enumerate() {
+            if phase.times > 1 && orders.len() > prepared[rank] {
+                orders.push(Order::again(orders.len() - prepared[rank], phase.times - 1));
+            }
+            if rank != HOST && orders.len() > idle[rank] {
                 element::order(rank, &core::mem::take(orders));
             }
         }
         for &rank in &starters {
             link::send(rank, &[runner.modes]);
             let work = runner.work.expect("tasks have a loop");
-            link::send(rank, &context_of(&work));
+            link::send(rank, self.context.as_deref().unwrap_or_default());
             link::send(rank, name_of(&work).as_slice());
         }
         runner.follow(&self.orders[HOST], |_, _| {});
         self.orders[HOST].clear();
     }
 
-    fn add(&mut self, transfers: &[Transfer], urgency: Urgency) {
+    fn add(&mut self, transfers: &[Transfer]) {
         for kind in [Kind::Receive, Kind::Send] {
-            add_transfers(&mut self.orders, transfers, kind, urgency);
+            add_transfers(&mut self.orders, transfers, kind);
         }
     }
 
-    fn finish(&mut self, transfers: &[Transfer], urgency: Urgency) {
-        for rank in
-            transfers.iter().filter(|it| it.urgency == urgency).flat_map(|it| [it.from, it.to])
-        {
+    fn finish(&mut self, transfers: &[Transfer]) {
+        for rank in transfers.iter().flat_map(|it| [it.from, it.to]) {
             if self.orders[rank].last().is_some_and(|it| it.kind != Kind::Finish) {
                 self.orders[rank].push(Order::plain(Kind::Finish));
             }
@@ -117,6 +128,7 @@ impl Cluster {
     /// Waits for the elements, and takes in their flags, `errno` and partial results.
     pub fn conclude(&mut self, runner: &mut Runner) {
         let Some(work) = runner.work else { return };
+        self.context = None;
         let ranks: Vec<_> = (1..self.orders.len()).filter(|&it| self.has_begun[it]).collect();
         ranks.iter().for_each(|&it| element::order(it, &[Order::plain(Kind::End)]));
         for &rank in &ranks {

@@ -21,6 +21,14 @@ pub const PLANNING: i64 = 3_000;
 pub const GUARDING: i64 = 15_000;
 /// What it takes for each run of bytes that is too sparse to be joined with its neighbours.
 const PLANNING_A_RUN: i64 = 150;
+/// A gap that travels in about that time.
+const COARSE_GRAIN: usize = 256;
+/// So few cost nothing much.
+const FEW_RUNS: i64 = 1024;
+/// With more in a phase, its transfers would take much memory.
+const MOST_RUNS: i64 = 1 << 20;
+/// Keeping small gaps from travelling may take this part of the time that the ranks work.
+const THRIFT_DIVISOR: i64 = 4;
 /// Packing, unpacking and the first touch of a page.
 const COPIED_BYTES_PER_MICROSECOND: u64 = 2_000;
 
@@ -68,7 +76,8 @@ pub fn saving(layout: &Layout, speed: Speed) -> i64 {
     let alone = time_alone(layout);
     let (phases, latency) = (layout.phases(), speed.latency_nanoseconds as i64);
     let work = (alone / layout.ranks / layout.batches).saturating_mul(phases);
-    alone - work - phases * (2 * latency + layout.ranks * PLANNING) - 2 * latency - GUARDING
+    let planning = layout.planned_phases() * layout.ranks * PLANNING;
+    alone - work - planning - (phases + 1) * 2 * latency - GUARDING
 }
 
 /// On all ranks, or on a half or a quarter and so on if planning for more would cost more.
@@ -79,20 +88,45 @@ pub fn best_layout(code: &'static Loop, bounds: Bounds, ranks: usize, speed: Spe
     best.expect("there are elements")
 }
 
-/// On fewer ranks still, if their footprints are so fine that the host would plan longer than they work.
-pub fn thinned(mut layout: Layout, work: &Work) -> Layout {
-    while layout.ranks >= 4 && !layout.code.is_forced() {
-        let footprint = work.footprint(layout.share(0, 1));
-        let runs = footprint
-            .iter()
-            .fold(0_usize, |all, it| all.saturating_add(it.bridged(|run| run - 1).runs()));
-        let planning = (runs as f64) * (PLANNING_A_RUN * layout.ranks * layout.batches) as f64;
-        if planning <= (time_alone(&layout) / layout.ranks) as f64 {
-            break;
-        }
-        layout = Layout::new(layout.code, layout.bounds, layout.ranks as usize / 2);
+/// What the host takes for the runs of all shares, if they are like a middle one.
+fn planning_of_runs(layout: &Layout, work: &Work) -> i64 {
+    let footprint = work.footprint(layout.share(0, layout.ranks / 2));
+    let runs = footprint.iter().map(|it| it.tracked(layout.grain).runs() as f64).sum::<f64>();
+    (runs * (PLANNING_A_RUN * layout.ranks * layout.planned_phases()) as f64) as i64
+}
+
+/// The time that the host may still spend on runs with small gaps, such as some fields of each
+/// struct. Beyond it the gaps travel too.
+#[derive(Default)]
+pub struct Budget(i64);
+
+impl Budget {
+    fn after(&self, layout: &Layout, work: &Work) -> i64 {
+        let spent = if layout.grain == 0 { planning_of_runs(layout, work) } else { 0 };
+        let spent = spent.saturating_sub(FEW_RUNS * PLANNING_A_RUN).max(0);
+        self.0.saturating_add(time_alone(layout) / layout.ranks / THRIFT_DIVISOR) - spent
     }
-    layout
+
+    pub fn grained(&self, layout: Layout, work: &Work) -> Layout {
+        let most = MOST_RUNS * PLANNING_A_RUN * layout.planned_phases();
+        let is_affordable =
+            self.after(&layout, work) >= 0 && planning_of_runs(&layout, work) <= most;
+        Layout { grain: if is_affordable { 0 } else { COARSE_GRAIN }, ..layout }
+    }
+
+    /// The same on fewer ranks, if the host would still plan longer than they work.
+    pub fn thinned(&self, layout: Layout, work: &Work) -> Layout {
+        let layout = self.grained(layout, work);
+        let is_fine = || planning_of_runs(&layout, work) > time_alone(&layout) / layout.ranks;
+        if layout.ranks < 4 || layout.code.is_forced() || !is_fine() {
+            return layout;
+        }
+        self.thinned(Layout::new(layout.code, layout.bounds, layout.ranks as usize / 2), work)
+    }
+
+    pub fn settle(&mut self, layout: &Layout, work: &Work) {
+        self.0 = self.after(layout, work);
+    }
 }
 
 /// Whether arrays are so large that only their parts should be on any node, whatever that costs.
@@ -125,18 +159,21 @@ pub fn pays(
         Cut::Blocks | Cut::Pipeline => 0,
     };
     let halos = (written / bounds.busy.length() as usize).saturating_mul(halo_rows as usize);
-    let saving = saving(layout, speed) - time_of(halos, speed);
+    let unbudgeted = if layout.grain > 0 { planning_of_runs(layout, work) } else { 0 };
+    let saving = saving(layout, speed) - time_of(halos, speed) - unbudgeted;
     // What the host fetches for one loop, the next will want back.
     let gain = saving + 2 * time_of(lacking_bytes(directory, HOST, whole), speed);
     if gain <= 0 {
         return false;
     }
-    let lacks = (0..ranks).map(|rank| {
+    let lacks = [0, ranks / 2, ranks - 1].map(|rank| {
         let mut share = layout.share(0, rank);
         share.steps = if code.cut == Cut::Pipeline { bounds.whole.steps } else { share.steps };
         lacking_bytes(directory, rank as usize, &work.footprint(share))
     });
-    // Elements serve each other side by side, and the host serves one at a time.
-    let moved = if directory.is_empty() { lacks.sum() } else { lacks.max().unwrap_or(0) };
+    // Elements serve each other side by side. The host serves one at a time, or starts a relay.
+    let (most, last) = (lacks.into_iter().max().unwrap_or(0), ranks as usize - 1);
+    let relayed = || lacking_bytes(directory, last, whole) + most * ranks.ilog2() as usize;
+    let moved = if directory.is_empty() { most.saturating_mul(last).min(relayed()) } else { most };
     code.history.approves(gain - time_of(moved, speed), saving)
 }

@@ -4,6 +4,7 @@ use super::cost::History;
 use super::reach::Reach;
 use crate::errno::Record;
 use crate::machine::Fact;
+use crate::protocol::identity::Site;
 use crate::scratch::Reserved;
 use alloc::vec::Vec;
 use core::ffi::{c_int, c_void};
@@ -45,6 +46,8 @@ pub struct Loop {
     footprint: extern "C" fn(*mut c_void, &Share, &mut Vec<Reach>),
     body: extern "C" fn(*mut c_void, &mut Reserved, &Call, *const Record) -> c_int,
     pub merge: extern "C" fn(*mut c_void, *const c_void),
+    is_steady: i64,
+    pub site: Site,
     pub history: History,
 }
 
@@ -141,6 +144,8 @@ impl Loop {
             footprint,
             body,
             merge,
+            is_steady: 0,
+            site: Site::UNKNOWN,
             history,
         }
     }
@@ -234,7 +239,12 @@ pub struct Layout {
     pub ranks: i64,
     /// The parts that the steps are cut into.
     pub batches: i64,
+    /// What the directory is to take for its own.
+    pub grain: usize,
 }
+
+/// The phases that a steady loop plans: its first and its last, and two in between.
+const STEADY_PLANS: i64 = 4;
 
 impl Layout {
     pub fn new(code: &'static Loop, bounds: Bounds, ranks: usize) -> Self {
@@ -252,17 +262,44 @@ impl Layout {
                 (steps + rounds - 1) / rounds
             }
         };
-        Self { code, bounds, ranks, batches }
+        Self { code, bounds, ranks, batches, grain: 0 }
     }
 
     pub fn phases(&self) -> i64 {
         self.batches + if self.code.cut == Cut::Pipeline { self.ranks - 1 } else { 0 }
     }
 
-    /// All the rows, for the steps of a batch.
+    pub fn planned_phases(&self) -> i64 {
+        if self.code.is_steady != 0 { self.phases().min(STEADY_PLANS) } else { self.phases() }
+    }
+
+    /// How many phases, from this one on, have the same transfers. A phase leaves the directory as
+    /// it finds it if the one before it had the same footprints.
+    pub fn alike_from(&self, at: i64, work: &Work) -> i64 {
+        // The bounds may take in steps that have no work.
+        let writes_in = |step: i64| {
+            let steps = Range { from: step, to: step + 1 };
+            let share = self.code.padded(Share { steps, rows: self.bounds.whole.rows });
+            work.footprint(share).iter().any(Reach::writes)
+        };
+        let last = self.batches - 1;
+        let repeats = self.planned_phases() < self.phases()
+            && at == STEADY_PLANS - 2
+            && writes_in(self.batch(0).steps.to - 1)
+            && writes_in(self.batch(last).steps.from);
+        if repeats { last - at } else { 1 }
+    }
+
+    /// All the rows, for the steps of a batch. Batches of rounds are equal, but for the last.
     pub fn batch(&self, at: i64) -> Share {
         let Share { steps, rows } = self.bounds.whole;
-        self.code.padded(Share { steps: steps.part(at, self.batches), rows })
+        let length = (steps.length() + self.batches - 1) / self.batches;
+        let from = steps.from + at * length;
+        let steps = match self.code.cut {
+            Cut::Rounds => Range { from, to: (from + length).min(steps.to) },
+            Cut::Blocks | Cut::Pipeline => steps.part(at, self.batches),
+        };
+        self.code.padded(Share { steps, rows })
     }
 
     pub fn share(&self, batch: i64, rank: i64) -> Share {

@@ -3,7 +3,7 @@
 //! A byte without an entry is the host's alone. Any other has an owner and the time of its last
 //! change, and an element's copy is current if it was taken since. So a write tells nobody.
 
-use super::spans::{Span, SpanMap, Spans};
+use super::spans::{Span, SpanMap, Spans, overlay};
 use alloc::vec::Vec;
 
 pub const HOST: usize = 0;
@@ -21,6 +21,8 @@ pub struct Directory {
     /// When each element's copies were last current.
     copies: Vec<SpanMap<u64>>,
     now: u64,
+    /// Gaps of up to this many bytes in a strided box travel and change owner with the box.
+    pub grain: usize,
 }
 
 impl Directory {
@@ -29,27 +31,32 @@ impl Directory {
             entries: SpanMap::new(),
             copies: (0..ranks).map(|_| SpanMap::new()).collect(),
             now: 0,
+            grain: 0,
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.count() == 0
+        self.entries.is_empty()
     }
 
     /// Visits the parts of a span that a rank lacks, each with a rank that has it.
     pub fn each_lack(&self, rank: usize, span: Span, mut visit: impl FnMut(Span, usize)) {
-        for (piece, entry) in self.entries.pieces(span) {
+        for (piece, entry, copy) in
+            overlay(self.entries.pieces(span), self.copies[rank].pieces(span))
+        {
             match entry {
                 None | Some(Entry { is_home: true, .. }) if rank == HOST => {}
                 None => visit(piece, HOST),
-                Some(it) if rank == HOST => visit(piece, it.owner),
-                Some(it) => {
-                    let old =
-                        self.copies[rank].pieces(piece).filter(|copy| copy.1 < Some(it.changed));
-                    old.for_each(|copy| visit(copy.0, it.owner));
-                }
+                Some(it) if copy < Some(it.changed) => visit(piece, it.owner),
+                Some(_) => {}
             }
         }
+    }
+
+    pub fn each_owner(&self, span: Span, mut visit: impl FnMut(Span, usize)) {
+        self.entries
+            .pieces(span)
+            .for_each(|(it, entry)| visit(it, entry.map_or(HOST, |it| it.owner)));
     }
 
     pub fn note_copy(&mut self, rank: usize, spans: &Spans) {

@@ -8,7 +8,7 @@ use super::orders::{Kind, Order, Runner};
 use crate::errno::Record;
 use crate::failure::fail;
 use crate::protocol::spin::Spin;
-use crate::ranks::{self, image::Name};
+use crate::ranks::{self, ending, image::Name};
 use alloc::vec::Vec;
 use core::ptr;
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
@@ -70,10 +70,12 @@ fn follow(orders: &[Order]) {
                     *context = link::receive(HOST);
                     &*ptr::with_exposed_provenance::<Loop>(link::receive::<Name>(HOST)[0].address())
                 };
+                ending::note_loop(Some(&code.site));
                 (*record, runner.flags) = (Record::keep(), 0);
                 runner.work = Some(Work { code, context: context.as_mut_ptr().cast(), record });
             }
             _ => {
+                ending::note_loop(None);
                 link::send(HOST, &[runner.flags]);
                 link::send(HOST, &record.last_report());
                 link::send(HOST, context);

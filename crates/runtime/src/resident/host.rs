@@ -4,14 +4,15 @@
 //! comes home at the end of each loop, and its copies count no longer.
 
 use super::cluster::Cluster;
-use super::cost::{self, History};
+use super::cost::{self, Budget, History};
 use super::cuts::{Bounds, Cut, Layout, Share, Work};
 use super::directory::{Directory, HOST};
+use super::journal::{self, Refusal, Tour};
 use super::orders::Runner;
 use super::pages::{Access, MOST_RANGES, Pages};
 use super::phase::Phase;
 use super::prediction::Prediction;
-use super::reach::Extents;
+use super::reach::{Extents, Reach};
 use super::spans::{PAGE, Span, Spans};
 use super::watch::{self, Origin};
 use crate::protocol::spin::Spin;
@@ -46,6 +47,9 @@ pub struct Host {
     windows: [Span; STREAMS],
     /// Of the loop that ran on the ranks last.
     debtor: Option<&'static History>,
+    budget: Budget,
+    /// Of the loop that is running.
+    tour: Tour,
 }
 
 static HOST_STATE: Spin<Option<Host>> = Spin::new(None);
@@ -62,6 +66,8 @@ pub fn start(ranks: usize, machine: Machine) {
         memory: None,
         windows: [Span::of(0, 0); STREAMS],
         debtor: None,
+        budget: Budget::default(),
+        tour: Tour::default(),
     });
 }
 
@@ -72,32 +78,30 @@ pub fn with<T>(action: impl FnOnce(&mut Host) -> T) -> Option<T> {
 
 /// Runs the loop, unless it has nothing to do with the elements.
 pub fn try_to_run(work: Work, bounds: Bounds) -> bool {
-    let Some(layout) = with(|it| it.consider(work, bounds)).flatten() else { return false };
+    let (has_run, outcome) = match prepare(work, bounds) {
+        Ok((layout, whole, extents)) => {
+            let run = |host: &mut Host| {
+                IS_IN_LOOP.store(true, SeqCst);
+                let result = host.decide_and_run(work, layout, &whole, &extents);
+                IS_IN_LOOP.store(false, SeqCst);
+                result
+            };
+            with(run).unwrap_or((false, Err(Refusal::NotAlone)))
+        }
+        Err(refusal) => (false, Err(refusal)),
+    };
+    journal::note(work.code.site, outcome);
+    has_run
+}
+
+fn prepare(work: Work, bounds: Bounds) -> Result<(Layout, Vec<Reach>, Extents), Refusal> {
+    let layout = with(|it| it.consider(work, bounds)).ok_or(Refusal::NotAlone)??;
     // This may fault on tables of rows, which then stay readable.
     let whole = work.footprint(work.code.padded(bounds.whole));
     let extents = Extents::of(&whole);
-    if extents.may_write_astray
-        || !extents.doubtful.iter().all(|it| readable::holds(it.start, it.end))
-    {
-        return false;
-    }
-    let layout = cost::thinned(layout, &work);
-    let ran = with(|host| {
-        IS_IN_LOOP.store(true, SeqCst);
-        let is_large = cost::would_crowd_the_host(extents.all.bytes());
-        let layout = if is_large { Layout::new(work.code, bounds, host.ranks) } else { layout };
-        let pays = |host: &Host| cost::pays(&layout, &work, &whole, &host.directory, host.speed());
-        let is_wanted = layout.ranks > 1 && (work.code.is_forced() || is_large || pays(host));
-        let layout = (is_wanted && host.machine.can_take(&work, &extents)).then_some(layout);
-        let matters =
-            layout.is_some() || host.directory.shared(&extents.all.outward(PAGE)).count() > 0;
-        if matters {
-            host.run(work, layout.unwrap_or(Layout::new(work.code, bounds, 1)), &extents);
-        }
-        IS_IN_LOOP.store(false, SeqCst);
-        matters
-    });
-    ran == Some(true)
+    let is_there = !extents.may_write_astray
+        && extents.doubtful.iter().all(|it| readable::holds(it.start, it.end));
+    if is_there { Ok((layout, whole, extents)) } else { Err(Refusal::Doubtful) }
 }
 
 /// Runs shares that are already cut, unless the elements cannot take them.
@@ -108,7 +112,7 @@ pub fn try_to_run_phases(
     debtor: Option<&'static History>,
 ) -> bool {
     let ran = with(|host| {
-        (host.is_alone() && host.machine.can_take(&work, extents)).then_some(())?;
+        (host.is_alone() && host.machine.can_take(&work, extents).is_ok()).then_some(())?;
         IS_IN_LOOP.store(true, SeqCst);
         let mut runner = Runner::new(Some(work));
         if phases.iter().flatten().any(|it| it.0 != HOST) {
@@ -148,39 +152,72 @@ impl Host {
         ranks::are_on() || matches!(self.machine, Machine::Simulated(_))
     }
 
-    fn consider(&self, work: Work, bounds: Bounds) -> Option<Layout> {
+    fn consider(&self, work: Work, bounds: Bounds) -> Result<Layout, Refusal> {
         let may_pay = |speed| {
             let layout = cost::best_layout(work.code, bounds, self.ranks, speed);
-            (work.code.is_forced()
+            let matters = work.code.is_forced()
                 || !self.directory.is_empty()
-                || cost::saving(&layout, speed) > 0)
-                .then_some(layout)
+                || cost::saving(&layout, speed) > 0;
+            if matters { Ok(layout) } else { Err(Refusal::NoGain) }
         };
         // A short program is spared the measurement.
-        let best = Speed { latency_nanoseconds: 0, bytes_per_microsecond: u64::MAX };
-        let layout = may_pay(best).filter(|_| self.is_alone())?;
-        if work.code.is_forced() { Some(layout) } else { may_pay(self.speed()) }
+        let layout = may_pay(Speed { latency_nanoseconds: 0, bytes_per_microsecond: u64::MAX })?;
+        self.is_alone().then_some(()).ok_or(Refusal::NotAlone)?;
+        if work.code.is_forced() { Ok(layout) } else { may_pay(self.speed()) }
     }
 
-    fn run(&mut self, work: Work, layout: Layout, extents: &Extents) {
+    /// Tells whether it has run. A loop that stays on the host runs here if it meets shared data.
+    fn decide_and_run(
+        &mut self,
+        work: Work,
+        best: Layout,
+        whole: &[Reach],
+        extents: &Extents,
+    ) -> (bool, Result<Tour, Refusal>) {
+        let on = |ranks| self.budget.grained(Layout::new(work.code, best.bounds, ranks), &work);
+        let is_large = cost::would_crowd_the_host(extents.all.bytes());
+        let layout = if is_large { on(self.ranks) } else { self.budget.thinned(best, &work) };
+        let alone = on(1);
+        self.directory.grain = layout.grain;
+        let pays = || cost::pays(&layout, &work, whole, &self.directory, self.speed());
+        let verdict = match layout.ranks > 1 && (work.code.is_forced() || is_large || pays()) {
+            true => self.machine.can_take(&work, extents),
+            false => Err(Refusal::NoGain),
+        };
+        match verdict {
+            Ok(()) => (true, Ok(self.run(work, layout, extents))),
+            Err(refusal) => {
+                let meets = self.directory.shared(&extents.all.outward(PAGE)).count() > 0;
+                meets.then(|| self.run(work, alone, extents));
+                (meets, Err(refusal))
+            }
+        }
+    }
+
+    fn run(&mut self, work: Work, layout: Layout, extents: &Extents) -> Tour {
         let mut runner = Runner::new(Some(work));
+        self.tour = Tour { ranks: layout.ranks as usize, ..Tour::default() };
+        self.directory.grain = layout.grain;
+        self.budget.settle(&layout, &work);
         if layout.ranks > 1 {
             self.lend(extents, (!work.code.is_forced()).then_some(&work.code.history));
         }
         if let Machine::Simulated(prediction) = &mut self.machine {
-            self.pages.allow(&extents.all, Access::All);
-            let whole = work.code.padded(layout.bounds.whole);
-            prediction.measure(layout, || runner.run_whole(whole));
+            prediction.measure(layout, &mut runner, || self.pages.allow(&extents.all, Access::All));
         }
-        for at in 0..layout.phases() {
-            let shares = layout.phase(at);
+        let mut at = 0;
+        while at < layout.phases() {
+            let (shares, mut times) = (layout.phase(at), layout.alike_from(at, &work));
             if work.code.cut == Cut::Pipeline {
                 self.run_together_or_in_turn(&mut runner, &shares);
-            } else if !self.try_phase(&mut runner, &shares) {
+            } else if !self.try_phases(&mut runner, &shares, times) {
                 self.try_phase(&mut runner, &[(HOST, layout.batch(at))]);
+                times = 1;
             }
+            at += times;
         }
         self.conclude(runner, extents);
+        self.tour
     }
 
     fn lend(&mut self, extents: &Extents, debtor: Option<&'static History>) {
@@ -201,7 +238,8 @@ impl Host {
             Machine::Simulated(prediction) => prediction.conclude(),
         }
         let unguarded = self.pages.guarded.select(&extents.all, |it| it.is_none());
-        self.bring_home(&unguarded, None);
+        self.tour.homeless_bytes = self.bring_home(&unguarded, None);
+        self.tour.bytes += self.tour.homeless_bytes;
         self.directory.note_write(HOST, &unguarded);
         if !self.pages.close(&extents.all, &self.directory) {
             self.open(Span::ALL, Access::All);
@@ -212,9 +250,16 @@ impl Host {
 
     /// Fails only for several shares, if their writes cannot be told apart.
     fn try_phase(&mut self, runner: &mut Runner, shares: &[(usize, Share)]) -> bool {
+        self.try_phases(runner, shares, 1)
+    }
+
+    /// The same several times, each for the next steps.
+    fn try_phases(&mut self, runner: &mut Runner, shares: &[(usize, Share)], times: i64) -> bool {
         let work = runner.work.expect("a loop has begun");
         let Some(phase) = Phase::plan(&mut self.directory, &work, shares) else { return false };
-        stats::add(Event::RemoteShare, shares.iter().filter(|it| it.0 != HOST).count() as u64);
+        let (phase, remote) = (Phase { times, ..phase }, shares.iter().filter(|it| it.0 != HOST));
+        stats::add(Event::RemoteShare, remote.count() as u64 * times as u64);
+        self.tour.bytes += phase.bytes();
         let sent = phase.transfers.iter().filter(|it| it.from == HOST).map(|it| it.span);
         let received = phase.transfers.iter().filter(|it| it.to == HOST).map(|it| it.span);
         let own = || phase.tasks.iter().filter(|it| it.rank == HOST);
@@ -236,17 +281,17 @@ impl Host {
         }
     }
 
-    /// `memory` is needed if the pages are closed.
-    fn bring_home(&mut self, spans: &Spans, memory: Option<&OwnedFd>) {
+    /// Gives the bytes that came. `memory` is needed if the pages are closed.
+    fn bring_home(&mut self, spans: &Spans, memory: Option<&OwnedFd>) -> usize {
         let phase = Phase::homecoming(&mut self.directory, spans);
         if !phase.transfers.is_empty() {
             self.machine.carry_out(
                 &phase,
                 &mut Runner { memory: memory.map(AsFd::as_fd), ..Runner::new(None) },
             );
-            let bytes = phase.transfers.iter().map(|it| it.span.bytes()).sum();
-            self.debtor.inspect(|it| it.charge(bytes, self.speed()));
+            self.debtor.inspect(|it| it.charge(phase.bytes(), self.speed()));
         }
+        phase.bytes()
     }
 
     /// Lets serial code use the pages that meet a span.
@@ -326,10 +371,10 @@ impl Host {
 }
 
 impl Machine {
-    fn can_take(&mut self, work: &Work, extents: &Extents) -> bool {
+    fn can_take(&mut self, work: &Work, extents: &Extents) -> Result<(), Refusal> {
         match self {
             Self::Real(cluster) => cluster.can_take(work, &extents.all),
-            Self::Simulated(_) => true,
+            Self::Simulated(_) => Ok(()),
         }
     }
 

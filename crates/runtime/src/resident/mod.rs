@@ -14,6 +14,7 @@ mod directory;
 mod element;
 mod host;
 mod itinerary;
+mod journal;
 mod link;
 mod mappings;
 mod mirror;
@@ -22,6 +23,8 @@ mod pages;
 mod phase;
 mod prediction;
 mod reach;
+mod relay;
+mod sample;
 mod spans;
 mod system_calls;
 mod watch;
@@ -62,6 +65,7 @@ pub fn start() {
         }
         _ => return,
     };
+    errno::preserving(journal::start);
     errno::preserving(allocation::start);
     errno::preserving(|| host::start(count, machine));
     MAIN_STACK[0].store(stack_address().saturating_sub(thread::main_stack_bytes()), Relaxed);
@@ -92,6 +96,7 @@ pub fn all_unguarded(start: usize, end: usize, passes: impl Fn(usize, usize) -> 
 static REPORT: extern "C" fn() = report;
 
 extern "C" fn report() {
+    unwatched(journal::report);
     if MAIN_STACK[1].load(Relaxed) != 0 && simulator::running().is_none() {
         unwatched(|| {
             host::with(|host| {
@@ -126,8 +131,14 @@ extern "C" fn __parac_spread_3(
         return;
     }
     let work = Work { code, context, record };
-    let spread = || host::try_to_run(work, *bounds);
-    if !(is_in_charge() && errno::preserving(|| unwatched(spread))) {
+    let has_run = errno::preserving(|| match is_in_charge() {
+        true => unwatched(|| host::try_to_run(work, *bounds)),
+        false => {
+            journal::note(code.site, Err(journal::Refusal::NotAlone));
+            false
+        }
+    });
+    if !has_run {
         work.call(code.interior(code.padded(bounds.whole)), mirror::terms(0));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::cuts::{Cut, Loop, Range, Share, Work};
 use super::mirror;
-use super::phase::{Task, Transfer, Urgency};
+use super::phase::{Task, Transfer};
 use super::spans::Span;
 use crate::failure::fail;
 use crate::float::{self, Environment};
@@ -29,6 +29,9 @@ pub enum Kind {
     RunAll,
     RunInterior,
     RunEdges,
+    /// With a number of the orders just before it, and how many more times they are to be followed,
+    /// each time for the next steps.
+    Again,
     // The rest are for elements only.
     /// Asks for the zones of addresses that it uses.
     Survey,
@@ -72,6 +75,17 @@ impl Order {
         }
     }
 
+    pub fn again(orders: usize, times: i64) -> Self {
+        Self { kind: Kind::Again, peer: 0, numbers: [orders, times as usize, 0, 0] }
+    }
+
+    fn advance(&mut self) {
+        if matches!(self.kind, Kind::RunAll | Kind::RunInterior | Kind::RunEdges) {
+            let length = self.share().steps.length() as usize;
+            self.numbers[..2].iter_mut().for_each(|it| *it = it.wrapping_add(length));
+        }
+    }
+
     fn share(&self) -> Share {
         let range =
             |at: usize| Range { from: self.numbers[at] as i64, to: self.numbers[at + 1] as i64 };
@@ -97,14 +111,9 @@ impl Order {
     }
 }
 
-/// Adds one end of the transfers with some urgency to each rank's orders.
-pub fn add_transfers(
-    orders: &mut [Vec<Order>],
-    transfers: &[Transfer],
-    kind: Kind,
-    urgency: Urgency,
-) {
-    for it in transfers.iter().filter(|it| it.urgency == urgency) {
+/// Adds one end of the transfers to each rank's orders.
+pub fn add_transfers(orders: &mut [Vec<Order>], transfers: &[Transfer], kind: Kind) {
+    for it in transfers {
         let (own, peer) = if kind == Kind::Send { (it.from, it.to) } else { (it.to, it.from) };
         let order = Order { peer: peer as u32, ..Order::on(kind, it.span) };
         if !orders[own].last_mut().is_some_and(|last| last.absorbs(&order)) {
@@ -153,9 +162,23 @@ impl Runner<'_> {
         Self { shift: 0, work, modes: Environment::with_all_flags(), flags: 0, memory: None }
     }
 
-    /// `other` gets the orders that only elements know. A rank posts its receives before its sends,
-    /// so waiting for a send cannot deadlock.
+    /// `other` gets the orders that only elements know. Only the last may be `Again`.
     pub fn follow(&mut self, orders: &[Order], mut other: impl FnMut(&mut Self, &Order)) {
+        let Some((&Order { kind: Kind::Again, numbers: [count, times, ..], .. }, orders)) =
+            orders.split_last()
+        else {
+            return self.follow_once(orders, &mut other);
+        };
+        self.follow_once(orders, &mut other);
+        let mut repeated = orders[orders.len() - count..].to_vec();
+        for _ in 0..times {
+            repeated.iter_mut().for_each(Order::advance);
+            self.follow_once(&repeated, &mut other);
+        }
+    }
+
+    /// A rank posts its receives before its sends, so waiting for a send cannot deadlock.
+    fn follow_once(&mut self, orders: &[Order], other: &mut impl FnMut(&mut Self, &Order)) {
         let (mut sent, mut awaited) = (VecDeque::<Parcel>::new(), Vec::new());
         for group in orders.chunk_by(|a, b| (a.kind, a.peer) == (b.kind, b.peer)) {
             let peer = group[0].peer;
@@ -176,7 +199,7 @@ impl Runner<'_> {
                     sent.drain(..).for_each(|it| it.transfer.wait());
                 }
                 Kind::RunAll => self.run_whole(group[0].share()),
-                Kind::RunInterior => self.run(|code, call| call(code.interior(group[0].share()))),
+                Kind::RunInterior => self.run_interior(group[0].share()),
                 Kind::RunEdges => self.run(|code, call| code.each_edge(group[0].share(), call)),
                 _ => group.iter().for_each(|it| other(self, it)),
             }
@@ -188,6 +211,10 @@ impl Runner<'_> {
         self.run(|code, call| {
             call(if code.cut == Cut::Rounds { code.interior(share) } else { share })
         });
+    }
+
+    pub fn run_interior(&mut self, share: Share) {
+        self.run(|code, call| call(code.interior(share)));
     }
 
     fn run(&mut self, boxes: impl FnOnce(&Loop, &dyn Fn(Share))) {

@@ -20,6 +20,8 @@ pub enum Usage {
 /// The holders that are not the number of an array.
 const ROW: i64 = -1;
 const SCRATCH: i64 = -2;
+/// A read takes in gaps of this part of a run, since few long runs are cheaper to keep track of.
+const READ_GAP_DIVISOR: usize = 16;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -92,6 +94,11 @@ impl Reach {
             }
         }
         self
+    }
+
+    /// As a directory with this grain would like to know it.
+    pub fn tracked(self, grain: usize) -> Self {
+        self.bridged(|run| grain.max(if self.writes() { run - 1 } else { run / READ_GAP_DIVISOR }))
     }
 
     pub fn runs(&self) -> usize {

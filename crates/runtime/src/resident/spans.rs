@@ -43,7 +43,8 @@ pub struct Spans(Vec<Span>);
 
 impl From<Vec<Span>> for Spans {
     fn from(mut list: Vec<Span>) -> Self {
-        list.sort_unstable();
+        // Most lists are a few ordered ones end to end, which this sort merges.
+        list.sort_by_key(|it| it.start);
         let mut kept = 0;
         for at in 0..list.len() {
             match list[at] {
@@ -97,43 +98,62 @@ impl Spans {
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        let gaps = |span| pieces(&other.0, |it| *it, span).filter(|it| it.1.is_none());
+        let mut from = 0;
+        let gaps = |span: Span| {
+            from += other.0[from..].iter().take_while(|it| it.end <= span.start).count();
+            pieces(other.0[from..].iter().map(|&it| (it, ())), span).filter(|it| it.1.is_none())
+        };
         Self(self.iter().flat_map(gaps).map(|it| it.0).collect())
     }
 }
 
-/// Cuts a span at the ends of some ordered items, each piece with the item that covers it.
-fn pieces<T>(
-    items: &[T],
-    span_of: fn(&T) -> Span,
+/// Cuts a span at the ends of some ordered items, each piece with the value of the item that covers
+/// it. No item may end before the span.
+fn pieces<V: Copy>(
+    mut items: impl Iterator<Item = (Span, V)>,
     mut left: Span,
-) -> impl Iterator<Item = (Span, Option<&T>)> {
-    let mut at = items.partition_point(|it| span_of(it).end <= left.start);
+) -> impl Iterator<Item = (Span, Option<V>)> {
+    let mut next = items.next();
     core::iter::from_fn(move || {
         (left.bytes() > 0).then_some(())?;
-        let (end, item) = match items.get(at) {
-            Some(it) if span_of(it).start <= left.start => (span_of(it).end, Some(it)),
-            next => (next.map_or(left.end, |it| span_of(it).start), None),
+        let (end, value) = match next {
+            Some((span, value)) if span.start <= left.start => {
+                next = items.next();
+                (span.end, Some(value))
+            }
+            _ => (next.map_or(left.end, |it| it.0.start), None),
         };
         let piece = Span { start: left.start, end: end.min(left.end) };
-        (at, left.start) = (at + usize::from(item.is_some()), piece.end);
-        Some((piece, item))
+        left.start = piece.end;
+        Some((piece, value))
     })
 }
 
-pub struct SpanMap<V>(Vec<(Span, V)>);
+/// A change rewrites only the shelves that it meets, so that it stays cheap with thousands of ranks.
+const SHELF: usize = if cfg!(test) { 3 } else { 24 };
+
+/// Ordered entries, on shelves that are not empty.
+pub struct SpanMap<V>(Vec<Vec<(Span, V)>>);
 
 impl<V: Copy + PartialEq> SpanMap<V> {
     pub const fn new() -> Self {
         Self(Vec::new())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.0.iter().map(Vec::len).sum()
     }
 
     pub fn pieces(&self, span: Span) -> impl Iterator<Item = (Span, Option<V>)> + '_ {
-        pieces(&self.0, |it| it.0, span).map(|(piece, entry)| (piece, entry.map(|it| it.1)))
+        let is_before = |it: &(Span, V)| it.0.end <= span.start;
+        let shelves = &self.0[self.0.partition_point(|it| it.last().is_some_and(is_before))..];
+        let (first, later) = shelves.split_first().map_or((&[][..], shelves), |it| (it.0, it.1));
+        let first = &first[first.partition_point(is_before)..];
+        pieces(first.iter().chain(later.iter().flatten()).copied(), span)
     }
 
     /// The parts of some spans whose value passes.
@@ -147,26 +167,68 @@ impl<V: Copy + PartialEq> SpanMap<V> {
     }
 
     pub fn update(&mut self, spans: &Spans, change: impl Fn(Option<V>) -> Option<V>) {
-        let (Some(first), Some(last)) = (spans.0.first(), spans.0.last()) else { return };
-        let from = self.0.partition_point(|it| it.0.end < first.start);
-        let to = self.0.partition_point(|it| it.0.start <= last.end);
-        let old = &self.0[from..to];
-        let start = old.first().map_or(first.start, |it| it.0.start.min(first.start));
-        let end = old.last().map_or(last.end, |it| it.0.end.max(last.end));
-        let mut new = Vec::<(Span, V)>::new();
-        for (part, changed) in pieces(&spans.0, |it| *it, Span { start, end }) {
-            for (piece, value) in self.pieces(part) {
-                let Some(value) = (if changed.is_some() { change(value) } else { value }) else {
-                    continue;
-                };
-                match new.last_mut() {
-                    Some(it) if it.0.end == piece.start && it.1 == value => it.0.end = piece.end,
-                    _ => new.push((piece, value)),
-                }
+        let mut left = &spans.0[..];
+        while let Some(first) = left.first() {
+            let ends_before = |shelf: &Vec<(Span, V)>, span: &Span| {
+                shelf.last().is_some_and(|it| it.0.end < span.start)
+            };
+            let shelves = self.0.len();
+            let from = self.0.partition_point(|it| ends_before(it, first));
+            let from = from.min(shelves.saturating_sub(1));
+            let (mut to, mut count) = (shelves.min(from + 1), 0);
+            // A span goes with those before it unless a whole shelf lies between.
+            while let Some(span) = left.get(count)
+                && !self.0.get(to).is_some_and(|it| ends_before(it, span))
+            {
+                to += self.0[to..].iter().take_while(|it| it[0].0.start <= span.end).count();
+                count += 1;
             }
+            let new = changed(&self.0[from..to], &left[..count], &change);
+            let size = new.len().div_ceil(new.len().div_ceil(SHELF).max(1)).max(1);
+            self.0.splice(from..to, new.chunks(size).map(<[_]>::to_vec));
+            left = &left[count..];
         }
-        self.0.splice(from..to, new);
     }
+}
+
+/// The entries of some shelves after a change to some spans, of which there is at least one.
+fn changed<V: Copy + PartialEq>(
+    shelves: &[Vec<(Span, V)>],
+    spans: &[Span],
+    change: impl Fn(Option<V>) -> Option<V>,
+) -> Vec<(Span, V)> {
+    let old = pieces(shelves.iter().flatten().copied(), Span::ALL);
+    let mut new = Vec::<(Span, V)>::with_capacity(SHELF * shelves.len() + 2 * spans.len());
+    for (piece, value, is_changed) in
+        overlay(old, pieces(spans.iter().map(|&it| (it, ())), Span::ALL))
+    {
+        let Some(value) = (if is_changed.is_some() { change(value) } else { value }) else {
+            continue;
+        };
+        match new.last_mut() {
+            Some(it) if it.0.end == piece.start && it.1 == value => it.0.end = piece.end,
+            _ => new.push((piece, value)),
+        }
+    }
+    new
+}
+
+/// Cuts a span at the ends of the pieces of two divisions of it.
+pub fn overlay<A: Copy, B: Copy>(
+    mut first: impl Iterator<Item = (Span, A)>,
+    mut second: impl Iterator<Item = (Span, B)>,
+) -> impl Iterator<Item = (Span, A, B)> {
+    let (mut one, mut other) = (first.next(), second.next());
+    core::iter::from_fn(move || {
+        let (a, b) = (one?, other?);
+        if a.0.end <= b.0.end {
+            one = first.next();
+        }
+        if b.0.end <= a.0.end {
+            other = second.next();
+        }
+        Some((a.0.and(b.0), a.1, b.1))
+    })
 }
 
 #[cfg(test)]
