@@ -25,8 +25,8 @@ pub struct Masked {
     /// By the offset of the keyword.
     pub(crate) constructs: BTreeMap<u32, Header>,
     pub(crate) commons: Vec<Bytes>,
-    /// Each `in_order`, by the offset of its brace.
-    pub(crate) blocks: BTreeMap<u32, Bytes>,
+    /// Each `in_order` and `in_turn`, by the offset of its brace.
+    pub(crate) blocks: BTreeMap<u32, (Bytes, ConstructKind)>,
     /// Each `spawn`, by the offset of the statement that covers it.
     pub(crate) spawns: BTreeMap<u32, Bytes>,
     pub(crate) joins: Vec<Bytes>,
@@ -180,11 +180,8 @@ impl<'t> Scan<'t> {
             "parallel_for" => ConstructKind::ParallelFor,
             "spawn" => return self.spawn(at),
             "join" => return self.join(at),
-            "in_order" if self.word(at + 1) == "{" => {
-                self.cover(at, "");
-                self.masked.blocks.insert(self.tokens[at + 1].1.start, self.tokens[at].1.clone());
-                return;
-            }
+            "in_order" => return self.block(at, ConstructKind::InOrder),
+            "in_turn" => return self.block(at, ConstructKind::InTurn),
             _ => return,
         };
         let keyword = kind.keyword();
@@ -223,6 +220,14 @@ impl<'t> Scan<'t> {
         let clauses = if is_loop { self.clauses(close) } else { ClauseWords::default() };
         let header = Header { kind, keyword: keyword.clone(), operands, next, clauses };
         self.masked.constructs.insert(keyword.start, header);
+    }
+
+    fn block(&mut self, at: usize, kind: ConstructKind) {
+        if self.word(at + 1) == "{" {
+            self.cover(at, "");
+            let (keyword, brace) = (self.tokens[at].1.clone(), self.tokens[at + 1].1.start);
+            self.masked.blocks.insert(brace, (keyword, kind));
+        }
     }
 
     /// Those after the `)` of a header. Unlike a call, a clause has a statement after it.

@@ -129,6 +129,7 @@ pub enum ConstructKind {
     Lock,
     ParallelFor,
     InOrder,
+    InTurn,
 }
 
 impl ConstructKind {
@@ -139,6 +140,7 @@ impl ConstructKind {
             Self::Lock => "lock",
             Self::ParallelFor => "parallel_for",
             Self::InOrder => "in_order",
+            Self::InTurn => "in_turn",
         }
     }
 

@@ -60,7 +60,7 @@ impl<'a> Extractor<'a> {
     }
 
     /// Output that the guard can rule out is better left to the original.
-    fn with_ordered_calls_if_needed(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
+    pub fn with_ordered_calls_if_needed(&self, loops: &[Stmt]) -> Result<Region, Obstacle> {
         match self.region_of(loops) {
             Err(Obstacle::Call { .. }) if library::has_plain_state(self.unit) => {
                 self.normal_form(self.draft_of(loops), OrderedCalls::Kept)

@@ -74,11 +74,22 @@ impl Recursions {
                 }));
             }
         }
-        let reached = found.plans.iter().flat_map(|it| it.cycle.iter().chain(&it.callees));
-        let reached: BTreeSet<_> = reached.collect();
-        let reached = unit.functions.iter().filter(|it| reached.contains(&it.name));
-        found.selections = reached.flat_map(|it| parac_recursion::selections(unit, it)).collect();
+        found.select(unit);
         found
+    }
+
+    /// Finds the selections in the planned functions and in all that they call.
+    fn select(&mut self, unit: &Unit) {
+        let named = |name: &str| unit.functions.iter().find(|it| it.name == name);
+        let mut open = Vec::from_iter(self.plans.iter().filter_map(|it| named(&it.function)));
+        let mut reached = BTreeSet::new();
+        self.selections.clear();
+        while let Some(function) = open.pop() {
+            if function.untouchable.is_none() && reached.insert(&function.name) {
+                self.selections.extend(parac_recursion::selections(unit, function));
+                open.extend(parac_ir::callees(&function.body[..]).into_iter().filter_map(named));
+            }
+        }
     }
 
     /// Adds those of these functions that call themselves, and whose source spawns.
@@ -86,6 +97,7 @@ impl Recursions {
         let functions = unit.functions.iter().filter(|it| never_waiting.contains(&it.name));
         let recursive = functions.filter(|it| !parac_recursion::recursive_lines(it).is_empty());
         self.plans.extend(recursive.filter_map(|it| parac_recursion::spawned(it).ok()));
+        self.select(unit);
     }
 
     /// Drops the regions that the forms cannot hold, since a region's code is not copied with them:

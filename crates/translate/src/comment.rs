@@ -23,10 +23,17 @@ pub fn reason(program: &Program, marking: &Marking) -> String {
     let written = model.array_ids().filter(|&it| model.is_written(it) && !model.is_scratch(it));
     let mut shared: BTreeSet<_> = written.map(|it| model[it].name.as_str()).collect();
     shared.retain(|name| !clauses.values().any(|it| it.contains(name)));
+    let carriers = &marking.independence.carriers;
+    let ordered = Vec::from_iter(carriers.iter().map(|it| it.name(program.input.markup)));
+    shared.retain(|name| ordered.is_empty() || !ordered.contains(name) && program.has_word(name));
     let mut parts = vec![match shared.is_empty() {
+        true if marking.turns.is_some() => "the iterations write no other shared data".to_owned(),
         true => "the iterations write no shared array".to_owned(),
         false => format!("no iteration touches what another writes in {}", list(shared)),
     }];
+    if marking.turns.is_some() {
+        parts.insert(0, format!("the parts that pass on {} take turns", list(ordered)));
+    }
     for (ownership, names) in clauses {
         let names = list(names);
         parts.push(match ownership {

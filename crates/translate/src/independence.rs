@@ -1,6 +1,7 @@
 //! The proof that the iterations of a loop, as the user wrote it, may run at the same time.
 
 use crate::place::{Candidate, Refusal};
+use crate::turns::Carrier;
 use crate::variables::Variables;
 use crate::{Program, tables};
 use parac_analysis::Model;
@@ -15,9 +16,23 @@ pub struct Independence {
     /// The proof holds where its assumptions do.
     pub model: Model,
     pub variables: Variables,
+    /// What the parts that take turns must keep in order.
+    pub carriers: Vec<Carrier>,
 }
 
-pub fn prove(program: &Program, candidate: &Candidate) -> Result<Independence, Refusal> {
+/// Which parts of the body may keep their order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// The last statements, for variables.
+    Tail,
+    Turns,
+}
+
+pub fn prove(
+    program: &Program,
+    candidate: &Candidate,
+    order: Order,
+) -> Result<Independence, Refusal> {
     let (region, counter) = (candidate.region, candidate.normal.counter);
     // The normal form may have made a bound or an assumption of a jump, but the text still has it.
     let body = &candidate.marked.body;
@@ -37,6 +52,14 @@ pub fn prove(program: &Program, candidate: &Candidate) -> Result<Independence, R
     let mut variables = Variables::of(program, candidate, &model)?;
     let mut carried = carried_in_memory(&model, counter);
     assume_natural_sizes(&mut model, &mut carried);
+    let mut carriers = Vec::new();
+    if order == Order::Turns {
+        variables.carry_all_but_sums();
+        let arrays = Carrier::of_arrays(program, candidate, &model, &carried);
+        let arrays = arrays.ok_or_else(|| carried[0].obstacle(&model))?;
+        carriers.extend(variables.carried.iter().copied().map(Carrier::Variable).chain(arrays));
+        carried.clear();
+    }
     let array_of = |it: &Dependence| model.accesses[it.accesses[0]].array;
     for array in BTreeSet::from_iter(carried.iter().map(array_of)) {
         if let Some(table) =
@@ -69,7 +92,7 @@ pub fn prove(program: &Program, candidate: &Candidate) -> Result<Independence, R
         )));
     }
     refuse_other_storage(program, candidate)?;
-    Ok(Independence { model, variables })
+    Ok(Independence { model, variables, carriers })
 }
 
 /// The model's scratch arrays stand for variables, which are judged by their names.

@@ -11,11 +11,12 @@ use crate::edit::{indent, indented_copy};
 use crate::place::{Candidate, Marking, Refusal};
 use crate::tables::Window;
 use crate::tail::Tail;
+use crate::turns::batches;
 use crate::variables::Variables;
 use crate::{Edit, Part, Program, comment};
 use bstr::ByteSlice;
 use parac_ir::clauses::Ownership;
-use parac_ir::markup::{Access, CallTarget, Class, Direction, Lifetime, starting_in};
+use parac_ir::markup::{Access, Bytes, CallTarget, Class, Direction, Lifetime, starting_in};
 use parac_ir::{Errno, Expr, ExprKind, MathFunction, Stmt, StmtKind, Storage, Walk};
 
 /// What OpenMP's threads would not share, block or survive.
@@ -40,7 +41,7 @@ const LARGEST_FRAMES: i64 = 1 << 20;
 /// The pieces of a loop whose iterations differ. Each claim passes a cache line between threads.
 const CLAIMS: u32 = 256;
 /// The most iterations whose tails a thread runs in one turn.
-const LARGEST_BATCH: usize = 1024;
+pub const LARGEST_BATCH: usize = 1024;
 
 /// What a loop needs besides its pragma.
 #[derive(Default)]
@@ -54,6 +55,15 @@ struct Additions {
 pub fn edits(program: &Program, marking: &Marking, reason: &str) -> Result<Vec<Edit>, Refusal> {
     let Marking { guard, text, .. } = marking;
     refuse_hazards(program, marking)?;
+    if let Some(turns) = &marking.turns {
+        let mut calls = program.effects.calls_from(marking.candidate.bytes());
+        return match errno_is_seen(program) && calls.any(|it| it.target == CallTarget::Library) {
+            true => {
+                Err("its parts must take turns, and each thread would have its own `errno`".into())
+            }
+            false => batches::edits(program, marking, turns, reason),
+        };
+    }
     let mut additions = match (&marking.tail, keeps_errno(program, marking)) {
         (Some(_), true) => {
             return Err("both `errno` and a sum would have to keep their order".into());
@@ -189,7 +199,7 @@ fn frames(program: &Program, marking: &Marking) -> Option<i64> {
     objects.map(|it| it.size.or(Some(unknown))).chain(copies).sum()
 }
 
-fn data_clauses(program: &Program, marking: &Marking) -> Vec<String> {
+pub fn data_clauses(program: &Program, marking: &Marking) -> Vec<String> {
     let variables = &marking.independence.variables;
     let mut lists = variables.clauses(program);
     lists.remove(&Ownership::Table);
@@ -291,9 +301,12 @@ fn is_often_short(program: &Program, marking: &Marking) -> bool {
 
 /// Whether the loop may set `errno`, and some code may read it.
 fn keeps_errno(program: &Program, marking: &Marking) -> bool {
+    may_set_errno(program, marking.candidate.bytes()) && errno_is_seen(program)
+}
+
+pub fn may_set_errno(program: &Program, bytes: &Bytes) -> bool {
     let sets = |name: &str| MathFunction::named(name).is_some_and(|it| it.errno == Errno::MaySet);
-    program.effects.calls_from(marking.candidate.bytes()).any(|it| sets(&it.name))
-        && errno_is_seen(program)
+    program.effects.calls_from(bytes).any(|it| sets(&it.name))
 }
 
 pub fn errno_is_seen(program: &Program) -> bool {

@@ -5,11 +5,12 @@
 //! ```
 
 use crate::place::{Marking, Refusal};
+use crate::turns::blocks;
 use crate::{Edit, Program, comment};
 use parac_front::is_identifier;
 
 pub fn edits(program: &Program, marking: &Marking, reason: &str) -> Result<Vec<Edit>, Refusal> {
-    let Marking { candidate, independence, tail, guard, text } = marking;
+    let Marking { candidate, independence, tail, turns, guard, text } = marking;
     if let Some(name) = program.uses("feenableexcept") {
         return Err(Refusal::Skipped(format!(
             "the file calls `{name}`, and the first trap must come first"
@@ -32,11 +33,14 @@ pub fn edits(program: &Program, marking: &Marking, reason: &str) -> Result<Vec<E
         Edit::insert(text.header_end, clauses.concat()),
     ];
     let first = program.tokens.next(candidate.marked.body.start);
-    let needs_braces =
-        first != "{" && (tail.is_some() || !clauses.is_empty() && !is_identifier(first));
+    let needs_braces = first != "{"
+        && (tail.is_some() || turns.is_some() || !clauses.is_empty() && !is_identifier(first));
     let mut braces = needs_braces.then(|| text.braces("")).transpose()?.into_iter().flatten();
     edits.extend(braces.next());
     edits.extend(tail.iter().flat_map(|it| it.wrap(program, "", ["in_order {", "}"], &text.level)));
+    if let Some(turns) = turns {
+        edits.extend(blocks::edits(program, turns)?);
+    }
     edits.extend(braces);
     Ok(edits)
 }

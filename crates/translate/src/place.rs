@@ -1,10 +1,11 @@
-//! A loop or a run of statements of the user's file, and what is known of it.
+//! A loop, a run of statements or a recursion of the user's file, and what is known of it.
 
 use crate::Edit;
 use crate::guard::Guard;
 use crate::independence::Independence;
 use crate::loop_text::LoopText;
 use crate::tail::Tail;
+use crate::turns::Turns;
 use parac_ir::markup::{Bytes, Counting, SourceLoop};
 use parac_ir::{For, Function, Loop, Obstacle, Options, Region};
 
@@ -14,8 +15,18 @@ pub enum Target {
     OpenMp,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Loop,
+    Statements,
+    Recursion,
+}
+
 #[derive(Clone, Debug)]
 pub struct Place {
+    pub kind: Kind,
+    /// In the preprocessed text.
+    pub(crate) bytes: Bytes,
     pub file: String,
     pub line: u32,
     pub last_line: u32,
@@ -36,6 +47,10 @@ pub enum Verdict {
 }
 
 impl Place {
+    pub fn is_marked(&self) -> bool {
+        !self.edits().is_empty()
+    }
+
     pub fn edits(&self) -> &[Edit] {
         match &self.verdict {
             Verdict::Parallel { edits, .. } => edits,
@@ -52,6 +67,15 @@ pub(crate) enum Refusal {
 impl From<Obstacle> for Refusal {
     fn from(obstacle: Obstacle) -> Self {
         Self::Serial(obstacle)
+    }
+}
+
+impl From<Refusal> for Verdict {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Skipped(reason) => Self::Skipped(reason),
+            Refusal::Serial(obstacle) => Self::Serial(obstacle),
+        }
     }
 }
 
@@ -84,6 +108,7 @@ pub(crate) struct Marking<'a> {
     pub candidate: &'a Candidate<'a>,
     pub independence: Independence,
     pub tail: Option<Tail>,
+    pub turns: Option<Turns>,
     pub guard: Guard,
     pub text: LoopText,
 }

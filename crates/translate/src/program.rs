@@ -1,17 +1,19 @@
 //! One C file, in all the forms that a translation needs.
 
 use crate::edit::{Numbering, Output};
+use crate::place::Refusal;
 use crate::source::{BYTE_ORDER_MARK, Source, Token, name_of};
 use crate::{
-    Definition, Edit, Place, Target, answers, inert, omissions, prologue, schedules, survey,
+    Definition, Edit, Place, Target, answers, inert, omissions, prologue, recursions, schedules,
+    survey,
 };
 use bstr::ByteSlice;
 use parac_analysis::processes::Effects;
-use parac_front::Tokens;
-use parac_ir::markup::Markup;
+use parac_front::{Tokens, is_identifier};
+use parac_ir::markup::{Call, Markup, Routine};
 use parac_ir::{Lines, Options, Site, Unit};
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 /// What `__LINE__` and `__FILE__` stand for in [`Input::probed`].
 pub const LINE_PROBE: &str = "__parac_line_probe";
@@ -28,10 +30,19 @@ pub struct Input<'a> {
     pub unit: &'a Unit,
     pub markup: &'a Markup,
     pub options: &'a Options,
+    /// The verdicts of `parac cc`.
+    pub sites: &'a [Site],
     /// Whether the build obeys OpenMP's pragmas already.
     pub obeys_openmp: bool,
     /// The operations that isl may spend on one loop.
     pub quota: u64,
+}
+
+/// A call as the user wrote it.
+pub(crate) struct SpelledCall {
+    pub bytes: Range<usize>,
+    pub text: String,
+    pub arguments: Vec<String>,
 }
 
 pub struct Program<'a> {
@@ -79,14 +90,13 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// In the order of the text. The loops inside a parallel one are not listed.
+    /// The loops, the runs of statements that gain, and the recursions, each in the order of the
+    /// text. The loops inside a parallel one are not listed.
     pub fn places(&self, target: Target) -> Vec<Place> {
-        survey::places(self, target)
-    }
-
-    /// The runs of statements that gain, given what became of the loops.
-    pub fn schedules(&self, target: Target, loops: &[Place]) -> Vec<Place> {
-        schedules::places(self, target, loops)
+        let mut places = survey::places(self, target);
+        places.extend(schedules::places(self, target, &places));
+        places.extend(recursions::places(self, target, &places));
+        places
     }
 
     /// The whole file, with the edits of these places.
@@ -94,9 +104,9 @@ impl<'a> Program<'a> {
         self.write_with(target, places, Vec::new())
     }
 
-    /// The same with a comment wherever it lacks threads that `parac cc` gave one of these sites.
-    pub fn write_beside(&self, target: Target, places: &[Place], sites: &[Site]) -> Vec<u8> {
-        self.write_with(target, places, omissions::comments(self, places, sites))
+    /// The same with a comment wherever it lacks threads that `parac cc` has.
+    pub fn write_with_omissions(&self, target: Target, places: &[Place]) -> Vec<u8> {
+        self.write_with(target, places, omissions::comments(self, places))
     }
 
     fn write_with(&self, target: Target, places: &[Place], comments: Vec<Edit>) -> Vec<u8> {
@@ -104,6 +114,7 @@ impl<'a> Program<'a> {
             if self.source.text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 };
         let mut own = vec![Edit::insert(start, prologue::of(self, target, places))];
         own.extend(prologue::errno_header(self, places, start));
+        own.extend(prologue::steps(self, target, places));
         own.extend(comments);
         if target == Target::OpenMp && !self.input.obeys_openmp {
             own.extend(inert::pragmas(&self.source));
@@ -136,7 +147,8 @@ impl<'a> Program<'a> {
     /// The lines of one place, as they would become.
     pub fn preview(&self, place: &Place) -> Vec<u8> {
         let bytes = self.source.line(place.line).start..self.source.line(place.last_line).end;
-        Output::new(&self.source, None).apply(bytes, place.edits().iter().collect())
+        let own = place.edits().iter().filter(|it| bytes.contains(&it.bytes.start)).collect();
+        Output::new(&self.source, None).apply(bytes, own)
     }
 
     pub(crate) fn is_own(&self, offset: u32) -> bool {
@@ -153,6 +165,94 @@ impl<'a> Program<'a> {
     /// The first token at or after an offset of the preprocessed text, where the user wrote it.
     /// None if a macro may have made it, or has it as an argument.
     pub(crate) fn locate(&self, offset: u32) -> Option<&Token> {
+        self.namesake(offset).filter(|it| it.depth == 0)
+    }
+
+    /// The same for one that may stand in parentheses, if no macro's.
+    pub(crate) fn locate_operand(&self, offset: u32) -> Option<&Token> {
+        let token = self.namesake(offset)?;
+        let before = self.source.tokens_in(0..token.bytes.end);
+        let outermost = before.iter().rposition(|it| it.depth == 0)?;
+        let is_macro_call =
+            |it: &[Token]| it[1].word == "(" && self.macros.contains_key(it[0].word.as_str());
+        (!before[outermost.saturating_sub(1)..].windows(2).any(is_macro_call)).then_some(token)
+    }
+
+    /// None if a macro may have made it, or if it holds a directive.
+    pub(crate) fn spelled_call(&self, call: &Call) -> Option<SpelledCall> {
+        let (source, name) = (&self.source, self.locate_operand(call.bytes.start)?);
+        let after = source.tokens_in(name.bytes.end..source.text.len());
+        let open = after
+            .first()
+            .filter(|it| it.word == "(" && !self.macros.contains_key(name.word.as_str()))?;
+        let text =
+            |bytes: Range<usize>| Some(source.text[bytes].to_str().ok()?.trim().replace('\r', ""));
+        let (mut arguments, mut from) = (Vec::new(), open.bytes.end);
+        for token in after.iter().filter(|it| it.depth == open.depth + 1) {
+            if matches!(token.word.as_str(), "," | ")") {
+                arguments.push(text(from..token.bytes.start)?);
+                from = token.bytes.end;
+            }
+            if token.word == ")" {
+                break;
+            }
+        }
+        let bytes = name.bytes.start..from;
+        let is_plain = self.has_true_lines() && source.directives_in(bytes.clone()).is_empty();
+        is_plain.then_some(SpelledCall { text: text(bytes.clone())?, bytes, arguments })
+    }
+
+    /// In the preprocessed text.
+    pub(crate) fn first_token_of(&self, routine: &Routine) -> u32 {
+        self.tokens.after(routine.bytes.start).next().map_or(routine.body.start, |it| it.1.start)
+    }
+
+    /// Where a declaration can go before a function and its comments.
+    pub(crate) fn lead_in(&self, routine: &Routine) -> Option<usize> {
+        let name = self.tokens.before(routine.body.start).find(|it| it.0 == routine.name)?.1;
+        let mut before = self.source.tokens_in(0..self.locate(name.start)?.bytes.end).iter().rev();
+        let first =
+            before.by_ref().take_while(|it| !matches!(it.word.as_str(), ";" | "}")).last()?;
+        Some(self.source.lead_in(first.bytes.start))
+    }
+
+    /// Whether one of these places is marked, and calls a function.
+    pub(crate) fn is_run_by(&self, places: &[Place], routine: &Routine) -> bool {
+        let marked = places.iter().filter(|it| it.is_marked());
+        marked.flat_map(|it| self.effects.calls_from(&it.bytes)).any(|it| it.name == routine.name)
+    }
+
+    pub(crate) fn refuse_macros(&self, words: &str) -> Result<(), Refusal> {
+        match words.split(' ').find(|it| self.macros.contains_key(it)) {
+            Some(name) => Err(Refusal::Skipped(format!(
+                "the macro `{name}` would change the text that marks it"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses definitions that clash with the file's names. Their own names have an underscore.
+    pub(crate) fn refuse_names_of(&self, definitions: &str) -> Result<(), Refusal> {
+        let is_foreign = |it: &str| {
+            it == "errno"
+                || ["_", "omp_", "parac_", "sched_"].iter().any(|start| it.starts_with(start))
+        };
+        let clashes = |it: &&str| {
+            let is_taken =
+                if it.contains('_') { self.has_word(it) } else { self.macros.contains_key(it) };
+            is_identifier(it) && is_taken && !is_foreign(it)
+        };
+        let text = definitions.replace('#', " ");
+        match Tokens::new(text.as_bytes()).words(0..u32::MAX).find(clashes) {
+            Some(name) => {
+                Err(Refusal::Skipped(format!("the text that marks it needs the name `{name}`")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The token of the source that is the same word, and as far into its line.
+    fn namesake(&self, offset: u32) -> Option<&Token> {
         let (word, bytes) = self.tokens.after(offset).next()?;
         let number = self.lines.at(bytes.start).number;
         let is_on_line = |at: u32| self.is_own(at) && self.lines.at(at).number == number;
@@ -165,9 +265,7 @@ impl<'a> Program<'a> {
         );
         let written = self.source.tokens_in(self.source.line(number));
         let namesakes: Vec<_> = written.iter().filter(|it| it.word == word).collect();
-        (from > 0 && namesakes.len() == before + from)
-            .then(|| namesakes[before])
-            .filter(|it| it.depth == 0)
+        (from > 0 && namesakes.len() == before + from).then(|| namesakes[before])
     }
 
     /// Where a statement that ends at an offset of the preprocessed text ends in the source.

@@ -1,7 +1,7 @@
 //! What a translation needs before the user's first line.
 
 use crate::source::{Source, name_of};
-use crate::{Edit, Part, Place, Program, Target, comment};
+use crate::{Edit, Part, Place, Program, Target, comment, recursions, schedules};
 use bstr::ByteSlice;
 use parac_front::{Masked, is_identifier};
 use std::collections::BTreeSet;
@@ -45,6 +45,9 @@ pub fn of(program: &Program, target: Target, places: &[Place]) -> String {
             if places.iter().any(|it| mentions(it, &format!("{prefix}apart("))) {
                 text += &overlap_test(&prefix);
             }
+            if places.iter().any(|it| mentions(it, "WITH_SHARE(")) {
+                text += &format!("{}\n", recursions::SHARES);
+            }
         }
     }
     text
@@ -87,6 +90,17 @@ pub fn errno_header(program: &Program, places: &[Place], top: usize) -> Option<E
         depth == 0 && name == "include"
     });
     needs.then(|| Edit::insert(include.map_or(top, |it| it[0].bytes.start), "#include <errno.h>\n"))
+}
+
+/// What keeps failures in order needs `<errno.h>`, so it goes after the file's own headers.
+pub fn steps(program: &Program, target: Target, places: &[Place]) -> Option<Edit> {
+    let at = start_of_functions(program)
+        .filter(|_| places.iter().any(|it| mentions(it, "step_begins(")))?;
+    Some(Edit::insert(at, format!("\n{}", schedules::definitions(target))))
+}
+
+pub fn start_of_functions(program: &Program) -> Option<usize> {
+    program.lead_in(program.input.markup.routines.iter().find(|it| program.is_own(it.body.start))?)
 }
 
 /// A proof holds for the text that it saw, so other macros from the command line are errors.

@@ -88,6 +88,19 @@ impl<'a> Source<'a> {
         start + self.indentation(offset).len() == offset && !self.is_continuation(start)
     }
 
+    /// Whether only blanks follow an offset on its line.
+    pub fn ends_line_at(&self, offset: usize) -> bool {
+        self.text[offset..self.line(self.line_of(offset)).end].trim_ascii().is_empty()
+    }
+
+    /// Where the text starts that leads up to a token: its comments and blank lines.
+    pub fn lead_in(&self, token: usize) -> usize {
+        let directive = self.directives_in(0..token).last().and_then(|it| it.last());
+        let ends = [self.tokens_in(0..token).last(), directive].map(|it| it.map(|it| it.bytes.end));
+        let previous = ends.into_iter().max().flatten().filter(|&it| self.ends_line_at(it));
+        previous.map_or(token, |it| self.line(self.line_of(it)).end)
+    }
+
     /// Whether a backslash joins the line that starts here to the one before.
     pub fn is_continuation(&self, start: usize) -> bool {
         self.text[..start].ends_with(b"\\\n") || self.text[..start].ends_with(b"\\\r\n")

@@ -1,16 +1,17 @@
 //! The search for the outermost loops that can be marked.
 
+use crate::independence::Order;
 use crate::loop_text::{IN_MACRO, LoopText};
 use crate::place::{Candidate, Marking, Refusal};
 use crate::source::Source;
 use crate::{
-    Edit, Input, Part, Place, Program, Target, Verdict, comment, expansion, guard, independence,
-    openmp, parac, tail,
+    Edit, Input, Kind, Part, Place, Program, Target, Verdict, comment, expansion, guard,
+    independence, openmp, parac, tail, turns,
 };
 use parac_analysis::origins::Origins;
 use parac_analysis::processes::counted;
-use parac_ir::markup::{Bytes, CallTarget, starting_in};
-use parac_ir::{Function, Obstacle, Options, Span, Stmt, StmtKind, Word};
+use parac_ir::markup::{CallTarget, starting_in};
+use parac_ir::{Function, Obstacle, Options, Rule, Span, Stmt, StmtKind, Word};
 use parac_normalize::Extractor;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,8 +22,7 @@ struct Search<'p, 'a> {
     expanded: Option<&'p Program<'a>>,
     target: Target,
     origins: Origins<'a>,
-    /// Each with its bytes in the preprocessed text.
-    places: Vec<(Bytes, Place)>,
+    places: Vec<Place>,
 }
 
 pub fn places(program: &Program, target: Target) -> Vec<Place> {
@@ -37,7 +37,7 @@ pub fn places(program: &Program, target: Target) -> Vec<Place> {
         }
     }
     search.leave_callees_serial();
-    search.places.into_iter().map(|it| it.1).collect()
+    search.places
 }
 
 impl Search<'_, '_> {
@@ -45,8 +45,8 @@ impl Search<'_, '_> {
         for stmt in block {
             if stmt.is_loop() {
                 let place = self.place(function, extractor, stmt);
-                let is_marked = !place.edits().is_empty();
-                self.places.push((stmt.span.start..stmt.span.end, place));
+                let is_marked = place.is_marked();
+                self.places.push(place);
                 if is_marked {
                     continue;
                 }
@@ -58,6 +58,8 @@ impl Search<'_, '_> {
     fn place(&self, function: &Function, extractor: &Extractor, stmt: &Stmt) -> Place {
         let Span { file, line, last_line, .. } = stmt.span;
         let place_in = |program| Place {
+            kind: Kind::Loop,
+            bytes: stmt.span.start..stmt.span.end,
             file: self.program.input.unit.files[file.0 as usize].clone(),
             line,
             last_line,
@@ -71,7 +73,7 @@ impl Search<'_, '_> {
         {
             place.verdict = verdict;
         }
-        let taken = self.places.iter().rev().find_map(|it| it.1.edits().last());
+        let taken = self.places.iter().rev().find_map(|it| it.edits().last());
         if place.edits().first().zip(taken).is_some_and(|(own, it)| own.bytes.start < it.bytes.end)
         {
             place.verdict = Verdict::Skipped(IN_MACRO.into());
@@ -86,12 +88,19 @@ impl Search<'_, '_> {
         extractor: &Extractor,
         stmt: &Stmt,
     ) -> Verdict {
-        let mark = || self.mark(program, function, extractor, stmt);
+        let mark = |order| self.mark(program, (function, extractor), stmt, order);
+        let mark = || match mark(Order::Tail) {
+            Err(first) if has_serial_part(program, function, stmt.span) => mark(Order::Turns)
+                .map_err(|second| match (&first, &second) {
+                    (Refusal::Serial(_), Refusal::Skipped(_)) => second,
+                    _ => first,
+                }),
+            verdict => verdict,
+        };
         let mark = || parac_isl::with_quota(program.input.quota, mark);
         match catch_unwind(AssertUnwindSafe(mark)) {
             Ok(Ok(Ok(verdict))) => verdict,
-            Ok(Ok(Err(Refusal::Skipped(reason)))) => Verdict::Skipped(reason),
-            Ok(Ok(Err(Refusal::Serial(obstacle)))) => Verdict::Serial(obstacle),
+            Ok(Ok(Err(refusal))) => refusal.into(),
             Ok(Err(parac_isl::Failure::OverQuota)) => Verdict::Serial(Obstacle::OverBudget),
             Ok(Err(parac_isl::Failure::Refused(message))) => {
                 Verdict::Serial(Obstacle::Internal(format!("isl: {message}")))
@@ -103,9 +112,9 @@ impl Search<'_, '_> {
     fn mark(
         &self,
         program: &Program,
-        function: &Function,
-        extractor: &Extractor,
+        (function, extractor): (&Function, &Extractor),
         stmt: &Stmt,
+        order: Order,
     ) -> Result<Verdict, Refusal> {
         let span = stmt.span;
         let loops =
@@ -116,7 +125,10 @@ impl Search<'_, '_> {
         if function.keeps_serial(span) {
             return Err(Obstacle::Build(Word::KEPT_SERIAL.into()).into());
         }
-        let mut region = extractor.region_of(std::slice::from_ref(stmt))?;
+        let mut region = match order {
+            Order::Tail => extractor.region_of(std::slice::from_ref(stmt))?,
+            Order::Turns => extractor.with_ordered_calls_if_needed(std::slice::from_ref(stmt))?,
+        };
         region.targets = self.origins.targets(function, &region);
         let normal = region.body.iter().find_map(|it| match &it.kind {
             StmtKind::For(normal) if it.span == span => Some(&**normal),
@@ -131,11 +143,14 @@ impl Search<'_, '_> {
         let word = Word { span, reorders_sums, ..word };
         let (region, options) = (&region, &Options { word, ..program.input.options.clone() });
         let candidate = &Candidate { function, marked, counting, source, region, normal, options };
-        let independence = independence::prove(program, candidate)?;
-        let tail = tail::of(program, candidate, &independence)?;
+        let independence = independence::prove(program, candidate, order)?;
+        let (tail, turns) = match order {
+            Order::Tail => (tail::of(program, candidate, &independence)?, None),
+            Order::Turns => (None, Some(turns::of(program, candidate, &independence)?)),
+        };
         let guard = guard::of(program, candidate, &independence, self.target)?;
         let text = LoopText::of(program, candidate)?;
-        let marking = Marking { candidate, independence, tail, guard, text };
+        let marking = Marking { candidate, independence, tail, turns, guard, text };
         let reason = comment::reason(program, &marking);
         let mut edits = match self.target {
             Target::Parac => parac::edits(program, &marking, &reason)?,
@@ -153,8 +168,8 @@ impl Search<'_, '_> {
     /// A function that only parallel loops call has no threads left for its own.
     fn leave_callees_serial(&mut self) {
         let (markup, effects) = (self.program.input.markup, &self.program.effects);
-        let marked = self.places.iter().filter(|it| !it.1.edits().is_empty());
-        let loops: Vec<_> = marked.map(|it| it.0.clone()).collect();
+        let marked = self.places.iter().filter(|it| it.is_marked());
+        let loops: Vec<_> = marked.map(|it| it.bytes.clone()).collect();
         let is_outside = |at: u32| !loops.iter().any(|it| it.contains(&at));
         let called: BTreeSet<_> = (markup.calls.iter())
             .filter_map(|call| match call.target {
@@ -182,13 +197,27 @@ impl Search<'_, '_> {
         let reached: BTreeSet<_> =
             loops.iter().flat_map(|it| effects.calls_from(it)).map(|it| &it.name).collect();
         let serial: BTreeSet<_> = serial.into_iter().map(|at| &markup.routines[at].name).collect();
-        for (_, place) in &mut self.places {
+        for place in &mut self.places {
             if reached.contains(&place.function) && !serial.contains(&place.function) {
                 let reason = "only loops that are parallel themselves call its function";
                 place.verdict = Verdict::Serial(Obstacle::Build(reason.into()));
             }
         }
     }
+}
+
+/// Whether `parac cc` gives a loop threads although a part of it keeps its order. Only then do
+/// turns pay in PARAC, since it is that plan which runs them in batches.
+fn has_serial_part(program: &Program, function: &Function, span: Span) -> bool {
+    let mut sites = program
+        .input
+        .sites
+        .iter()
+        .filter(|it| it.function == function.name && it.line == span.line);
+    sites.next().is_some_and(|it| {
+        let is_in_order = matches!(it.verdict, parac_ir::Verdict::InOrder(..));
+        it.verdict.is_parallel() && (is_in_order || it.verdict.rules().contains(&Rule::InTurn))
+    })
 }
 
 /// A word of the new text that one of the file's macros would replace.

@@ -30,14 +30,37 @@ pub struct Tail {
     cut: Option<Cut>,
 }
 
-/// The operand of the first statement, which is computed before the tail.
-struct Cut {
-    /// The variable and the operator, in the source.
-    head: Range<usize>,
-    declaration: String,
-    /// The end of the statement in the source, and what stands for it in the tail.
-    end: usize,
-    update: String,
+/// The operand of an update, which is computed before the part that keeps its order.
+#[derive(Clone)]
+pub struct Cut {
+    pub variable: VariableId,
+    /// The variable that takes the operand.
+    pub term: String,
+    pub ty: &'static str,
+    /// The updated variable and the operator, in the source.
+    pub head: Range<usize>,
+    pub declaration: String,
+    /// The end of the statement in the source, and what stands for it afterwards.
+    pub end: usize,
+    pub update: String,
+}
+
+impl Cut {
+    pub fn of(program: &Program, scalar: Scalar, write: &Access, term: &str) -> Option<Self> {
+        let Action::Write(assignment) = &write.action else { return None };
+        let (term, ty, words) =
+            (program.fresh(term), scalar_type(scalar), |it| program.effects.words(it));
+        Some(Self {
+            variable: write.variable()?,
+            head: program.locate(write.name.start)?.bytes.start
+                ..program.locate(assignment.operator.start)?.bytes.end + 1,
+            declaration: format!("{ty} {term} ="),
+            end: program.locate(write.statement.end)?.bytes.end,
+            update: format!("{} {} {term};", words(&write.name), words(&assignment.operator)),
+            term,
+            ty,
+        })
+    }
 }
 
 /// None if nothing is carried.
@@ -50,7 +73,7 @@ pub fn of(
     let obstacle =
         || variables::carried(&program.input.markup[first].name, candidate.region.span.line);
     let bytes = extent(program, candidate, independence).ok_or_else(obstacle)?;
-    let operand = operand(program, candidate, independence, &bytes);
+    let operand = operand(program, candidate, &independence.variables.carried, bytes.start);
     let rest = operand.as_ref().map_or(bytes.start, |it| it.1.statement.end)..bytes.end;
     let inputs = inputs(program, candidate, independence, &rest).ok_or_else(obstacle)?;
     let least =
@@ -64,19 +87,9 @@ pub fn of(
         let source = program.locate(bytes.start)?.bytes.start..program.locate_end(bytes.end)?;
         let mut tail = Tail { bytes: source, inputs, cut: None };
         if let Some((scalar, write)) = operand {
-            let Action::Write(assignment) = &write.action else { return None };
-            let (term, ty) = (program.fresh("term"), scalar_type(scalar));
-            tail.cut = Some(Cut {
-                head: tail.bytes.start..program.locate(assignment.operator.start)?.bytes.end + 1,
-                declaration: format!("{ty} {term} ="),
-                end: program.locate(write.statement.end)?.bytes.end,
-                update: format!(
-                    "{} {} {term};",
-                    program.effects.words(&write.name),
-                    program.effects.words(&assignment.operator)
-                ),
-            });
-            tail.inputs.push((term, ty));
+            let cut = Cut::of(program, scalar, write, "term")?;
+            tail.inputs.push((cut.term.clone(), cut.ty));
+            tail.cut = Some(cut);
         }
         program.source.directives_in(tail.bytes.clone()).is_empty().then_some(tail)
     };
@@ -98,18 +111,17 @@ fn extent(program: &Program, candidate: &Candidate, independence: &Independence)
 
 /// The type in which `sum += operand;` computes, and its write, if the operand holds a call or
 /// is all the work that there is.
-fn operand<'a>(
+pub fn operand<'a>(
     program: &Program<'a>,
     candidate: &Candidate,
-    independence: &Independence,
-    tail: &Bytes,
+    carried: &BTreeSet<VariableId>,
+    start: u32,
 ) -> Option<(Scalar, &'a Access)> {
     let markup = program.input.markup;
-    let statement = candidate.marked.statements.iter().find(|it| it.start == tail.start)?;
+    let statement = candidate.marked.statements.iter().find(|it| it.start == start)?;
     let [write, others @ ..] = markup.accesses_in(statement) else { return None };
     let Action::Write(assignment) = &write.action else { return None };
-    let is_carried =
-        |it: &Access| it.variable().is_some_and(|id| independence.variables.carried.contains(&id));
+    let is_carried = |it: &Access| it.variable().is_some_and(|id| carried.contains(&id));
     let is_update = is_carried(write)
         && write.name.start == statement.start
         && write.name == write.place

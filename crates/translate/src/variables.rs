@@ -39,7 +39,7 @@ enum Role {
     Memory,
 }
 
-fn is_object_of(object: &Object, variable: &Variable) -> bool {
+pub fn is_object_of(object: &Object, variable: &Variable) -> bool {
     object.name == variable.name
         && match object.storage {
             Storage::Automatic { declared_at } => declared_at == variable.declared.start,
@@ -128,6 +128,15 @@ impl Variables {
             return Err("its header must set the counter, and nothing else".into());
         }
         Ok(variables)
+    }
+
+    /// For a loop that takes turns anyway, where a last value or an extreme costs nothing more.
+    pub fn carry_all_but_sums(&mut self) {
+        let is_ordered = |it: &Ownership| {
+            *it == Ownership::KeepLast || it.gather().is_some_and(Gather::compares)
+        };
+        self.carried.extend(self.listed.extract_if(.., |_, it| is_ordered(it)).map(|it| it.0));
+        self.conditions.clear();
     }
 
     /// Gives each iteration a copy of an array, if only the loop uses it.

@@ -18,6 +18,10 @@ fn a_place_can_be_shown_alone_and_left_out() {
     let Marked { unit, markup, .. } =
         parac_front::parse_marked(&Masked::plain(&preprocessed), &dialect).unwrap();
     let options = Options::default();
+    let verdict = parac_ir::Verdict::Rewritten([Technique::Threads, Technique::Turns].into());
+    let site =
+        |line| Site { file: "a.c".into(), line, function: "f".into(), verdict: verdict.clone() };
+    let sites = [site(3), site(4)];
     let program = Program::new(Input {
         source: SOURCE.as_bytes(),
         headers: &[],
@@ -27,6 +31,7 @@ fn a_place_can_be_shown_alone_and_left_out() {
         unit: &unit,
         markup: &markup,
         options: &options,
+        sites: &sites,
         obeys_openmp: false,
         quota: 1_000_000,
     });
@@ -39,11 +44,8 @@ fn a_place_can_be_shown_alone_and_left_out() {
     );
     assert_eq!(program.write(Target::Parac, &places[..1]), SOURCE.as_bytes());
 
-    let verdict = parac_ir::Verdict::Rewritten([Technique::Threads, Technique::Turns].into());
-    let site =
-        |line| Site { file: "a.c".into(), line, function: "f".into(), verdict: verdict.clone() };
-    let text = program.write_beside(Target::Parac, &places, &[site(3), site(4)]);
+    let text = program.write_with_omissions(Target::Parac, &places);
     let text = String::from_utf8(text).unwrap();
-    assert!(text.contains("overlaps them in turn. */\n    for (int i = 1;"), "{text}");
+    assert!(text.contains("overlap them in turn. */\n    for (int i = 1;"), "{text}");
     assert_eq!(text.matches("Not marked").count(), 1);
 }

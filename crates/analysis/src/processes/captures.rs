@@ -181,7 +181,11 @@ fn writes_through_pointers(effects: &Effects, bytes: &Bytes) -> bool {
 
 /// The variables that more than one thread may be able to change.
 pub fn written_concurrently(effects: &Effects) -> BTreeSet<VariableId> {
-    let concurrent = effects.markup.constructs.iter().filter(|it| it.kind != ConstructKind::Lock);
+    let concurrent = effects
+        .markup
+        .constructs
+        .iter()
+        .filter(|it| !matches!(it.kind, ConstructKind::Lock | ConstructKind::InTurn));
     let accesses = concurrent.flat_map(|it| effects.accesses_from(&it.body));
     let written =
         accesses.filter(|it| effects.fate(it) >= Fate::Written).filter_map(Access::variable);

@@ -1,4 +1,4 @@
-//! Errors in the clauses of a `parallel_for`, and in its `in_order` blocks.
+//! Errors in the clauses of a `parallel_for`, and in its `in_order` and `in_turn` blocks.
 
 use super::effects::{Effects, Fate};
 use parac_ir::Diagnostic;
@@ -76,6 +76,28 @@ pub fn misplaced_block(effects: &Effects, block: &Construct) -> Option<Diagnosti
         let fix = "put it in the loop's body, outside any `lock`, `parallel` or other `in_order`";
         Diagnostic::error(&block.keyword, "`in_order` outside `parallel_for`", fix)
     })
+}
+
+/// An iteration has one turn at each block, and keeps its thread while it waits for it.
+pub fn misplaced_turn(effects: &Effects, block: &Construct) -> Option<Diagnostic> {
+    let markup = effects.markup;
+    let around = markup.around(block.keyword.start).next();
+    let error = |message, fix| Some(Diagnostic::error(&block.keyword, message, fix));
+    let is_statement_of = |it: &&Construct| {
+        it.kind == ConstructKind::ParallelFor
+            && markup.loop_of(it).statements.iter().any(|it| it.start + 1 == block.body.start)
+    };
+    match around.filter(is_statement_of) {
+        None => error(
+            "`in_turn` is no statement of a `parallel_for`",
+            "put it directly in the loop's body, outside any `if`, inner loop or other block",
+        ),
+        Some(it) if effects.synchronizes(&it.body) => error(
+            "`in_turn` in a loop that may wait in other ways, or calls a function of another file",
+            "order such iterations with sluices",
+        ),
+        Some(_) => None,
+    }
 }
 
 /// A block runs after its iteration has ended, which would never see the new value.

@@ -182,7 +182,10 @@ impl<'a> Effects<'a> {
                 |call: &Call| matches!(call.target, CallTarget::Runtime | CallTarget::Unseen);
             self.markup.calls_in(bytes).iter().any(is_outside)
                 || self.markup.constructs_in(bytes).iter().any(|it| {
-                    !matches!(it.kind, ConstructKind::ParallelFor | ConstructKind::InOrder)
+                    !matches!(
+                        it.kind,
+                        ConstructKind::ParallelFor | ConstructKind::InOrder | ConstructKind::InTurn
+                    )
                 })
         })
     }

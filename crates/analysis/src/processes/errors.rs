@@ -33,6 +33,7 @@ pub fn misplaced(effects: &Effects) -> Vec<Diagnostic> {
                 errors.extend(clauses::of_loop(effects, construct));
             }
             ConstructKind::InOrder => errors.extend(clauses::misplaced_block(effects, construct)),
+            ConstructKind::InTurn => errors.extend(clauses::misplaced_turn(effects, construct)),
             _ => {}
         }
     }
@@ -83,7 +84,9 @@ fn stray_jump(effects: &Effects, jump: &Jump) -> Option<Diagnostic> {
     };
     let noun = |construct: &Construct| match construct.kind {
         ConstructKind::Processor => "a process".to_owned(),
-        ConstructKind::InOrder => "an `in_order`".to_owned(),
+        kind @ (ConstructKind::InOrder | ConstructKind::InTurn) => {
+            format!("an `{}`", kind.keyword())
+        }
         kind => format!("a `{}`", kind.keyword()),
     };
     let left =

@@ -1,8 +1,9 @@
-//! The variables that a `parallel_for` lists, and its `in_order` blocks.
+//! The variables that a `parallel_for` lists, and its `in_order` and `in_turn` blocks.
 //!
 //! ```c
 //! reduce(+: n)         =>    int n = 0; …the chunk…; hold(); in[0].integer += n; drop();
 //! in_order { s += w; } =>    { union slot out[] = { &s, w }; defer(log, block, out, 2); }
+//! in_turn { x = f(x); } =>   { take_turn(loop, 0, i); x = f(x); end_turn(loop, 0, i); }
 //! ```
 
 use super::environment::{Environment, member};
@@ -113,6 +114,23 @@ impl<'a> Writer<'a> {
     pub fn defers(&self, construct: &Construct) -> bool {
         let inside = self.markup.constructs_in(&construct.body);
         inside.iter().any(|it| it.kind == ConstructKind::InOrder)
+    }
+
+    /// A loop's own `in_turn` blocks.
+    pub fn turns(&self, construct: &Construct) -> impl Iterator<Item = &'a Construct> + use<'a> {
+        let (markup, start) = (self.markup, construct.keyword.start);
+        markup.constructs_in(&construct.body).iter().filter(move |it| {
+            let around = markup.around(it.keyword.start).next();
+            it.kind == ConstructKind::InTurn && around.is_some_and(|it| it.keyword.start == start)
+        })
+    }
+
+    pub fn in_turn(&mut self, block: &Construct) {
+        let around = self.inside.expect("an `in_turn` outside a `parallel_for` was refused");
+        let number = self.turns(around).take_while(|it| it.keyword != block.keyword).count();
+        self.put(format!("{{ __parac_take_turn(__parac_run, {number}, __parac_index);"));
+        self.moved(&block.bytes);
+        self.put(format!(" __parac_end_turn(__parac_run, {number}, __parac_index); }}"));
     }
 
     pub fn in_order(&mut self, construct: &'a Construct, function: &str) {

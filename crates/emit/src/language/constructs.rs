@@ -27,7 +27,10 @@ impl<'a> Writer<'a> {
             ConstructKind::Parallel => self.parallel(construct),
             ConstructKind::Processor => self.processor(construct),
             ConstructKind::Lock => self.lock(construct),
-            ConstructKind::InOrder if self.in_twin => self.copy(construct.bytes.clone()),
+            ConstructKind::InOrder | ConstructKind::InTurn if self.in_twin => {
+                self.copy(construct.bytes.clone())
+            }
+            ConstructKind::InTurn => self.in_turn(construct),
             ConstructKind::InOrder => self.in_order(construct, &function_name(construct)),
             ConstructKind::ParallelFor if self.in_twin => self.serial_loop(construct),
             ConstructKind::ParallelFor => self.parallel_for(construct),
@@ -140,11 +143,16 @@ impl<'a> Writer<'a> {
         self.fill(&environment);
         let defers = u8::from(self.defers(construct));
         self.put(format!(
-            " struct __parac_marked_loop __parac_loop = {{ {}, __parac_out, __parac_count, {defers} }}; \
-             __parac_run_{}(&__parac_loop, ",
-            function_name(construct),
-            if may_wait { "each" } else { "chunks" }
+            " struct __parac_marked_loop __parac_loop = {{ {}, __parac_out, __parac_count, {defers} }}; ",
+            function_name(construct)
         ));
+        self.put(match self.turns(construct).count() {
+            0 if may_wait => "__parac_run_each(&__parac_loop, ".to_owned(),
+            0 => "__parac_run_chunks(&__parac_loop, ".to_owned(),
+            blocks => {
+                format!("__parac_run_turns(&__parac_loop, (long[{blocks}]){{ 0 }}, {blocks}, ")
+            }
+        });
         self.place_arguments(id);
         let counter = self.name(self.counting(construct).counter);
         self.put(format!("; {counter} += __parac_count * __parac_step;"));
@@ -211,8 +219,9 @@ impl<'a> Writer<'a> {
                 self.declare_tables(construct);
                 self.chunk_header(construct, &environment);
                 let twin = self.twins.iter().position(|it| it.0 == id);
-                let has_serial_part =
-                    self.defers(construct) || construct.clauses.tables().next().is_some();
+                let has_serial_part = self.defers(construct)
+                    || self.turns(construct).next().is_some()
+                    || construct.clauses.tables().next().is_some();
                 BodyRole::Chunk(
                     twin.map(|at| Twin { statement: self.twins.remove(at).1, has_serial_part }),
                 )

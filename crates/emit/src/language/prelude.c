@@ -49,6 +49,8 @@ struct __parac_marked_loop {
     /* The end of the last chunk that has set errno, and to what. */
     long failed;
     int error, held;
+    /* For each `in_turn` block, the iteration whose turn it is. Then a round's next and its length. */
+    long *turns, blocks, next, round;
 };
 
 static __inline__ void __parac_hold(struct __parac_marked_loop *loop) {
@@ -126,12 +128,15 @@ static __inline__ void __parac_close_logs(struct __parac_marked_loop *loop, long
     __builtin_free(loop->logs);
 }
 
+static __inline__ long __parac_thread_count(void) {
+    long threads = __atomic_load_n(&__parac_facts_3[0], 0);
+    return threads ? threads : __parac_find_fact_3(0);
+}
+
 /* Sixteen chunks a thread let the quick ones take work from the slow. A loop with blocks runs in
    rounds of short chunks, so that their logs stay in the cache. */
 static __inline__ void __parac_run_chunks(struct __parac_marked_loop *loop, const char *file, int line) {
-    long threads = __atomic_load_n(&__parac_facts_3[0], 0), most;
-    if (!threads) threads = __parac_find_fact_3(0);
-    most = threads * 16;
+    long threads = __parac_thread_count(), most = threads * 16;
     loop->chunk = loop->count / most + 1;
     if (loop->defers && loop->chunk > 512) loop->chunk = 512;
     __parac_open_logs(loop, most, file, line);
@@ -140,6 +145,44 @@ static __inline__ void __parac_run_chunks(struct __parac_marked_loop *loop, cons
         if (chunks > most) chunks = most;
         __parac_tasks_3(chunks, threads, __parac_chunk, loop);
         __parac_settle(loop, chunks);
+    }
+    __parac_close_logs(loop, most);
+}
+
+static __inline__ void __parac_take_turn(struct __parac_marked_loop *loop, long block, long iteration) {
+    unsigned looks = 0;
+    while (__atomic_load_n(loop->turns + block, 2) < iteration)
+        if (++looks % 256 == 0) __parac_let_others_run();
+}
+
+static __inline__ void __parac_end_turn(struct __parac_marked_loop *loop, long block, long iteration) {
+    if (__atomic_load_n(loop->turns + block, 0) == iteration) __atomic_store_n(loop->turns + block, iteration + 1, 3);
+}
+
+/* Iterations start in their order, so the earliest one that has not ended never waits. */
+static __inline__ void __parac_deal(void *context, long worker, long task) {
+    struct __parac_marked_loop *loop = context;
+    long index, block;
+    while ((index = __atomic_fetch_add(&loop->next, 1, 0)) < loop->round) {
+        __parac_iteration(loop, index);
+        /* A jump may have skipped a block. */
+        for (block = 0; block < loop->blocks; block++) {
+            __parac_take_turn(loop, block, loop->base + index);
+            __parac_end_turn(loop, block, loop->base + index);
+        }
+    }
+}
+
+static __inline__ void __parac_run_turns(struct __parac_marked_loop *loop, long *turns, long blocks,
+                                         const char *file, int line) {
+    long threads = __parac_thread_count(), most = loop->defers ? threads * 64 : loop->count;
+    loop->chunk = 1, loop->turns = turns, loop->blocks = blocks;
+    __parac_open_logs(loop, most, file, line);
+    for (; loop->base < loop->count; loop->base += most) {
+        loop->next = 0;
+        loop->round = loop->count - loop->base < most ? loop->count - loop->base : most;
+        __parac_tasks_3(threads, threads, __parac_deal, loop);
+        __parac_settle(loop, loop->round);
     }
     __parac_close_logs(loop, most);
 }

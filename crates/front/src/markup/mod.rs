@@ -12,7 +12,7 @@ use crate::file::File;
 use crate::keywords::Masked;
 use crate::syntax::{MAX_NESTING, Node};
 use crate::tokens::{Bytes, Tokens, is_identifier};
-use parac_ir::markup::{Access, Action, Class, ConstructKind, Lifetime, Markup, Routine};
+use parac_ir::markup::{Access, Action, Class, Lifetime, Markup, Routine};
 use parac_ir::markup::{Tie, Variable, VariableId};
 use parac_ir::{Diagnostic, Scalar};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -230,7 +230,7 @@ impl<'t> Reader<'_, 't> {
         });
         let read: BTreeSet<_> = self.markup.constructs.iter().map(|it| it.keyword.start).collect();
         let headers = self.masked.constructs.values().map(|it| (&it.keyword, it.kind));
-        let blocks = self.masked.blocks.values().map(|it| (it, ConstructKind::InOrder));
+        let blocks = self.masked.blocks.values().map(|it| (&it.0, it.1));
         let lost = headers.chain(blocks).filter(|it| !read.contains(&it.0.start));
         let lost = lost.map(|(keyword, kind)| {
             let message = format!("parac cannot parse the code around this `{}`", kind.keyword());

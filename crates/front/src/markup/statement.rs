@@ -144,16 +144,16 @@ impl<'t> Reader<'_, 't> {
     }
 
     fn in_order(&mut self, block: &Node) {
-        self.markup.constructs.extend(self.masked.blocks.get(&block.start).map(|keyword| {
-            Construct {
-                kind: ConstructKind::InOrder,
+        self.markup.constructs.extend(self.masked.blocks.get(&block.start).map(
+            |(keyword, kind)| Construct {
+                kind: *kind,
                 keyword: keyword.clone(),
                 bytes: keyword.start..block.end,
                 operands: Vec::new(),
                 clauses: Clauses::default(),
                 body: block.start + 1..block.end - 1,
-            }
-        }));
+            },
+        ));
     }
 
     /// Takes the `while` that covers an `only_if` off the body.

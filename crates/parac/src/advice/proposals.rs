@@ -9,7 +9,7 @@ use parac_advice::profile::{Measured, Measurements};
 use parac_advice::{Fact, File, HOT_SHARE, Place, Subject};
 use parac_ir::markup::encloses;
 use parac_ir::{Obstacle, Placement, Site, Verdict, Word};
-use parac_translate::Target;
+use parac_translate::{Kind, Target};
 
 use super::with_file;
 use crate::report::{self, Report, Times};
@@ -57,6 +57,10 @@ impl Survey {
             (current, advised)
         })?;
         let (compiled, report) = session.analyze_and_report(&advised)?;
+        let mut previews = match source.language {
+            Language::C => previews(session, source, &compiled.sites)?,
+            _ => Vec::new(),
+        };
         let mut proposals = with_file(session, &text, |file| {
             let (steps, others) =
                 compiled.sites.into_iter().partition(|it| placement(it).is_some());
@@ -67,10 +71,6 @@ impl Survey {
         if fortran::is_source(&source.input) {
             proposals.retain_mut(|it| fortran::sketch::is_lifted(&mut it.place, &text));
         }
-        let mut previews = match source.language {
-            Language::C => previews(session, source)?,
-            _ => Vec::new(),
-        };
         for it in &mut proposals {
             let facts = current.facts.iter().filter(|fact| fact.0 == it.place.spot);
             it.facts = facts.map(|it| it.1.clone()).collect();
@@ -130,17 +130,13 @@ fn loops_and_recursions(file: &File, mut sites: Vec<Site>) -> Vec<Proposal> {
 
 struct Preview {
     place: parac_translate::Place,
-    is_loop: bool,
     text: Vec<u8>,
 }
 
-fn previews(session: &Session, source: &Source) -> Result<Vec<Preview>> {
-    language::with_program(session, source, |program| {
-        let loops = program.places(Target::Parac);
-        let schedules = program.schedules(Target::Parac, &loops).into_iter().map(|it| (it, false));
-        let all = loops.into_iter().map(|it| (it, true)).chain(schedules);
-        let preview = |(place, is_loop)| Preview { text: program.preview(&place), place, is_loop };
-        all.filter(|it| !it.0.edits().is_empty()).map(preview).collect()
+fn previews(session: &Session, source: &Source, sites: &[Site]) -> Result<Vec<Preview>> {
+    language::with_program(session, source, sites, |program| {
+        let marked = program.places(Target::Parac).into_iter().filter(|it| it.is_marked());
+        marked.map(|place| Preview { text: program.preview(&place), place }).collect()
     })
 }
 
@@ -149,10 +145,12 @@ impl Preview {
         let (own, lines) = (&self.place, &place.lines);
         own.file == place.file
             && match place.spot.subject {
-                Subject::Loop => self.is_loop && own.line == *lines.start(),
+                Subject::Loop => own.kind == Kind::Loop && own.line == *lines.start(),
                 // A schedule's starts with the declarations that become common.
-                Subject::Statements(_) => !self.is_loop && own.last_line == *lines.end(),
-                Subject::Recursion => false,
+                Subject::Statements(_) => {
+                    own.kind == Kind::Statements && own.last_line == *lines.end()
+                }
+                Subject::Recursion => own.kind == Kind::Recursion && own.function == place.function,
             }
     }
 }

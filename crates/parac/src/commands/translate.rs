@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use parac_translate::{Target, Verdict};
+use parac_translate::{Kind, Target, Verdict};
 
 use crate::cleanup::{exit_code, write_atomically};
 use crate::flags::{Goal, Role};
@@ -63,10 +63,13 @@ fn marked(session: &Session, source: &Source, target: Target) -> Result<Vec<u8>>
     let name = session.equations.first().map_or(source.name(), |it| &it.file).display();
     let translation =
         language::translate(session, source, target).with_context(|| name.to_string())?;
-    for (at, place) in translation.places.iter().enumerate() {
+    for place in &translation.places {
         if let Verdict::Skipped(reason) = &place.verdict {
-            let what =
-                if at < translation.loops { "this loop stays" } else { "these statements stay" };
+            let what = match place.kind {
+                Kind::Loop => "this loop stays",
+                Kind::Statements => "these statements stay",
+                Kind::Recursion => "this recursion stays",
+            };
             let origin = session.equations.first().map(|it| it.origin(place.line));
             let origin = origin.unwrap_or(format!("{}:{}", place.file, place.line));
             eprintln!("{origin}: note: {what} serial: {reason}");

@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use parac_front::{Marked, Masked};
-use parac_ir::{Lines, Obstacle};
+use parac_ir::{Lines, Obstacle, Site};
 use parac_translate::{
     Definition, Input, LINE_PROBE, Part, Place, Program, Target, Verdict, openmp_pragmas,
 };
@@ -25,9 +25,7 @@ use crate::target::rewriting_obstacle;
 
 pub struct Translation {
     pub text: Vec<u8>,
-    /// The loops, and then the runs of statements.
     pub places: Vec<Place>,
-    pub loops: usize,
 }
 
 pub fn translate(session: &Session, source: &Source, target: Target) -> Result<Translation> {
@@ -38,14 +36,12 @@ pub fn translate(session: &Session, source: &Source, target: Target) -> Result<T
         }
         Some(_) => Vec::new(),
     };
-    let translation = with_program(session, source, |program| {
+    let translation = with_program(session, source, &sites, |program| {
         let mut places = program.places(target);
-        let loops = places.len();
-        places.extend(program.schedules(target, &places));
         for (place, why) in places.iter_mut().zip(obstacle.iter().cycle()) {
             place.verdict = Verdict::Serial(Obstacle::Build(why.clone()));
         }
-        Translation { text: program.write_beside(target, &places, &sites), places, loops }
+        Translation { text: program.write_with_omissions(target, &places), places }
     })?;
     for place in translation.places.iter().filter(|_| session.line.force) {
         if let Verdict::Serial(Obstacle::Internal(fault)) = &place.verdict {
@@ -60,6 +56,7 @@ pub fn translate(session: &Session, source: &Source, target: Target) -> Result<T
 pub fn with_program<T: Send>(
     session: &Session,
     source: &Source,
+    sites: &[Site],
     work: impl FnOnce(&Program) -> T + Send,
 ) -> Result<T> {
     ensure!(
@@ -98,6 +95,7 @@ pub fn with_program<T: Send>(
             probed: &probed,
             definitions: &definitions,
             options: &pipeline::options_for(&unit, &options),
+            sites,
             unit: &unit,
             markup: &markup,
             obeys_openmp: dialect.obeys_openmp(),

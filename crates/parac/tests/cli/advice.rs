@@ -157,7 +157,8 @@ fn a_recursion_is_proposed_and_can_be_refused() {
         let talk =
             project.succeeds(&format!("rm -f parac.toml; echo {answer} | parac advise paths.c"));
         assert_eq!(titles(&talk), ["paths.c:1 in paths: its recursive calls"], "{talk}");
-        assert_has(&talk, "spawn paths(n - 1)");
+        assert_has(&talk, "As PARAC:");
+        assert_has(&talk, "spawn result1 = paths(n - 1);");
         assert_eq!(project.verdict("-c paths.c", "paths"), (is_parallel, String::new()));
     }
 }

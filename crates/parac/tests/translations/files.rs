@@ -131,11 +131,14 @@ fn plans(file: &Path) -> Result<Vec<(String, String)>> {
 pub fn keeps_plans(file: &Path, translation: &Path) -> Result<()> {
     let (mut found, has_processes) =
         (plans(translation)?, fs::read(translation)?.contains_str("processor(1)"));
+    // The last call of a run needs no `spawn`.
+    let spawning = Vec::from_iter(found.iter().filter(|it| it.1.contains("goals")).cloned());
     for plan in plans(file)? {
         match found.iter().position(|it| *it == plan) {
             Some(at) => _ = found.remove(at),
             None => {
-                ensure!(has_processes && plan.1.starts_with("on processor"), "it loses {plan:?}")
+                let is_written = has_processes && plan.1.starts_with("on processor");
+                ensure!(is_written || spawning.contains(&plan), "it loses {plan:?}")
             }
         }
     }

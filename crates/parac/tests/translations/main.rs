@@ -23,6 +23,16 @@ const NARROW: &[&str] = if cfg!(target_arch = "x86_64") { &["-mno-avx"] } else {
 /// Under this flag parac rewrites no loop, so a `parallel_for` runs on its own word.
 const AS_MARKED: &str = "-fnon-call-exceptions";
 
+/// The workloads whose hot loops only `parac cc` runs on threads, with what the translations say.
+const LEFT_SERIAL: [(&str, &str); 4] = [
+    ("matrix_chain.c", "its run-time test cannot follow its tables of pointers"),
+    // The pivot's row and column are split off.
+    ("shortest_paths.c", "must rewrite this"),
+    // These two are skewed into wavefronts.
+    ("smith_waterman.c", "must rewrite this"),
+    ("sor.c", "must rewrite this"),
+];
+
 fn main() -> Result<ExitCode> {
     let trial = |name: String, test: Box<dyn FnOnce() -> Result<()> + Send>| {
         Trial::test(name, || test().map_err(|error| format!("{error:#}").into()))
@@ -55,6 +65,23 @@ fn succeed(command: &mut Command) -> Result<Output> {
     Ok(output)
 }
 
+/// The comment on the first place with threads in `parac cc` that has none in a translation.
+fn omission(translation: &str) -> Option<String> {
+    let mut comments = translation.split("/* Not marked: ").skip(1);
+    comments.find_map(|text| {
+        let (comment, code) = text.split_once("*/\n")?;
+        // A recursion's comment stands before its function.
+        let place =
+            if code.starts_with(' ') { code.lines().next() } else { code.split("\n}").next() };
+        let is_hot = ["// expect: parallel", "// expect: \"wavefront"]
+            .iter()
+            .any(|it| place.is_some_and(|place| place.contains(it)));
+        let is_called_in_parallel = comment.starts_with("a loop or a schedule that is marked");
+        (is_hot && !is_called_in_parallel)
+            .then(|| comment.split_whitespace().collect::<Vec<_>>().join(" "))
+    })
+}
+
 impl Program {
     fn open(file: PathBuf) -> Result<Self> {
         let text = fs::read(&file)?.to_str_lossy().into_owned();
@@ -74,8 +101,9 @@ impl Program {
         let expected = self.run(&self.build(&["gcc"], &self.file)?).output()?;
         let is_workload = self.is_in(&["workloads"]);
         let has_hot_loops = self.is_in(&["dense", "irregular"]);
-        let stats = self.folder.path().join("stats.json");
-        let manual = if self.is_in(&["irregular"]) { "-fno-parac-auto" } else { AS_MARKED };
+        let excuse = LEFT_SERIAL.iter().find(|it| self.file.ends_with(it.0)).map(|it| it.1);
+        let manual =
+            if self.is_in(&["irregular", "tasks"]) { "-fno-parac-auto" } else { AS_MARKED };
         for (target, name, compiler) in [
             ("parac", "out.parac", &[PARAC, "cc", manual][..]),
             ("openmp", "out.c", &["gcc", "-fopenmp"]),
@@ -83,14 +111,9 @@ impl Program {
         ] {
             let forces = !is_workload && target != "c";
             let translation = self.translate(target, name, forces.then_some("-fparac-force"))?;
-            let mut run = self.run(&self.build(compiler, &translation)?);
-            if has_hot_loops {
-                run.env("OMP_DISPLAY_AFFINITY", "true").env("OMP_AFFINITY_FORMAT", "thread %n");
-            }
-            let found = run.env("PARAC_STATS", &stats).output()?;
-            let same = (found.status, &found.stdout) == (expected.status, &expected.stdout)
-                && (has_hot_loops || found.stderr == expected.stderr);
-            ensure!(same, "--to {target}\n{found:?}\nserial:\n{expected:?}");
+            let program = self.build(compiler, &translation)?;
+            let found = self.run(&program).output()?;
+            ensure!(found == expected, "--to {target}\n{found:?}\nserial:\n{expected:?}");
             if target != "c" {
                 self.check_marks(&fs::read(&translation)?.to_str_lossy(), has_hot_loops)
                     .context(target)?;
@@ -98,25 +121,52 @@ impl Program {
             if target == "parac" && is_workload {
                 files::keeps_plans(&self.file, &translation)?;
             }
-            let may_fail = ["exit(", "assert(", "abort("].iter().any(|it| self.text.contains(it));
-            if target != "c" && self.text.contains("\"processor ") && !may_fail {
-                let mark = if target == "parac" { "processor(1)" } else { "#pragma omp task" };
-                ensure!(fs::read(&translation)?.contains_str(mark), "--to {target} has no {mark}");
+            if target != "c" && is_workload {
+                let omission = omission(&fs::read_to_string(&translation)?);
+                let is_listed =
+                    omission.as_ref().zip(excuse).is_some_and(|(said, it)| said.contains(it));
+                ensure!(
+                    is_listed || omission.is_none() && excuse.is_none(),
+                    "--to {target}: {omission:?}"
+                );
+                ensure!(
+                    is_listed || self.has_threads(&program)?,
+                    "--to {target} ran on one thread"
+                );
             }
-            if has_hot_loops && target != "c" {
-                let stats: Value = serde_json::from_slice(&fs::read(&stats)?)?;
-                let is_parallel = match target {
-                    "openmp" => found.stderr.contains_str("thread 2"),
-                    _ => stats["parallel_regions"].as_u64() > Some(0),
-                };
-                ensure!(is_parallel, "--to {target} ran on one thread");
+            let text = fs::read(&translation)?.to_str_lossy().into_owned();
+            let needs_common_global =
+                target == "parac" && text.contains("` would have to be common");
+            if target != "c" && self.text.contains("\"processor ") && !needs_common_global {
+                let marks = ["processor(1)", "#pragma omp task", "step_begins(&"];
+                ensure!(marks.iter().any(|it| text.contains(it)), "--to {target} has no schedule");
             }
         }
         Ok(())
     }
 
+    /// Whether a second thread gets work, at the small size or else at a larger one.
+    fn has_threads(&self, program: &Path) -> Result<bool> {
+        let stats = self.folder.path().join("stats.json");
+        let small: u32 = self.directive("// small:").first().context("a size")?.parse()?;
+        for size in [small, small * 4, small * 32] {
+            fs::write(&stats, "{}")?;
+            let mut run = Command::new(program);
+            run.arg(size.to_string()).env("OMP_NUM_THREADS", "3").env("OMP_WAIT_POLICY", "passive");
+            run.env("OMP_DISPLAY_AFFINITY", "true").env("OMP_AFFINITY_FORMAT", "thread %n");
+            let found = succeed(run.env("PARAC_STATS", &stats))?;
+            let stats: Value = serde_json::from_slice(&fs::read(&stats)?)?;
+            let is_shared =
+                ["parallel_regions", "goals"].iter().any(|it| stats[it].as_u64() > Some(0));
+            if is_shared || found.stderr.contains_str("thread 2") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// A line that ends in `// marked` or `// unmarked` says so of its loop. A hot loop is marked,
-    /// or one just inside it is.
+    /// or one just inside it is. Each `// spawned` stands for one group of recursive calls.
     fn check_marks(&self, translation: &str, has_hot_loops: bool) -> Result<()> {
         let lines: Vec<_> = translation.lines().collect();
         let is_mark = |line: &&str| {
@@ -129,7 +179,15 @@ impl Program {
                 .rev()
                 .enumerate()
                 .take_while(|it| it.0 == 0 || it.1.ends_with('\\'));
-            is_mark(&lines[start]) || pragma.map(|it| it.1).any(is_mark)
+            // OpenMP's loop over batches has the original in its `else`.
+            let mut earlier =
+                lines[..start].iter().rev().take_while(|it| !it.starts_with("    if ("));
+            let has_batches =
+                lines[start - 1] == "    } else {" && earlier.any(|it| it.contains("ordered(2)"));
+            has_batches
+                || lines[start].contains(" < batch && ")
+                || is_mark(&lines[start])
+                || pragma.map(|it| it.1).any(is_mark)
         };
         let ending = |end: &'static str| {
             (0..lines.len()).filter(|&at| lines[at].ends_with(end)).collect::<Vec<_>>()
@@ -142,6 +200,13 @@ impl Program {
         ensure!(
             !ending("// unmarked").into_iter().any(header),
             "too many are marked in\n{translation}"
+        );
+        let spawned = self.text.matches("// spawned").count();
+        let reasons = ["/* Parallel: each call", "/* Parallel: the calls"]
+            .map(|it| translation.matches(it).count());
+        ensure!(
+            spawned == 0 || spawned == reasons.iter().sum::<usize>(),
+            "other calls are spawned in\n{translation}"
         );
         if let Some(at) =
             lines.iter().position(|it| has_hot_loops && it.contains("// expect: parallel"))

@@ -6,6 +6,7 @@
 //! const double a = f(n);      =>      double a;  …  a = f(n);
 //! ```
 
+use super::failures::ASSERT;
 use crate::Program;
 use crate::place::Refusal;
 use bstr::ByteSlice;
@@ -39,7 +40,26 @@ pub fn locate(program: &Program, statement: &SourceStatement) -> Result<Range<us
         .locate(span.start)
         .filter(|_| program.is_own(span.start) && program.has_true_lines());
     let bytes = start.zip(program.locate_end(span.end)).map(|(start, end)| start.bytes.start..end);
-    Ok(bytes.filter(|it| !it.is_empty()).ok_or(IN_MACRO)?)
+    Ok(bytes
+        .filter(|it| !it.is_empty())
+        .or_else(|| assertion(program, statement))
+        .ok_or(IN_MACRO)?)
+}
+
+/// An `assert` that has its line to itself.
+fn assertion(program: &Program, statement: &SourceStatement) -> Option<Range<usize>> {
+    let span = statement.span;
+    let is_assertion = statement.parts.is_empty()
+        && statement.calls.iter().any(|it| it.0 == ASSERT)
+        && program.is_own(span.start)
+        && program.has_true_lines();
+    let [first, inner @ .., last] = program.source.tokens_in(program.source.line(span.line)) else {
+        return None;
+    };
+    let is_whole = first.word == "assert"
+        && (last.word == ";" && last.depth == 0)
+        && inner.iter().skip(1).all(|it| it.depth > 0);
+    (is_assertion && is_whole).then_some(first.bytes.start..last.bytes.end)
 }
 
 impl Layout {

@@ -1,15 +1,19 @@
 //! The schedules of statements that the rules find, as places of the user's file.
 
+mod failures;
 mod layout;
 mod processes;
 mod tasks;
 
+pub use failures::definitions;
 pub use layout::has_const_members;
 
+use crate::edit::indented_copy;
 use crate::openmp::{errno_is_seen, refuse_file};
 use crate::place::Refusal;
 use crate::source::Source;
-use crate::{Edit, Part, Place, Program, Target, Verdict, comment};
+use crate::{Edit, Kind, Part, Place, Program, Target, Verdict, comment, prologue};
+use failures::{Failures, Notices};
 use layout::Layout;
 use parac_analysis::liveness::Live;
 use parac_analysis::origins::Origins;
@@ -18,11 +22,12 @@ use parac_ir::markup::CallTarget;
 use parac_ir::{BinaryOp, Checks, Expr, ExprKind, Function, Origin, Span, Stmt, Walk};
 use parac_rules::statements::{StatementSchedule, Survey};
 
+const REASON: &str = "Parallel: statements that share no written data run at the same time.";
 /// The cycles that pay for starting threads, which a schedule may be the first to need.
 const LEAST_CYCLES: f64 = 1_000_000.0;
 
 pub fn places(program: &Program, target: Target, loops: &[Place]) -> Vec<Place> {
-    let marked = Vec::from_iter(loops.iter().filter(|it| !it.edits().is_empty()));
+    let marked = Vec::from_iter(loops.iter().filter(|it| it.is_marked()));
     let has_threads = |function: &Function, span: Span| {
         marked.iter().any(|it| it.function == function.name && it.line == span.line)
     };
@@ -40,34 +45,69 @@ pub fn places(program: &Program, target: Target, loops: &[Place]) -> Vec<Place> 
         Survey { unit, callees, origins, has_threads: &has_threads, rewritten }.schedules()
     });
     failing.retain(may_fail);
-    let mut common = processes::Common::of(unit, &schedules, &marked);
-    let place = |schedule: &StatementSchedule| {
-        let (span, test) = (schedule.span(), test(program, schedule)?);
-        let reason = "Parallel: statements that share no written data run at the same time.";
+    // One that holds failures may hold a smaller one without, which is the second choice.
+    failing.extend(schedules);
+    let schedules = failing;
+    let all = Vec::from_iter(schedules.iter().map(|it| it.span().start..it.span().end));
+    let (mut common, mut notices) =
+        (processes::Common::of(unit, &schedules, &marked), Notices::default());
+    let mut places = Vec::<Place>::new();
+    for (schedule, bytes) in schedules.iter().zip(all.iter().cloned()) {
+        let overlaps =
+            |it: &Place| it.is_marked() && it.bytes.start < bytes.end && bytes.start < it.bytes.end;
+        let Some(test) = test(program, schedule).filter(|_| !places.iter().any(overlaps)) else {
+            continue;
+        };
+        let reason = match may_fail(schedule) {
+            true => format!("{REASON} Each waits for the checks of those before it."),
+            false => REASON.to_owned(),
+        };
+        let (span, mut line) = (schedule.span(), schedule.span().line);
         let mut edits = || {
             refuse_hazards(program, schedule, target)?;
-            let layout = Layout::of(program, schedule)?;
-            let comment = comment::of(reason, &layout.indentation);
-            match target {
-                Target::Parac => {
-                    processes::edits(program, schedule, &layout, (&comment, &test), &mut common)
-                }
-                Target::OpenMp => tasks::edits(program, schedule, &layout, (&comment, &test)),
-            }
+            let (layout, mut noticed) = (Layout::of(program, schedule)?, notices.clone());
+            let failures = may_fail(schedule)
+                .then(|| Failures::of(program, schedule, target, (loops, &all), &mut noticed))
+                .transpose()?;
+            let comment = &comment::of(&reason, &layout.indentation);
+            let marking =
+                Marking { layout: &layout, comment, test: &test, failures: failures.as_ref() };
+            let mut edits = match target {
+                Target::Parac => processes::edits(program, schedule, &marking, &mut common)?,
+                Target::OpenMp => tasks::edits(program, schedule, &marking)?,
+            };
+            (notices, line) = (noticed, program.source.line_of(edits[0].bytes.start));
+            edits.extend(failures.into_iter().flat_map(|it| it.edits_outside(&layout.bytes)));
+            edits.sort_by_key(|it| (it.bytes.start, it.bytes.end));
+            Ok::<_, Refusal>(edits)
         };
-        let (line, verdict) = match edits() {
-            Ok(edits) => {
-                let first = program.source.line_of(edits[0].bytes.start);
-                (first, Verdict::Parallel { reason: reason.into(), edits })
-            }
-            Err(Refusal::Skipped(why)) => (span.line, Verdict::Skipped(why)),
-            Err(Refusal::Serial(obstacle)) => (span.line, Verdict::Serial(obstacle)),
+        let verdict = match edits() {
+            Ok(edits) => Verdict::Parallel { reason, edits },
+            Err(refusal) => refusal.into(),
         };
         let (file, function) =
             (unit.files[span.file.0 as usize].clone(), schedule.function.name.clone());
-        Some(Place { file, line, last_line: span.last_line, function, verdict })
-    };
-    schedules.iter().chain(&failing).filter_map(place).collect()
+        places.push(Place {
+            kind: Kind::Statements,
+            bytes,
+            file,
+            line,
+            last_line: span.last_line,
+            function,
+            verdict,
+        });
+    }
+    places.sort_by_key(|it| it.bytes.start);
+    places
+}
+
+/// What both writers put around the statements.
+struct Marking<'a> {
+    layout: &'a Layout,
+    comment: &'a str,
+    /// Empty if the schedule always pays.
+    test: &'a str,
+    failures: Option<&'a Failures>,
 }
 
 fn may_fail(schedule: &StatementSchedule) -> bool {
@@ -79,27 +119,27 @@ fn refuse_hazards(
     schedule: &StatementSchedule,
     target: Target,
 ) -> Result<(), Refusal> {
-    if may_fail(schedule) {
-        return Err(
-            "one may end the program, and only `parac cc` keeps such failures in order".into()
-        );
+    if may_fail(schedule) && prologue::start_of_functions(program).is_none() {
+        return Err("one may end the program, and a macro makes the file's first function".into());
     }
     let (span, is_ordered) =
         (schedule.span(), schedule.steps.iter().any(|it| it.footprint.is_ordered));
-    if target == Target::OpenMp || is_ordered || program.uses("feenableexcept").is_some() {
+    if target == Target::OpenMp
+        || is_ordered
+        || may_fail(schedule)
+        || program.uses("feenableexcept").is_some()
+    {
         refuse_file(program)?;
     }
     let mut calls = program.effects.calls_from(&(span.start..span.end));
-    if errno_is_seen(program) && calls.any(|it| it.target == CallTarget::Library) {
+    // The steps of one that may fail hand `errno` on.
+    if !may_fail(schedule)
+        && errno_is_seen(program)
+        && calls.any(|it| it.target == CallTarget::Library)
+    {
         return Err("the statements may set `errno`, and each would have its own".into());
     }
-    let mut words = "common sluice parallel processor task single shared private depend".split(' ');
-    match words.find(|it| program.macros.contains_key(it)) {
-        Some(name) => {
-            Err(Refusal::Skipped(format!("the macro `{name}` would change the text that marks it")))
-        }
-        None => Ok(()),
-    }
+    program.refuse_macros("common sluice parallel processor task single shared private depend")
 }
 
 /// A translation has one copy of each of these variables, so no two statements may meet in one.
@@ -215,10 +255,27 @@ impl<'a> Writer<'a> {
 
     /// The work of a statement, with its comments.
     fn statement(&mut self, at: usize) {
-        let piece = &self.layout.pieces[at];
+        self.statement_with(at, &[]);
+    }
+
+    /// The same with those of some insertions that lie in it.
+    fn statement_with(&mut self, at: usize, insertions: &[Edit]) {
+        let (piece, margin) = (&self.layout.pieces[at], self.margin());
         for bytes in piece.comments.iter().chain(&piece.work) {
             self.line("");
-            self.parts.extend(crate::edit::indented_copy(self.source, bytes, &self.margin()));
+            let mut own =
+                Vec::from_iter(insertions.iter().filter(|it| bytes.contains(&it.bytes.start)));
+            own.sort_by_key(|it| it.bytes.start);
+            let mut from = bytes.start;
+            for edit in own {
+                self.parts.extend(indented_copy(self.source, &(from..edit.bytes.start), &margin));
+                self.parts.extend(edit.parts.iter().map(|part| match part {
+                    Part::Text(text) => Part::Text(text.replace('\n', &format!("\n{margin}"))),
+                    copy => copy.clone(),
+                }));
+                from = edit.bytes.start;
+            }
+            self.parts.extend(indented_copy(self.source, &(from..bytes.end), &margin));
         }
     }
 

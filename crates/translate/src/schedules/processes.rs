@@ -12,8 +12,8 @@
 //!
 //! A process that waits lets the next on its processor start, so even those two need a sluice.
 
-use super::layout::{Layout, locate};
-use super::{Writer, refuse_races};
+use super::layout::locate;
+use super::{Marking, Writer, refuse_races};
 use crate::place::Refusal;
 use crate::{Edit, Place, Program};
 use parac_analysis::processes::Fate;
@@ -87,11 +87,10 @@ fn declaration<'a>(
     found
 }
 
-pub fn edits(
+pub(super) fn edits(
     program: &Program,
     schedule: &StatementSchedule,
-    layout: &Layout,
-    (comment, test): (&str, &str),
+    &Marking { layout, comment, test, failures }: &Marking,
     common: &mut Common,
 ) -> Result<Vec<Edit>, Refusal> {
     let (steps, function) = (&schedule.steps, &schedule.function.name[..]);
@@ -127,7 +126,14 @@ pub fn edits(
     };
     let mut writer = Writer::new(&program.source, layout, comment, prefix);
     writer.line(&if test.is_empty() { "{".to_owned() } else { format!("if ({test}) {{") });
-    write_processes(&mut writer, schedule, &program.fresh("done"));
+    match failures {
+        None => write_processes(&mut writer, schedule, &program.fresh("done")),
+        Some(failures) => {
+            let block = [format!("parallel({}) {{", schedule.processors)];
+            failures
+                .write(&mut writer, &block, |at| format!("processor({}) {{", steps[at].processor));
+        }
+    }
     if !test.is_empty() {
         writer.line("} else {");
         (0..steps.len()).for_each(|at| writer.statement(at));

@@ -9,23 +9,37 @@
 //!                           …
 //! ```
 
-use super::layout::Layout;
-use super::{Writer, refuse_races};
+use super::{Marking, Writer, refuse_races};
 use crate::place::Refusal;
 use crate::{Edit, Program};
 use parac_ir::{Origin, Walk};
 use parac_rules::statements::{StatementSchedule, Step};
+use std::collections::BTreeSet;
 
-pub fn edits(
+pub(super) fn edits(
     program: &Program,
     schedule: &StatementSchedule,
-    layout: &Layout,
-    (comment, test): (&str, &str),
+    &Marking { layout, comment, test, failures }: &Marking,
 ) -> Result<Vec<Edit>, Refusal> {
     let (steps, done) = (&schedule.steps, program.fresh("done"));
     refuse_races(schedule, &schedule.outputs())?;
     let mut writer = Writer::new(&program.source, layout, comment, |_| "");
     let clause = if test.is_empty() { String::new() } else { format!(" if ({test})") };
+    if let Some(failures) = failures {
+        // A loop starts its statements in order, so the earliest one that has not ended never waits.
+        let own = steps.iter().map(|it| own_copies(schedule, it)).collect::<Result<Vec<_>, _>>()?;
+        let own = Vec::from_iter(BTreeSet::from_iter(own.concat())).join(", ");
+        let own = if own.is_empty() { own } else { format!(" firstprivate({own})") };
+        let turn = program.fresh("turn");
+        let block = [
+            format!("#pragma omp parallel for schedule(monotonic: dynamic){own}{clause}"),
+            format!("for (int {turn} = 1; {turn} <= {}; {turn}++) {{", steps.len()),
+        ];
+        writer.line("{");
+        failures.write(&mut writer, &block, |at| format!("if ({turn} == {}) {{", at + 1));
+        writer.line("}");
+        return Ok(vec![writer.finish()]);
+    }
     writer.line(&format!("#pragma omp parallel{clause}"));
     writer.line("#pragma omp single");
     writer.line("{");
