@@ -6,11 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
-struct site { volatile unsigned long entered, left, samples; };
+struct site { volatile long running; unsigned long entries, trips, samples; };
 struct table { int file, count; struct site *sites; struct table *next; };
 struct clash { int is_used, file, loop, first, second; };
 
-enum { CLASHES = 1 << 14, TRIP_BITS = 48 };
+enum { CLASHES = 1 << 14 };
 static struct table *volatile tables;
 static struct clash clashes[CLASHES];
 static struct ending { int file, loop; struct ending *next; } *endings;
@@ -23,7 +23,7 @@ static void sample(int signal) {
     samples++;
     for (struct table *table = tables; table; table = table->next)
         for (struct site *site = table->sites; site < table->sites + table->count; site++)
-            site->samples += (site->left - (site->entered << TRIP_BITS)) >> TRIP_BITS != 0;
+            site->samples += site->running != 0;
 }
 
 void __parac_profile_table(int file, struct site *sites, int count) {
@@ -66,10 +66,9 @@ __attribute__((destructor(101))) static void report(void) {
     fprintf(out, "run %ld\n", microseconds);
     for (struct table *table = tables; table; table = table->next)
         for (struct site *site = table->sites; site < table->sites + table->count; site++)
-            if (site->entered)
+            if (site->entries)
                 fprintf(out, "site %d %ld %lu %lu %lu\n", table->file, (long)(site - table->sites),
-                        samples ? site->samples * microseconds / samples : 0, site->entered,
-                        site->left % (1UL << TRIP_BITS));
+                        samples ? site->samples * microseconds / samples : 0, site->entries, site->trips);
     for (struct clash *it = clashes; it < clashes + CLASHES; it++)
         if (it->is_used) fprintf(out, "clash %d %d %d %d\n", it->file, it->loop, it->first, it->second);
     for (struct ending *it = endings; it; it = it->next) fprintf(out, "enough %d %d\n", it->file, it->loop);

@@ -10,7 +10,7 @@ use crate::probes::around_loops;
 use crate::profile::{Counts, Function, Recording};
 use crate::{Edits, File};
 use parac_analysis::cost::SHORT_LOOP;
-use parac_ir::markup::{Call, CallTarget, LoopForm, SourceLoop};
+use parac_ir::markup::{Bytes, Call, CallTarget, LoopForm, SourceLoop};
 
 /// Linked into a program that is timed or watched. It writes lines of numbers at exit.
 pub const PROFILER: &str = include_str!("profiler.c");
@@ -60,6 +60,31 @@ impl<'a> File<'a> {
         self.markup.calls.iter().filter(is_timed).filter(fits).collect()
     }
 
+    /// Whether some code may be entered again while it runs.
+    fn may_nest(&self, bytes: &Bytes) -> bool {
+        let own = &self.markup.routine_at(bytes.start).name;
+        self.effects.calls_from(bytes).any(|it| it.target == CallTarget::Unseen || it.name == *own)
+    }
+
+    /// The body of its callee, if the call takes the time of the loops there: they are all that the
+    /// callee has, and nothing else calls it. Such a call is only counted.
+    fn stand_in(&self, call: &Call) -> Option<&'a Bytes> {
+        let CallTarget::Routine(at) = call.target else { return None };
+        let (markup, body) = (self.markup, &self.markup.routines[at].body);
+        let uses =
+            markup.calls.iter().chain(&markup.function_values).filter(|it| it.name == call.name);
+        let is_repeated = markup.loops.iter().any(|it| it.bytes.contains(&call.bytes.start));
+        let is_timed = |it: &SourceLoop| {
+            self.takes_probes(it.body.start) && self.is_entered_at_its_top(&it.bytes)
+        };
+        (is_repeated
+            && markup.calls_in(body).is_empty()
+            && !self.unit.exported.contains(&call.name)
+            && uses.count() == 1
+            && self.loops_in(body).all(is_timed))
+        .then_some(body)
+    }
+
     /// `number` tells the file from the others of its program.
     pub fn with_timing(&self, number: usize) -> Vec<u8> {
         let (loops, calls, mut edits) = (self.timed_loops(), self.timed_calls(), Edits::default());
@@ -68,14 +93,18 @@ impl<'a> File<'a> {
             &mut edits,
             &format!("enum {{ __parac_file = {number}, __parac_sites = {count} }};\n{PROBES}"),
         );
-        let enter = |at| {
+        let mark = |bytes: &Bytes| if self.may_nest(bytes) { "summed" } else { "stored" };
+        let enter = |at, mark| {
             format!(
-                "struct __parac_visit __parac_visit{at} __attribute__((__cleanup__(__parac_leave))) = __parac_enter({at});"
+                "struct __parac_visit __parac_visit{at} __attribute__((__cleanup__(__parac_leave))) = __parac_enter({at}, __parac_{mark});"
             )
         };
-        around_loops(&mut edits, &loops, |at| [enter(at), format!("__parac_visit{at}.trips++;")]);
+        around_loops(&mut edits, &loops, |at| {
+            [enter(at, mark(&loops[at].bytes)), format!("__parac_visit{at}.trips++;")]
+        });
         for (at, call) in (loops.len()..).zip(calls) {
-            edits.insert(call.bytes.start, format!("({{ {} ", enter(at)));
+            let mark = if self.stand_in(call).is_some() { "unmarked" } else { mark(&call.bytes) };
+            edits.insert(call.bytes.start, format!("({{ {} ", enter(at, mark)));
             edits.insert(call.bytes.end, "; })");
         }
         edits.apply(self.text)
@@ -92,14 +121,25 @@ impl<'a> File<'a> {
         let (loops, calls) = (self.timed_loops(), self.timed_calls());
         recording.seconds =
             rows(report, "run").find_map(|it| it.first().copied()).unwrap_or(0) as f64 / 1e6;
-        for row in rows(report, "site") {
-            let [file, site, microseconds, entries, trips] = row[..] else { continue };
+        let sites = Vec::from_iter(
+            rows(report, "site").filter(|it| it.len() == 5 && it[0] == number as u64),
+        );
+        let time_in = |body: &Bytes| {
+            let is_outermost = |it: &&SourceLoop| {
+                body.contains(&it.bytes.start)
+                    && !loops.iter().any(|around| around.body.contains(&it.bytes.start))
+            };
+            let own =
+                sites.iter().filter(|row| loops.get(row[1] as usize).is_some_and(is_outermost));
+            own.map(|row| row[2]).sum()
+        };
+        for row in &sites {
+            let [_, site, microseconds, entries, trips] = row[..] else { continue };
             let site = site as usize;
-            let start = loops
-                .get(site)
-                .map(|it| it.bytes.start)
-                .or_else(|| Some(calls.get(site - loops.len())?.bytes.start));
-            let Some(start) = start.filter(|_| file == number as u64) else { continue };
+            let call = site.checked_sub(loops.len()).and_then(|at| calls.get(at));
+            let start = loops.get(site).map(|it| it.bytes.start).or(call.map(|it| it.bytes.start));
+            let Some(start) = start else { continue };
+            let microseconds = call.and_then(|it| self.stand_in(it)).map_or(microseconds, time_in);
             let (name, token) = self.spot(start);
             let function = recording.functions.entry(name).or_default();
             let list = if site < loops.len() { &mut function.loops } else { &mut function.calls };
