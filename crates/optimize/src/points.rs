@@ -106,11 +106,20 @@ impl Lowering<'_> {
                         match counted.kind {
                             // The vectorizer holds that place, for all its lanes.
                             _ if gathers && loops.lanes_of.contains_key(&id) => vec![counted],
-                            StmtKind::For(_) => self.keep_in_registers(counted, id, &counters),
+                            StmtKind::For(_) => self.keep_in_registers(counted, &[id], &counters),
                             _ => vec![counted],
                         }
                     }
-                    _ => vec![counted],
+                    all => match alike(all) {
+                        Some((ids, counters))
+                            if !ids.iter().any(|it| loops.lanes_of.contains_key(it)) =>
+                        {
+                            let mut counters = counters.to_vec();
+                            counters.substitute(*iterator, &Expr::index(counter));
+                            self.keep_in_registers(counted, &ids, &counters)
+                        }
+                        _ => vec![counted],
+                    },
                 }
             }
         }
@@ -175,4 +184,14 @@ pub(crate) fn plain_loops(nodes: &[Node], counters: &[VarId], body: &Stmt) -> Bl
         }
     });
     stmts.collect()
+}
+
+/// The statements of a body and their counters, if it has nothing else and all have the same.
+fn alike(body: &[Node]) -> Option<(Vec<StmtId>, &[Expr])> {
+    let Node::Instance { counters: first, .. } = body.first()? else { return None };
+    let id = |node: &Node| match node {
+        Node::Instance { statement, counters } if counters == first => Some(StmtId(*statement)),
+        _ => None,
+    };
+    Some((body.iter().map(id).collect::<Option<_>>()?, first))
 }

@@ -54,18 +54,30 @@ impl Lowering<'_> {
         if before.is_empty() { counted } else { Stmt::when(runs, [before, vec![counted]].concat()) }
     }
 
-    /// Holds each place that the loop updates in every iteration in a variable instead.
-    pub fn keep_in_registers(&mut self, mut counted: Stmt, id: StmtId, counters: &[Expr]) -> Block {
+    /// Holds each place that the loop updates in every iteration in a variable instead. The body
+    /// is these statements, each at the same counters.
+    pub fn keep_in_registers(
+        &mut self,
+        mut counted: Stmt,
+        ids: &[StmtId],
+        counters: &[Expr],
+    ) -> Block {
         let StmtKind::For(it) = &mut counted.kind else { unreachable!("a counted loop") };
         let (mut before, mut after) = (Vec::new(), Vec::new());
-        let own = self.model[id].nest.counters();
+        let own = self.model[ids[0]].nest.counters();
+        if ids.iter().any(|&id| self.model[id].nest.counters() != own) {
+            return vec![counted];
+        }
         let moving: Vec<_> = own
             .iter()
             .zip(counters)
             .filter(|(_, value)| value.reads(it.counter))
             .map(|it| *it.0)
             .collect();
-        for (original, ty) in stored_addresses(&self.model[id].body) {
+        let stores = |&id: &StmtId| {
+            stored_addresses(&self.model[id].body).into_iter().map(move |it| (id, it))
+        };
+        for (id, (original, ty)) in Vec::from_iter(ids.iter().flat_map(stores)) {
             let mut address = original.clone();
             set_counters(&mut address, &own, counters);
             let always_stored = it.body.iter().any(
@@ -78,6 +90,7 @@ impl Lowering<'_> {
             let loaded = always_evaluated(&it.body).contains(&&address.clone().load(ty));
             let fixed = !address.reads(it.counter) && is_plain(&address, &it.body.vars_assigned());
             if fixed
+                && self.is_shared_plainly(ids, id, &original)
                 && loaded
                 && (always_stored || is_scratch)
                 && self.model.is_alone_at(id, &original, &moving)
@@ -93,6 +106,22 @@ impl Lowering<'_> {
         }
         let runs = it.from.clone().below(it.to.clone());
         vec![Stmt::when(runs, [before, vec![counted], after].concat())]
+    }
+
+    /// Whether the other statements reach the array of one's store only by loads of that very place.
+    fn is_shared_plainly(&self, ids: &[StmtId], id: StmtId, address: &Expr) -> bool {
+        let store = self.model.accesses_by(id).find(|it| it.address == *address);
+        let mut others =
+            ids.iter().filter(|&&it| it != id).flat_map(|&it| self.model.accesses_by(it));
+        others.all(|it| {
+            store.is_some_and(|store| {
+                it.array != store.array
+                    || self.model.is_scratch(it.array)
+                        && !it.is_write()
+                        && it.address == *address
+                        && it.scalar == store.scalar
+            })
+        })
     }
 }
 
