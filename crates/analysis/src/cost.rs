@@ -13,6 +13,7 @@ use parac_ir::{
     BinaryOp, Callee, Effect, Errno, Expr, ExprKind, For, MathFunction, Options, Stmt, StmtKind,
     VarId, Walk,
 };
+use std::collections::BTreeMap;
 
 /// What a loop of unknown length is taken to run.
 pub(crate) const USUAL_TRIPS: f64 = 256.0;
@@ -31,6 +32,8 @@ const LOAD: f64 = 0.4;
 const STORE: f64 = 0.6;
 const DIVIDE: f64 = 4.5;
 const CALL: f64 = 20.0;
+/// Neighbouring calls overlap, unless one needs the result of the other.
+const CALL_LATENCY: f64 = 2.0 * CALL;
 /// A small function of the library that takes a lock once the program has threads.
 const LOCKED_CALL: f64 = 100.0;
 /// A function that is recursive, or too large to inline.
@@ -78,6 +81,34 @@ pub fn has_chain(stmt: &Stmt) -> bool {
         })
 }
 
+/// The cycles that a round of a loop adds to those of its statements: its test, or else the wait
+/// for a floating-point variable that the round before has set.
+pub fn round_cycles(stmt: &Stmt) -> f64 {
+    if !has_chain(stmt) {
+        return 1.0;
+    }
+    let round: Vec<_> = stmt.blocks().into_iter().flatten().cloned().collect();
+    let around = |start: VarId| {
+        let mut ready = BTreeMap::<VarId, f64>::from([(start, 0.0)]);
+        for stmt in &round {
+            let StmtKind::Assign(var, value) = &stmt.kind else { continue };
+            let mut waits = Vec::new();
+            value.each_expr(&mut |part| {
+                let before = part.as_var().and_then(|it| ready.get(&it));
+                waits.extend(before.and_then(|it| Some(it + latency(value, part)?)));
+            });
+            match waits.into_iter().reduce(f64::max).filter(|_| value.ty.scalar.is_float()) {
+                Some(cycles) => ready.insert(*var, cycles),
+                None => ready.remove(var),
+            };
+        }
+        ready.get(&start).copied()
+    };
+    let longest =
+        live_before(&round, &Live::new()).into_iter().filter_map(around).fold(0.0, f64::max);
+    (longest - scalar_cycles(&round)).max(CHAIN)
+}
+
 /// The cycles of one instance of a statement when its loops run in their own order, in which it
 /// waits for a floating-point value that the instance before has just stored.
 pub fn statement_cycles(statement: &Statement) -> f64 {
@@ -102,7 +133,7 @@ fn latency(expr: &Expr, part: &Expr) -> Option<f64> {
         before
             + match expr.kind {
                 ExprKind::Binary(BinaryOp::Div, ..) => 4.0 * CHAIN,
-                ExprKind::Call(..) if is_lane_by_lane(expr) => CALL,
+                ExprKind::Call(..) if is_lane_by_lane(expr) => CALL_LATENCY,
                 _ => CHAIN,
             },
     )

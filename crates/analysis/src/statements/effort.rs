@@ -260,7 +260,7 @@ impl<'e, 'a> Estimator<'e, 'a> {
             None if inside.is_threaded => inside.count *= USUAL_SIZE * USUAL_TRIPS,
             None => inside.count *= USUAL_ROUNDS,
         }
-        self.spend(if cost::has_chain(stmt) { cost::CHAIN } else { 1.0 }, &inside);
+        self.spend(cost::round_cycles(stmt), &inside);
         self.calls(&it.condition, &inside)?;
         [&it.head, &it.body, &it.step].into_iter().try_for_each(|it| self.block(it, &inside))?;
         self.forget(&changed);
