@@ -67,18 +67,15 @@ fn succeed(command: &mut Command) -> Result<Output> {
 
 /// The comment on the first place with threads in `parac cc` that has none in a translation.
 fn omission(translation: &str) -> Option<String> {
-    let mut comments = translation.split("/* Not marked: ").skip(1);
-    comments.find_map(|text| {
-        let (comment, code) = text.split_once("*/\n")?;
-        // A recursion's comment stands before its function.
-        let place =
-            if code.starts_with(' ') { code.lines().next() } else { code.split("\n}").next() };
-        let is_hot = ["// expect: parallel", "// expect: \"wavefront"]
-            .iter()
-            .any(|it| place.is_some_and(|place| place.contains(it)));
-        let is_called_in_parallel = comment.starts_with("a loop or a schedule that is marked");
-        (is_hot && !is_called_in_parallel)
-            .then(|| comment.split_whitespace().collect::<Vec<_>>().join(" "))
+    translation.match_indices("/* Not marked: ").find_map(|(at, _)| {
+        let (comment, code) = translation[at..].split_once("*/\n")?;
+        // The hot place is the loop or the one around it. A recursion's comment is before its function.
+        let end = if code.starts_with(' ') { "\n" } else { "\n}" };
+        let around = translation[..at].trim_end().lines().last();
+        let is_hot = |it: &str| it.contains("// expect: parallel") || it.contains("\"wavefront");
+        let is_hot = code.split(end).next().into_iter().chain(around).any(is_hot);
+        let comment = Vec::from_iter(comment.split_whitespace()).join(" ");
+        (is_hot && !comment.contains("that is marked calls it")).then_some(comment)
     })
 }
 
