@@ -22,6 +22,11 @@ use crate::session::Session;
 use crate::source::{Author, Language, Source};
 use crate::{advice, concurrently, fortran, language};
 
+const AT_RUN_TIME: &str = "\
+A loop that ranks could share still stays on the host if they would not pay, if it is in a shared
+library, or while other threads, processes or goals may run. Run the program with PARAC_EXPLAIN=1
+to hear what became of each, and how many bytes it moved.";
+
 #[derive(PartialEq)]
 enum Order {
     OfTheText,
@@ -289,6 +294,9 @@ fn write_text(out: &mut impl Write, reports: &[Report], places: Vec<Ranked>) -> 
             writeln!(out, "    {:.0}% of the time, by {source}", 100.0 * share)?;
         }
         writeln!(out)?;
+    }
+    if is_for_ranks {
+        writeln!(out, "{AT_RUN_TIME}\n")?;
     }
     let statements: usize = reports.iter().map(|it| it.statements.len()).sum();
     if statements > 0 {

@@ -132,6 +132,9 @@ impl Pulse {
             return;
         }
         self.last = Moment::now();
+        if !is_element() {
+            crate::resident::relent_if_churning();
+        }
         for peer in if is_element() { HOST..HOST + 1 } else { elements() } {
             send(peer, Beat, &[]);
             let silence = BEAT * SILENCES.get()[peer as usize].fetch_add(1, Relaxed);

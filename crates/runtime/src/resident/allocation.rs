@@ -2,8 +2,8 @@
 
 use crate::ranks::image::Name;
 use core::ffi::{c_int, c_void};
-use core::sync::atomic::AtomicUsize;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicI64, AtomicUsize};
 use core::{mem, ptr};
 
 use super::mappings::each_mapping;
@@ -12,6 +12,10 @@ use super::spans::PAGE;
 /// glibc's own first value. Setting it stops it from growing, so that large arrays stay out of the
 /// heap and are freed by a system call.
 const LEAST_MAPPED: c_int = 128 << 10;
+/// The most that it would grow to.
+const MOST_KEPT: c_int = 32 << 20;
+/// Faulting in this many pages anew within a beat of the courier takes a notable part of it.
+const CHURNED_PAGES: i64 = 20_000;
 /// The low bits of a block's size, and their value if it is a mapping of its own.
 const FLAGS: usize = 7;
 const IS_MAPPED: usize = 2;
@@ -32,6 +36,22 @@ pub fn start() {
     };
     each_mapping(|it| heap = if it.is_heap() { heap.min(it.span.start) } else { heap });
     HEAP.store(heap, Relaxed);
+}
+
+/// For the host's courier, at each beat. If the program keeps faulting in blocks that it has just
+/// freed, they come from the heap from now on, as they would without ranks.
+pub fn relent_if_churning() {
+    static REUSED: AtomicI64 = AtomicI64::new(0);
+    // SAFETY: the record is plain data, and the calls have no other preconditions.
+    unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        let reused = usage.ru_minflt - usage.ru_maxrss * 1024 / PAGE as i64;
+        if is_glibcs() && reused - REUSED.swap(reused, Relaxed) > CHURNED_PAGES {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, MOST_KEPT);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * MOST_KEPT);
+        }
+    }
 }
 
 pub fn is_glibcs() -> bool {

@@ -29,6 +29,7 @@ mod spans;
 mod system_calls;
 mod watch;
 
+pub use allocation::relent_if_churning;
 pub use watch::unwatched;
 
 use crate::errno::{self, Record};
