@@ -47,14 +47,23 @@ pub fn sweeps(unit: &Unit, code: &[Stmt]) -> bool {
     code.any_stmt(Stmt::is_loop)
 }
 
-/// Whether a loop is a short run of integer operations.
-pub fn is_trifle(source_loop: &Stmt) -> bool {
-    let trip = source_loop.blocks().into_iter();
-    let cycles: f64 = trip.clone().map(|it| scalar_cycles(it)).sum();
-    let is_costly = |it: &Expr| it.ty.scalar.is_float() || matches!(it.kind, ExprKind::Call(..));
-    cycles < LIGHT_TRIP
+/// Whether a loop, with the functions that it calls, is a short run of integer operations.
+pub fn is_trifle(unit: &Unit, source_loop: &Stmt) -> bool {
+    let nest = std::slice::from_ref(source_loop);
+    let called = callees(nest);
+    let called = unit.functions.iter().filter(|it| called.contains(&it.name.as_str()));
+    let (names, bodies): (Vec<_>, Vec<_>) = called.map(|it| (&it.name, &it.body)).unzip();
+    let is_costly = |it: &Expr| match &it.kind {
+        // The C library's `tolower` and its like look up a table.
+        ExprKind::Call(Callee::Function(name), _) => {
+            !names.contains(&name) && !name.starts_with("__ctype_")
+        }
+        kind => it.ty.scalar.is_float() || matches!(kind, ExprKind::Call(..)),
+    };
+    let trip = || source_loop.blocks().into_iter().chain(bodies.iter().copied());
+    trip().map(|it| scalar_cycles(it)).sum::<f64>() < LIGHT_TRIP
         && !source_loop.any_expr(is_costly)
-        && !trip.into_iter().any(|it| it.any_stmt(Stmt::is_loop))
+        && !trip().any(|it| it.any_stmt(Stmt::is_loop) || it.any_expr(is_costly))
 }
 
 fn has_floats<T: Walk + ?Sized>(code: &T) -> bool {

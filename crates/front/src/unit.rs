@@ -9,6 +9,7 @@ use crate::{Dialect, FrontError, Masked, exposure, markup, outline, pragmas};
 use parac_ir::markup::Markup;
 use parac_ir::{Diagnostic, Function, StmtKind, Unit, Walk};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
 
 pub const MAX_BYTES: usize = 1 << 30;
 
@@ -43,10 +44,20 @@ pub fn has_open_order(function: &Function) -> bool {
 /// Whether the text has a loop other than `do … while (0)`. This takes far less than to parse it.
 pub fn has_loop(preprocessed: &[u8]) -> bool {
     let tokens = Tokens::new(preprocessed);
-    let mut words = tokens.after(0);
-    words.any(|(word, bytes)| match word {
+    let definitions = tokens.definitions();
+    // Such as `bsearch` in <stdlib.h>. They make no code unless they are called.
+    let is_idle = |it: &parac_ir::goals::Outline| {
+        let name = tokens.next(it.name.start);
+        tokens.attributes(it.start..it.body.start).contains(&"gnu_inline")
+            && tokens.words(it.start..it.body.start).any(|word| word == "extern")
+            && !definitions.iter().any(|it| tokens.words(it.body.clone()).any(|word| word == name))
+    };
+    let is_loop = |(word, bytes): &(&str, Range<u32>)| match *word {
         "while" => !tokens.words(bytes.end..u32::MAX).take(3).eq(["(", "0", ")"]),
-        _ => word == "for",
+        _ => *word == "for",
+    };
+    tokens.after(0).filter(is_loop).any(|(_, bytes)| {
+        !definitions.iter().find(|it| it.body.contains(&bytes.start)).is_some_and(is_idle)
     })
 }
 

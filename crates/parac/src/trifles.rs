@@ -17,7 +17,7 @@ pub(crate) fn forgo(found: &mut Found, unit: &Unit, options: &Options) {
             |it: &Stmt| (it.span.start, it.span.end) == (region.span.start, region.span.end);
         unit.functions
             .iter()
-            .any(|it| it.body.any_stmt(|it| is_it(it) && it.is_loop() && is_trifle(it)))
+            .any(|it| it.body.any_stmt(|it| is_it(it) && it.is_loop() && is_trifle(unit, it)))
     };
     if options.force || statements <= SMALL_FILE || !found.regions.iter().all(is_light) {
         return;

@@ -24,10 +24,16 @@ static unsigned long checksum(const unsigned char *at, unsigned long left) {
     return low | high << 16;
 }
 
+static int low_bit(int value) { return value & 1; }
+
 int main(int argc, char **argv) {
     int n = 20000 * argc;
     unsigned char *bytes = malloc(n);
     for (int i = 0; i < n; i++) // expect: serial, "large file"
         bytes[i] = i * 7;
+    int odd = 0;
+    for (int i = 0; i < n; i++) // expect: serial, "large file"
+        odd += low_bit(bytes[i]);
+    printf("%d\n", odd);
     printf("%d %lu\n", decode(0, bytes), checksum(bytes, n));
 }
