@@ -1,6 +1,8 @@
 //! The search for the nests of a function that gain, and the road of each.
 
-use crate::containment::catch_panic;
+use crate::concurrently;
+use crate::containment::{catch_panic, contain};
+use crate::pipeline::Failure;
 use parac_analysis::measured::Measured;
 use parac_analysis::origins::Origins;
 use parac_analysis::varying::breaks;
@@ -31,6 +33,24 @@ impl Found {
         self.regions.extend(other.regions);
         self.sites.extend(other.sites);
     }
+}
+
+/// Rewrites what it can in these functions, several at a time.
+pub(crate) fn search_all<'a>(
+    unit: &Unit,
+    origins: &Origins,
+    functions: impl Iterator<Item = &'a Function>,
+    options: &Options,
+) -> Result<Found, Failure> {
+    let functions: Vec<_> = functions.filter(|it| it.body.any_stmt(Stmt::is_loop)).collect();
+    let in_one = |it: &&Function| contain(|| Ok(search(unit, origins, it, options, &it.body)));
+    let mut found = Found::default();
+    for part in concurrently::map(&functions, in_one) {
+        found.extend(part?);
+    }
+    // For what the caller prices next.
+    Measured::for_nest(unit, &Word::default()).put_in_force();
+    Ok(found)
 }
 
 /// Rewrites what it can in some of a function's statements.

@@ -1,6 +1,6 @@
 //! The compiler proper: preprocessed C in, rewritten C and a verdict for each loop out.
 
-use crate::nests::{Found, search};
+use crate::nests::{Found, search_all};
 use crate::recursion::Recursions;
 use crate::statements;
 use parac_analysis::origins::Origins;
@@ -30,10 +30,8 @@ pub fn compile(
 ) -> Result<(Compiled, Unit), Failure> {
     let unit = parac_front::parse(preprocessed, dialect)?;
     let options = &options_for(&unit, options);
-    let (origins, mut found) = (Origins::new(&unit, options), Found::default());
-    for function in &unit.functions {
-        found.extend(search(&unit, &origins, function, options, &function.body));
-    }
+    let origins = Origins::new(&unit, options);
+    let mut found = search_all(&unit, &origins, unit.functions.iter(), options)?;
     crate::trifles::forgo(&mut found, &unit, options);
     found.extend(statements::schedule(&unit, &origins, options, &found));
     let recursions = Recursions::found(preprocessed, &unit, options, |_| true);

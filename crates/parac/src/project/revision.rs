@@ -13,7 +13,7 @@ use super::prospects::Prospects;
 use super::{Record, units};
 use crate::concurrently;
 use crate::containment::contain;
-use crate::nests::{Found, search};
+use crate::nests::{Found, search, search_all};
 use crate::pipeline::{Compiled, options_for};
 use crate::recursion::Recursions;
 use crate::report::{Lack, Loop, Report};
@@ -237,11 +237,9 @@ impl SecondLook<'_> {
             declarations.chain(lent.into_iter().flatten().map(|it| it.definition())).collect();
         let text = [&member.record.text, loans.as_bytes()].concat();
         Ok(contain(|| {
-            let (origins, mut own) = (Origins::new(unit, &options), Found::default());
-            for function in unit.functions.iter().filter(|it| !draft.regions.contains_key(&it.name))
-            {
-                own.extend(search(unit, &origins, function, &options, &function.body));
-            }
+            let origins = Origins::new(unit, &options);
+            let others = unit.functions.iter().filter(|it| !draft.regions.contains_key(&it.name));
+            let own = search_all(unit, &origins, others, &options)?;
             let gained = draft.regions.values().flatten().cloned();
             let sites = draft.regions.keys().flat_map(|name| draft.sites[name].clone());
             let loops = Found {
