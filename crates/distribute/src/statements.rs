@@ -11,7 +11,7 @@
 use parac_analysis::origins::Origins;
 use parac_analysis::statements::{Footprint, Luggage, Reached};
 use parac_ir::itinerary::{Holder, Tie, Usage};
-use parac_ir::{Expr, ExprKind, Object, Origin, Storage, Targets, Type};
+use parac_ir::{Expr, ExprKind, Object, ObjectId, Origin, Storage, Targets, Type};
 use parac_rules::statements::{StatementSchedule, Step};
 use std::collections::BTreeMap;
 
@@ -80,7 +80,7 @@ impl Packer<'_> {
                 return Err(Tie::UnknownExtent(None));
             }
             let holder = match item.pointer.kind {
-                ExprKind::Address(object) if self.schedule.is_local(object) => continue,
+                ExprKind::Address(object) if self.is_everywhere(object) => continue,
                 ExprKind::Address(object) => {
                     let is_named = self.schedule.objects().contains(&object);
                     declared(&self.schedule.symbols[object], is_named)?
@@ -97,6 +97,11 @@ impl Packer<'_> {
         let all = &cargo.parcels;
         let is_exposed = all.iter().any(|pointer| all.iter().any(|it| pointer.is_exposed_to(it)));
         if is_exposed { Err(Tie::Addresses) } else { Ok(cargo) }
+    }
+
+    /// Whether each rank has its own.
+    fn is_everywhere(&self, object: ObjectId) -> bool {
+        self.schedule.is_local(object) || self.schedule.symbols[object].storage == Storage::Literal
     }
 
     /// A stale pointer may lead into the runtime's own memory, which must not travel.
@@ -132,7 +137,7 @@ fn declared(object: &Object, is_named: bool) -> Result<Holder, Tie> {
         Storage::Automatic { .. } => size().map(Holder::Local),
         Storage::File => size().map(Holder::Global),
         Storage::Static if is_named => size().map(Holder::Global),
-        Storage::Static | Storage::Callees { .. } => Err(Tie::Static(object.name.clone())),
-        Storage::Literal | Storage::Library => Err(Tie::Ordered),
+        Storage::Library => Err(Tie::Ordered),
+        _ => Err(Tie::Static(object.name.clone())),
     }
 }

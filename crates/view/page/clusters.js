@@ -29,7 +29,7 @@ function showFigures() {
   const { remote, balance, edges } = measures;
   byId("remote").textContent = bytes(remote);
   byId("remote").dataset.exact = String(remote);
-  byId("remote-note").textContent = `${percent(remote / allCost)} of all accesses`;
+  byId("remote-note").textContent = `${percent(remote / allCost)} of accesses`;
   byId("balance").textContent = balance.toFixed(2);
   byId("cut").textContent = String(edges.filter((it) => it.remote > 0).length);
   byId("cut-note").textContent = `of ${edges.length}`;
@@ -55,7 +55,7 @@ function onKey({ key, ctrlKey, metaKey, shiftKey, altKey, target }) {
 export function startClusters() {
   byId("clusters").append(...measures.work.map((_, cluster) => row(cluster)));
   byId("traffic").hidden = !program.visits.length;
-  byId("rank-note").textContent = `predicted, on ${program.count}`;
+  byId("rank-note").textContent = `predicted for ${program.count}`;
   button("undo").onclick = undo;
   button("redo").onclick = redo;
   button("propose").onclick = adoptProposal;

@@ -160,6 +160,42 @@ fn saved_clusters_choose_processors_and_change_no_result() {
 }
 
 #[test]
+fn a_build_takes_the_pages_proposal_with_or_without_a_profile() {
+    let text = "#include <stdio.h>
+        #include <stdlib.h>
+        static double a[90000], b[90000], c[90000], e[90000];
+        static void sweep(double *x, int n) { for (int i = 1; i < n; i++) x[i] = 1 / (1 + x[i - 1] + x[(int)x[i]]); }
+        static void prepare(double *x, int n) { for (int i = 1; i < n; i++) x[i % 9] = 1 / (2 + x[(i - 1) % 9]); }
+        int main(int argc, char **argv) {
+            prepare(e, argc > 1 ? atoi(argv[1]) : 2);
+            fflush(stdout);
+            for (volatile int t = 0; t < 1; t++) {
+                sweep(a, 90000);
+                sweep(b, 90000);
+                sweep(c, 90000);
+            }
+            printf(\"%g\\n\", a[9] + b[9] + c[9] + e[1]);
+        }";
+    let project = Project::with(&[("a.c", text)]);
+    let processors = || {
+        let (page, explained) = (view(&project, "a.c"), project.succeeds("parac explain a.c"));
+        assert_has(&explained, "proposed_cluster");
+        ["a", "b", "c"].map(|name| {
+            let task = all(&page, "tasks", |it| it["name"] == format!("sweep({name}…)"))[0];
+            let cluster = &task["cluster"];
+            assert_has(
+                &explained,
+                &format!("({name}, 90000);\n    parallel: on processor {cluster} "),
+            );
+            cluster.clone()
+        })
+    };
+    let estimated = processors();
+    project.succeeds("parac profile a.c -- 90000");
+    assert_ne!(processors(), estimated);
+}
+
+#[test]
 fn the_page_is_opened_only_on_a_display_and_overwrites_no_source() {
     let project = Project::with(&[
         ("a.c", "int main(void) { return 0; }"),

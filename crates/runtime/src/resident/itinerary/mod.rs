@@ -162,7 +162,9 @@ extern "C" fn __parac_itinerary_3(
     let context = context.expose_provenance();
     let mut journey = Journey { itinerary, context, slots, ended: 0, errnos: [0; MOST_TASKS] };
     let is_wanted = || {
-        (itinerary.is_forced != 0 || price::pays(&journey, threads))
+        // Within a share, the elements are taken.
+        host::with(|_| ()).is_some()
+            && (itinerary.is_forced != 0 || price::pays(&journey, threads))
             && host::with(|it| it.is_alone()) == Some(true)
     };
     let is_wanted = errno::preserving(|| unwatched(is_wanted));
