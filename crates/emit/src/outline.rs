@@ -58,11 +58,17 @@ impl<'file> Function<'_, 'file> {
         let turns = list(precedence.turns.iter().map(turn));
         self.declarations
             .push(format!("static const struct __parac_turn {name}[] = {{ {turns} }};"));
+        let on_threads = format!("__parac_statements_3({name}, {sizes}, {function}, &{context});");
         if let Some(itinerary) = &precedence.itinerary {
             let head = self.itinerary((itinerary, &it.threads), [&name, &function], &captured);
-            self.line(head);
+            self.line(head + " {");
+            if !itinerary.is_forced {
+                // On one thread the original is faster, since the back end knows more of its pointers.
+                self.require(&Expr::long(1).below(it.threads.clone()));
+            }
+            return self.line(on_threads + " }");
         }
-        self.line(format!("__parac_statements_3({name}, {sizes}, {function}, &{context});"));
+        self.line(on_threads);
     }
 
     pub fn wavefront(&mut self, it: &Wavefront) {
