@@ -25,6 +25,15 @@ contains
     value = calls
   end subroutine
 
+  real(8) function drawn(seed, spare)
+    integer :: seed
+    real(8) :: spare
+    seed = mod(seed * 75 + 74, 65537)
+    spare = seed / 2
+    drawn = seed
+    if (seed < 0) print *, seed
+  end function
+
   pure function weight(i) result(text)
     integer, intent(in) :: i
     character(8) :: text
@@ -84,6 +93,24 @@ program loops
     write (*, '(i4, f10.6)') i, t
   end do rows
   print *, i, kept, order(:kept), last, b(3, :), peak, place
+
+  kept = 1
+  !$parac parallel
+  do i = 1, n ! expect: parallel
+    t = far(i)
+    a(i) = t + drawn(kept, peak)
+  end do
+  print *, kept, peak, sum(a)
+
+  ! It learns that it is short, and then is long.
+  total = 0
+  do last = 1, 90
+    !$parac parallel reduction(+: total)
+    do i = 1, merge(n, 2, last == 80) ! expect: parallel
+      if (last == 80) total = total + far(i)
+    end do
+  end do
+  print *, total
 
   none = 0
   !$parac parallel

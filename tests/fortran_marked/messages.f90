@@ -69,7 +69,7 @@ program messages
     print '(*(i0, 1x))', results
   end do
   allocate (on_host(0:3))
-  call parac_start(4, fill)
+  if (allocated(on_host)) call parac_start(4, fill)
   open (10, status='scratch')
   call parac_start(2, to_file)
   rewind (10)

@@ -139,6 +139,36 @@ impl File<'_> {
         starts.take_while(|&it| it < routine.bytes.end).collect()
     }
 
+    /// What was measured of another text, whose loops stand on the same lines as this one's.
+    pub fn recording_from(&self, measured: &Measurements) -> Recording {
+        let (mut recording, mut before) = (self.recording(0, ""), BTreeMap::<_, usize>::new());
+        recording.seconds = measured.seconds;
+        for source in self.loops_in(&(0..u32::MAX)) {
+            let keyword = self.token(source.bytes.start).start;
+            let (file, line) = (self.name_at(keyword), self.line(keyword));
+            let nth = before.entry((file.clone(), line)).and_modify(|it| *it += 1).or_default();
+            let mut alike = measured.loops.iter().filter(|it| it.line == line && it.file == file);
+            let Some(Measured { seconds, entries, trips, mut watched, .. }) =
+                alike.nth(*nth).cloned()
+            else {
+                continue;
+            };
+            let (function, token) = self.spot(source.bytes.start);
+            let dependences = watched.iter_mut().flat_map(|it| &mut it.dependences);
+            for touch in dependences.flat_map(|it| [&mut it.first, &mut it.second]) {
+                let mut all = self.tokens.after(0).map(|it| it.1.start);
+                let is_there = |&at: &u32| {
+                    self.line(at) == touch.line
+                        && self.markup.routines.iter().any(|it| it.body.contains(&at))
+                };
+                (touch.function, touch.token) = self.spot(all.find(is_there).unwrap_or(keyword));
+            }
+            let counts = Counts { token, seconds, entries, trips, watched };
+            recording.functions.entry(function).or_default().loops.push(counts);
+        }
+        recording
+    }
+
     pub fn measurements(&self, recording: &Recording) -> Measurements {
         let mut all = Measurements { seconds: recording.seconds, ..Measurements::default() };
         let mut same = BTreeMap::new();

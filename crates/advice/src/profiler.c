@@ -16,7 +16,7 @@ static struct clash clashes[CLASHES];
 static struct ending { int file, loop; struct ending *next; } *endings;
 static long samples;
 static pid_t owner;
-static const char *report_path;
+static char report_path[4096];
 
 static void sample(int signal) {
     (void)signal;
@@ -56,11 +56,13 @@ void __parac_profile_enough(int file, int loop) {
 
 __attribute__((constructor(101))) static void start(void) {
     owner = getpid();
-    report_path = getenv("PARAC_STATS");
+    /* Beside that file, which any runtime in the program writes. */
+    const char *stats = getenv("PARAC_STATS");
+    if (stats) snprintf(report_path, sizeof report_path, "%s.profile", stats);
 }
 
 __attribute__((destructor(101))) static void report(void) {
-    FILE *out = getpid() == owner && report_path ? fopen(report_path, "w") : 0;
+    FILE *out = getpid() == owner && *report_path ? fopen(report_path, "w") : 0;
     if (!out) return;
     long microseconds = clock();
     fprintf(out, "run %ld\n", microseconds);

@@ -56,7 +56,7 @@ fn in_c(name: &str) -> String {
 
 fn function_name(procedure: &Procedure) -> String {
     match procedure.heading.role {
-        Role::Program => "main".into(),
+        role if role != Role::Program && procedure.heading.name == "main" => "main_".into(),
         _ => in_c(&procedure.heading.name),
     }
 }
@@ -119,7 +119,9 @@ impl Writer<'_> {
                     let trips = trips.map_or(USUAL_TRIPS, |it| (it.0 - it.1).abs() + 1);
                     self.code +=
                         &format!("{place}for (long trip_ = 0; trip_ < {trips}; trip_++) {{\n");
-                    self.block(&it.body);
+                    if it.directive.as_deref() != Some("serial") {
+                        self.block(&it.body);
+                    }
                     self.code += &format!("{place}{LEFT_TO_GFORTRAN}(); }}\n");
                 }
                 _ => stmt.blocks().into_iter().for_each(|it| self.block(it)),

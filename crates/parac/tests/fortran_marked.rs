@@ -91,7 +91,7 @@ fn a_link_finds_the_static_array_of_another_file() {
     let (_, _, messages) =
         folder.attempt("ar r libfar.a far.o; parac fc -c loops.f90; parac fc loops.o -L. -lfar");
     assert!(
-        messages.contains("loops.f90:51: warning: this loop stays serial")
+        messages.contains("loops.f90:60: warning: this loop stays serial")
             && messages.contains("`table`"),
         "{messages}"
     );
@@ -179,7 +179,7 @@ fn translations_are_marked_and_print_the_same() {
 }
 
 #[test]
-fn advice_reaches_the_build_and_outlasts_an_edit() {
+fn a_profile_and_advice_reach_the_build_and_outlast_an_edit() {
     let folder = Folder::new();
     let is_parallel = |line: u64| {
         let report = folder.json("parac explain solver.f90 --json");
@@ -190,11 +190,14 @@ fn advice_reaches_the_build_and_outlasts_an_edit() {
             .any(|it| it["line"] == line && it["parallel"] == true)
     };
     assert!(!is_parallel(36));
+    let profile = folder.run("parac profile solver.f90");
+    assert!(profile.contains("solver.f90:36 in move: starts 2, trips 2200"), "{profile}");
     let dialogue = folder.run("printf 'distinct x\\naccept\\nquit\\n' | parac advise solver.f90");
     for text in [
         "solver.f90:36 in move",
         "|     p = head(c)",
         "In the way: `x` is",
+        "In the profile: no dependence",
         "  distinct x ",
         "parac gives it: threads",
     ] {
@@ -212,7 +215,10 @@ fn the_view_has_fortran_names_and_lines() {
         view[kind].as_array().unwrap().iter().any(|it| it[key] == value)
     };
     assert!(has("data", "name", "u".into()) && has("data", "name", "head".into()), "{view}");
-    assert!(has("tasks", "line", 15.into()) && has("tasks", "line", 23.into()), "{view}");
+    assert!(
+        has("tasks", "name", "do solver:15".into()) && has("tasks", "line", 23.into()),
+        "{view}"
+    );
     assert!(folder.run("cat page.html").contains("subroutine move"));
     assert!(!folder.attempt("parac view solver.f90 -o solver.f90").0);
 }

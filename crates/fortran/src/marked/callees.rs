@@ -4,15 +4,16 @@ use super::flow::{Flow, Names};
 use crate::names::program::{Procedure, Program};
 use crate::names::{Attribute, Meaning, Type};
 use crate::syntax::expr::Argument;
+use crate::syntax::lines::Statement;
 use crate::syntax::text::{group, list, name, split_once, words};
 use crate::syntax::tree::{Kind, Stmt};
-use crate::syntax::units::{Role, Specification};
+use crate::syntax::units::{Heading, Role, Specification};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The bytes of each local array that gfortran has made static, by its name.
 pub type Statics = BTreeMap<String, u64>;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Reach {
     /// By their places among the file's procedures.
     pub named: BTreeSet<usize>,
@@ -134,12 +135,20 @@ impl Reach {
         self.named.iter().map(|&at| &program.procedures[at])
     }
 
-    pub fn possible<'a>(&'a self, program: &'a Program) -> impl Iterator<Item = &'a Procedure<'a>> {
-        let is_callable =
-            |it: &Procedure| matches!(it.heading.role, Role::Subroutine | Role::Function);
-        let all = program.procedures.iter().enumerate();
-        all.filter(move |(at, it)| self.named.contains(at) || self.is_open && is_callable(it))
-            .map(|it| it.1)
+    /// With those that a generic name, a binding, an operator or a pointer may lead to.
+    pub fn widened(&self, program: &Program, statements: &[Statement]) -> Self {
+        let mut reach = self.clone();
+        for (at, procedure) in program.procedures.iter().enumerate().filter(|_| self.is_open) {
+            let Heading { role, name, .. } = procedure.heading;
+            let is_own =
+                |it: &Statement| procedure.unit.statements.iter().any(|own| own.place == it.place);
+            if matches!(role, Role::Subroutine | Role::Function)
+                && statements.iter().any(|it| lends(&it.text, name) && !is_own(it))
+            {
+                reach.enter(program, at);
+            }
+        }
+        reach
     }
 
     /// A callee that names a variable of the caller's by itself, and so would miss a private copy.
@@ -173,6 +182,20 @@ impl Reach {
             Some((&callee.heading.name[..], written.into_iter().find(is_shared)?))
         })
     }
+}
+
+/// Whether a statement names a procedure other than to call it or to declare it.
+fn lends(text: &str, name: &str) -> bool {
+    let declares =
+        ["end", "public", "private", "use", "external"].iter().any(|it| text.starts_with(it));
+    text.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + name.len()..]);
+        (after.is_empty() || after.starts_with([',', ')']))
+            && (before.ends_with([',', '(', ':', '=', '>'])
+                || before.ends_with("procedure")
+                || before == "final")
+            && (!declares || text.contains('='))
+    })
 }
 
 fn is_saved(procedure: &Procedure, name: &str) -> bool {

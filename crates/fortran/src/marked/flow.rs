@@ -85,20 +85,30 @@ impl Walk<'_> {
             Kind::Assign(Expr::Path(parts), _) if sets.is_empty() && self.is_in_scalar(parts) => {
                 self.write(&parts[0].name);
             }
-            Kind::Call(callee, arguments) => {
-                for (position, argument) in arguments.iter().enumerate() {
-                    let Some(passed) = passed(argument).and_then(Expr::as_name) else { continue };
-                    let is_once = arguments.iter().filter(|it| mentions(it, passed)).count() == 1;
-                    match self.effect(callee, position, argument, passed) {
-                        Effect::Sets if is_once => sets.extend(reads.take(passed)),
-                        Effect::Sets | Effect::Changes => self.write(passed),
-                        Effect::Unknown => _ = self.flow.doubtful.insert(passed.into()),
-                        Effect::Reads => {}
-                    }
-                }
-            }
             Kind::Other(_) => self.flow.doubtful.extend(reads.clone()),
             _ => {}
+        }
+        let exprs = evaluated(stmt);
+        let named = Vec::from_iter(exprs.iter().flat_map(|it| paths(it)));
+        let functions = named.iter().filter_map(|it| match it {
+            [Part { name, arguments: Some(all) }] if self.is_function(name) => Some((name, all)),
+            _ => None,
+        });
+        let subroutine =
+            if let Kind::Call(name, all) = &stmt.kind { Some((name, all)) } else { None };
+        for (callee, arguments) in Vec::from_iter(functions.chain(subroutine)) {
+            for (position, argument) in arguments.iter().enumerate() {
+                let Some(passed) = passed(argument).and_then(Expr::as_name) else { continue };
+                // The test of an `ELSE IF` may never run.
+                let is_once = named.iter().filter(|it| it[0].name == passed).count() == 1
+                    && !matches!(stmt.kind, Kind::If(_));
+                match self.effect(callee, position, argument, passed) {
+                    Effect::Sets if is_once => sets.extend(reads.take(passed)),
+                    Effect::Sets | Effect::Changes => self.write(passed),
+                    Effect::Unknown => _ = self.flow.doubtful.insert(passed.into()),
+                    Effect::Reads => {}
+                }
+            }
         }
         let is_exposed = |it: &String| !set.contains(it) && !self.hidden.contains(it);
         self.flow.exposed.extend(reads.into_iter().filter(is_exposed));
@@ -118,6 +128,10 @@ impl Walk<'_> {
         if self.hidden.iter().all(|it| it != name) {
             self.flow.written.insert(name.into());
         }
+    }
+
+    fn is_function(&self, name: &str) -> bool {
+        callees::find(self.program, self.procedure, name).is_some()
     }
 
     fn is_in_scalar(&self, parts: &[Part]) -> bool {
@@ -163,8 +177,14 @@ pub fn passed(argument: &Argument) -> Option<&Expr> {
     }
 }
 
-fn mentions(argument: &Argument, name: &str) -> bool {
-    passed(argument).is_some_and(|it| it.mentions().contains(name))
+/// Those of the expressions in which a call may change a variable.
+fn evaluated(stmt: &Stmt) -> Vec<&Expr> {
+    match &stmt.kind {
+        Kind::Assign(left, right) => vec![left, right],
+        Kind::Call(_, arguments) => arguments.iter().filter_map(passed).collect(),
+        Kind::If(arms) => arms.iter().flat_map(|it| &it.0).collect(),
+        _ => Vec::new(),
+    }
 }
 
 pub fn jumps(stmt: &Stmt) -> bool {

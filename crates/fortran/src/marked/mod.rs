@@ -56,8 +56,8 @@ pub struct Marked {
     pub procedure: String,
     /// Where its directive is. A `DO CONCURRENT` needs none.
     pub directive: Option<Place>,
-    /// The variables that its clauses name.
-    pub listed: Names,
+    /// The arrays that its iterations share.
+    pub shared: Names,
     pub probes: Vec<Probe>,
     /// Or why it stays serial.
     pub outlined: Lifting<Outlined>,
@@ -212,11 +212,10 @@ impl File<'_> {
             place: subject.stmt.place.clone(),
             procedure: subject.procedure.heading.name.clone(),
             directive,
-            listed: subject.clauses.names().cloned().collect(),
+            shared: subject.shared_arrays(),
             probes: probes.collect(),
             outlined,
         });
-        // A `DO CONCURRENT` may yet be left to the optimizer, so nothing inside it is taken either.
         is_taken
     }
 
@@ -236,16 +235,20 @@ impl File<'_> {
         let mark = format!("parac_{:x}_loop{number}_{}", self.source.id, subject.stmt.place.line);
         let [mut edits, inside] =
             Outline { subject, sharing, form, number, mark: &mark }.edits()?;
-        let copies = sharing.private.iter().chain(sharing.reductions.keys());
-        self.make_reentrant(reach, copies.filter_map(|it| self.statics.get(it)).sum(), &mut edits)?;
+        self.make_reentrant(reach, self.bytes_of_copies(sharing), &mut edits)?;
         edits.extend(&inside);
         let [first, last] = edits::edges(subject.stmt)?;
         Ok(Outlined { number, mark, edits, lines: first.index..=last.index, inside })
     }
 
+    fn bytes_of_copies(&self, sharing: &Sharing) -> u64 {
+        let copies = sharing.private.iter().chain(sharing.reductions.keys());
+        copies.filter_map(|it| self.statics.get(it)).sum()
+    }
+
     /// Makes the callees recursive whose local arrays would be static. `bytes` of the stack are taken.
     fn make_reentrant(&self, reach: &Reach, mut bytes: u64, edits: &mut Edits) -> Lifting<()> {
-        for callee in reach.possible(self.program) {
+        for callee in reach.widened(self.program, self.statements).named(self.program) {
             let (own, name) = (callees::static_bytes(callee, self.statics), &callee.heading.name);
             let Some(heading) = self.heading_of(callee).filter(|_| own > 0) else { continue };
             if heading.text.contains("recursive") {

@@ -36,56 +36,66 @@ fn is_waiting(procedure: &Procedure, stmt: &Stmt) -> bool {
 impl File<'_> {
     pub(super) fn processes(&self, marks: &mut Marks) {
         for procedure in self.program.procedures.iter().filter(|it| !it.is_pure) {
-            for stmt in procedure.body.iter().flatten().flat_map(Stmt::all) {
-                let mut kind = "at";
-                let started = self.started(procedure, stmt);
-                if let Some(name) = started {
-                    let reach = Reach::of(self.program, procedure, &Names::from([name.to_owned()]));
-                    let mut edits = Edits::default();
-                    if let Err(message) = self.make_reentrant(&reach, 0, &mut edits) {
-                        let message =
-                            format!("`{name}` cannot run as several processes: {message}");
-                        marks.faults.push(Fault { place: stmt.place.clone(), message });
-                    }
-                    marks.edits.extend(&edits);
-                    kind = if reach.possible(self.program).all(callees::only_prints) {
-                        "start"
-                    } else {
-                        "stay"
-                    };
-                    marks.foreign.extend(reach.foreign);
-                }
-                let is_action = |it: &Stmt| {
-                    it.edges.is_none() && it.place == stmt.place && is_waiting(procedure, it)
+            let all = || procedure.body.iter().flatten().flat_map(Stmt::all);
+            for call in all().filter(|it| is_waiting(procedure, it)) {
+                let started = self.started(procedure, call);
+                let kind = started.map_or("at", |name| self.prepare(procedure, call, name, marks));
+                // Either the call itself, or the `IF` of which it is the action.
+                let holds = |it: &&Stmt| {
+                    it.place == call.place && it.all().into_iter().any(|it| std::ptr::eq(it, call))
                 };
-                if let Some([first, _]) = &stmt.edges
-                    && (is_waiting(procedure, stmt) || stmt.all().into_iter().any(is_action))
-                {
-                    let (form, number, place) =
-                        (self.source.form, marks.starts.len(), stmt.place.clone());
-                    let is_renamed = |name: &&str| {
-                        self.statements.iter().any(|it| it.text.contains(&format!("{name}=>")))
-                    };
-                    let name = started.filter(|it| {
-                        !is_renamed(it) && !procedure.heading.dummies.iter().any(|own| own == it)
-                    });
-                    let mark = format!(
-                        "parac_{:x}_{kind}{number}_{}_{}",
-                        self.source.id,
-                        place.line,
-                        name.unwrap_or_default()
-                    );
-                    let call = edits::call(&format!("parac_at{number}"), &mark, &[], "");
-                    marks.edits.before(
-                        form,
-                        first,
-                        stmt.label,
-                        &edits::statements(form, &place, call),
-                    );
-                    marks.starts.push(Start { place, mark });
+                let mut holders = all().filter(holds).filter(|it| it.all().len() <= 2);
+                let Some((stmt, [first, last])) =
+                    holders.find_map(|it| Some((it, edits::edges(it).ok()?)))
+                else {
+                    continue;
+                };
+                let is_renamed = |name: &str| {
+                    self.statements.iter().any(|it| it.text.contains(&format!("{name}=>")))
+                };
+                let is_dummy = |name: &str| procedure.heading.dummies.iter().any(|it| it == name);
+                let name =
+                    started.filter(|it| !is_renamed(it) && !is_dummy(it)).unwrap_or_default();
+                let (form, number, place) =
+                    (self.source.form, marks.starts.len(), stmt.place.clone());
+                let mark =
+                    format!("parac_{:x}_{kind}{number}_{}_{name}", self.source.id, place.line);
+                let code = |name: &str, label| {
+                    edits::statements(form, &place, edits::call(name, label, &[], ""))
+                };
+                marks.edits.before(
+                    form,
+                    first,
+                    stmt.label,
+                    &code(&format!("parac_at{number}"), &mark),
+                );
+                if !std::ptr::eq(stmt, call) {
+                    marks.edits.after(last, &code("parac_nowhere", "__parac_fortran_nowhere"));
                 }
+                marks.starts.push(Start { place, mark });
             }
         }
+    }
+
+    /// Lets a subroutine run as several processes, and gives the kind of its mark.
+    fn prepare(
+        &self,
+        procedure: &Procedure,
+        call: &Stmt,
+        name: &str,
+        marks: &mut Marks,
+    ) -> &'static str {
+        let reach = Reach::of(self.program, procedure, &Names::from([name.to_owned()]));
+        let mut edits = Edits::default();
+        if let Err(message) = self.make_reentrant(&reach, 0, &mut edits) {
+            let message = format!("`{name}` cannot run as several processes: {message}");
+            marks.faults.push(Fault { place: call.place.clone(), message });
+        }
+        marks.edits.extend(&edits);
+        let reach = reach.widened(self.program, self.statements);
+        let only_prints = reach.named(self.program).all(callees::only_prints);
+        marks.foreign.extend(reach.foreign);
+        if only_prints { "start" } else { "stay" }
     }
 
     fn started<'s>(&self, procedure: &Procedure, stmt: &'s Stmt) -> Option<&'s str> {

@@ -17,8 +17,7 @@ use crate::syntax::tree::{self, Control, Do, Kind, Range, Stmt};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The functions that may stand in a bound, which each thread computes.
-const IN_BOUNDS: &str =
-    "abs ceiling floor int lbound len len_trim max max0 min min0 mod modulo nint size ubound";
+const IN_BOUNDS: &str = "abs ceiling floor int lbound len len_trim max max0 maxval merge min min0 minval mod modulo nint size sum ubound";
 
 /// The reductions that are found without a clause.
 const EXACT: [&str; 5] = ["+", "max", "min", ".and.", ".or."];
@@ -73,6 +72,14 @@ impl<'a> Subject<'a> {
 
     pub fn is_array(&self, name: &str) -> bool {
         self.procedure.scope.variable(name).is_some_and(|it| !it.dimensions.is_empty())
+    }
+
+    /// The arrays from outside it that no clause names.
+    pub fn shared_arrays(&self) -> Names {
+        let Flow { exposed, written, .. } = self.flow();
+        let is_shared =
+            |name: &&String| self.is_array(name) && self.clauses.names().all(|it| it != *name);
+        exposed.union(&written).filter(is_shared).cloned().collect()
     }
 
     /// The statements that every iteration runs.
@@ -289,6 +296,15 @@ impl<'a> Subject<'a> {
                 ));
             }
             let is_listed = self.clauses.names().any(|it| it == name);
+            let reads_it = |it: &Meaning| {
+                matches!(it, Meaning::StatementFunction { dummies, value, .. }
+                    if value.mentions().contains(name) && !dummies.contains(name))
+            };
+            let is_seen =
+                self.clauses.private.contains(name) || self.counters().contains(&&name[..]);
+            if !is_seen && self.procedure.scope.own.values().any(reads_it) {
+                return Err(format!("a statement function names `{name}`, which the loop changes"));
+            }
             let is_global = self.procedure.scope.variable(name).is_none_or(|it| {
                 it.is(Attribute::Shared)
                     || !self.procedure.scope.name.starts_with(&it.identity.0)

@@ -1,7 +1,7 @@
 //! The user's own file, with a directive before each loop that is parallel as it is written.
 
 use super::callees::{self, Statics};
-use super::edits::{directive, edges, is_openmp};
+use super::edits::{Edits, directive, edges, is_openmp};
 use super::flow::Names;
 use super::probe::{self, Probe};
 use super::sharing::{Sharing, Subject};
@@ -105,6 +105,7 @@ impl File<'_> {
                         "OpenMP would not keep the order in which it changes `{name}`"
                     ));
                 }
+                self.make_reentrant(&reach, self.bytes_of_copies(&sharing), &mut Edits::default())?;
                 let bodies = reach.named(self.program).flat_map(|it| it.body.iter().flatten());
                 let mut all = subject.inside().chain(bodies.flat_map(tree::Stmt::all));
                 if all.any(|it| matches!(&it.kind, Kind::Other(it) if it.mentions.iter().any(|it| ["write", "read"].contains(&&it[..]) || it.starts_with("print")))) {

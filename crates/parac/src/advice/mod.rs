@@ -9,7 +9,7 @@ mod stored;
 
 pub use openmp::{heed_openmp, is_on_trust};
 pub use prerequisites::Prerequisites;
-pub use saved::{Entry, Saved, annotate, measurements};
+pub use saved::{Current, Entry, Saved, annotate, measurements};
 
 use anyhow::Result;
 use parac_advice::File;

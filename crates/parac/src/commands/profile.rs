@@ -18,7 +18,7 @@ use crate::cleanup::exit_code;
 use crate::session::Session;
 use crate::source::Source;
 use crate::verify::{Clock, Sandbox};
-use crate::{concurrently, link};
+use crate::{concurrently, fortran, link};
 
 /// Each watched loop around an access adds to its cost.
 const MOST_WATCHED: usize = 4;
@@ -32,18 +32,39 @@ struct Subject<'a> {
     suspects: Vec<Suspect>,
 }
 
+impl Subject<'_> {
+    /// A Fortran file's lifted C has run, but what is saved is about its sketch.
+    fn save(&self, session: &Session) -> Result<()> {
+        let mut recording = self.recording.clone();
+        if fortran::is_source(&self.source.input) {
+            let measured = with_file(session, &self.text, |file| file.measurements(&recording))?;
+            let sketch = session.preprocess_plainly(self.source)?;
+            recording = with_file(session, &sketch, |file| file.recording_from(&measured))?;
+        }
+        self.entry.profile_file.put_recording(recording)
+    }
+}
+
 pub fn profile(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
     let mut session = super::open_program(typed)?;
+    fortran::sketch::add_to(&mut session)?;
     let status = super::check_sources(&session)?;
     if !status.success() {
         return Ok(exit_code(status));
     }
     ensure!(!session.has_parac(), "only C can be profiled: PARAC has no serial build");
+    ensure!(
+        !fortran::has_processes(&session),
+        "a program with processes has no serial build to profile"
+    );
     let mut subjects = Vec::new();
     for source in &session.sources {
         let Some(entry) = session.saved.of(source) else { continue };
         entry.profile_file.profile().context("delete the old profile first")?;
-        let text = session.preprocess_plainly(source)?;
+        let text = match fortran::is_source(&source.input) {
+            true => fortran::profile::lifted(&session, &source.input)?,
+            false => session.preprocess_plainly(source)?,
+        };
         subjects.push(Subject {
             source,
             entry,
@@ -52,7 +73,10 @@ pub fn profile(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
             suspects: Vec::new(),
         });
     }
-    ensure!(!subjects.is_empty(), "a profile needs a C file of yours, given by its name");
+    ensure!(
+        !subjects.is_empty(),
+        "a profile needs a C or Fortran file of yours, given by its name"
+    );
     let mut sandbox = Sandbox::new(&session.back_end, super::program_name(&session), arguments)?;
 
     let timed = subjects
@@ -63,7 +87,7 @@ pub fn profile(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
     let report = run(&session, &mut sandbox, &subjects, &timed, "Timing the serial program")?;
     for (at, it) in subjects.iter_mut().enumerate() {
         it.recording = with_file(&session, &it.text, |file| file.recording(at, &report))?;
-        it.entry.profile_file.put_recording(it.recording.clone())?;
+        it.save(&session)?;
         it.suspects = suspects(&session, it)?;
     }
     if subjects.iter().any(|it| !it.suspects.is_empty()) {
@@ -78,14 +102,13 @@ pub fn profile(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
             &watched,
             "Watching the hot loops that stay serial",
         )?;
-        for (at, Subject { text, suspects, recording, entry, .. }) in
-            subjects.iter_mut().enumerate()
-        {
+        for (at, it) in subjects.iter_mut().enumerate() {
+            let Subject { text, suspects, recording, .. } = it;
             with_file(&session, text, |file| file.add_watched(at, suspects, &report, recording))?;
-            entry.profile_file.put_recording(recording.clone())?;
+            it.save(&session)?;
         }
     }
-    session.saved = Saved::load(&session.sources)?;
+    session.saved = Saved::load(&fortran::sketch::as_saved(&session))?;
     summarize(&session)?;
     Ok(0)
 }
@@ -123,7 +146,10 @@ fn run(
     title: &str,
 ) -> Result<String> {
     let back_end = &session.back_end;
-    let objects = concurrently::map(texts, |text| {
+    let objects = concurrently::map(&Vec::from_iter(subjects.iter().zip(texts)), |(it, text)| {
+        if fortran::is_source(&it.source.input) {
+            return fortran::profile::object(session, &it.source.input, text);
+        }
         let object = back_end.fresh_path("profiled.o")?;
         session.compile_rewritten(text, &words!["-c", "-o", &object]).map(|()| object)
     });
@@ -140,7 +166,7 @@ fn run(
         io::stderr().write_all(&fs::read(&run.stderr)?)?;
         eprintln!("parac: warning: the program ended with {}", run.status);
     }
-    fs::read_to_string(&run.stats)
+    fs::read_to_string(run.stats.with_extension("profile"))
         .context("the program left no profile; it must return from `main` or call `exit`")
 }
 

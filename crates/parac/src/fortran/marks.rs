@@ -26,6 +26,10 @@ use crate::{elf, pipeline};
 /// gfortran's own limit, which `-fopenmp` would lift.
 const STATIC_ABOVE: &str = "-fmax-stack-var-size=65536";
 
+#[derive(Debug, thiserror::Error)]
+#[error("gfortran would round a function or a power otherwise in the outlined loops of its file")]
+pub struct RoundsOtherwise;
+
 #[derive(Default)]
 pub struct Marking {
     marks: Marks,
@@ -79,14 +83,13 @@ pub fn ask<T: Send>(
 }
 
 fn dependence(session: &Session, marked: &Marked) -> Option<String> {
-    let is_listed = |name: &str| marked.listed.contains(name.trim_end_matches('_'));
+    let is_exempt = |name: &str| !marked.shared.contains(name);
     let found = |probe| {
-        ask(session, probe, |region, options| inevitable_dependence(region, options, is_listed))
+        ask(session, probe, |region, options| inevitable_dependence(region, options, is_exempt))
     };
     let Obstacle::Dependence { name, first, second } = marked.probes.iter().find_map(found)? else {
         return None;
     };
-    let name = name.trim_end_matches('_');
     Some(format!(
         "the loop carries a dependence: `{name}` is {first}, and {second} in a later iteration"
     ))
@@ -175,7 +178,23 @@ impl Marking {
         Ok(())
     }
 
-    fn outlined(&self) -> impl Iterator<Item = &Outlined> {
+    /// After a failure, leaves all its loops serial, and tells whether that may help.
+    pub fn give_up(&mut self, error: &anyhow::Error, session: &Session) -> bool {
+        let text = error.root_cause().to_string();
+        let why = match text.lines().find_map(|it| it.split_once("Error: ")) {
+            Some((_, message)) => {
+                format!("gfortran cannot outline the loops of its file: {message}")
+            }
+            None => text,
+        };
+        let had_any = self.outlined().next().is_some();
+        for marked in self.marks.loops.iter_mut().filter(|it| it.outlined.is_ok()) {
+            marked.outlined = Err(why.clone());
+        }
+        had_any && (!session.line.force || error.is::<RoundsOtherwise>())
+    }
+
+    pub fn outlined(&self) -> impl Iterator<Item = &Outlined> {
         self.marks.loops.iter().flat_map(|it| &it.outlined)
     }
 

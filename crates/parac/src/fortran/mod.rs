@@ -6,6 +6,7 @@ pub mod link;
 mod marks;
 pub mod module;
 mod object;
+pub mod profile;
 mod reach;
 pub mod sketch;
 mod support;
@@ -46,8 +47,13 @@ pub fn improve(session: &Session, compiled: &[(&Input, PathBuf)]) -> Result<()> 
     let improve = |(input, object): &(&Input, PathBuf)| {
         let serial = fs::read(object)?;
         let better = Text::of(session, input).and_then(|text| {
-            let marking = Marking::of(session, &text, &serial, &entries)?;
-            write_atomically(object, &object::improved(session, &saved, &text, &serial, marking)?)
+            let marking = || Marking::of(session, &text, &serial, &entries);
+            let improved = |marking| object::improved(session, &saved, &text, &serial, marking);
+            let without_outlines = |error: anyhow::Error| {
+                let mut marking = marking()?;
+                if marking.give_up(&error, session) { improved(marking) } else { Err(error) }
+            };
+            write_atomically(object, &improved(marking()?).or_else(without_outlines)?)
         });
         // An error of the user's counts, and a file that calls the module has no serial build.
         match better {
@@ -66,7 +72,7 @@ pub fn improve(session: &Session, compiled: &[(&Input, PathBuf)]) -> Result<()> 
 pub fn has_processes(session: &Session) -> bool {
     let mut texts =
         session.line.inputs().filter(|it| is_source(it)).flat_map(|it| fs::read(&it.path));
-    texts.any(|it| it.to_ascii_lowercase().replace(" ", "").contains_str("useparac"))
+    texts.any(|it| it.to_ascii_lowercase().contains_str("parac_start"))
 }
 
 /// An object for each Fortran input, by its position, or the status with which gfortran failed.

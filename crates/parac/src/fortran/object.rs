@@ -36,7 +36,8 @@ pub fn improved(
     let (line, input, id) = (&session.line, text.input, text.id);
     let mut found = text.read(parac_fortran::search)?.unwrap_or_default();
 
-    let needed = undefined(serial);
+    let mut needed = undefined(serial);
+    needed.retain(|it| !it.starts_with("parac_fortran_"));
     let obstacle = flags::obstacle(line).or(session.obstacle()?);
     let obstacle =
         obstacle.or(session.is_reference.then(|| "this is the build to compare with".into()));
@@ -132,7 +133,7 @@ fn speak_fortran(report: &mut Report, found: &Found) {
 }
 
 /// `fortran` is the rewritten text, or else gfortran's own object.
-fn build(
+pub fn build(
     session: &Session,
     input: &Input,
     fortran: Result<Vec<u8>, &[u8]>,

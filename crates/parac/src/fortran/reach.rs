@@ -321,6 +321,12 @@ impl<'a> Objects<'a> {
                 shown(name)
             ));
         }
+        if self
+            .targets(root.piece)
+            .any(|it| matches!(it, Target::Global(name) if name.starts_with("_ZGV")))
+        {
+            return Verdict::Serial("gfortran calls vector forms of libm in it, so its results would depend on where it is cut".into());
+        }
         match self.shared_local(&[root.piece], &reached) {
             Some(why) => Verdict::Serial(why),
             None if names.all(is_stateless) => Verdict::Closed,
@@ -378,14 +384,16 @@ impl<'a> Objects<'a> {
                 return Err(format!("they use `{}`, which is the host's", shown(name)));
             }
         }
-        let item = |it: &Symbol<'a>| match it.is_global
-            && self.facts[it.piece.object].contains(it.name)
-        {
-            true => Ok((it.name, it.bytes())),
-            false => Err(format!(
+        let item = |it: &Symbol<'a>| {
+            // Each file may give a common block another size, and other members.
+            let mut all = self.symbols.iter().filter(|own| own.is_global && own.name == it.name);
+            let bytes = all.clone().map(Symbol::bytes).max().filter(|_| it.is_global);
+            let bytes =
+                bytes.filter(|_| all.all(|own| self.facts[own.piece.object].contains(it.name)));
+            bytes.map(|bytes| (it.name, bytes)).ok_or(format!(
                 "they use `{}`, and only module variables and common blocks that hold plain numbers are copied between ranks",
                 shown(it.name)
-            )),
+            ))
         };
         self.variables(&reached).map(item).collect()
     }

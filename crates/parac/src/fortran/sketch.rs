@@ -8,12 +8,12 @@ use std::process::ExitStatus;
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
-use parac_advice::profile::Measurements;
+use parac_advice::profile::Measured;
 use parac_advice::{Place, Subject};
 use parac_ir::Lines;
 
 use super::text::Text;
-use crate::advice::{Entry, Saved, with_file};
+use crate::advice::{Current, Entry, Saved, with_file};
 use crate::backend::words;
 use crate::flags::{Input, Role};
 use crate::report::Report;
@@ -27,6 +27,12 @@ pub fn for_saving(session: &Session) -> Vec<Source> {
         Source { input: input.clone(), position, file, language, author, program: None }
     };
     session.line.inputs().enumerate().filter(|it| super::is_source(it.1)).map(source).collect()
+}
+
+/// All the sources, with each Fortran file in the place of its sketch.
+pub fn as_saved(session: &Session) -> Vec<Source> {
+    let others = session.sources.iter().filter(|it| !super::is_source(&it.input));
+    others.cloned().chain(for_saving(session)).collect()
 }
 
 /// The reports on the Fortran inputs, or the status with which gfortran fails.
@@ -56,7 +62,7 @@ pub fn add_to(session: &mut Session) -> Result<()> {
     // This writes the modules' files.
     let check = words![..flags, "-w", "-fsyntax-only", ..inputs.flat_map(|it| it.input.words())];
     let is_valid = session.back_end.ask(&check).is_ok();
-    session.saved = Saved::load(&[&session.sources[..], &files].concat())?;
+    session.saved = Saved::load(&as_saved(session))?;
     for source in files {
         let text = if is_valid { sketch(&Text::of(session, &source.input)?)? } else { Vec::new() };
         session
@@ -76,11 +82,13 @@ pub fn is_lifted(place: &mut Place, sketch: &[u8]) -> bool {
     place.spot.subject == Subject::Loop && !text.contains_str(parac_fortran::LEFT_TO_GFORTRAN)
 }
 
-/// Lifted C, with pragmas for what the user has said of the sketch's loops.
+/// Lifted C, with pragmas for what the user and the profile say of the sketch's loops.
 pub fn with_answers(session: &Session, saved: &Saved, text: &Text, c: Vec<u8>) -> Result<Vec<u8>> {
-    let has_answers = |it: &Entry| it.answers_file.answers().is_ok_and(|it| !it.is_empty());
+    let says = |it: &Entry| {
+        it.profile_file.path.is_file() || it.answers_file.answers().is_ok_and(|it| !it.is_empty())
+    };
     let own = for_saving(session).into_iter().find(|it| it.file == text.input.path);
-    let Some(source) = own.filter(|it| saved.of(it).is_some_and(has_answers)) else { return Ok(c) };
+    let Some(source) = own.filter(|it| saved.of(it).is_some_and(says)) else { return Ok(c) };
     // A loop is the same in both if it is as far along on the same line.
     let keyed = |file: &parac_advice::File| {
         let mut seen = BTreeMap::<_, usize>::new();
@@ -92,16 +100,21 @@ pub fn with_answers(session: &Session, saved: &Saved, text: &Text, c: Vec<u8>) -
             ((line, nth), it.spot)
         }))
     };
-    let said = with_file(session, &sketch(text)?, |file| {
-        let (loops, facts) = (keyed(file), saved.current(&source, file).facts);
-        Vec::from_iter(facts.into_iter().filter_map(|(spot, fact)| {
-            Some((loops.iter().find(|it| it.1 == spot)?.0.clone(), fact))
-        }))
-    })?;
+    let (loops, Current { facts, mut measured, .. }) =
+        with_file(session, &sketch(text)?, |file| (keyed(file), saved.current(&source, file)))?;
     with_file(session, &c, |file| {
-        let facts = keyed(file).into_iter().flat_map(|(key, spot)| {
-            said.iter().filter(move |it| it.0 == key).map(move |it| (spot.clone(), it.1.clone()))
+        let lifted = keyed(file);
+        let twins = |start: u32| {
+            let key = loops.iter().find(|it| it.1.bytes.start == start).map(|it| &it.0);
+            lifted.iter().filter(move |it| Some(&it.0) == key).map(|it| &it.1)
+        };
+        let facts = facts
+            .iter()
+            .flat_map(|(spot, fact)| twins(spot.bytes.start).map(|it| (it.clone(), fact.clone())));
+        let moved = measured.loops.iter().flat_map(|it| {
+            twins(it.start).map(|own| Measured { start: own.bytes.start, ..it.clone() })
         });
-        file.with_pragmas(&Vec::from_iter(facts), &Measurements::default())
+        measured.loops = moved.collect();
+        file.with_pragmas(&Vec::from_iter(facts), &measured)
     })
 }

@@ -14,6 +14,7 @@ use parac_view::Tag;
 use crate::concurrently;
 use crate::containment::contain;
 use crate::elf::Symbols;
+use crate::fortran;
 use crate::pipeline::options_for;
 use crate::project::{Merged, Part};
 use crate::report::{Report, Times};
@@ -44,12 +45,17 @@ pub fn graph(
     let homes = Vec::from_iter(homes);
     let options = Options { whole_program: true, ..session.target()?.options(&session.line) };
     let finding = findings(&homes, reports, times);
-    let graph = contain(|| {
+    let mut graph = contain(|| {
         let (unit, outlines) = (&merged(&parsed), homes.iter());
         let outlines = Vec::from_iter(outlines.map(|(file, it)| file.unit.outlines.get(&it.name)));
         let options = &options_for(unit, &options);
         Ok(Graph::of(&Program { unit, options, outlines: &outlines, finding: &finding }, count))
     })?;
+    for task in &mut graph.tasks {
+        if fortran::is_source(&homes[task.place.function].0.source.input) {
+            task.name = task.name.replace("for ", "do ").replace("while ", "do while ");
+        }
+    }
     let tags = tags(session, &graph, (&homes, reports), count);
     Ok((graph, tags))
 }

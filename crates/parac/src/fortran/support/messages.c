@@ -18,6 +18,8 @@ size_t __parac_receive_at_3(const char *, int, long, void *, size_t);
 void __parac_send_at_3(const char *, int, int, long, const void *, size_t);
 void __parac_barrier_at_3(const char *, int);
 
+SHARED void __parac_fortran_nowhere(void) { __parac_fortran_place = 0; }
+
 static struct place take_place(void) {
     const struct place *place = __parac_fortran_place;
     __parac_fortran_place = 0;

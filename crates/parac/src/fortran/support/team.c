@@ -11,13 +11,17 @@
 enum { CLAIM_DIVISOR = 8 };
 /* A loop that was shorter than this starts alone next time, and calls for threads when it gets as far. */
 enum { SHORT_NANOSECONDS = 10000 };
+/* Of a loop that has been short this often, only one run in this many looks at the clock. */
+enum { TRUSTED_RUNS = 32 };
 /* Past these, noting more terms would only take memory, so an iteration waits for its turn. */
 enum { MOST_TERMS = 1 << 18, MOST_WAITING_TERMS = 1 << 21, MOST_ITERATIONS_WITH_TERMS = 4096 };
 
 struct loop {
     /* The link's word on whether it may have threads. Without one, that of its own file holds. */
     const int *verdict;
-    int is_closed, is_forced, was_short;
+    int is_closed, is_forced;
+    /* Its short runs in a row, and the iterations of the last. Threads may lose each other's counts. */
+    volatile unsigned long short_runs, short_trips;
 };
 
 /* The variable is `bytes` wide, and the operation `width`. A statement may have several terms. */
@@ -29,7 +33,7 @@ struct chunk { long from, to, count, room; struct term *terms; struct chunk *nex
 struct team {
     void (*body)(void *);
     void *data;
-    long threads, turns, has_terms;
+    long threads, turns, has_terms, trips;
     long claimed __attribute__((aligned(64)));
     /* All iterations below this have ended, and their terms are in. */
     long done __attribute__((aligned(64)));
@@ -47,6 +51,8 @@ struct member {
     /* While it is alone, all is in order, and the nanosecond at which it calls for threads is here. */
     int is_alone, has_turn;
     long deadline;
+    /* If there is none yet, it sets one for a loop with more iterations than this. */
+    long usual_trips;
     double value;
     struct chunk chunk;
 };
@@ -211,6 +217,8 @@ SHARED _Bool __parac_fortran_first(long start, long end, long step, long chunk, 
     struct member *self = __parac_fortran_member;
     self->start = start, self->end = end, self->step = step;
     self->trips = (end - start + step - (step > 0 ? 1 : -1)) / step;
+    if (self->usual_trips && self->trips > self->usual_trips) self->deadline = nanoseconds() + SHORT_NANOSECONDS;
+    __atomic_store_n(&self->team->trips, self->trips, __ATOMIC_RELAXED);
     return __parac_fortran_next(from, to);
 }
 
@@ -220,12 +228,15 @@ SHARED void __parac_fortran_loop(struct loop *loop, void (*body)(void *), void *
     for (struct member *it = __parac_fortran_member; it; it = it->outer) is_nested |= !it->is_alone;
     if (is_nested || team.threads == 1 || !(loop->verdict ? *loop->verdict : loop->is_closed))
         return take_part((struct member){.team = &team, .is_alone = 1});
+    unsigned long runs = loop->is_forced ? 0 : loop->short_runs;
+    loop->short_runs = runs + 1;
+    if (runs > TRUSTED_RUNS && runs % TRUSTED_RUNS)
+        return take_part((struct member){.team = &team, .is_alone = 1, .usual_trips = 2 * loop->short_trips + 1});
     long start = nanoseconds();
-    if (!loop->is_forced && __atomic_load_n(&loop->was_short, __ATOMIC_RELAXED))
-        take_part((struct member){.team = &team, .is_alone = 1, .deadline = start + SHORT_NANOSECONDS});
-    else
-        call_for_threads(&team);
-    __atomic_store_n(&loop->was_short, nanoseconds() - start < SHORT_NANOSECONDS, __ATOMIC_RELAXED);
+    if (runs) take_part((struct member){.team = &team, .is_alone = 1, .deadline = start + SHORT_NANOSECONDS});
+    else call_for_threads(&team);
+    if (nanoseconds() - start > SHORT_NANOSECONDS) loop->short_runs = 0;
+    loop->short_trips = team.trips > 0 ? team.trips : 0;
 }
 
 SHARED void __parac_fortran_merge(void) { take(&__parac_fortran_merging); }
