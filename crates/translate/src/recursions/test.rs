@@ -16,7 +16,7 @@ use parac_ir::markup::{Action, Lifetime};
 
 /// A call on fewer elements is over before another thread has woken.
 const LEAST_ELEMENTS: i64 = 4096;
-/// The copies of a board lie on the stack.
+/// The room for each copy of a board.
 pub const LONGEST_BOARD: i64 = 64;
 
 pub struct Test {
@@ -37,8 +37,8 @@ pub fn of(subject: &Subject, target: Target, board: Option<&Board>) -> Result<Te
         format!("{}{less} >= {}", in_double(&names), least + from.constant - to.constant)
     }));
     if let Some(Board { depth, length, .. }) = board {
-        // The upper half of the levels has few of the calls, and all the large ones.
-        terms.push(format!("2.0 * {depth} < {}", spell(length)));
+        // The upper third of the levels has few of the calls, and all the large ones.
+        terms.push(format!("3.0 * {depth} < {}", spell(length)));
         terms.push(format!("{} <= {LONGEST_BOARD}", spell(length)));
     }
     let pairs = plan.ascending.iter().flat_map(|it| it.windows(2));

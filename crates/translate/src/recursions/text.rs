@@ -7,6 +7,7 @@
 //!
 //! OpenMP's tasks are not lazy. So the outermost call starts a team, and hands down a share of tasks.
 
+use super::board::Board;
 use super::shape::{Run, Shape, Summation, bytes};
 use super::test::{LONGEST_BOARD, Test};
 use super::{IN_MACRO, Subject};
@@ -106,9 +107,9 @@ impl Writer<'_> {
             .then_some(found)
     }
 
-    fn condition(&self, lines: &Lines, own: Option<String>) -> String {
+    fn condition(&self, lines: &Lines) -> String {
         let has_share = (self.target == Target::OpenMp).then(|| format!("{} > 1", self.share));
-        let terms = has_share.into_iter().chain(own).chain(self.test.terms.iter().cloned());
+        let terms = has_share.into_iter().chain(self.test.terms.iter().cloned());
         comment::filled(&Vec::from_iter(terms), " &&", &format!("\n{}", lines.level))
     }
 
@@ -238,7 +239,7 @@ impl Writer<'_> {
                 lines.push(self.subject.declare_result(result)?);
             }
         }
-        let condition = self.condition(&lines, None);
+        let condition = self.condition(&lines);
         let has_test = !condition.is_empty();
         if has_test {
             lines.push(format!("if ({condition}) {{"));
@@ -290,20 +291,25 @@ impl Writer<'_> {
         outer.push(comment::of(&self.subject.reason(), &outer.indentation));
         outer.push("{");
         outer.push(self.subject.declare_result(&format!("{results}[{MOST_GOALS}]"))?);
-        if let Some(board) = sum.board {
-            outer.push(format!("{} {boards}[{MOST_GOALS}][{LONGEST_BOARD}];", board.element));
+        let mut condition = self.condition(&outer);
+        // On the stack they would make every frame large.
+        if let Some(Board { element, .. }) = sum.board {
+            let room = format!("__builtin_malloc({MOST_GOALS} * sizeof *{boards})");
+            let level = &outer.level;
+            outer.push(format!(
+                "{element} (*{boards})[{LONGEST_BOARD}] =\n{level}{condition}\n{level}? {room} : 0;"
+            ));
+            condition.clone_from(&boards);
         }
         outer.push(format!("int {goals} = 0;"));
         outer.push("");
 
         let mut inner = Lines::at(&program.source, statement.start);
         inner.indentation += &outer.level;
-        inner.push(format!(
-            "if ({}) {{",
-            self.condition(&inner, Some(format!("{goals} < {MOST_GOALS}")))
-        ));
+        let and = if condition.is_empty() { "" } else { " && " };
+        inner.push(format!("if ({condition}{and}{goals} < {MOST_GOALS}) {{"));
         let shared = self.divide_share(&mut inner, USUAL_CALLS);
-        let (original, mut lent) = (format!("{total} += {};", call.text), vec![results.as_str()]);
+        let original = format!("{total} += {};", call.text);
         if let Some(board) = sum.board {
             let copy = format!("{boards}[{goals}]");
             let name = std::mem::replace(call.arguments.get_mut(board.position)?, copy.clone());
@@ -311,10 +317,9 @@ impl Writer<'_> {
                 "__builtin_memcpy({copy}, {name}, ({} + 1) * sizeof **{boards});",
                 board.depth
             ));
-            lent.push(&boards);
         }
         let goal = format!("{results}[{goals}] = {}({})", sum.call.name, call.arguments.join(", "));
-        self.spawn(&mut inner, sum.call, &lent, &shared(&goal));
+        self.spawn(&mut inner, sum.call, &[&results], &shared(&goal));
         inner.push(format!("{goals}++;"));
         inner.push("} else {");
         inner.push(original);
@@ -334,6 +339,9 @@ impl Writer<'_> {
             outer.push(self.join());
         }
         outer.push(format!("while ({goals}) {total} += {results}[--{goals}];"));
+        if sum.board.is_some() {
+            outer.push(format!("if ({boards}) __builtin_free({boards});"));
+        }
         outer.push("}");
         self.edits.push(Edit::insert(whole.end, outer.text()));
         Some(())
