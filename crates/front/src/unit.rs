@@ -1,6 +1,6 @@
 //! From preprocessed text to a unit.
 
-use crate::clang::{Cursor, Kind, Tree};
+use crate::clang::{Kind, Tree};
 use crate::file::{Definition, File};
 use crate::lower::{self, Progress};
 use crate::syntax::Node;
@@ -8,7 +8,9 @@ use crate::tokens::Tokens;
 use crate::{Dialect, FrontError, Masked, exposure, markup, outline, pragmas};
 use parac_ir::markup::Markup;
 use parac_ir::{Diagnostic, Function, StmtKind, Unit, Walk};
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use petgraph::graph::DiGraph;
+use petgraph::visit::DfsPostOrder;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 pub const MAX_BYTES: usize = 1 << 30;
@@ -101,14 +103,15 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
     progress.pure.extend(vouched.keys().cloned());
     let (bodies, named) = bodies_in_use(file);
     let mut outlines = BTreeMap::new();
-    let lower = |body| {
-        let node = Node::read(body);
+    let lower = |at: usize| {
+        let node = Node::read(bodies[at].cursor);
         let function = lower::function(file, &mut progress, &node);
         let outline = outline::of(&file.tokens, &node, function.span);
         outlines.extend(outline.map(|it| (function.name.clone(), it)));
-        function
+        (at, function)
     };
-    let functions = bodies.into_iter().map(lower).collect();
+    // Whether a callee is harmless decides how its callers' expressions are lowered.
+    let functions: BTreeMap<_, _> = callees_first(file, &bodies).into_iter().map(lower).collect();
     let observes_float_flags = FLOAT_FLAG_OBSERVERS.split(' ').any(|it| named.contains(it));
     let mut declarations = tree.root().children();
     declarations.retain(|it| matches!(it.kind(), Kind::Function | Kind::Variable));
@@ -116,7 +119,7 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
     exposed.extend(exposure::exposed(file, &declarations));
     Unit {
         files,
-        functions,
+        functions: functions.into_values().collect(),
         observes_float_flags,
         has_aliasing_types: reaches_unions
             || file.tokens.words(0..u32::MAX).any(|it| it.trim_matches('_') == "may_alias"),
@@ -133,19 +136,37 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
 
 /// The user's functions and the static ones of system headers that they call, in the order of
 /// the text, and every word in these.
-fn bodies_in_use<'t>(file: &File<'t>) -> (Vec<Cursor<'t>>, HashSet<&'t str>) {
+fn bodies_in_use<'f, 't>(file: &'f File<'t>) -> (Vec<&'f Definition<'t>>, HashSet<&'t str>) {
     let user = file.definitions.iter().filter(|it| !it.in_system_header);
     let mut named: HashSet<_> = user.flat_map(|it| file.tokens.words(it.bytes.clone())).collect();
     let mut bodies = Vec::new();
     // Backwards, because a header defines its functions before their callers.
-    for Definition { name, cursor, bytes, in_system_header } in file.definitions.iter().rev() {
+    for body @ Definition { name, cursor, bytes, in_system_header } in file.definitions.iter().rev()
+    {
         if !in_system_header {
-            bodies.push(*cursor);
+            bodies.push(body);
         } else if named.contains(name.as_str()) && !cursor.has_external_linkage() {
             named.extend(file.tokens.words(bytes.clone()));
-            bodies.push(*cursor);
+            bodies.push(body);
         }
     }
     bodies.reverse();
     (bodies, named)
+}
+
+/// The places of the bodies, each after those that it names, unless they name it too.
+fn callees_first(file: &File, bodies: &[&Definition]) -> Vec<usize> {
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<_> = bodies.iter().map(|_| graph.add_node(())).collect();
+    let by_name: HashMap<_, _> = bodies.iter().map(|it| it.name.as_str()).zip(&nodes).collect();
+    for (body, &caller) in bodies.iter().zip(&nodes) {
+        let callees = file.tokens.words(body.bytes.clone()).filter_map(|word| by_name.get(word));
+        graph.extend_with_edges(callees.map(|&&callee| (caller, callee)));
+    }
+    let (mut search, mut order) = (DfsPostOrder::empty(&graph), Vec::new());
+    for node in nodes {
+        search.move_to(node);
+        order.extend(std::iter::from_fn(|| search.next(&graph)).map(|it| it.index()));
+    }
+    order
 }

@@ -218,7 +218,8 @@ impl SecondLook<'_> {
             if let Some(site) = sites.get_mut(&old.function).and_then(Iterator::next) {
                 let Loop { parallel, vector, mut reason, lacks, .. } = site.into();
                 if reason != old.reason && reason.contains("line ") && old.lacks != Lack::Origins {
-                    reason += " (a line in a callee is one of the callee's file)";
+                    reason +=
+                        " (a line inside a called function is a line of that function's file)";
                 }
                 (old.parallel, old.vector, old.reason, old.lacks) =
                     (parallel, vector, reason, lacks);
