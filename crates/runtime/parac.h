@@ -69,6 +69,49 @@ void __parac_cell_free_at_3(const char *, int, parac_cell);
 #define parac_read(...) __parac_read_at_3(__FILE__, __LINE__, __VA_ARGS__)
 #define parac_cell_free(...) __parac_cell_free_at_3(__FILE__, __LINE__, __VA_ARGS__)
 
+/* Names an object, wherever it is. No object has the id 0, and no id is used twice. */
+typedef unsigned long parac_oid;
+/* An object runs one method at a time. Its state and the arguments are plain bytes. */
+typedef void parac_method(parac_oid __self, void *__state, const void *__arguments);
+
+/* Copies the state, or with null makes it zeros. The processing elements take new objects in turn. */
+parac_oid parac_new(int __kind, const void *__state, size_t __size) __asm__("__parac_new_3");
+parac_oid parac_new_on(int __element, int __kind, const void *__state, size_t __size) __asm__("__parac_new_on_3");
+/* These four do not wait. What one sender asks of one object happens in order. */
+void parac_call(parac_oid, parac_method *, const void *__arguments, size_t __size) __asm__("__parac_call_3");
+void parac_each(int __kind, parac_method *, const void *__arguments, size_t __size) __asm__("__parac_each_3");
+void parac_move(parac_oid, int __element) __asm__("__parac_move_3");
+void parac_delete(parac_oid) __asm__("__parac_delete_3");
+/* Waits until every call, and every call that it made, has run. The next three do that first. */
+void parac_quiet(void) __asm__("__parac_quiet_3");
+/* Moves objects to even out the load since the last time, and keeps together those that call each other. */
+void parac_balance(void) __asm__("__parac_balance_3");
+/* Store all objects in a file, and replace all with those of a file. A failure ends the run. */
+void parac_save(const char *__path) __asm__("__parac_save_3");
+void parac_load(const char *__path) __asm__("__parac_load_3");
+
+parac_oid __parac_new_at_3(const char *, int, int, const void *, size_t);
+parac_oid __parac_new_on_at_3(const char *, int, int, int, const void *, size_t);
+void __parac_call_at_3(const char *, int, parac_oid, parac_method *, const void *, size_t);
+void __parac_each_at_3(const char *, int, int, parac_method *, const void *, size_t);
+void __parac_move_at_3(const char *, int, parac_oid, int);
+void __parac_delete_at_3(const char *, int, parac_oid);
+void __parac_quiet_at_3(const char *, int);
+void __parac_balance_at_3(const char *, int);
+void __parac_save_at_3(const char *, int, const char *);
+void __parac_load_at_3(const char *, int, const char *);
+
+#define parac_new(...) __parac_new_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_new_on(...) __parac_new_on_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_call(...) __parac_call_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_each(...) __parac_each_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_move(...) __parac_move_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_delete(...) __parac_delete_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_quiet() __parac_quiet_at_3(__FILE__, __LINE__)
+#define parac_balance() __parac_balance_at_3(__FILE__, __LINE__)
+#define parac_save(...) __parac_save_at_3(__FILE__, __LINE__, __VA_ARGS__)
+#define parac_load(...) __parac_load_at_3(__FILE__, __LINE__, __VA_ARGS__)
+
 #ifdef __cplusplus
 }
 #endif

@@ -53,9 +53,6 @@ pub(crate) struct Header {
 const TYPE_WORDS: &str = "void char short int long float double signed unsigned _Bool struct union \
     enum const volatile static extern";
 
-const LATER_FUNCTIONS: &str = "parac_oid parac_method parac_new parac_new_on parac_call \
-    parac_each parac_quiet parac_move parac_balance parac_delete";
-
 pub(crate) fn listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|it| it == word)
 }
@@ -97,7 +94,6 @@ impl Masked {
                 _ => {}
             }
         }
-        scan.later_functions();
         if scan.errors.is_empty() { Ok(scan.masked) } else { Err(scan.errors) }
     }
 
@@ -307,16 +303,6 @@ impl<'t> Scan<'t> {
             }),
             ":" => statement.take_while(|&it| self.word(it) != ";").all(|it| self.word(it) != "?"),
             previous => previous != "]",
-        }
-    }
-
-    fn later_functions(&mut self) {
-        let is_later =
-            |it: &(&str, Bytes)| it.0.starts_with("parac_") && listed(LATER_FUNCTIONS, it.0);
-        if let Some(at) = self.tokens.iter().position(is_later) {
-            let message =
-                format!("`{}` is not available yet in this version of parac", self.word(at));
-            self.error(at, message, "in place of objects, use processes and messages");
         }
     }
 }

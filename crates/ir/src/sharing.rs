@@ -28,6 +28,15 @@ pub struct Residences {
     pub travellers: BTreeMap<u32, Result<Luggage, Anchor>>,
     /// For each `parallel` that is spread over the ranks, the processors that stay on the host.
     pub spread: BTreeMap<u32, Vec<Bytes>>,
+    /// None in a file that has nothing to do with objects.
+    pub methods: Option<Vec<Method>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Method {
+    /// An index into the markup's routines.
+    pub routine: usize,
+    pub luggage: Result<Luggage, Anchor>,
 }
 
 /// What a process or a goal needs on another rank.

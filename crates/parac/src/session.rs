@@ -100,6 +100,7 @@ impl Session {
     pub fn candidates(&self) -> Vec<&Source> {
         let transforms = self.line.check
             || self.line.simulated
+            || (self.line.mpi && !self.is_reference)
             || (flag_obstacle(&self.line).is_none() && !self.is_reference);
         let needs_parac =
             |it: &Source| it.author == Author::Parac || it.language == Language::Parac;
@@ -193,6 +194,21 @@ impl Session {
             return Ok((c, Some(record)));
         }
         let text = self.preprocess(source)?;
+        let plans = (source.author == Author::User).then(|| language::plan_methods(self, &text));
+        let Some(with_plans) = plans.transpose()?.flatten() else {
+            return self.rewritten_c(source, text);
+        };
+        let (c, mut record) = self.rewritten_c(source, text.clone())?;
+        // The link must not compile it again, without the plans.
+        record.iter_mut().for_each(|it| it.recipe = None);
+        Ok((Some(with_plans(&c.unwrap_or(text))), record))
+    }
+
+    fn rewritten_c(
+        &self,
+        source: &Source,
+        text: Vec<u8>,
+    ) -> Result<(Option<Vec<u8>>, Option<Record>)> {
         Ok(match source.author {
             Author::Parac => (Some(text), None),
             Author::User if self.line.check => (Some(checks::insert(self, &text)?), None),
@@ -255,6 +271,7 @@ impl Session {
         let needs_parac = self.has_parac() && !self.sources.iter().any(is_c);
         match result {
             Ok(value) => Ok(Some(value)),
+            Err(error) if error.is::<language::Rejected>() => Err(error),
             Err(error) if self.line.force || self.line.check || needs_parac => {
                 Err(error.context(place.display().to_string()))
             }

@@ -4,13 +4,15 @@ use crate::environment::complain;
 use crate::ranks::ending;
 use crate::sync::sleep_on;
 use core::fmt;
-use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU32};
 
 pub const STATUS: i32 = 1;
 
 /// The thread that is ending the run, or 0.
 static REPORTER: AtomicU32 = AtomicU32::new(0);
+
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 #[cold]
 pub fn fail(message: fmt::Arguments) -> ! {
@@ -27,6 +29,9 @@ pub fn fail_after(report: impl FnOnce()) -> ! {
             if ending::must_abandon() {
                 ending::leave(STATUS);
             }
+            if IS_EXITING.load(Relaxed) {
+                leave_during_exit();
+            }
             // SAFETY: of the runtime's threads, only this one calls it.
             unsafe { libc::exit(STATUS) }
         }
@@ -35,6 +40,11 @@ pub fn fail_after(report: impl FnOnce()) -> ! {
             sleep_on(&REPORTER, reporter, None);
         },
     }
+}
+
+/// For a handler of `exit` that runs the program's code.
+pub fn note_exit() {
+    IS_EXITING.store(true, Relaxed);
 }
 
 pub fn has_failed() -> bool {

@@ -2,7 +2,7 @@
 //!
 //! `abi.h` declares the interface for automatic loops, and `abi.rs` defines it. `parac.h` and
 //! `processes.h` declare PARAC's, and `process/abi.rs` defines it. `goals.h` and cells
-//! belong to `goal/abi.rs`.
+//! belong to `goal/abi.rs`, and objects to `object/abi.rs`.
 //!
 //! The runtime is a guest in the user's process: it has no `std`, never calls `malloc` itself, and
 //! makes its system calls directly, so that `errno` stays as it is and a program may have its own
@@ -33,8 +33,9 @@ mod machine;
 mod pool;
 #[macro_use]
 mod process;
-// After `process`, whose macro it uses.
+// After `process`, whose macro they use.
 mod goal;
+mod object;
 mod protocol;
 mod ranks;
 mod readable;

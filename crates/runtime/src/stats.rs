@@ -202,6 +202,7 @@ fn json(out: &mut File) -> fmt::Result {
     ];
     out.write_str("{")?;
     entries.into_iter().try_for_each(|(key, value)| write!(out, "\"{key}\": {value}, "))?;
+    crate::object::quiets::write(out)?;
     if let Some(simulator) = simulator::running() {
         write!(out, "\"virtual_seconds\": {}, ", simulator.seconds())?;
         write!(out, "\"speed_up\": {}, ", simulator.speed_up())?;

@@ -4,6 +4,8 @@
 //! or in a result, and none is disguised as other data. Every pointer that it has then leads to its own
 //! memory, to a literal, or to a variable that it names. So those variables are all that it shares.
 
+mod methods;
+
 use super::effects::{Effects, Fate};
 use super::glue::glue;
 use parac_ir::MathFunction;
@@ -35,7 +37,8 @@ const PORTABLE: &str = "
 /// An element has its own, which lead to the host's.
 const STREAMS: [&str; 2] = ["stdout", "stderr"];
 /// Parts of the names of the runtime's functions.
-const WAITS: [&str; 4] = ["_barrier", "_pass", "_read", "_receive"];
+const WAITS: [&str; 5] = ["_barrier", "_pass", "_quiet", "_read", "_receive"];
+const USE_FILES: [&str; 2] = ["parac_load", "parac_save"];
 const USE_THE_PROCESSOR: [&str; 4] = ["_barrier", "_interrupt", "_receive", "_send"];
 
 type Captures = BTreeMap<VariableId, Capture>;
@@ -150,9 +153,10 @@ impl Packer<'_, '_> {
             return refuse(spinning.bytes.start, Cause::Spins);
         }
         let is_foreign = |call: &&Call| match call.target {
-            CallTarget::Routine(_) | CallTarget::Runtime => false,
+            CallTarget::Routine(_) => false,
+            CallTarget::Runtime => is_runtime(call, &USE_FILES),
             CallTarget::Library => !is_portable(&call.name),
-            CallTarget::Unseen => !call.name.is_empty(),
+            CallTarget::Unseen => !call.name.is_empty() && !self.is_passed_as_a_method(call),
         };
         if let Some(call) = self.functions_named_in(text).find(is_foreign) {
             return refuse(call.bytes.start, Cause::Call(call.name.clone()));

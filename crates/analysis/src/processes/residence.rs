@@ -11,7 +11,7 @@ use parac_ir::sharing::{Anchor, Cause, Residences, Sharing};
 
 pub fn decide(effects: &Effects, sharing: &Sharing) -> Residences {
     let (markup, packer) = (effects.markup, Packer { effects, sharing });
-    let mut residences = Residences::default();
+    let mut residences = Residences { methods: packer.methods(), ..Residences::default() };
     let travellers = &mut residences.travellers;
     travellers.extend(markup.spawns.iter().map(|it| (it.keyword.start, packer.of_goal(it))));
     let processes: Vec<_> = effects.constructs(ConstructKind::Processor).collect();

@@ -27,6 +27,8 @@ use parac_ir::sharing::Sharing;
 use std::collections::{BTreeMap, BTreeSet};
 use writer::Writer;
 
+pub use plans::method_plans;
+
 pub const PROCESSES_HEADER: &str = include_str!("../../../runtime/processes.h");
 const PRELUDE: &str = include_str!("prelude.c");
 

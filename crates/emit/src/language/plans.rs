@@ -1,4 +1,4 @@
-//! What the runtime must know to move processes and goals to other ranks. At the end of the file,
+//! What the runtime must know to move processes, goals and methods to other ranks. At the end of the file,
 //! where every global has its size:
 //!
 //! ```c
@@ -9,8 +9,8 @@
 use super::constructs::function_name;
 use super::environment::Environment;
 use super::writer::Writer;
-use parac_ir::markup::{Construct, ConstructKind, VariableId};
-use parac_ir::sharing::{Capture, Glue, Luggage, Shared, Usage};
+use parac_ir::markup::{Construct, ConstructKind, Markup, VariableId};
+use parac_ir::sharing::{Capture, Glue, Luggage, Method, Residences, Shared, Usage};
 
 pub const GATE: &str = include_str!("gate.c");
 
@@ -82,8 +82,9 @@ impl<'a> Writer<'a> {
                     _ => format!("{{ 0, {size}, {slot}, __parac_copied }}"),
                 });
             let is_captured = |id| environment.captures.get(&id) == Some(&Capture::Address);
-            let data = captured.chain(self.globals(luggage, is_captured)).collect();
-            self.plan(&function_name(process), data, "0, 0", luggage);
+            let data = captured.chain(globals(markup, luggage, is_captured)).collect();
+            let name = function_name(process);
+            self.put(plan(&name, &name, data, "0, 0", luggage));
         }
         for spawn in &markup.spawns {
             let id = spawn.keyword.start;
@@ -93,33 +94,45 @@ impl<'a> Writer<'a> {
                 .result
                 .as_ref()
                 .map_or("0".to_owned(), |_| format!("sizeof *(({call} *)0)->result"));
-            let data = self.globals(luggage, |_| false);
-            self.plan(
-                &format!("__parac_goal{id}"),
-                data,
-                &format!("sizeof({call}), {result}"),
-                luggage,
-            );
+            let (name, data) = (format!("__parac_goal{id}"), globals(markup, luggage, |_| false));
+            self.put(plan(&name, &name, data, &format!("sizeof({call}), {result}"), luggage));
         }
+        let methods = self.sharing.residences.iter().map(|it| method_plans(markup, it));
+        self.put(methods.collect::<String>());
     }
+}
 
-    fn globals(&self, luggage: &Luggage, is_captured: impl Fn(VariableId) -> bool) -> Vec<String> {
-        let globals = luggage.variables.iter().filter(|it| !is_captured(*it.0));
-        globals
-            .map(|(&id, shared)| {
-                datum(&format!("&{0}, sizeof {0}, 0", self.markup[id].name), shared)
-            })
-            .collect()
-    }
+/// The plan without a body tells the runtime that the program has objects, whatever its methods.
+pub fn method_plans(markup: &Markup, residences: &Residences) -> String {
+    let Some(methods) = &residences.methods else { return String::new() };
+    let of_method = |it: &Method| {
+        let (name, luggage) = (&markup.routines[it.routine].name, it.luggage.as_ref().ok()?);
+        let (body, data) =
+            (format!("(void (*)(void *)){name}"), globals(markup, luggage, |_| false));
+        Some(plan(&format!("__parac_method{}", it.routine), &body, data, "0, 0", luggage))
+    };
+    let empty = plan("__parac_objects", "0", Vec::new(), "0, 0", &Luggage::default());
+    methods.iter().filter_map(of_method).chain([empty]).collect()
+}
 
-    fn plan(&mut self, body: &str, data: Vec<String>, sizes: &str, luggage: &Luggage) {
-        let list: String = data.iter().flat_map(|datum| [datum, ", "]).collect();
-        self.put(format!(
-            "static struct __parac_datum {body}_data[] = {{ {list}{{ 0 }} }};\n\
-             static struct __parac_plan {body}_plan __attribute__((__used__, __aligned__(8), __section__(\"parac_plans\"))) \
-             = {{ {body}, {body}_data, {}, {sizes}, {} }};\n",
-            data.len(),
-            u8::from(luggage.is_attached)
-        ));
-    }
+fn globals(
+    markup: &Markup,
+    luggage: &Luggage,
+    is_captured: impl Fn(VariableId) -> bool,
+) -> Vec<String> {
+    let globals = luggage.variables.iter().filter(|it| !is_captured(*it.0));
+    globals
+        .map(|(&id, shared)| datum(&format!("&{0}, sizeof {0}, 0", markup[id].name), shared))
+        .collect()
+}
+
+fn plan(name: &str, body: &str, data: Vec<String>, sizes: &str, luggage: &Luggage) -> String {
+    let list: String = data.iter().flat_map(|datum| [datum, ", "]).collect();
+    format!(
+        "static struct __parac_datum {name}_data[] = {{ {list}{{ 0 }} }};\n\
+         static struct __parac_plan {name}_plan __attribute__((__used__, __aligned__(8), __section__(\"parac_plans\"))) \
+         = {{ {body}, {name}_data, {}, {sizes}, {} }};\n",
+        data.len(),
+        u8::from(luggage.is_attached)
+    )
 }

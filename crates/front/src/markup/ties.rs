@@ -19,14 +19,21 @@ const SLUICE_MEMBER: &str = "__parac_state";
 
 /// Whether the bytes of such an object mean the same in another process, and are all of it.
 pub fn is_plain(ty: ClangType) -> bool {
-    let is_plain_member = |it: Cursor| {
-        it.name() == SLUICE_MEMBER
-            || !matches!(it.ty().shape(), Shape::IncompleteArray(_)) && is_plain(it.ty())
-    };
+    is_data(ty, &|member| !matches!(member.shape(), Shape::IncompleteArray(_)))
+}
+
+/// The same for what a pointer leads to, which may end in a flexible array.
+fn is_plain_target(ty: ClangType) -> bool {
+    is_data(ty, &|_| true)
+}
+
+fn is_data(ty: ClangType, allows: &dyn Fn(ClangType) -> bool) -> bool {
+    let is_plain_member =
+        |it: Cursor| it.name() == SLUICE_MEMBER || allows(it.ty()) && is_data(it.ty(), allows);
     match ty.shape() {
         Shape::Pointer(_) | Shape::Erroneous => false,
         Shape::FixedArray(it, _) | Shape::VariableArray(it) | Shape::IncompleteArray(it) => {
-            is_plain(it)
+            is_data(it, allows)
         }
         Shape::Record => ty.fields().into_iter().all(is_plain_member),
         Shape::Other(what) => !what.contains("atomic"),
@@ -80,7 +87,9 @@ fn disguises(node: &Node) -> bool {
             || it.ty().is_128_bit_integer()
     };
     let changes = match (pointee(from.ty()), pointee(node.ty())) {
-        (Some(from), Some(to)) => !(is_same(from, to) || is_plain(from) && is_plain(to)),
+        (Some(from), Some(to)) => {
+            !(is_same(from, to) || is_plain_target(from) && is_plain_target(to))
+        }
         (Some(_), None) => is_integer(node),
         (None, Some(_)) => is_integer(from),
         (None, None) => false,

@@ -3,6 +3,7 @@
 
 mod loops;
 mod marked_c;
+mod methods;
 mod report;
 mod residence;
 mod stand_in;
@@ -24,6 +25,7 @@ use crate::target::Reach;
 use residence::Whereabouts;
 
 pub use marked_c::compile_marked_c;
+pub use methods::plan_methods;
 pub use report::Rejected;
 pub use stand_in::{is_parac, preprocessor_words, substitute};
 pub use translation::{translate, with_program};
@@ -79,7 +81,7 @@ fn compile_and_place(session: &Session, program: &Program) -> Result<(Compiled, 
     Ok((session.settle(compiled)?, whereabouts))
 }
 
-/// The text is empty if one of the diagnostics is an error.
+/// The text means nothing if one of the diagnostics is an error.
 fn to_c(
     masked: &Masked,
     dialect: &Dialect,
@@ -101,6 +103,9 @@ fn to_c(
     }
     sharing.residences =
         options.ranks.then(|| processes::residences(&markup, &masked.text, &sharing));
+    let refusals =
+        sharing.residences.iter().flat_map(|it| methods::errors(&masked.text, &markup, it));
+    diagnostics.extend(refusals);
     let whereabouts =
         sharing.residences.as_ref().map(|it| Whereabouts::of(&masked.text, &markup, it));
     Ok((lower(&masked.text, &markup, &sharing), whereabouts.unwrap_or_default(), diagnostics))

@@ -3,6 +3,7 @@
 mod clusters;
 mod failures;
 mod loops;
+mod objects;
 mod programs;
 
 use std::fs;

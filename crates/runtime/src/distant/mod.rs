@@ -19,6 +19,7 @@ pub mod gate;
 pub mod goal;
 pub mod lock;
 mod mirror;
+pub mod object;
 mod original;
 pub mod packet;
 mod plan;

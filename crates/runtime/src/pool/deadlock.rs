@@ -122,6 +122,7 @@ impl Display for Parked {
             Reason::Cell => out.write_str("for a cell to be bound"),
             Reason::Orders => out.write_str("for the host"),
             Reason::Goals => out.write_str("for its goals to finish"),
+            Reason::Calls => out.write_str("for the calls to objects to finish"),
             Reason::Sluice => out.write_str("for a sluice to open"),
             Reason::Barrier { barrier, goal, of } => {
                 let missing = goal.saturating_sub(barrier.arrivals()).min(of.into());

@@ -77,6 +77,11 @@ pub fn has_hosts() -> bool {
 }
 
 pub fn may_have_processes() -> bool {
+    may_have_other_tasks() || crate::object::may_be_running()
+}
+
+/// The same, but for methods.
+pub fn may_have_other_tasks() -> bool {
     has_hosts() && hosts().any(|it| it.host.depth.load(Relaxed) > 0)
 }
 

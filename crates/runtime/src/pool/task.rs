@@ -7,6 +7,7 @@ use super::simulator;
 use super::stack::{Frames, Stack};
 use crate::failure::fail;
 use crate::goal::dispatch::Elements;
+use crate::object::shift::Shift;
 use crate::process::creation::{Process, Processor};
 use crate::process::interrupt::{self, Alarm};
 use crate::process::parallel_for::Iterations;
@@ -44,6 +45,8 @@ pub struct Task {
     /// How many processes it has created.
     pub created: Cell<u32>,
     pub locks_taken: Cell<u32>,
+    /// Set in a task that runs methods.
+    pub shift: Cell<Option<&'static Shift>>,
     pub(super) is_parked: Cell<bool>,
     /// None for a host, which runs on its thread's own stack.
     context: Option<Context>,
@@ -66,6 +69,7 @@ pub enum Reason {
     Sluice,
     Cell,
     Goals,
+    Calls,
     Barrier {
         barrier: &'static Barrier,
         goal: u64,
@@ -119,7 +123,7 @@ impl Task {
         place: Place,
         context: Option<Context>,
     ) -> Self {
-        let (link, iterations, created, locks_taken, is_parked) = Default::default();
+        let (link, iterations, created, locks_taken, shift, is_parked) = Default::default();
         let place = Cell::new(place);
         Self {
             link,
@@ -132,6 +136,7 @@ impl Task {
             iterations,
             created,
             locks_taken,
+            shift,
             is_parked,
             context,
         }
@@ -240,7 +245,10 @@ impl Task {
         if let Some(iterations) = self.iterations.take() {
             iterations.pass_on(self);
         }
-        self.switch_away();
+        match self.shift.get() {
+            Some(shift) => shift.set_aside(&|| self.switch_away()),
+            None => self.switch_away(),
+        }
     }
 
     pub(super) fn switch_away(&'static self) {

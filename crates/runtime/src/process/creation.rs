@@ -6,11 +6,13 @@
 
 use super::join::Join;
 use super::parallel_for::Iterations;
-use super::region::{Place, Region, Role, Station};
+use super::region::{self, Place, Region, Role};
 use crate::distant::{self, coherence};
 use crate::failure::fail;
 use crate::goal::group::Goal;
 use crate::heap::Heap;
+use crate::object::shift;
+use crate::object::station::Station;
 use crate::pool::scheduler::{Scheduler, Yield};
 use crate::pool::simulator;
 use crate::pool::task::Task;
@@ -33,7 +35,7 @@ pub type Body = extern "C" fn(*mut u8);
 /// All zeros when new.
 pub struct Processor {
     line: Spin<Line>,
-    pub station: AtomicPtr<Station>,
+    pub station: AtomicPtr<region::Station>,
 }
 
 struct Line {
@@ -67,6 +69,7 @@ pub enum Work {
     },
     Iterations(Iterations),
     Goal(Goal),
+    Shift(&'static Station),
 }
 
 /// # Safety
@@ -191,6 +194,7 @@ impl Process {
             }
             Work::Iterations(iterations) => iterations.of.place,
             Work::Goal(goal) => goal.place(),
+            Work::Shift(station) => shift::place(station),
         }
     }
 
@@ -200,6 +204,7 @@ impl Process {
             Work::Body { .. } => {
                 Owner { who: Who::Process { processor, created: site }, principal: None }
             }
+            Work::Shift(_) => Owner { who: Who::Method { element: processor }, principal: None },
             Work::Goal(_) => Owner { who: Who::Goal { spawned: site }, principal: None },
             Work::Iterations(iterations) => Owner {
                 who: Who::Iteration { processor, of: site },
@@ -208,11 +213,11 @@ impl Process {
         }
     }
 
-    /// The one that it occupies. Iterations and goals occupy none.
+    /// The one that it occupies. Iterations, goals and shifts occupy none.
     pub fn processor(&self) -> Option<&'static Processor> {
         match self.work {
             Work::Body { region, processor, .. } => Some(region.processor(processor)),
-            Work::Iterations(_) | Work::Goal(_) => None,
+            Work::Iterations(_) | Work::Goal(_) | Work::Shift(_) => None,
         }
     }
 
@@ -221,6 +226,7 @@ impl Process {
             Work::Body { region, .. } => region.join(),
             Work::Iterations(iterations) => Some(&iterations.of.join),
             Work::Goal(goal) => Some(&goal.group.join),
+            Work::Shift(_) => None,
         }
     }
 
@@ -246,6 +252,7 @@ impl Process {
                 body(variables);
             }
             Work::Iterations(iterations) => iterations.run(task),
+            Work::Shift(station) => shift::work(station, task),
             Work::Goal(goal) => {
                 sanitizer::acquire(self);
                 goal.run(task);

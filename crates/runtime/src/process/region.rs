@@ -256,6 +256,10 @@ impl Region {
         self.opening.as_ref().map(|opening| &opening.join)
     }
 
+    pub fn outermost_around(&'static self) -> &'static Self {
+        self.opening.as_ref().map_or(self, |it| it.outer.region.outermost_around())
+    }
+
     /// Ends the run unless the region has this processor.
     pub fn checked(&self, number: i64, action: &str, task: &Task, site: Site) -> u32 {
         if !(0..self.size.into()).contains(&number) {

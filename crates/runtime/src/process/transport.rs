@@ -9,10 +9,12 @@ use super::message::{self, Envelope};
 use super::region::Region;
 use crate::distant::{self, coherence, deputy};
 use crate::heap::Heap;
+use crate::object::{Number, station};
 use crate::pool::simulator;
 use crate::protocol::mailbox::Message;
 use crate::ranks;
 use crate::stats::{self, Event};
+use alloc::vec::Vec;
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -54,11 +56,7 @@ pub fn send_message(to: Address, envelope: Envelope, data: &[u8], heap: &Heap) {
     if let Some(rank) = to.prepare() {
         return distant::packet::send_message(rank, to, envelope, data);
     }
-    // On ranks, the traffic between them is counted instead.
-    if stats::are_wanted() && !ranks::are_on() {
-        stats::count(Event::Message);
-        stats::add(Event::Byte, data.len() as u64);
-    }
+    count_traffic(data.len());
     send_here(to, Packet::Message(message::seal(envelope, data, heap)), heap);
     deputy::attend();
 }
@@ -67,6 +65,28 @@ pub fn send_interrupt(to: Address, code: i32, heap: &Heap) {
     match to.prepare() {
         Some(rank) => distant::packet::send_interrupt(rank, to, code),
         None => send_here(to, Packet::Interrupt { code }, heap),
+    }
+}
+
+/// From one manager of objects to another, which is on the given rank.
+pub fn send_batch(rank: u32, to: Number, batch: Vec<u8>, heap: &Heap) {
+    if rank != ranks::rank() {
+        return distant::object::send(rank, to, &batch);
+    }
+    coherence::release_here();
+    count_traffic(batch.len());
+    match simulator::running() {
+        Some(simulator) => simulator.carry_batch(to.into(), batch),
+        None => station::arrive(to, batch, heap),
+    }
+}
+
+/// On ranks, the traffic between them is counted instead.
+#[inline]
+fn count_traffic(bytes: usize) {
+    if stats::are_wanted() && !ranks::are_on() {
+        stats::count(Event::Message);
+        stats::add(Event::Byte, bytes as u64);
     }
 }
 

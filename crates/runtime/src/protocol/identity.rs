@@ -20,9 +20,17 @@ impl Text {
         Self(core::ptr::with_exposed_provenance(address(self.0.addr())))
     }
 
+    pub fn address(self) -> usize {
+        self.0.expose_provenance()
+    }
+
     pub fn bytes(self) -> Option<&'static [u8]> {
+        self.as_c_string().map(CStr::to_bytes)
+    }
+
+    pub fn as_c_string(self) -> Option<&'static CStr> {
         // SAFETY: only the program makes one that is not null, and the headers ask for a C string.
-        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
     }
 }
 
@@ -45,12 +53,17 @@ pub struct Site {
 impl Site {
     /// Of a call through a pointer.
     pub const UNKNOWN: Self = Self { file: Text::NONE, line: 0 };
+    pub const AT_EXIT: Self = Self { file: Text::NONE, line: -1 };
 }
 
 impl Display for Site {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Self { file, line } = *self;
-        if line == 0 { out.write_str("(indirect call)") } else { write!(out, "{file}:{line}") }
+        match line {
+            0 => out.write_str("(indirect call)"),
+            -1 => out.write_str("(at exit)"),
+            _ => write!(out, "{file}:{line}"),
+        }
     }
 }
 
@@ -60,12 +73,14 @@ pub enum Who {
     Goal { spawned: Site },
     Process { processor: u32, created: Site },
     Iteration { processor: u32, of: Site },
+    Method { element: u32 },
 }
 
 impl Display for Who {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::Goal { spawned } => write!(out, "the goal spawned at {spawned}"),
+            Self::Method { element } => write!(out, "a method on element {element}"),
             Self::Main => out.write_str("the main process"),
             Self::Process { processor, created } => {
                 write!(out, "the process on processor {processor} (created at {created})")

@@ -50,7 +50,7 @@ impl Arrival<'_> {
 
     pub fn who(self, mut who: Who) -> Who {
         match &mut who {
-            Who::Main => {}
+            Who::Main | Who::Method { .. } => {}
             Who::Goal { spawned: site }
             | Who::Process { created: site, .. }
             | Who::Iteration { of: site, .. } => {

@@ -1,5 +1,5 @@
 //! Where `Vec` and `Box` get their memory: from a heap of the runtime's own, never from `malloc`.
-//! Its lock is not made safe for a fork, so only code that runs on ranks may use them.
+//! Its lock is not made safe for a fork, so only ranks and objects may use them.
 
 use crate::heap::{self, Heap};
 use crate::protocol::spin::Spin;

@@ -17,10 +17,12 @@ use crate::failure::fail;
 use crate::goal::agenda::Agenda;
 use crate::goal::dispatch::Elements;
 use crate::heap;
+use crate::object::{Number, station};
 use crate::process::creation::Process;
 use crate::process::transport::{self, Address, Packet};
 use crate::protocol::list::{Link, List, linked};
 use crate::stats::Quotient;
+use alloc::vec::Vec;
 use calendar::Calendar;
 use core::cell::{Cell, RefCell};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -77,6 +79,7 @@ enum Event {
     Ready(&'static Task),
     Start(&'static Process),
     Packet(Address, Packet),
+    Batch(Vec<u8>),
     Request {
         thief: u32,
     },
@@ -136,6 +139,11 @@ pub(super) fn start(scheduler: &'static Scheduler) {
 #[inline]
 pub fn keep_order() {
     running().inspect(|simulator| simulator.stand_back());
+}
+
+/// For work that the runtime does on the program's behalf.
+pub fn charge(cycles: u64) {
+    CYCLES.store(CYCLES.load(Relaxed) + cycles, Relaxed);
 }
 
 /// The simulation at the end of the run, even of a program that has only charged work.
@@ -232,6 +240,10 @@ impl Simulator {
                     at.region.join().inspect(|join| join.finish());
                     self.catch_up();
                 }
+                Event::Batch(batch) => {
+                    station::arrive(number as Number, batch, &self.scheduler.heap);
+                    self.catch_up();
+                }
                 Event::Request { thief } => self.answer(thief),
             }
         }
@@ -272,6 +284,11 @@ impl Simulator {
             element.state.set(State::Idle);
             self.idle.borrow_mut().push(element);
         }
+    }
+
+    /// The running task's clock.
+    pub fn nanoseconds(&self) -> u64 {
+        (self.now.get() + self.costs.of_cycles(CYCLES.load(Relaxed))) / NANOSECOND
     }
 
     pub fn seconds(&self) -> Quotient<12> {

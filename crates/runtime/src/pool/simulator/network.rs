@@ -2,12 +2,13 @@
 //!
 //! An element sends one thing at a time, so what it sends to another arrives in order.
 
-use super::{Event, Simulator, State};
+use super::{Event, NANOSECOND, Simulator, State};
 use crate::goal::agenda::Agenda;
 use crate::goal::dispatch::{self, Elements, Policy};
 use crate::process::creation::Process;
 use crate::process::transport::{Address, Packet};
 use crate::stats;
+use alloc::vec::Vec;
 use core::sync::atomic::Ordering::Relaxed;
 
 impl Simulator {
@@ -26,6 +27,18 @@ impl Simulator {
     pub fn carry(&self, to: Address, packet: Packet) {
         to.region.join().inspect(|join| join.add());
         self.transmit(to.processor % self.count(), packet.bytes(), Event::Packet(to, packet));
+    }
+
+    /// From one manager of objects to another.
+    pub fn carry_batch(&self, to: u32, batch: Vec<u8>) {
+        self.catch_up();
+        self.spend(self.costs.dispatch);
+        self.transmit(to, batch.len(), Event::Batch(batch));
+    }
+
+    /// In nanoseconds: how long it takes to send something to every element, and to hear back.
+    pub fn round_of_sends(&self) -> u64 {
+        (u64::from(self.count()) * self.costs.dispatch + 2 * self.costs.latency) / NANOSECOND
     }
 
     /// Holds up the running element while these bytes cross the network in this many hops.
