@@ -85,7 +85,7 @@ impl Executable {
     }
 }
 
-fn output_of(command: &mut Command) -> Result<String> {
+pub(crate) fn output_of(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot start {name}"))?;
     let errors = String::from_utf8_lossy(&output.stderr);
