@@ -4,11 +4,13 @@ program arithmetic
   implicit none
   integer, parameter :: n = 999, dp = selected_real_kind(12)
   real(dp), parameter :: pi = 4 * atan(1.0_dp), tenth = 0.1
-  real(real64) :: x(n), y(n), r(n, 14), g, big
+  real(real64) :: x(n), y(n), r(n, 18), g, big
   real :: s(n), t(n, 3)
-  integer :: k(n), m(n, 9), i
+  integer :: k(n), m(n, 12), i
   logical :: l(n), flag
-  complex(dp) :: z(n)
+  complex(dp), parameter :: unit = (0, 1)
+  complex(dp) :: z(n), w(n, 8), c
+  complex :: v(n)
 
   g = 2
   big = 1d16
@@ -47,13 +49,36 @@ program arithmetic
   do i = 1, n
     r(i, 9) = y(i)**g
   end do
-  do i = 1, n ! expect: "the power"
-    r(i, 10) = y(i)**7
+  do i = 1, n ! expect: parallel
+    r(i, 10) = y(i)**7 + x(i)**5
+    r(i, 11) = y(i)**(-13) * y(i)**23 * y(i)**31 / y(i)**27
+    r(i, 12) = y(i)**(-2_8) + y(i)**(-3_8)
+    r(i, 13) = y(i)**6_8 + s(i)**9
+    r(i, 14) = y(i)**(k(i) / 30) * (-1)**i
+    r(i, 15) = modulo(x(i), -y(i) / 9) + modulo(real(k(i), dp), 4d0)
+    r(i, 16) = y(i)**int(k(i) / 30, 8) + epsilon(s) * tiny(s) * huge(s)
+    m(i, 10) = (k(i) / 90)**mod(k(i), 5) + 2**mod(i, 20)
+    m(i, 11) = ieor(ishft(k(i), mod(k(i), 33)), not(i))
+    m(i, 12) = merge(1, 0, btest(k(i), mod(i, 32)))
   end do
-  do i = 1, n ! expect: "`cmplx`"
-    z(i) = cmplx(x(i), y(i), dp) / cmplx(y(i), 1, dp)
+  c = (0.3d0, -1.7d0)
+  do i = 1, n ! expect: parallel
+    z(i) = cmplx(x(i), y(i), dp) / cmplx(y(i) - 9, k(i), dp)
+    v(i) = cmplx(x(i), y(i)) * (1.5, 2) / cmplx(s(i), 3)
+    w(i, 1) = z(i) * c + conjg(z(i))**2 - c * c / (c + 1)
+    ! A real operand becomes complex first, which shows in the signs of zeros.
+    w(i, 2) = cmplx(-0d0 * x(i), -0d0 * k(i), dp) * x(i)
+    w(i, 3) = cmplx(x(i), -0d0 * k(i), dp) / (-y(i)) + 1
+    w(i, 4) = y(i) - z(i) * unit / 3 + v(i) * x(i)
+    ! Squares of these parts would overflow.
+    w(i, 5) = z(i) / cmplx(1d200 * x(i), 1d199, dp)
+    w(i, 6) = sqrt(z(i)) + exp(unit * x(i))
+    w(i, 7) = merge(-z(i), c, z(i) /= c)
+    w(i, 8) = dot_product(cmplx(x(1:20), y(i), dp), cmplx(y(1:20), x(i), dp))
+    r(i, 17) = abs(z(i)) + real(z(i)) * aimag(v(i))
+    r(i, 18) = z(i)
   end do
-  print '(4z17)', r(:, :10), z
-  print '(8z9)', t, m
+  print '(4z17)', r, z, w
+  print '(8z9)', t, m, v
   print *, l
 end program

@@ -41,6 +41,17 @@ pub struct Kinds {
     pub double: i64,
 }
 
+/// What gfortran does to the code, under the flags at hand.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Habits {
+    /// Local variables keep their values between calls, or get first ones.
+    pub keeps_locals: bool,
+    /// It writes out every constant power as products.
+    pub multiplies_powers: bool,
+    /// It writes out short loops even where that makes the code larger.
+    pub unrolls: bool,
+}
+
 /// One source file, after any preprocessing.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
@@ -48,6 +59,9 @@ pub struct Source<'a> {
     pub text: &'a [u8],
     pub form: Form,
     pub kinds: Kinds,
+    pub habits: Habits,
+    /// Other files of the same program, whose procedures it may call.
+    pub neighbours: &'a [Source<'a>],
     /// Tells its nests' symbols from those of other files.
     pub id: u64,
     /// Whether even tiny nests are called.

@@ -89,7 +89,7 @@ impl Liveness {
             Kind::Return => self.at(&Target::Entry),
             // An assigned `GO TO` may go anywhere, and so may control inside an unknown construct.
             Kind::Other(it)
-                if it.has_own_names
+                if it.has_own_names && it.scoping.is_none()
                     || it.mentions.iter().any(|it| it.starts_with("goto") && it != "goto") =>
             {
                 stmt.blocks()

@@ -1,8 +1,10 @@
 //! Finds the outermost statements of each procedure that can be lifted.
 
+use crate::call_site::LEAST_TRIPS;
 use crate::lift::interface::Interface;
-use crate::lift::{Lifted, lift};
+use crate::lift::{Lifted, is_reduction, lift};
 use crate::liveness::Liveness;
+use crate::names::Scope;
 use crate::names::program::{Procedure, Program};
 use crate::syntax::expr::Expr;
 use crate::syntax::lines::{self, Edge, Place};
@@ -33,6 +35,9 @@ pub struct Nest {
     pub(crate) label: Option<u32>,
     pub(crate) edges: [Edge; 2],
     pub(crate) interface: Interface,
+    /// Whether it may call only pure procedures.
+    pub(crate) is_pure: bool,
+    pub(crate) ends_outer_loop: bool,
 }
 
 /// A loop that stays with gfortran.
@@ -58,10 +63,12 @@ impl Found {
 pub fn search(source: &Source) -> Option<Found> {
     let statements = lines::statements(source)?;
     let units = units(&statements)?;
-    let program = Program::new(source, &units);
+    let of_neighbour = |it| self::units(&lines::statements(it)?);
+    let neighbours = Vec::from_iter(source.neighbours.iter().filter_map(of_neighbour).flatten());
+    let program = Program::among(source, &neighbours, &units);
     let labels = statements.iter().filter_map(|it| it.label).collect();
     let mut found = Found { uses_ieee: program.uses_ieee, labels, ..Found::default() };
-    for procedure in &program.procedures {
+    for procedure in &program.procedures[program.first_own..] {
         let Some(body) = &procedure.body else {
             let loops = procedure
                 .unit
@@ -72,9 +79,7 @@ pub fn search(source: &Source) -> Option<Found> {
             found.refusals.extend(loops.map(|it| refusal(&it.place, procedure, reason.into())));
             continue;
         };
-        let why = procedure
-            .is_pure
-            .then_some("it is in a pure procedure, which may not call parac's code");
+        let setting = Setting { scope: &procedure.scope, is_pure: procedure.is_pure, why: None };
         Search {
             source,
             program: &program,
@@ -82,7 +87,7 @@ pub fn search(source: &Source) -> Option<Found> {
             liveness: Liveness::of(body),
             found: &mut found,
         }
-        .block(body, why);
+        .block(body, setting);
     }
     Some(found)
 }
@@ -99,66 +104,65 @@ struct Search<'a> {
     found: &'a mut Found,
 }
 
-impl Search<'_> {
-    /// `why` is the reason that nothing here may be lifted, if there is one.
-    fn block(&mut self, block: &[Stmt], why: Option<&str>) {
+/// What holds where a statement stands.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    scope: &'a Scope,
+    is_pure: bool,
+    /// The reason that nothing here may be lifted, if there is one.
+    why: Option<&'a str>,
+}
+
+impl<'a> Search<'a> {
+    fn block(&mut self, block: &[Stmt], setting: Setting<'a>) {
         for stmt in block {
-            let (mut own, mut inside) = (why, why);
+            let (mut own, mut inside) = (setting.why, setting);
             match &stmt.kind {
                 Kind::Do(it)
                     if it.directive.as_ref().is_some_and(|it| it.starts_with("serial")) =>
                 {
                     own = Some("`!$parac serial` keeps it serial");
-                    inside = own;
+                    inside.why = own;
                 }
                 Kind::Do(it) if matches!(it.control, Control::Concurrent(_)) => {
-                    inside =
-                        why.or(Some("it is in a `DO CONCURRENT`, which may not call parac's code"));
+                    inside.is_pure = true;
                 }
+                _ if let Some(scope) = self.procedure.scope_in(stmt) => inside.scope = scope,
                 Kind::Other(it) if it.has_own_names => {
-                    inside = Some("it is in a construct with names of its own, such as `BLOCK`")
+                    inside.why =
+                        Some("it is in a construct with names of its own, such as `SELECT TYPE`")
                 }
                 _ => {}
             }
-            if self.repeats(stmt) {
-                match own.map_or_else(|| self.nest(stmt), |it| Err(it.into())) {
+            if repeats(setting.scope, stmt) {
+                match own.map_or_else(|| self.nest(stmt, setting), |it| Err(it.into())) {
                     Ok(()) => continue,
                     Err(reason) => {
                         self.found.refusals.push(refusal(&stmt.place, self.procedure, reason))
                     }
                 }
             }
-            if !matches!(stmt.kind, Kind::Where(_) | Kind::Forall(..)) {
+            if !matches!(stmt.kind, Kind::Where(_) | Kind::Forall(..)) && action(stmt).is_none() {
                 stmt.blocks().into_iter().for_each(|inner| self.block(inner, inside));
             }
         }
     }
 
-    fn repeats(&self, stmt: &Stmt) -> bool {
-        match &stmt.kind {
-            Kind::Do(_) | Kind::Where(_) | Kind::Forall(..) => true,
-            Kind::Assign(Expr::Path(parts), _) => {
-                let arguments = &parts[parts.len() - 1].arguments;
-                let path = crate::lift::follow(&self.procedure.scope, parts).unwrap_or_default();
-                path.last().is_some_and(|it| !it.dimensions.is_empty())
-                    && arguments
-                        .as_ref()
-                        .is_none_or(|all| all.iter().any(|it| it.value().is_none()))
-            }
-            _ => false,
-        }
-    }
-
-    fn nest(&mut self, stmt: &Stmt) -> Lifting<()> {
+    fn nest(&mut self, stmt: &Stmt, Setting { scope, is_pure, .. }: Setting) -> Lifting<()> {
         let entry = format!("parac_{:x}_{}", self.source.id, self.found.nests.len());
         // Any call may lead back here, and find what a variable has kept.
         let after = self.liveness.after(stmt) | &self.liveness.at_entry();
         let Lifted { c, function, interface, calls_libm } =
-            lift(&entry, self.program, self.procedure, stmt, &after)?;
-        let shared =
-            "it shares a line or its last statement with other code, or is in an included file";
+            lift(&entry, self.program, self.procedure, scope, stmt, &after)?;
+        let trips =
+            interface.trips.iter().map(|it| scope.integer(&Expr::parse(&it.replace(' ', ""))));
+        let trips = trips.map(|it| it.map(|it| it as f64)).product::<Option<f64>>();
+        if !self.source.force && trips.is_some_and(|it| it < LEAST_TRIPS.into()) {
+            return Err(format!("it has fewer than {LEAST_TRIPS} iterations"));
+        }
+        let shared = "it is in an included file, or it ends a loop";
         let (label, edges, procedure) =
-            (stmt.label, stmt.edges.clone().ok_or(shared)?, self.procedure.heading.name.clone());
+            (stmt.label, stmt.span.clone().ok_or(shared)?, self.procedure.heading.name.clone());
         self.found.nests.push(Nest {
             c,
             function,
@@ -168,7 +172,26 @@ impl Search<'_> {
             label,
             edges,
             interface,
+            is_pure,
+            ends_outer_loop: stmt.ends_outer_loop,
         });
         Ok(())
+    }
+}
+
+/// That of an `IF` statement, before which nothing can be put.
+fn action(stmt: &Stmt) -> Option<&Stmt> {
+    let Kind::If(arms) = &stmt.kind else { return None };
+    arms[0].1.first().filter(|it| it.place == stmt.place && it.span.is_none())
+}
+
+fn repeats(scope: &Scope, stmt: &Stmt) -> bool {
+    let reduces = |it: &Expr| matches!(it, Expr::Path(parts) if parts[0].arguments.is_some() && is_reduction(&parts[0].name) && scope.may_be_intrinsic(&parts[0].name));
+    match &stmt.kind {
+        Kind::Do(_) | Kind::Where(_) | Kind::Forall(..) => true,
+        Kind::Assign(Expr::Path(parts), value) => {
+            scope.rank(parts).is_some_and(|it| it > 0) || value.all().into_iter().any(reduces)
+        }
+        _ => action(stmt).is_some_and(|it| repeats(scope, it)),
     }
 }

@@ -4,15 +4,20 @@
 //! a(i, j)     =>     a[(i - 1L) + (j - 1L) * a_extent1]
 //! ```
 
-use super::interface::Setting;
+use super::interface::{Replica, Setting};
 use super::{Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::constants::integer_text;
-use crate::names::{Attribute, Scalar, Upper, Variable};
-use crate::syntax::expr::{Argument, Expr, joined};
+use crate::names::{Attribute, Scalar, Upper, Variable, storage};
+use crate::syntax::expr::{Argument, Expr, Part, joined};
+use crate::syntax::text::words;
 use std::rc::Rc;
 
 pub const INDEX: Scalar = Scalar::Integer(8);
+/// The call site copies a constant array each time.
+const LONGEST_CONSTANT: i64 = 4096;
+/// gfortran makes a larger local array static, so it keeps its values.
+const MOST_LOCAL_BYTES: i64 = 32_768;
 
 /// How the arrays that need not be contiguous are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,11 +36,28 @@ pub struct Side {
     pub stride: String,
 }
 
+/// A component of an array's elements. Its own sides come first.
+#[derive(Clone)]
+pub struct Member {
+    /// The place of that array in the path.
+    pub part: usize,
+    /// The C that selects it.
+    pub text: String,
+    pub rank: usize,
+}
+
 #[derive(Clone)]
 pub struct Array {
     pub name: String,
+    /// The same for all names of its memory that parac knows.
+    pub storage: String,
     pub ty: Scalar,
     pub sides: Vec<Side>,
+    pub member: Option<Member>,
+    /// Whether gfortran may know its values.
+    pub has_initial_values: bool,
+    /// Whether it is a callee's or a `BLOCK`'s own.
+    pub is_local: bool,
     pub is_contiguous: bool,
     /// Whether Fortran lets it share memory with another.
     pub is_pointer: bool,
@@ -51,12 +73,14 @@ pub struct Touch {
     /// None stands for any.
     pub subscripts: Option<Vec<String>>,
     pub is_write: bool,
+    /// Whether it comes before the loops over the lanes.
+    pub is_outside: bool,
 }
 
 /// The elements along one dimension of a section.
 pub struct Run {
-    from: String,
-    step: String,
+    pub from: String,
+    pub step: String,
     pub count: String,
 }
 
@@ -66,7 +90,50 @@ impl Array {
             "1" => format!("({at} - {})", side.lower),
             stride => format!("({at} - {}) * {stride}", side.lower),
         });
-        format!("{}[{}]", self.name, joined(terms, " + "))
+        let terms = Vec::from_iter(terms);
+        let (text, rank) = self.member.as_ref().map_or(("", 0), |it| (&it.text, it.rank));
+        let inner =
+            if rank == 0 { String::new() } else { format!("[{}]", terms[..rank].join(" + ")) };
+        format!("{}[{}]{text}{inner}", self.name, terms[rank..].join(" + "))
+    }
+
+    /// What a path that names it says of each side.
+    pub fn selection(&self, parts: &[Part]) -> Vec<Argument> {
+        let of = |at: usize, rank| {
+            parts[at].arguments.clone().unwrap_or(vec![Argument::Range([None, None, None]); rank])
+        };
+        match &self.member {
+            None => of(parts.len() - 1, self.sides.len()),
+            Some(it) => {
+                [of(parts.len() - 1, it.rank), of(it.part, self.sides.len() - it.rank)].concat()
+            }
+        }
+    }
+
+    /// A contiguous one that shares no memory.
+    pub fn new(name: String, ty: Scalar, sides: Vec<Side>) -> Self {
+        let (member, has_initial_values, is_pointer, is_allocatable, inputs, bytes) =
+            Default::default();
+        Self {
+            storage: name.clone(),
+            name,
+            ty,
+            sides,
+            member,
+            has_initial_values,
+            is_contiguous: true,
+            is_local: false,
+            is_pointer,
+            is_allocatable,
+            inputs,
+            bytes,
+        }
+    }
+
+    pub fn fixed(bounds: &[(i64, i64)]) -> Vec<Side> {
+        Self::packed(
+            bounds.iter().map(|it| (integer_text(INDEX, it.0), Some(integer_text(INDEX, it.1)))),
+        )
     }
 
     /// The sides of a contiguous array with these lower bounds and extents.
@@ -80,27 +147,125 @@ impl Array {
     }
 }
 
-fn times(left: &str, right: &str) -> String {
+pub fn times(left: &str, right: &str) -> String {
     if left == "1" { right.into() } else { format!("{left} * {right}") }
 }
 
+/// A bound that its declaration has reduced to a number.
+fn literal(bound: &Expr) -> Option<i64> {
+    bound.to_string().replace(' ', "").parse().ok()
+}
+
+/// Each lower bound and extent.
+pub fn constant_bounds(variable: &Variable) -> Option<Vec<(i64, i64)>> {
+    let bounds = variable.dimensions.iter().map(|it| {
+        let Upper::Given(upper) = &it.upper else { return None };
+        let lower = literal(it.lower.as_ref()?)?;
+        Some((lower, (literal(upper)? - lower + 1).max(0)))
+    });
+    bounds.collect()
+}
+
+/// The Fortran for an array's first element, or for the next along a dimension.
+pub fn corner(text: &str, variable: &Variable, moved: usize) -> String {
+    let subscript =
+        |at| format!("lbound({text}, {at}, 8){}", if at == moved { " + 1" } else { "" });
+    format!("{text}({})", joined((1..=variable.dimensions.len()).map(subscript), ", "))
+}
+
 impl Writer<'_, '_> {
-    /// Has the call site describe one of its arrays.
-    pub fn outer_array(&mut self, text: &str, path: &[Rc<Variable>], ty: Scalar) -> Array {
-        let (variable, scope) = (&path[path.len() - 1], &self.procedure.scope);
-        let (interface, layout) = (&mut self.nest.interface, self.nest.layout);
-        let (first_input, rank) = (interface.inputs.len(), variable.dimensions.len());
-        let address = |moved: usize| {
-            let step = |at| if at == moved { " + 1" } else { "" };
-            format!(
-                "loc({text}({}))",
-                joined((1..=rank).map(|at| format!("lbound({text}, {at}, 8){}", step(at))), ", ")
-            )
-        };
-        let start = interface.fill(address(0), INDEX, Setting::AmongIntrinsics);
+    /// One of the root's, whose elements are numbers.
+    pub fn plain_array(&mut self, text: &str, path: &[Rc<Variable>], ty: Scalar) -> Lifting<Array> {
+        if !path[0].is(Attribute::Parameter) {
+            return Ok(self.outer_array(text, path, ty, c_type(ty)).0);
+        }
+        let bounds = constant_bounds(&path[path.len() - 1]).unwrap_or_default();
+        let length = bounds.iter().map(|it| it.1).product();
+        if bounds.is_empty() || !(1..=LONGEST_CONSTANT).contains(&length) {
+            return Err(format!("the constant array `{text}`, which is large or of implied shape"));
+        }
+        let interface = &mut self.nest.interface;
+        let name = format!("parac_k{}", interface.replicas.len());
+        let start = interface.fill(format!("{name}(1)"), INDEX, Setting::Located);
+        interface.replicas.push(Replica { name, ty, length, of: text.into() });
         let pointer = format!("{} *", c_type(ty));
         let name = interface.input(text, pointer.clone(), format!("({pointer}){start}"));
-        let mut bytes = Some(ty.bytes().to_string());
+        let inputs = vec![name.clone()];
+        Ok(Array {
+            inputs,
+            has_initial_values: true,
+            ..Array::new(name, ty, Array::fixed(&bounds))
+        })
+    }
+
+    /// Declares one of a callee's or a `BLOCK`'s.
+    pub fn local_array(&mut self, variable: &Variable, ty: Scalar) -> Lifting<Array> {
+        let name = self.nest.interface.fresh(&variable.identity.1);
+        let (sides, length) = match constant_bounds(variable) {
+            Some(bounds) => {
+                let length: i64 = bounds.iter().map(|it| it.1).product();
+                (length * ty.bytes() <= MOST_LOCAL_BYTES)
+                    .then_some(())
+                    .ok_or(format!("the large local array `{name}`"))?;
+                (Array::fixed(&bounds), length.max(1).to_string())
+            }
+            None => {
+                let sides = self.declared_sides(&name, variable)?;
+                let extents = sides.iter().flat_map(|it| &it.extent);
+                let length = joined(extents.map(|it| format!("({it} > 0 ? {it} : 1)")), " * ");
+                (sides, length)
+            }
+        };
+        self.declarations += &format!("{} {name}[{length}]; ", c_type(ty));
+        Ok(Array { is_local: true, ..Array::new(name, ty, sides) })
+    }
+
+    /// The bounds of a dummy or local array, as they are when its scope is entered.
+    pub fn declared_sides(&mut self, name: &str, variable: &Variable) -> Lifting<Vec<Side>> {
+        if let Some(bounds) = constant_bounds(variable) {
+            return Ok(Array::fixed(&bounds));
+        }
+        let mut bounds = Vec::new();
+        for dimension in &variable.dimensions {
+            let lower =
+                self.value(dimension.lower.as_ref().ok_or("an array is allocatable")?)?.to(INDEX);
+            let extent = match &dimension.upper {
+                Upper::Given(upper) => {
+                    Some(format!("{} - {lower} + 1", self.value(upper)?.to(INDEX)))
+                }
+                _ => None,
+            };
+            let mut fixed = |value: String| {
+                let own =
+                    self.nest.interface.fresh(&format!("{name}_bound{}", self.declarations.len()));
+                self.declarations += &format!("long {own} = {value}; ");
+                own
+            };
+            bounds.push((fixed(lower), extent.map(fixed)));
+        }
+        self.ahead
+            .is_empty()
+            .then(|| Array::packed(bounds))
+            .ok_or(format!("the bounds of `{name}`"))
+    }
+
+    /// Has the call site describe one of its arrays, whose elements have this C type. Also gives
+    /// the C in the entry for its address.
+    pub fn outer_array(
+        &mut self,
+        text: &str,
+        path: &[Rc<Variable>],
+        ty: Scalar,
+        element: &str,
+    ) -> (Array, String) {
+        let variable = &path[path.len() - 1];
+        let (interface, layout) = (&mut self.nest.interface, self.nest.layout);
+        let (first_input, size) = (interface.inputs.len(), format!("(long)sizeof({element})"));
+        let address = |moved| corner(text, variable, moved);
+        let start = interface.fill(address(0), INDEX, Setting::Located);
+        let pointer = format!("{element} *");
+        let name = interface.input(text, pointer.clone(), format!("({pointer}){start}"));
+        let mut bytes = Some(size.clone());
         let mut bounds = Vec::new();
         for (at, dimension) in (1..).zip(&variable.dimensions) {
             // Gives the C in the nest, and in the entry.
@@ -122,11 +287,6 @@ impl Writer<'_, '_> {
                     )
                 }
             };
-            let literal = |it: &Expr| {
-                scope
-                    .integer(it)
-                    .filter(|_| it.mentions().iter().all(|it| it.parse::<i64>().is_ok()))
-            };
             let lower = dimension.lower.as_ref().and_then(literal);
             let extent = match &dimension.upper {
                 Upper::Given(upper) => {
@@ -135,14 +295,19 @@ impl Writer<'_, '_> {
                 Upper::OfTheActual => Some(None),
                 Upper::Unknown => None,
             };
+            // Old programs declare a dummy of any length as `a(1)`.
+            let is_open_ended = variable.is(Attribute::Dummy)
+                && at == variable.dimensions.len()
+                && extent == Some(Some(1));
+            bytes = bytes.filter(|_| !is_open_ended);
             let (lower, extent) = (number(lower, "lbound").0, extent.map(|it| number(it, "size")));
             bytes = bytes.zip(extent.as_ref()).map(|(all, it)| times(&all, &it.1));
             bounds.push((lower, extent.map(|it| it.0)));
         }
         let mut sides = Array::packed(bounds);
-        let (mut below, mut pitches) = (ty.bytes().to_string(), "1".to_owned());
+        let (mut below, mut pitches) = (size, "1".to_owned());
         for (at, side) in (1..).zip(&mut sides).filter(|_| !variable.is_contiguous()) {
-            let next = interface.fill(address(at), INDEX, Setting::AmongIntrinsics);
+            let next = interface.fill(address(at), INDEX, Setting::Located);
             let step = format!("({next} - {start})");
             if layout == Layout::Dense && at == 1 {
                 interface.layout_tests.push(format!("{step} == {below}"));
@@ -161,33 +326,46 @@ impl Writer<'_, '_> {
             }
         }
         let is = |attribute| path.iter().any(|it| it.is(attribute));
-        let is_pointer = is(Attribute::Pointer) || is(Attribute::Dummy) && is(Attribute::Target);
-        interface.may_alias |= is_pointer || is(Attribute::Dummy) || is(Attribute::Shared);
+        let is_pointer = path.iter().any(|it| it.may_overlap());
+        interface.may_alias |= is_pointer
+            || is(Attribute::Dummy)
+            || is(Attribute::Shared)
+            || path[0].selector.is_some();
         let inputs = interface.inputs[first_input..].iter().map(|it| it.name.clone()).collect();
         let (is_contiguous, is_allocatable) =
             (variable.is_contiguous(), variable.is(Attribute::Allocatable));
-        Array { name, ty, sides, is_contiguous, is_pointer, is_allocatable, inputs, bytes }
+        let (storage, has_initial_values, member) =
+            (storage(path), is(Attribute::Saved) && !is_allocatable && !is_pointer, None);
+        (
+            Array {
+                name,
+                storage,
+                ty,
+                sides,
+                member,
+                is_local: false,
+                has_initial_values,
+                is_contiguous,
+                is_pointer,
+                is_allocatable,
+                inputs,
+                bytes,
+            },
+            start,
+        )
     }
 
     pub fn index(&mut self, expr: &Expr) -> Lifting<String> {
-        let lanes = std::mem::take(&mut self.lanes);
-        let value = self.value(expr)?;
-        self.lanes = lanes;
+        let value = self.without_lanes(expr)?;
         matches!(value.ty, Scalar::Integer(_))
             .then_some(value.text)
             .ok_or(format!("the real subscript `{expr}`"))
     }
 
     /// For each dimension, its one subscript or its run.
-    pub fn section(
-        &mut self,
-        array: &Array,
-        arguments: Option<&[Argument]>,
-    ) -> Lifting<Vec<Result<String, Run>>> {
-        let whole = vec![Argument::Range([None, None, None]); array.sides.len()];
-        let arguments = arguments.unwrap_or(&whole);
+    pub fn section(&mut self, array: &Array, parts: &[Part]) -> Lifting<Vec<Result<String, Run>>> {
         let mut section = Vec::new();
-        for (side, argument) in array.sides.iter().zip(arguments) {
+        for (side, argument) in array.sides.iter().zip(&array.selection(parts)) {
             section.push(match argument {
                 Argument::Range(parts) => {
                     let [from, to, step] =
@@ -198,6 +376,11 @@ impl Writer<'_, '_> {
                         (from?.unwrap_or(side.lower.clone()), step?.unwrap_or("1".into()));
                     let to = to?.or(last).ok_or("an array of unknown size")?;
                     let count = format!("((long){to} - {from} + {step})");
+                    let count = side
+                        .extent
+                        .clone()
+                        .filter(|_| parts.iter().all(Option::is_none))
+                        .unwrap_or(count);
                     let count = if step == "1" { count } else { format!("({count} / {step})") };
                     Err(Run { from, step, count })
                 }
@@ -208,12 +391,8 @@ impl Writer<'_, '_> {
     }
 
     /// The subscripts of an element, or of that of a section at which the lanes are.
-    pub fn subscripts(
-        &mut self,
-        array: &Array,
-        arguments: Option<&[Argument]>,
-    ) -> Lifting<Vec<String>> {
-        let section = self.section(array, arguments)?;
+    pub fn subscripts(&mut self, array: &Array, parts: &[Part]) -> Lifting<Vec<String>> {
+        let section = self.section(array, parts)?;
         let rank = section.iter().filter(|it| it.is_err()).count();
         if rank != 0 && rank != self.lanes.len() {
             return Err(format!("a section of `{}` as a whole", array.name));
@@ -225,10 +404,17 @@ impl Writer<'_, '_> {
         Ok(section.into_iter().map(|it| it.unwrap_or_else(&mut at)).collect())
     }
 
-    pub fn load(&mut self, array: Rc<Array>, arguments: Option<&[Argument]>) -> Lifting<Value> {
-        let subscripts = self.subscripts(&array, arguments)?;
-        let value = Value { text: array.element(&subscripts), ty: array.ty, varies: true };
-        self.touched.push(Touch { array, subscripts: Some(subscripts), is_write: false });
+    pub fn load(&mut self, array: Rc<Array>, parts: &[Part]) -> Lifting<Value> {
+        let subscripts = self.subscripts(&array, parts)?;
+        let varies = !array.has_initial_values
+            || subscripts.iter().flat_map(|it| words(it)).any(|it| self.nest.varying.contains(it));
+        let value = Value { text: array.element(&subscripts), ty: array.ty, varies };
+        self.touched.push(Touch {
+            array,
+            subscripts: Some(subscripts),
+            is_write: false,
+            is_outside: false,
+        });
         Ok(value)
     }
 }

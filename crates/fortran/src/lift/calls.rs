@@ -1,9 +1,9 @@
-//! A procedure whose source is in the file becomes a C function of its own for each call.
+//! A procedure whose source is at hand becomes a C function of its own for each call.
 //!
 //! Scalars go in by value, and those that it assigns come back through pointers. Fortran forbids
 //! the aliasing that could tell this from passing their addresses.
 
-use super::arrays::{Array, INDEX, Side, Touch};
+use super::arrays::{Array, Side, Touch, times};
 use super::statements::RETURN;
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
@@ -12,6 +12,7 @@ use crate::names::constants::argument;
 use crate::names::{Attribute, Meaning, Type, Upper, Variable};
 use crate::syntax::expr::{Argument, Expr, joined};
 use crate::syntax::lines::marker;
+use crate::syntax::text::words;
 use crate::syntax::tree::Stmt;
 use std::rc::Rc;
 
@@ -20,7 +21,7 @@ const MOST_BYTES: usize = 1 << 20;
 
 enum Actual {
     Scalar(Value),
-    /// The array, and the address of the first element that is passed.
+    /// The array or section, and the address of the first element that is passed.
     Array(Rc<Array>, String),
 }
 
@@ -28,22 +29,27 @@ enum Actual {
 type Passed = (String, String);
 
 impl Writer<'_, '_> {
+    /// The place of a procedure whose source is at hand.
+    pub fn callee(&self, name: &str) -> Option<usize> {
+        let program = self.nest.program;
+        let is_external =
+            || self.scope.may_be_intrinsic(name) && !(program.source.is_intrinsic)(name);
+        match self.scope.find(name) {
+            Some(Meaning::Procedure(at)) => Some(*at),
+            Some(Meaning::External) => program.externals.get(name).copied(),
+            _ => program.externals.get(name).filter(|_| is_external()).copied(),
+        }
+    }
+
     /// A function's value, or else the text of a call that has none.
     pub fn call(&mut self, name: &str, arguments: &[Argument]) -> Lifting<Result<Value, String>> {
-        let (scope, program) = (&self.procedure.scope, self.nest.program);
-        let at = match scope.find(name) {
-            Some(Meaning::Procedure(at)) => Some(at),
-            Some(Meaning::External) => program.externals.get(name),
-            _ => None,
-        };
-        let is_external = || scope.may_be_intrinsic(name) && !(program.is_intrinsic)(name);
-        let at = at.or(program.externals.get(name).filter(|_| is_external()));
+        let program = self.nest.program;
         let unseen = || {
             format!(
-                "a call to `{name}`, which is no intrinsic that parac knows, nor a procedure of this file"
+                "a call to `{name}`, which is no intrinsic that parac knows, nor a procedure whose source is at hand"
             )
         };
-        let &at = at.ok_or_else(unseen)?;
+        let at = self.callee(name).ok_or_else(unseen)?;
         let callee = &program.procedures[at];
         let is_simple =
             !self.nest.open.contains(&at) && arguments.len() == callee.heading.dummies.len();
@@ -75,19 +81,47 @@ impl Writer<'_, '_> {
         };
         let Expr::Path(parts) = actual else { return None };
         let Binding::Array(array) = self.binding(parts).ok()? else { return None };
-        let start = match (&parts[parts.len() - 1].arguments, &first.upper) {
-            (None, Upper::OfTheActual) => array.name.clone(),
-            (_, Upper::OfTheActual) => return None,
-            _ if !array.is_contiguous => return None,
-            (None, _) => array.name.clone(),
-            (Some(arguments), _) => {
-                let subscripts: Option<Vec<_>> =
-                    arguments.iter().map(|it| self.index(it.value()?).ok()).collect();
-                format!("&{}", array.element(&subscripts?))
+        self.touched.push(Touch {
+            array: array.clone(),
+            subscripts: None,
+            is_write: false,
+            is_outside: false,
+        });
+        if array.sides.last()?.extent.is_none() && parts[parts.len() - 1].arguments.is_none() {
+            return (array.ty == ty).then(|| Actual::Array(array.clone(), array.name.clone()));
+        }
+
+        let (mut subscripts, mut sides) = (Vec::new(), Vec::new());
+        // Whether the elements that are passed lie side by side, and whether they would with another dimension.
+        let (mut is_contiguous, mut may_go_on) = (true, true);
+        let own = array.member.as_ref().map_or(array.sides.len(), |it| it.rank);
+        for (at, (side, run)) in
+            array.sides.iter().zip(self.section(&array, parts).ok()?).enumerate()
+        {
+            let is_whole = matches!(&run, Err(run) if Some(&run.count) == side.extent.as_ref());
+            if let Err(run) = &run {
+                (at < own).then_some(())?;
+                is_contiguous &=
+                    may_go_on && run.step == "1" && (side.stride == "1" || array.is_contiguous);
+                let stride = times(&run.step, &side.stride);
+                sides.push(Side { lower: "1".into(), extent: Some(run.count.clone()), stride });
             }
+            may_go_on &= is_whole;
+            subscripts.push(run.unwrap_or_else(|it| it.from));
+        }
+        let is_element = sides.is_empty();
+        let fits = if first.upper == Upper::OfTheActual {
+            !is_element
+        } else {
+            is_contiguous && (!is_element || array.is_contiguous)
         };
-        self.touched.push(Touch { array: array.clone(), subscripts: None, is_write: false });
-        (array.ty == ty).then_some(Actual::Array(array, start))
+        let start = if may_go_on && array.member.is_none() {
+            array.name.clone()
+        } else {
+            format!("&{}", array.element(&subscripts))
+        };
+        let section = Array { sides, is_contiguous, member: None, ..Array::clone(&array) };
+        (fits && array.ty == ty).then(|| Actual::Array(section.into(), start))
     }
 
     fn define(
@@ -107,11 +141,14 @@ impl Writer<'_, '_> {
             inner.receive(dummy, actual, &mut passed)?;
         }
         let result = heading.result.as_ref().map(|it| inner.own_scalar(it)).transpose()?;
+        inner.declare_locals(body)?;
         inner.block(body)?;
         let Writer { inner: names, assigned, borrowed, touched, declarations, code, .. } = inner;
         self.nest.open.pop();
-        let is_local =
-            |name: &&String| names.contains_key(*name) && !heading.dummies.contains(name);
+        let is_local = |name: &&String| {
+            matches!(names.get(*name), Some(Binding::Scalar(own, _)) if words(&code).any(|it| it == own))
+                && !heading.dummies.contains(name)
+        };
         if let Some(kept) = Liveness::of(body)
             .at_entry()
             .iter()
@@ -134,7 +171,7 @@ impl Writer<'_, '_> {
             }
         }
         if (result.is_some() || !self.lanes.is_empty())
-            && (!leave.is_empty() || touched.iter().any(|it| it.is_write))
+            && (!leave.is_empty() || touched.iter().any(|it| it.is_write && !it.array.is_local))
         {
             return Err("a function has effects".into());
         }
@@ -142,7 +179,11 @@ impl Writer<'_, '_> {
             passed.push((format!("{} {}", input.ty, input.name), input.name.clone()));
         }
         self.borrowed.extend(borrowed);
-        self.touched.extend(touched.into_iter().map(|it| Touch { subscripts: None, ..it }));
+        self.touched.extend(touched.into_iter().filter(|it| !it.array.is_local).map(|it| Touch {
+            subscripts: None,
+            is_outside: false,
+            ..it
+        }));
         let (ty, value) = result.as_ref().map_or(("void", ""), |it| (c_type(it.ty), &it.text));
         let leave = format!("{{ {leave}return {value}; }}");
         let name = format!(
@@ -167,15 +208,13 @@ impl Writer<'_, '_> {
     /// Declares a function's result.
     fn own_scalar(&mut self, name: &str) -> Lifting<Value> {
         let variable = self
-            .procedure
             .scope
             .variable(name)
             .filter(|it| it.dimensions.is_empty() && it.attributes.len() == 1);
         let Some(&Type::Scalar(ty)) = variable.map(|it| &it.ty) else {
             return Err("the result is no plain number".into());
         };
-        let text = self.nest.interface.fresh(name);
-        self.declarations += &format!("{} {text}; ", c_type(ty));
+        let text = self.variable(name, ty);
         self.inner.insert(name.into(), Binding::Scalar(text.clone(), ty));
         Ok(Value { text, ty, varies: false })
     }
@@ -196,10 +235,17 @@ impl Writer<'_, '_> {
             Actual::Array(array, start) => {
                 passed.push((format!("{} *{name}", c_type(array.ty)), start.clone()));
                 let sides = self.sides(&name, dummy, array, passed)?;
-                let (inputs, bytes, is_allocatable) = Default::default();
+                let Array { is_pointer, has_initial_values, .. } = **array;
+                let is_contiguous =
+                    array.is_contiguous || dummy.dimensions[0].upper != Upper::OfTheActual;
                 Binding::Array(
-                    Array { name, sides, inputs, bytes, is_allocatable, ..Array::clone(array) }
-                        .into(),
+                    Array {
+                        is_pointer,
+                        has_initial_values,
+                        is_contiguous,
+                        ..Array::new(name, array.ty, sides)
+                    }
+                    .into(),
                 )
             }
         };
@@ -215,25 +261,7 @@ impl Writer<'_, '_> {
         actual: &Array,
         passed: &mut Vec<Passed>,
     ) -> Lifting<Vec<Side>> {
-        let mut bounds = Vec::new();
-        for dimension in &dummy.dimensions {
-            let lower =
-                self.value(dimension.lower.as_ref().ok_or("an array is allocatable")?)?.to(INDEX);
-            let extent = match &dimension.upper {
-                Upper::Given(upper) => {
-                    Some(format!("{} - {lower} + 1", self.value(upper)?.to(INDEX)))
-                }
-                _ => None,
-            };
-            let mut fixed = |value: String| {
-                let own =
-                    self.nest.interface.fresh(&format!("{name}_bound{}", self.declarations.len()));
-                self.declarations += &format!("long {own} = {value}; ");
-                own
-            };
-            bounds.push((fixed(lower), extent.map(fixed)));
-        }
-        let mut sides = Array::packed(bounds);
+        let mut sides = self.declared_sides(name, dummy)?;
         if dummy.dimensions[0].upper == Upper::OfTheActual {
             for (side, theirs) in sides.iter_mut().zip(&actual.sides) {
                 let mut pass = |what, value: &String| {
@@ -242,7 +270,8 @@ impl Writer<'_, '_> {
                     own
                 };
                 side.extent = theirs.extent.as_ref().map(|it| pass("size", it));
-                side.stride = pass("stride", &theirs.stride);
+                side.stride =
+                    if theirs.stride == "1" { "1".into() } else { pass("stride", &theirs.stride) };
             }
         }
         Ok(sides)

@@ -3,14 +3,10 @@
 //! gfortran computes a function of constants exactly, where libm may round otherwise, and it finds
 //! constants that C would not be told of. So what does not vary is left to the call site.
 
-use super::variables::follow;
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::{Meaning, Scalar, Type};
-use crate::syntax::expr::{Argument, Expr, Part};
-
-/// Past this, the multiplications of a power depend on how gfortran optimizes the code around it.
-const GREATEST_EXPONENT: i64 = 4;
+use crate::syntax::expr::{Argument, Expr, Part, joined};
 
 impl Writer<'_, '_> {
     pub fn value(&mut self, expr: &Expr) -> Lifting<Value> {
@@ -21,6 +17,9 @@ impl Writer<'_, '_> {
             return Ok(Value { text, ty, varies: false });
         }
         match expr {
+            Expr::Path(_) if !self.lanes.is_empty() && expr.has_call() && self.rank(expr) == 0 => {
+                self.computed_first(expr)
+            }
             Expr::Grouped(it) => self.value(it),
             Expr::Unary(operator, it) => {
                 let Value { text, ty, varies } = self.value(it)?;
@@ -34,18 +33,24 @@ impl Writer<'_, '_> {
             }
             Expr::Binary("**", base, exponent) => self.power(expr, base, exponent),
             Expr::Binary(operator, left, right) => {
-                binary(operator, &self.value(left)?, &self.value(right)?)
-                    .ok_or("a defined operator".into())
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                let value = self.binary(operator, &left, &right).ok_or("a defined operator")?;
+                let is_rounded_twice = value.ty.is_complex() && "*/".contains(operator);
+                if is_rounded_twice && !value.varies {
+                    self.hoisted(expr, value.ty)
+                } else {
+                    Ok(value)
+                }
             }
             Expr::Path(parts) => self.path(expr, parts),
             _ => Err(format!("the expression `{expr}`")),
         }
     }
 
-    fn constant(&self, expr: &Expr) -> Option<(Scalar, String)> {
+    pub fn constant(&self, expr: &Expr) -> Option<(Scalar, String)> {
         let is_hidden =
             |name: &String| self.arguments.contains_key(name) || self.inner.contains_key(name);
-        self.procedure.scope.constant(expr).filter(|_| !expr.mentions().iter().any(is_hidden))
+        self.scope.constant(expr).filter(|_| !expr.mentions().iter().any(is_hidden))
     }
 
     pub fn test(&mut self, expr: &Expr) -> Lifting<String> {
@@ -53,7 +58,7 @@ impl Writer<'_, '_> {
     }
 
     fn path(&mut self, expr: &Expr, parts: &[Part]) -> Lifting<Value> {
-        let scope = &self.procedure.scope;
+        let scope = self.scope;
         if let [Part { name, arguments: Some(arguments) }] = parts
             && scope.variable(name).is_none_or(|it| it.dimensions.is_empty())
         {
@@ -75,7 +80,7 @@ impl Writer<'_, '_> {
             Binding::Scalar(text, ty) => {
                 Ok(Value { varies: self.nest.varying.contains(&text), text, ty })
             }
-            Binding::Array(array) => self.load(array, parts[parts.len() - 1].arguments.as_deref()),
+            Binding::Array(array) => self.load(array, parts),
         }
     }
 
@@ -100,45 +105,40 @@ impl Writer<'_, '_> {
             .collect()
     }
 
-    fn power(&mut self, whole: &Expr, base: &Expr, exponent: &Expr) -> Lifting<Value> {
-        let (base, by) = (self.value(base)?, self.value(exponent)?);
-        let ty = base.ty.with(by.ty).ok_or("a defined operator")?;
-        let least = if matches!(ty, Scalar::Real(_)) { -GREATEST_EXPONENT } else { 1 };
-        let times = self.constant(exponent).and_then(|_| self.procedure.scope.integer(exponent));
-        let times = times.filter(|it| (least..=GREATEST_EXPONENT).contains(it) && *it != 0);
-        match (times, by.ty) {
-            (Some(times), _) if base.varies || times == 2 => {
-                let body = ["a", "a * a", "a * a * a", "(a * a) * (a * a)"]
-                    [times.unsigned_abs() as usize - 1];
-                let body = if times < 0 { format!("1 / ({body})") } else { body.into() };
-                Ok(self.operation("power", ty, &body, &[base]))
-            }
-            _ if !base.varies && !by.varies => self.hoisted(whole, ty),
-            (_, Scalar::Real(_)) => {
-                if !by.varies && self.constant(exponent).is_none() {
-                    // gfortran multiplies or divides instead, if it knows the exponent.
-                    let known = self.hoisted(exponent, by.ty)?.text;
-                    self.nest.interface.conditions.insert(format!("{known} != 2 && {known} != -1"));
-                }
-                self.nest.calls_libm = true;
-                Ok(library("pow", ty, &[base, by]))
-            }
-            _ => Err(format!("the power `{whole}`")),
-        }
+    /// Calls a small function of `a` and `b`, so that no operand is written twice.
+    pub fn operation(&mut self, name: &str, ty: Scalar, value: &str, operands: &[Value]) -> Value {
+        let typed = Vec::from_iter(operands.iter().map(|it| (it, ty)));
+        self.helper(name, ty, &format!("return {value};"), &typed)
     }
 
-    /// Calls a small function of `a` and `b`, so that no operand is written twice.
-    pub fn operation(&mut self, name: &str, ty: Scalar, body: &str, operands: &[Value]) -> Value {
-        let name = self.nest.interface.fresh(&format!(
-            "{}_{name}{}",
-            self.nest.name,
-            self.nest.callees.len()
-        ));
+    /// The same with any statements, and a type for each operand.
+    pub fn helper(
+        &mut self,
+        name: &str,
+        ty: Scalar,
+        body: &str,
+        operands: &[(&Value, Scalar)],
+    ) -> Value {
         let parameters =
-            ["a", "b"].map(|it| format!("{} {it}", c_type(ty)))[..operands.len()].join(", ");
-        self.nest.callees +=
-            &format!("static inline {} {name}({parameters}) {{ return {body}; }}\n", c_type(ty));
-        call(&name, ty, operands)
+            operands.iter().zip(["a", "b"]).map(|(it, name)| format!("{} {name}", c_type(it.1)));
+        let (nest, rest) =
+            (&mut *self.nest, format!("({}) {{ {body} }}", joined(parameters, ", ")));
+        let fresh = format!("{}_{name}_{}", nest.name, nest.operations.len());
+        let name = nest.operations.entry(rest.clone()).or_insert_with(|| {
+            nest.callees += &format!("static inline {} {fresh}{rest}\n", c_type(ty));
+            fresh
+        });
+        let text = format!("{name}({})", joined(operands.iter().map(|it| it.0.to(it.1)), ", "));
+        Value { text, ty, varies: operands.iter().any(|it| it.0.varies) }
+    }
+
+    pub fn binary(&mut self, operator: &str, left: &Value, right: &Value) -> Option<Value> {
+        match left.ty.with(right.ty) {
+            Some(ty) if ty.is_complex() && "*/".contains(operator) => {
+                Some(self.complex_operation(operator, ty, &[left.clone(), right.clone()]))
+            }
+            _ => binary(operator, left, right),
+        }
     }
 
     /// Has the call site compute an expression.
@@ -156,24 +156,24 @@ impl Writer<'_, '_> {
 
     /// Whether the call site can safely compute it, and gets the value that it has in the nest.
     pub fn is_settled(&mut self, expr: &Expr) -> bool {
-        let scope = &self.procedure.scope;
+        let scope = self.scope;
         match expr {
-            _ if !self.is_root() => false,
-            Expr::Number(..) | Expr::Truth(_) => true,
+            _ if !self.sees_call_site => false,
+            Expr::Number(..) | Expr::Truth(_) | Expr::Pair(_) => true,
             Expr::Grouped(it) | Expr::Unary(_, it) => self.is_settled(it),
             Expr::Binary(operator, left, right) => {
                 let may_trap = *operator == "/"
                     && scope.integer(right).is_none_or(|it| it <= 0)
-                    && !self.value(expr).is_ok_and(|it| matches!(it.ty, Scalar::Real(_)));
+                    && !self.is_float(expr);
                 self.is_settled(left) && self.is_settled(right) && !may_trap
             }
-            Expr::Path(parts) => match (&parts[..], follow(scope, parts)) {
+            Expr::Path(parts) => match (&parts[..], scope.follow(parts)) {
                 ([Part { name, arguments: Some(arguments) }], _) => {
                     self.is_settled_call(name, arguments)
                 }
                 (_, Some(path)) => {
                     let name = &parts[0].name;
-                    path[path.len() - 1].dimensions.is_empty()
+                    path.iter().all(|it| it.dimensions.is_empty())
                         && !(self.changed.contains(name)
                             || self.inner.contains_key(name)
                             || self.arguments.contains_key(name))
@@ -182,6 +182,23 @@ impl Writer<'_, '_> {
                 _ => false,
             },
             Expr::Unknown(_) => false,
+        }
+    }
+
+    /// Whether it is surely real or complex.
+    fn is_float(&self, expr: &Expr) -> bool {
+        let is_float = |ty: &Scalar| matches!(ty, Scalar::Real(_) | Scalar::Complex(_));
+        match expr {
+            Expr::Grouped(it) | Expr::Unary(_, it) => self.is_float(it),
+            Expr::Binary(_, left, right) => self.is_float(left) || self.is_float(right),
+            _ if let Some((name, arguments)) = self.as_intrinsic(expr) => {
+                let first = arguments.first().and_then(Argument::value);
+                super::intrinsics::gives_float(name, first.is_some_and(|it| self.is_float(it)))
+            }
+            Expr::Path(parts) => self.scope.follow(parts).is_some_and(
+                |path| matches!(&path[path.len() - 1].ty, Type::Scalar(ty) if is_float(ty)),
+            ),
+            _ => self.scope.constant(expr).is_some_and(|it| is_float(&it.0)),
         }
     }
 }
@@ -209,12 +226,10 @@ fn binary(operator: &str, left: &Value, right: &Value) -> Option<Value> {
     })
 }
 
-fn call(name: &str, ty: Scalar, operands: &[Value]) -> Value {
-    let text =
-        format!("{name}({})", Vec::from_iter(operands.iter().map(|it| it.to(ty))).join(", "));
-    Value { text, ty, varies: operands.iter().any(|it| it.varies) }
-}
-
 pub(super) fn library(name: &str, ty: Scalar, operands: &[Value]) -> Value {
-    call(&format!("{name}{}", if ty.bytes() == 4 { "f" } else { "" }), ty, operands)
+    let (prefix, suffix) =
+        (if ty.is_complex() { "c" } else { "" }, if ty.kind() == 4 { "f" } else { "" });
+    let text =
+        format!("{prefix}{name}{suffix}({})", joined(operands.iter().map(|it| it.to(ty)), ", "));
+    Value { text, ty, varies: operands.iter().any(|it| it.varies) }
 }

@@ -1,4 +1,4 @@
-//! What passes between a nest and its call site, in three arrays.
+//! What passes between a nest and its call site, in an array for each type.
 
 use super::{PRELUDE, c_type};
 use crate::names::Scalar;
@@ -6,11 +6,17 @@ use crate::syntax::expr::joined;
 use crate::syntax::text::words;
 use std::collections::BTreeSet;
 
-pub(super) const PARAMETERS: &str = "long *parac_i, double *parac_d, float *parac_f";
-pub(super) const ARGUMENTS: &str = "parac_i, parac_d, parac_f";
-/// Each has the same name in both languages.
-pub const ARRAYS: [(&str, &str); 3] =
-    [("parac_i", "integer(8)"), ("parac_d", "real(8)"), ("parac_f", "real(4)")];
+pub(super) const PARAMETERS: &str = "long *parac_i, double *parac_d, float *parac_f, \
+    double _Complex *parac_z, float _Complex *parac_c";
+pub(super) const ARGUMENTS: &str = "parac_i, parac_d, parac_f, parac_z, parac_c";
+/// Each has the same name in both languages. The first takes what the others do not.
+pub const ARRAYS: [(&str, Scalar); 5] = [
+    ("parac_i", Scalar::Integer(8)),
+    ("parac_d", Scalar::Real(8)),
+    ("parac_f", Scalar::Real(4)),
+    ("parac_z", Scalar::Complex(8)),
+    ("parac_c", Scalar::Complex(4)),
+];
 
 const KEYWORDS: &str = "asm auto bool break case char const continue default do else enum extern false \
     for goto if inline register restrict return short signed sizeof static struct switch true typedef \
@@ -29,6 +35,8 @@ pub enum Setting {
     AsWritten,
     /// Where the names of intrinsics mean those, whatever the user has made of them.
     AmongIntrinsics,
+    /// The same, but its address is wanted.
+    Located,
 }
 
 pub struct Fill {
@@ -36,6 +44,14 @@ pub struct Fill {
     pub value: String,
     pub ty: Scalar,
     pub setting: Setting,
+}
+
+/// A constant array has no address, so the call site makes one that has.
+pub struct Replica {
+    pub name: String,
+    pub ty: Scalar,
+    pub length: i64,
+    pub of: String,
 }
 
 pub struct Output {
@@ -61,13 +77,16 @@ pub struct Interface {
     pub trips: Vec<String>,
     pub fills: Vec<Fill>,
     pub outputs: Vec<Output>,
-    used: [usize; 3],
+    pub replicas: Vec<Replica>,
+    used: [usize; ARRAYS.len()],
     names: BTreeSet<String>,
     pub(super) inputs: Vec<Input>,
     /// C conditions on the inputs.
     pub(super) conditions: BTreeSet<String>,
     /// C conditions on the slots, under which the arrays have the layout at hand.
     pub(super) layout_tests: Vec<String>,
+    /// The same, under which derived types have the layout that parac expects.
+    pub(super) record_tests: Vec<String>,
     /// The names and the bytes of the memory that it needs.
     pub(super) temporaries: Vec<(String, String)>,
     /// Whether two of its arrays may be the same memory.
@@ -103,10 +122,7 @@ impl Interface {
     }
 
     fn slot(&mut self, ty: Scalar) -> Slot {
-        let array = [Scalar::Real(8), Scalar::Real(4)]
-            .iter()
-            .position(|it| *it == ty)
-            .map_or(0, |at| at + 1);
+        let array = ARRAYS.iter().position(|it| it.1 == ty).unwrap_or(0);
         self.used[array] += 1;
         Slot { array, index: self.used[array] }
     }
@@ -154,6 +170,9 @@ impl Interface {
             after += &format!(" {flag} = __builtin_memcmp(&old{at}, &{slot}, sizeof old{at});");
         }
         let hidden = "__attribute__((visibility(\"hidden\")))";
-        format!("{hidden} void {name}({PARAMETERS}) {{ parac_i[0] = 0; {before}{calls}{after} }}\n")
+        format!(
+            "{hidden} void {name}({PARAMETERS}) {{ parac_i[0] = 0; {before}{calls}{after} }}\n\
+             {hidden} void {name}_locate(void *it, long *address) {{ *address = (long)it; }}\n"
+        )
     }
 }

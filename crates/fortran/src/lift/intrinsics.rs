@@ -2,55 +2,63 @@
 
 use super::arrays::INDEX;
 use super::expressions::library;
-use super::variables::follow;
-use super::{Binding, Value, Writer};
+use super::inquiries::is_inquiry;
+use super::reductions::is_reduction;
+use super::{Value, Writer, complex};
 use crate::Lifting;
+use crate::names::Scalar;
 use crate::names::constants::argument;
-use crate::names::{Scalar, Type};
 use crate::syntax::expr::{Argument, Expr};
 
 /// Those whose result libm may round wrongly.
-const APPROXIMATE: &str =
-    "exp log log10 sin cos tan asin acos atan sinh cosh tanh erf erfc atan2 hypot";
-const EXACT: &str = "abs sqrt sign dim max min mod modulo aint anint iand ior ieor merge";
-const CONVERSIONS: &str = "int nint floor ceiling real dble";
-/// They tell of their first argument's type or shape, and do not read it.
-const INQUIRIES: &str = "size lbound ubound huge tiny epsilon";
-const SPECIFIC: [(&str, &str); 14] = [
-    ("iabs", "abs"),
-    ("isign", "sign"),
-    ("idim", "dim"),
-    ("max0", "max"),
-    ("min0", "min"),
-    ("amax1", "max"),
-    ("amin1", "min"),
-    ("dmax1", "max"),
-    ("dmin1", "min"),
-    ("ifix", "int"),
-    ("idint", "int"),
-    ("idnint", "nint"),
-    ("float", "real"),
-    ("dfloat", "dble"),
-];
-const OLD_NAMES: [(&str, &str); 6] = [
-    ("alog", "log"),
-    ("alog10", "log10"),
-    ("amod", "mod"),
-    ("sngl", "real"),
-    ("dint", "aint"),
-    ("dnint", "anint"),
+const APPROXIMATE: &str = "exp log log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc atan2 hypot";
+const OF_COMPLEX: &str = "abs sqrt exp log sin cos";
+const EXACT: &str = "abs sqrt sign dim max min mod modulo aint anint iand ior ieor not ishft btest \
+    isnan merge aimag conjg";
+const CONVERSIONS: &str = "int nint floor ceiling real dble cmplx dcmplx";
+/// Each generic name, and the specific ones that are not just it after a letter for the type.
+const SPECIFIC: [(&str, &str); 17] = [
+    ("abs", "iabs"),
+    ("sign", "isign"),
+    ("dim", "idim"),
+    ("max", "max0 amax1 dmax1"),
+    ("min", "min0 amin1 dmin1"),
+    ("int", "ifix idint"),
+    ("nint", "idnint"),
+    ("real", "float sngl"),
+    ("dble", "dfloat dreal"),
+    ("log", "alog"),
+    ("log10", "alog10"),
+    ("mod", "amod"),
+    ("aint", "dint"),
+    ("anint", "dnint"),
+    ("aimag", "dimag imag"),
+    ("conjg", "dconjg"),
+    ("erfc", "derfc"),
 ];
 const WITH_D: &str =
-    "abs sqrt sign dim mod exp log log10 sin cos tan asin acos atan sinh cosh tanh erf erfc atan2";
+    "abs sqrt sign dim mod exp log log10 sin cos tan asin acos atan sinh cosh tanh erf atan2";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|it| it == name)
 }
 
 fn generic(name: &str) -> Option<&str> {
-    let renamed = SPECIFIC.iter().chain(&OLD_NAMES).find(|it| it.0 == name).map(|it| it.1);
-    let name = renamed.or(name.strip_prefix('d').filter(|it| is_in(WITH_D, it))).unwrap_or(name);
-    [APPROXIMATE, EXACT, CONVERSIONS, INQUIRIES].iter().any(|it| is_in(it, name)).then_some(name)
+    let renamed = SPECIFIC.iter().find(|it| is_in(it.1, name)).map(|it| it.0);
+    let prefixes = [("d", WITH_D), ("c", OF_COMPLEX), ("z", OF_COMPLEX), ("cd", OF_COMPLEX)];
+    let stripped = prefixes
+        .iter()
+        .find_map(|(prefix, list)| name.strip_prefix(prefix).filter(|it| is_in(list, it)));
+    let name = renamed.or(stripped).unwrap_or(name);
+    ([APPROXIMATE, EXACT, CONVERSIONS].iter().any(|it| is_in(it, name)) || is_inquiry(name))
+        .then_some(name)
+}
+
+pub fn gives_float(name: &str, takes_float: bool) -> bool {
+    generic(name).is_some_and(|it| {
+        is_in("real dble cmplx dcmplx", it)
+            || takes_float && (is_in(APPROXIMATE, it) || is_in(EXACT, it))
+    })
 }
 
 impl Writer<'_, '_> {
@@ -61,9 +69,13 @@ impl Writer<'_, '_> {
         name: &str,
         arguments: &[Argument],
     ) -> Lifting<Option<Value>> {
-        let Some(name) = generic(name) else { return Ok(None) };
+        if is_reduction(name) {
+            return self.reduction(whole, name, arguments).map(Some);
+        }
+        let Some(name) = generic(name) else { return self.moved(whole, name, arguments) };
         let value = match () {
-            _ if is_in(INQUIRIES, name) => self.inquiry(whole, name, arguments)?,
+            _ if is_inquiry(name) => self.inquiry(whole, name, arguments)?,
+            _ if name.ends_with("cmplx") => self.pair(name, arguments)?,
             _ if is_in(CONVERSIONS, name) => self.conversion(name, arguments)?,
             _ => {
                 let values = self.values(arguments)?;
@@ -74,73 +86,51 @@ impl Writer<'_, '_> {
     }
 
     pub fn is_settled_call(&mut self, name: &str, arguments: &[Argument]) -> bool {
-        let scope = &self.procedure.scope;
+        let scope = self.scope;
         let Some(name) =
             generic(name).filter(|it| scope.may_be_intrinsic(name) && !it.starts_with("mod"))
         else {
             return false;
         };
         arguments.iter().enumerate().all(|(at, argument)| match argument {
-            Argument::Value(Expr::Path(parts)) if at == 0 && is_in(INQUIRIES, name) => {
-                let is_whole = parts.iter().all(|it| it.arguments.is_none());
-                is_whole
-                    && follow(scope, parts).is_some_and(|path| self.admit(parts, &path).is_ok())
+            Argument::Value(Expr::Path(parts)) if at == 0 && is_inquiry(name) => {
+                let is_whole = parts.iter().all(|it| it.arguments.is_none())
+                    && !self.inner.contains_key(&parts[0].name);
+                is_whole && scope.follow(parts).is_some_and(|path| self.admit(parts, &path).is_ok())
             }
             Argument::Value(it) | Argument::Named(_, it) => self.is_settled(it),
             Argument::Range(_) => false,
         })
     }
 
-    fn inquiry(
-        &mut self,
-        whole: &Expr,
-        name: &str,
-        arguments: &[Argument],
-    ) -> Lifting<Option<Value>> {
-        let scope = &self.procedure.scope;
-        let Some(of) = arguments.first().and_then(Argument::value) else { return Ok(None) };
-        let dimension = argument(arguments, 1, "dim");
-        let usual = Scalar::Integer(scope.kinds.integer);
-        let ty = match (name, of) {
-            (_, _) if arguments.len() > 1 + dimension.iter().len() => None,
-            ("size", _)
-                if let Some(Binding::Array(array)) =
-                    of.as_name().and_then(|it| self.inner.get(it)) =>
-            {
-                let at =
-                    dimension.map_or((array.sides.len() == 1).then_some(1), |it| scope.integer(it));
-                let extent = at.and_then(|at| array.sides.get(at as usize - 1)?.extent.clone());
-                let size = |text| Value { text, ty: INDEX, varies: false }.to(usual);
-                return Ok(extent.map(|it| Value {
-                    text: size(format!("({it} > 0 ? {it} : 0)")),
-                    ty: usual,
-                    varies: false,
-                }));
-            }
-            ("size", _) => Some(usual),
-            ("lbound" | "ubound", _) => dimension.map(|_| usual),
-            (_, Expr::Path(parts)) => {
-                match follow(scope, parts).and_then(|mut it| it.pop()).map(|it| it.ty.clone()) {
-                    Some(Type::Scalar(ty)) => Some(ty),
-                    _ => None,
-                }
-            }
-            _ => scope.constant(of).map(|it| it.0),
-        };
-        ty.map(|ty| self.hoisted(whole, ty)).transpose()
+    fn pair(&mut self, name: &str, arguments: &[Argument]) -> Lifting<Option<Value>> {
+        let usual = if name == "cmplx" { self.scope.kinds.real } else { self.scope.kinds.double };
+        let kind = argument(arguments, 2, "kind").map_or(Some(usual), |it| self.scope.integer(it));
+        let ty = kind.map(Scalar::Complex).filter(|it| it.in_c().is_some());
+        let Some((ty, first)) = ty.zip(argument(arguments, 0, "x")) else { return Ok(None) };
+        let first = self.value(first)?;
+        Ok(Some(match argument(arguments, 1, "y").map(|it| self.value(it)).transpose()? {
+            None => Value { text: first.to(ty), ty, ..first },
+            Some(second) => Value {
+                text: complex::pair(&first.text, &second.text, ty.kind()),
+                ty,
+                varies: first.varies || second.varies,
+            },
+        }))
     }
 
     fn conversion(&mut self, name: &str, arguments: &[Argument]) -> Lifting<Option<Value>> {
-        let scope = &self.procedure.scope;
+        let scope = self.scope;
         let Some(of) = argument(arguments, 0, "a") else { return Ok(None) };
+        let value = self.value(of)?;
         let (make, usual): (fn(i64) -> Scalar, _) = match name {
+            "real" if value.ty.is_complex() => (Scalar::Real, value.ty.kind()),
             "real" => (Scalar::Real, scope.kinds.real),
             "dble" => (Scalar::Real, scope.kinds.double),
             _ => (Scalar::Integer, scope.kinds.integer),
         };
         let kind = argument(arguments, 1, "kind").map_or(Some(usual), |it| scope.integer(it));
         let Some(ty) = kind.map(make).filter(|it| it.in_c().is_some()) else { return Ok(None) };
-        let value = self.value(of)?;
         let rounded = |name| library(name, value.ty, std::slice::from_ref(&value));
         let value = match (name, value.ty) {
             (_, Scalar::Logical(_)) => return Ok(None),
@@ -161,6 +151,34 @@ impl Writer<'_, '_> {
         let Some(ty) = values.iter().map(|it| it.ty).max().and_then(|it| it.with(it)) else {
             return Ok(None);
         };
+        if let [only] = values
+            && ty.is_complex()
+        {
+            let part = Scalar::Real(ty.kind());
+            let result = if name == "abs" { part } else { ty };
+            return Ok(match name {
+                "conjg" => Some(complex::conjugate(only)),
+                "aimag" => {
+                    Some(Value { text: format!("(__imag__ {})", only.text), ty: part, varies })
+                }
+                _ if !is_in(OF_COMPLEX, name) => None,
+                _ if varies => Some(Value { ty: result, ..library(name, ty, values) }),
+                _ => Some(self.hoisted(whole, result)?),
+            });
+        }
+        if let ("ishft" | "btest", [bits, by]) = (name, values) {
+            let width = 8 * bits.ty.bytes();
+            let shifted = format!(
+                "return b >= {width} || b <= -{width} ? 0 : b >= 0 ? (unsigned long)a << b : ((unsigned long)a & -1UL >> {}) >> -b;",
+                64 - width
+            );
+            let (ty, body) = if name == "btest" {
+                (Scalar::Logical(4), "return a >> b & 1;")
+            } else {
+                (bits.ty, &shifted[..])
+            };
+            return Ok(Some(self.helper(name, ty, body, &[(bits, bits.ty), (by, by.ty)])));
+        }
         let is_real = matches!(ty, Scalar::Real(_));
         let mut own = |body| self.operation(name, ty, body, values);
         Ok(Some(match (name, values.len(), is_real) {
@@ -174,6 +192,17 @@ impl Writer<'_, '_> {
             ("anint", 1, true) => library("round", ty, values),
             ("sign", 2, true) => library("copysign", ty, values),
             ("mod", 2, true) => library("fmod", ty, values),
+            ("modulo", 2, true) => {
+                let f = if ty.kind() == 4 { "f" } else { "" };
+                let body = format!(
+                    "__typeof__(a) r = fmod{f}(a, b); return r == 0 ? copysign{f}(0, b) : (a < 0) != (b < 0) ? r + b : r;"
+                );
+                self.helper(name, ty, &body, &[(&values[0], ty), (&values[1], ty)])
+            }
+            ("isnan", 1, true) => {
+                self.helper(name, Scalar::Logical(4), "return a != a;", &[(&values[0], ty)])
+            }
+            ("not", 1, false) => own("~a"),
             ("abs", 1, false) => own("a < 0 ? -a : a"),
             ("sign", 2, false) => own("(a < 0) != (b < 0) ? -a : a"),
             ("mod", 2, false) => own("a % b"),

@@ -9,9 +9,15 @@
 
 mod arrays;
 mod calls;
+mod complex;
 mod expressions;
+mod inquiries;
 pub mod interface;
 mod intrinsics;
+mod lanes;
+mod powers;
+mod records;
+mod reductions;
 mod simultaneous;
 mod statements;
 mod variables;
@@ -19,15 +25,16 @@ mod variables;
 use crate::Lifting;
 use crate::liveness::Live;
 use crate::names::program::{Procedure, Program};
-use crate::names::{Attribute, Scalar};
+use crate::names::{Attribute, Scalar, Scope};
 use crate::syntax::expr::joined;
 use crate::syntax::lines::marker;
 use crate::syntax::tree::Stmt;
 use arrays::{Array, Layout};
 use interface::{ARGUMENTS, Interface, PARAMETERS};
+pub use reductions::is_reduction;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-pub use variables::{CALL_SITE_NAMES, follow};
+pub use variables::CALL_SITE_NAMES;
 
 /// What the C of a file's nests begins with.
 pub const PRELUDE: &str = include_str!("prelude.c");
@@ -52,14 +59,22 @@ struct Nest<'a> {
     name: String,
     program: &'a Program<'a>,
     root: &'a Procedure<'a>,
+    /// That of the call site.
+    scope: &'a Scope,
     layout: Layout,
     interface: Interface,
     /// The root's variables, by their Fortran text.
     outer: BTreeMap<String, Binding>,
+    /// The arrays of derived type whose components are among them.
+    records: BTreeMap<String, records::Record>,
+    /// All that it names of the root's.
+    admitted: Vec<variables::Admitted>,
     /// The scalars that have got values which vary.
     varying: BTreeSet<String>,
     /// The definitions of its callees.
     callees: String,
+    /// The names of the small ones that compute an operation, by their text.
+    operations: BTreeMap<String, String>,
     /// The procedures that are being written. A failure in one ends the whole nest.
     open: Vec<usize>,
     calls_libm: bool,
@@ -69,6 +84,9 @@ struct Nest<'a> {
 struct Writer<'a, 'n> {
     nest: &'n mut Nest<'a>,
     procedure: &'a Procedure<'a>,
+    scope: &'a Scope,
+    /// Whether all its names but the inner ones mean the same at the call site.
+    sees_call_site: bool,
     /// A callee's variables, and those of constructs.
     inner: BTreeMap<String, Binding>,
     /// Those of statement functions.
@@ -82,6 +100,10 @@ struct Writer<'a, 'n> {
     touched: Vec<arrays::Touch>,
     /// The counters of the array assignment at hand, one for each dimension.
     lanes: Vec<String>,
+    /// What must run before the statement at hand, or before its element at hand.
+    ahead: String,
+    /// What must run before the loops over the lanes.
+    outside: String,
     loops: Vec<statements::OpenLoop>,
     labels: BTreeMap<u32, String>,
     /// Fortran factors of the iterations around the statement at hand, and of the deepest so far.
@@ -102,16 +124,22 @@ pub fn lift(
     name: &str,
     program: &Program,
     root: &Procedure,
+    scope: &Scope,
     stmt: &Stmt,
     after: &Live,
 ) -> Lifting<Lifted> {
     let form = |layout, suffix| {
         let (interface, outer, varying, callees, open) = Default::default();
+        let (records, admitted, operations) = Default::default();
         let name = format!("{name}_{suffix}");
         let mut nest = Nest {
             name,
             program,
             root,
+            scope,
+            records,
+            admitted,
+            operations,
             layout,
             interface,
             outer,
@@ -124,8 +152,9 @@ pub fn lift(
     };
     let (mut c, dense) = form(Layout::Dense, "dense")?;
     let mut calls = dense.call();
-    if !dense.interface.layout_tests.is_empty() {
-        let (more, strided) = form(Layout::Strided, "strided")?;
+    if !dense.interface.layout_tests.is_empty()
+        && let Ok((more, strided)) = form(Layout::Strided, "strided")
+    {
         (c, calls) = (c + &more, format!("{calls} else {}", strided.call()));
     }
     let Nest { name: function, interface, calls_libm, .. } = dense;
@@ -136,6 +165,8 @@ pub fn lift(
 impl<'a> Nest<'a> {
     fn writer(&mut self, procedure: &'a Procedure<'a>, block: &[Stmt]) -> Writer<'a, '_> {
         let labels = statements::labels(block, &mut self.interface);
+        let sees_call_site = self.open.is_empty();
+        let scope = if sees_call_site { self.scope } else { &procedure.scope };
         let (
             inner,
             arguments,
@@ -151,6 +182,10 @@ impl<'a> Nest<'a> {
         Writer {
             nest: self,
             procedure,
+            scope,
+            sees_call_site,
+            ahead: String::new(),
+            outside: String::new(),
             inner,
             arguments,
             assigned,
@@ -174,8 +209,10 @@ impl<'a> Nest<'a> {
         self.interface.trips = trips;
         for name in assigned {
             let seen = [Attribute::Dummy, Attribute::Shared, Attribute::Target];
-            let is_private = root.scope.variable(&name).is_some_and(|it| {
-                it.identity.0 == root.scope.name && !seen.iter().any(|&attribute| it.is(attribute))
+            let is_private = self.scope.variable(&name).is_some_and(|it| {
+                root.scope.declares(it)
+                    && it.selector.is_none()
+                    && !seen.iter().any(|&attribute| it.is(attribute))
             });
             if let Some(Binding::Scalar(in_c, ty)) = self.outer.get(&name)
                 && (!is_private || after.contains(&name) || root.lent.contains(&name))
@@ -195,8 +232,11 @@ impl<'a> Nest<'a> {
 
     /// An `if` that runs this form where the arrays suit it.
     fn call(&self) -> String {
-        let Interface { layout_tests, inputs, temporaries, .. } = &self.interface;
-        let tests = joined(layout_tests.iter().map(String::as_str).chain(["1"]), " && ");
+        let Interface { layout_tests, record_tests, inputs, temporaries, .. } = &self.interface;
+        let tests = joined(
+            layout_tests.iter().chain(record_tests).map(String::as_str).chain(["1"]),
+            " && ",
+        );
         let values = joined(inputs.iter().map(|it| format!(", {}", it.value)), "");
         let call = format!("parac_i[0] = {}({ARGUMENTS}{values});", self.name);
         let call = temporaries.iter().fold(call, |call, (name, bytes)| {
@@ -210,11 +250,27 @@ impl Writer<'_, '_> {
     fn is_root(&self) -> bool {
         self.nest.open.is_empty()
     }
+
+    /// Declares a C variable of its own.
+    fn variable(&mut self, name: &str, ty: Scalar) -> String {
+        let name = self.nest.interface.fresh(name);
+        self.declarations += &format!("{} {name}; ", c_type(ty));
+        name
+    }
 }
 
 impl Value {
     fn to(&self, ty: Scalar) -> String {
-        if ty == self.ty { self.text.clone() } else { format!("(({}){})", c_type(ty), self.text) }
+        match (self.ty.is_complex(), ty) {
+            _ if ty == self.ty => self.text.clone(),
+            (false, Scalar::Complex(kind)) => {
+                complex::pair(&self.to(Scalar::Real(kind)), "0", kind)
+            }
+            (true, Scalar::Integer(_) | Scalar::Real(_)) => {
+                format!("(({})__real__ {})", c_type(ty), self.text)
+            }
+            _ => format!("(({}){})", c_type(ty), self.text),
+        }
     }
 }
 

@@ -6,36 +6,40 @@
 //! ```
 
 use super::arrays::{Array, Touch};
-use super::statements::USUAL_TRIPS;
 use super::{Binding, Writer, c_type};
 use crate::Lifting;
-use crate::syntax::expr::{Argument, Expr, Part, joined};
+use crate::syntax::expr::{Expr, Part};
+use crate::syntax::lines::marker;
+use crate::syntax::text::words;
 use crate::syntax::tree::{Arm, Header, Kind, Stmt};
+use std::mem::take;
 use std::rc::Rc;
 
-/// Whether the order of the elements could matter.
-fn conflict(touched: &[Touch]) -> bool {
+/// Whether the order of the elements could matter. Without lanes, any subscript may vary.
+fn conflict(touched: &[&Touch], lanes: Option<&[String]>) -> bool {
+    let is_fixed = |it: &str| {
+        lanes.is_some_and(|lanes| words(it).all(|word| lanes.iter().all(|it| it != word)))
+    };
+    let in_step = |one: &Touch, other: &Touch| {
+        let both = one.subscripts.as_ref().zip(other.subscripts.as_ref());
+        both.is_some_and(|it| {
+            it.0.iter().zip(it.1).all(|it| it.0 == it.1 || is_fixed(it.0) && is_fixed(it.1))
+        })
+    };
     touched.iter().filter(|it| it.is_write).any(|write| {
         touched.iter().any(|it| match it.array.name == write.array.name {
-            true => it.subscripts != write.subscripts,
-            false => {
-                (it.array.is_pointer || write.array.is_pointer) && it.array.ty == write.array.ty
-            }
+            true => it.array.storage == write.array.storage && !in_step(write, it),
+            false => may_overlap(&it.array, &write.array),
         })
     })
 }
 
-fn arguments(parts: &[Part]) -> Option<&[Argument]> {
-    parts[parts.len() - 1].arguments.as_deref()
+fn may_overlap(one: &Array, other: &Array) -> bool {
+    one.storage == other.storage
+        || (one.is_pointer || other.is_pointer) && one.ty.kind() == other.ty.kind()
 }
 
 impl Writer<'_, '_> {
-    pub fn is_section(&mut self, parts: &[Part]) -> Lifting<bool> {
-        let has_range =
-            arguments(parts).is_none_or(|all| all.iter().any(|it| it.value().is_none()));
-        Ok(has_range && matches!(self.binding(parts)?, Binding::Array(_)))
-    }
-
     fn array(&mut self, parts: &[Part]) -> Lifting<Rc<Array>> {
         match self.binding(parts)? {
             Binding::Array(array) => Ok(array),
@@ -43,25 +47,11 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// The loops over a section, the first dimension innermost. Their counters become the lanes.
-    fn open_lanes(&mut self, parts: &[Part]) -> Lifting<String> {
-        let array = self.array(parts)?;
-        let mut loops = String::new();
-        for (at, run) in self.section(&array, arguments(parts))?.into_iter().enumerate() {
-            let Err(run) = run else { continue };
-            let lane = self.nest.interface.fresh(&format!("at{}", at + 1));
-            loops = format!("for (long {lane} = 0; {lane} < {}; {lane}++) {loops}", run.count);
-            self.lanes.push(lane);
-            let whole = joined(parts.iter().map(|it| &it.name), "%");
-            let count = Expr::parse(&match arguments(parts).map(|it| &it[at]) {
-                Some(Argument::Range([Some(from), Some(to), None])) => {
-                    format!("({to})-({from})+1").replace(' ', "")
-                }
-                _ => format!("size({whole},{})", at + 1),
-            });
-            let is_known = self.procedure.scope.find("size").is_none() && self.is_settled(&count);
-            self.repeat(if is_known { count.to_string() } else { USUAL_TRIPS.into() });
-        }
+    /// The heads of the loops over a section, whose counters become the lanes.
+    fn enter(&mut self, parts: &[Part]) -> Lifting<String> {
+        let counts = self.section_counts(parts)?;
+        let (loops, lanes) = self.open_lanes(&counts);
+        self.lanes = lanes;
         Ok(loops)
     }
 
@@ -78,27 +68,30 @@ impl Writer<'_, '_> {
             .transpose()?
             .unwrap_or_default();
         let array = self.array(parts)?;
-        let loops = opening + &self.open_lanes(parts)?;
-        let steering = self.touched.len();
-        let text = self.store(parts, value)?;
-        if array.is_allocatable && arguments(parts).is_none() {
-            self.keep_shape(&array, value, steering)?;
+        if array.is_allocatable && parts[parts.len() - 1].arguments.is_none() {
+            self.keep_shape(&array, value)?;
         }
-        if !conflict(&self.touched[start..]) {
-            self.write(stmt, &format!("{loops}{text}{closing}"));
+        let loops = self.enter(parts)?;
+        let target = self.target(parts, true)?;
+        let (opening, write) =
+            (opening + &take(&mut self.ahead) + &take(&mut self.outside), self.touched.len() - 1);
+        let value = self.value(value)?.assigned_to(&target)?;
+        let (first, each) = (take(&mut self.outside), take(&mut self.ahead));
+        let fill = |place: &str| {
+            format!("{opening}{first}{loops}{{ {each}{place} = {value}; }} {closing}")
+        };
+        let inside = self.touched[start..].iter().filter(|it| header.is_some() || !it.is_outside);
+        if !conflict(&Vec::from_iter(inside), header.is_none().then_some(&self.lanes)) {
+            self.write(stmt, &fill(&target.text));
         } else {
             // The mask and the subscripts are computed again for the copy.
-            let steers =
-                |it: &Touch| it.array.name == array.name || it.array.is_pointer || array.is_pointer;
-            (!self.touched[start..steering].iter().any(steers))
+            (!self.touched[start..write].iter().any(|it| may_overlap(&it.array, &array)))
                 .then_some(())
                 .ok_or("an array that chooses its own elements")?;
-            let subscripts =
-                self.touched.last().and_then(|it| it.subscripts.clone()).unwrap_or_default();
-            let (own, new) =
-                (array.element(&subscripts), self.temporary(&array)?.element(&subscripts));
-            self.write(stmt, &format!("{loops}{new}{}{closing}", &text[own.len()..]));
-            self.write(stmt, &format!("{loops}{own} = {new};{closing}"));
+            let subscripts = self.touched[write].subscripts.clone().unwrap_or_default();
+            let new = self.temporary(&array)?.element(&subscripts);
+            self.write(stmt, &fill(&new));
+            self.write(stmt, &format!("{opening}{loops}{} = {new};{closing}", target.text));
         }
         self.lanes.clear();
         self.trips[0].truncate(trips);
@@ -107,20 +100,26 @@ impl Writer<'_, '_> {
     }
 
     /// An allocatable array would be made anew if the right side had another shape.
-    fn keep_shape(&mut self, array: &Array, value: &Expr, since: usize) -> Lifting<()> {
-        let along_lanes = |it: &&Touch| {
-            !it.is_write && it.subscripts.iter().flatten().any(|it| it.contains(&self.lanes[0]))
+    fn keep_shape(&mut self, array: &Array, value: &Expr) -> Lifting<()> {
+        let (start, counts) = (
+            self.touched.len(),
+            if self.rank(value) == 0 { Vec::new() } else { self.counts(value)? },
+        );
+        let is_steady = |word: &str| {
+            let is_input = self.nest.interface.inputs.iter().any(|it| it.name == word);
+            let changes = |name| matches!(self.nest.outer.get(name), Some(Binding::Scalar(it, _)) if it == word);
+            word == "long"
+                || word.starts_with(char::is_numeric)
+                || is_input && !self.changed.iter().any(changes)
         };
-        let mut shaped = self.touched[since..].iter().filter(along_lanes).peekable();
-        if shaped.peek().is_none() {
-            return Ok(());
-        }
-        let whole = shaped.find(|it| self.is_root() && names_whole(value, &it.array.name));
-        let whole =
-            whole.ok_or(format!("an assignment that may allocate `{}` anew", array.name))?;
-        for (own, other) in array.sides.iter().zip(&whole.array.sides) {
-            let extents = joined(own.extent.iter().chain(&other.extent), " == ");
-            self.nest.interface.conditions.insert(extents);
+        let are_known = self.is_root()
+            && self.touched.len() == start
+            && counts.iter().all(|it| words(&it.in_c).all(is_steady));
+        (counts.is_empty() || are_known)
+            .then_some(())
+            .ok_or(format!("an assignment that may allocate `{}` anew", array.name))?;
+        for (extent, count) in array.sides.iter().flat_map(|it| &it.extent).zip(counts) {
+            self.nest.interface.conditions.insert(format!("{extent} == {}", count.in_c));
         }
         Ok(())
     }
@@ -139,11 +138,16 @@ impl Writer<'_, '_> {
         );
         let sides =
             Array::packed(like.sides.iter().map(|it| (it.lower.clone(), it.extent.clone())));
-        Ok(Array { name, sides, ..like.clone() })
+        Ok(Array::new(name, like.ty, sides))
     }
 
     pub fn forall(&mut self, stmt: &Stmt, header: &Header, body: &[Stmt]) -> Lifting<()> {
-        let start = self.touched.len();
+        let (start, names, trips) = (self.touched.len(), self.inner.clone(), self.trips[0].len());
+        // Each statement computes the header again.
+        self.concurrent(header, &Default::default())?;
+        self.forget(header, &names);
+        self.trips[0].truncate(trips);
+        let end = self.touched.len();
         for inner in body {
             match &inner.kind {
                 Kind::Assign(Expr::Path(parts), value) => {
@@ -153,12 +157,10 @@ impl Writer<'_, '_> {
                 _ => return Err("a construct inside a `FORALL`".into()),
             }
         }
-        let mask = header.mask.iter().flat_map(Expr::mentions).collect::<Vec<_>>();
         let is_in_mask = |it: &Touch| {
-            it.array.is_pointer || mask.iter().any(|name| it.array.name.contains(name))
+            self.touched[start..end].iter().any(|read| may_overlap(&read.array, &it.array))
         };
-        let written = self.touched[start..].iter().any(|it| it.is_write && is_in_mask(it));
-        (body.len() == 1 || mask.is_empty() || !written)
+        (body.len() == 1 || !self.touched[end..].iter().any(|it| it.is_write && is_in_mask(it)))
             .then_some(())
             .ok_or("a mask that the `FORALL` changes".into())
     }
@@ -170,14 +172,26 @@ impl Writer<'_, '_> {
             Kind::Assign(Expr::Path(parts), _) => Some(parts),
             _ => None,
         });
-        let loops = self.open_lanes(first.ok_or("an empty `WHERE`")?)?;
-        self.write(stmt, &loops);
+        let loops = self.enter(first.ok_or("an empty `WHERE`")?)?;
+        self.write(stmt, "");
+        let position = self.code.len();
         self.arms(stmt, arms, &mut Self::masked_block)?;
-        self.lanes.clear();
+        let (first, lanes) = (take(&mut self.outside), take(&mut self.lanes));
+        self.code.insert_str(position, &format!("{}{first}{loops}{{\n", marker(&stmt.place)));
+        self.write(stmt, "}");
         self.trips[0].truncate(trips);
-        (!conflict(&self.touched[start..]))
-            .then_some(())
-            .ok_or("a `WHERE` that reads what it writes elsewhere".into())
+        // The scalars of a lone statement are computed before it, as they should be.
+        let is_lone = stmt.all().len() == 2;
+        let inside = self.touched[start..].iter().filter(|it| !is_lone || !it.is_outside);
+        let is_stale = |it: &Touch| {
+            it.is_outside
+                && self.touched[start..]
+                    .iter()
+                    .any(|own| own.is_write && may_overlap(&own.array, &it.array))
+        };
+        let is_safe = !conflict(&Vec::from_iter(inside), Some(&lanes))
+            && (is_lone || !self.touched[start..].iter().any(is_stale));
+        is_safe.then_some(()).ok_or("a `WHERE` that reads what it writes elsewhere".into())
     }
 
     fn masked_block(&mut self, block: &[Stmt]) -> Lifting<()> {
@@ -192,22 +206,5 @@ impl Writer<'_, '_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Whether an array with this C name stands in an expression with no subscripts, and gives it its shape.
-fn names_whole(expr: &Expr, name: &str) -> bool {
-    match expr {
-        Expr::Grouped(it) | Expr::Unary(_, it) => names_whole(it, name),
-        Expr::Binary(_, left, right) => names_whole(left, name) || names_whole(right, name),
-        Expr::Path(parts) => match arguments(parts) {
-            None => joined(parts, "_") == name,
-            Some(inside) => {
-                let is_inquiry = ["size", "lbound", "ubound"].contains(&&parts[0].name[..]);
-                !is_inquiry
-                    && inside.iter().filter_map(Argument::value).any(|it| names_whole(it, name))
-            }
-        },
-        _ => false,
     }
 }

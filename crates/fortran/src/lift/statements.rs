@@ -5,18 +5,19 @@ use super::interface::Interface;
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::{Scalar, Type};
-use crate::syntax::expr::{Expr, Part, joined};
+use crate::syntax::expr::{Argument, Expr, Part, joined};
 use crate::syntax::lines::marker;
 use crate::syntax::text::words;
-use crate::syntax::tree::{Arm, Control, Do, Header, Kind, Range, Stmt};
+use crate::syntax::tree::{Arm, Control, Do, Header, Kind, Other, Range, Scoping, Stmt};
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::{replace, take};
 
 /// Where a callee hands back its results.
 pub const RETURN: &str = "__parac_return;";
 /// What stands for a number of trips that the call site cannot compute.
 pub const USUAL_TRIPS: &str = "32";
 /// gfortran may write out a loop with no more trips than this, and then knows its counter.
-const UNROLLED: i64 = 16;
+pub const UNROLLED: i64 = 16;
 
 pub struct OpenLoop {
     name: Option<String>,
@@ -40,7 +41,7 @@ pub fn labels(block: &[Stmt], interface: &mut Interface) -> BTreeMap<u32, String
 pub fn changed(block: &[Stmt]) -> BTreeSet<String> {
     let own = |it: &Stmt| match &it.kind {
         Kind::Call(_, arguments) => Vec::from_iter(
-            arguments.iter().filter_map(|it| it.value()?.as_name()).map(str::to_owned),
+            arguments.iter().flat_map(Argument::exprs).filter_map(Expr::as_name).map(str::to_owned),
         ),
         _ => Vec::from_iter(it.assigns().map(str::to_owned)),
     };
@@ -53,7 +54,7 @@ impl Writer<'_, '_> {
     }
 
     pub fn write(&mut self, stmt: &Stmt, text: &str) {
-        self.code += &format!("{}{text}\n", marker(&stmt.place));
+        self.code += &format!("{}{}{text}\n", marker(&stmt.place), take(&mut self.ahead));
     }
 
     pub fn stmt(&mut self, stmt: &Stmt) -> Lifting<()> {
@@ -98,6 +99,9 @@ impl Writer<'_, '_> {
             Kind::Return if !self.is_root() => RETURN.into(),
             Kind::Return => return Err("a `RETURN`".into()),
             Kind::Continue => return Ok(()),
+            Kind::Other(Other { scoping: Some(Scoping::Block(_)), blocks, .. }) => {
+                return self.scoped(stmt, &blocks[0]);
+            }
             Kind::Assign(..) | Kind::Other(_) => {
                 return Err(
                     "input, output or another statement that parac leaves to gfortran".into()
@@ -105,6 +109,29 @@ impl Writer<'_, '_> {
             }
         };
         self.write(stmt, &text);
+        Ok(())
+    }
+
+    /// A `BLOCK`.
+    fn scoped(&mut self, stmt: &Stmt, body: &[Stmt]) -> Lifting<()> {
+        let scope = self.procedure.scope_in(stmt).filter(|it| !it.keeps_locals && !it.is_open);
+        let outer = replace(
+            &mut self.scope,
+            scope.ok_or("a `BLOCK` whose variables may keep their values")?,
+        );
+        let (names, assigned, declarations) =
+            (self.inner.clone(), self.assigned.clone(), take(&mut self.declarations));
+        let (own, saw_call_site, start) = (&self.scope.own, self.sees_call_site, self.code.len());
+        self.inner.retain(|name, _| !own.contains_key(name));
+        self.sees_call_site = false;
+        self.declare_locals(body)?;
+        self.sees_call_site = saw_call_site && own.keys().all(|it| self.inner.contains_key(it));
+        self.block(body)?;
+        let declarations = replace(&mut self.declarations, declarations);
+        self.code.insert_str(start, &format!("{}{{ {declarations}\n", marker(&stmt.place)));
+        self.write(stmt, "}");
+        self.assigned.retain(|it| !own.contains_key(it) || assigned.contains(it));
+        (self.scope, self.inner, self.sees_call_site) = (outer, names, saw_call_site);
         Ok(())
     }
 
@@ -131,17 +158,22 @@ impl Writer<'_, '_> {
         inside: &mut dyn FnMut(&mut Self, &[Stmt]) -> Lifting<()>,
     ) -> Lifting<()> {
         for (at, (test, block)) in arms.iter().enumerate() {
-            let test = test.as_ref().map(|it| self.test(it)).transpose()?;
-            let test = test.map(|it| format!("if ({it}) ")).unwrap_or_default();
-            self.write(stmt, &format!("{}{test}{{", if at == 0 { "" } else { "} else " }));
+            if at > 0 {
+                self.write(stmt, "} else {");
+            }
+            if let Some(test) = test {
+                let test = self.test(test)?;
+                self.write(stmt, &format!("if ({test}) {{"));
+            }
             inside(self, block)?;
         }
-        self.write(stmt, "}");
+        let tests = arms.iter().filter(|it| it.0.is_some()).count();
+        self.write(stmt, &"}".repeat(tests));
         Ok(())
     }
 
     fn assignment(&mut self, stmt: &Stmt, parts: &[Part], value: &Expr) -> Lifting<()> {
-        if self.is_section(parts)? {
+        if self.scope.rank(parts).is_some_and(|it| it > 0) {
             return self.simultaneous(stmt, None, parts, value);
         }
         let text = self.store(parts, value)?;
@@ -154,20 +186,21 @@ impl Writer<'_, '_> {
         let is_recurrence = value.mentions().contains(&parts[0].name);
         let value = self.value(value)?;
         let target = self.target(parts, value.varies || is_recurrence)?;
-        let is_logical = |it: &Value| matches!(it.ty, Scalar::Logical(_));
-        (is_logical(&target) == is_logical(&value))
-            .then_some(())
-            .ok_or("a conversion of a logical")?;
-        Ok(format!("{} = {};", target.text, value.to(target.ty)))
+        Ok(format!("{} = {};", target.text, value.assigned_to(&target)?))
     }
 
     pub fn target(&mut self, parts: &[Part], varies: bool) -> Lifting<Value> {
         let Binding::Array(array) = self.binding(parts)? else {
             return self.scalar_target(parts, varies);
         };
-        let subscripts = self.subscripts(&array, parts[parts.len() - 1].arguments.as_deref())?;
+        let subscripts = self.subscripts(&array, parts)?;
         let target = Value { text: array.element(&subscripts), ty: array.ty, varies };
-        self.touched.push(Touch { array, subscripts: Some(subscripts), is_write: true });
+        self.touched.push(Touch {
+            array,
+            subscripts: Some(subscripts),
+            is_write: true,
+            is_outside: false,
+        });
         Ok(target)
     }
 
@@ -182,10 +215,18 @@ impl Writer<'_, '_> {
             Control::Counted(range) => self.counted(range, &changed(&it.body))?,
             Control::While(test) => {
                 self.repeat(USUAL_TRIPS.into());
-                (format!("while ({}) {{", self.test(test)?), "}".into())
+                let head = match (self.test(test)?, take(&mut self.ahead)) {
+                    (test, ahead) if ahead.is_empty() => format!("while ({test}) {{"),
+                    (test, ahead) => format!("for (;;) {{ {ahead}if (!{test}) break;"),
+                };
+                (head, "}".into())
+            }
+            Control::Concurrent(header) if header.ranges.len() > 1 && accumulates(&it.body) => {
+                return Err("a sum over several counters, whose order gfortran chooses".into());
             }
             Control::Concurrent(header) => self.concurrent(header, &changed(&it.body))?,
         };
+        let ahead = take(&mut self.ahead);
         self.loops.push(OpenLoop {
             name: it.name.clone(),
             last_label: last_label(it),
@@ -205,8 +246,10 @@ impl Writer<'_, '_> {
         } else {
             String::new()
         };
-        self.code
-            .insert_str(start, &format!("{0}{before}\n{word}{0}{head}\n", marker(&stmt.place)));
+        self.code.insert_str(
+            start,
+            &format!("{0}{ahead}{before}\n{word}{0}{head}\n", marker(&stmt.place)),
+        );
         Ok(())
     }
 
@@ -231,7 +274,7 @@ impl Writer<'_, '_> {
 
     /// The text before and after the body. Fortran computes the bounds once.
     fn counted(&mut self, range: &Range, changed: &BTreeSet<String>) -> Lifting<(String, String)> {
-        let scope = &self.procedure.scope;
+        let scope = self.scope;
         let (touched, one) = (self.touched.len(), Expr::parse("1"));
         let (to_expr, step_expr) = (&range.to, range.step.as_ref().unwrap_or(&one));
         let (from, to, step) =
@@ -295,22 +338,23 @@ impl Writer<'_, '_> {
             // Inner bounds are computed again for each outer iteration.
             let is_steady = range.exprs().all(|it| it.mentions().is_disjoint(changed));
             is_steady.then_some(()).ok_or("bounds that the loop changes")?;
-            let name = self.nest.interface.fresh(&range.counter);
             let ty = self.counter_type(&range.counter)?;
-            self.declarations += &format!("{} {name}; ", c_type(ty));
+            let name = self.variable(&range.counter, ty);
             self.inner.insert(range.counter.clone(), Binding::Scalar(name, ty));
             let (before, after) = self.counted(range, changed)?;
             (opening, closing) = (opening + &before + " ", after + " " + &closing);
         }
         (self.touched.len() == touched).then_some(()).ok_or("bounds that come from an array")?;
         if let Some(mask) = &header.mask {
-            (opening, closing) = (format!("{opening}if ({}) {{", self.test(mask)?), closing + "}");
+            let test = self.test(mask)?;
+            (opening, closing) =
+                (format!("{opening}{}if ({test}) {{", take(&mut self.ahead)), closing + "}");
         }
         Ok((opening, closing))
     }
 
     fn counter_type(&self, name: &str) -> Lifting<Scalar> {
-        match self.procedure.scope.variable(name).map(|it| &it.ty) {
+        match self.scope.variable(name).map(|it| &it.ty) {
             Some(Type::Scalar(ty)) => Ok(*ty),
             _ => Err(format!("the counter `{name}`, of a type that parac does not know")),
         }
@@ -323,6 +367,27 @@ impl Writer<'_, '_> {
             self.inner.extend(outer.get(counter).map(|it| (counter.clone(), it.clone())));
         }
     }
+}
+
+impl Value {
+    pub(super) fn assigned_to(&self, target: &Self) -> Lifting<String> {
+        let is_logical = |it: &Self| matches!(it.ty, Scalar::Logical(_));
+        (is_logical(self) == is_logical(target))
+            .then(|| self.to(target.ty))
+            .ok_or("a conversion of a logical".into())
+    }
+}
+
+/// Whether it updates a scalar that it never sets afresh.
+fn accumulates(body: &[Stmt]) -> bool {
+    let assignments = body.iter().flat_map(Stmt::all).filter_map(|it| match &it.kind {
+        Kind::Assign(target, value) => {
+            target.as_name().map(|name| (name, value.mentions().contains(name)))
+        }
+        _ => None,
+    });
+    let (updated, fresh): (BTreeSet<_>, BTreeSet<_>) = assignments.partition(|it| it.1);
+    updated.iter().any(|it| !fresh.contains(&(it.0, false)))
 }
 
 fn last_label(it: &Do) -> Option<u32> {

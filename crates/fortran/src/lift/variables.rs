@@ -1,29 +1,25 @@
 //! What a Fortran variable is in C: a parameter of the nest, or a callee's own.
 
-use super::{Binding, Value, Writer, c_type};
+use super::{Binding, Value, Writer};
 use crate::Lifting;
-use crate::names::{Attribute, Meaning, Scope, Type, Variable};
+use crate::names::{Attribute, Type, Variable, storage};
 use crate::syntax::expr::{Part, joined};
+use crate::syntax::tree::{self, Stmt};
 use std::rc::Rc;
 
 /// The intrinsics that a call site names.
 pub const CALL_SITE_NAMES: &str = "allocated associated lbound loc present size";
 
-/// The variable or component that each part of a path names.
-pub fn follow(scope: &Scope, parts: &[Part]) -> Option<Vec<Rc<Variable>>> {
-    let mut path = vec![scope.variable(&parts[0].name)?.clone()];
-    for (outer, part) in parts.iter().zip(&parts[1..]) {
-        let Variable { ty: Type::Derived(components), dimensions, .. } = &**path.last()? else {
-            return None;
-        };
-        (dimensions.is_empty() && outer.arguments.is_none()).then_some(())?;
-        let Meaning::Variable(component) = components.get(&part.name)? else { return None };
-        path.push(component.clone());
-    }
-    Some(path)
+/// A variable or component of the root's that the nest names.
+pub struct Admitted {
+    text: String,
+    storage: String,
+    is_scalar: bool,
+    /// The unit that puts it in `COMMON`.
+    common: Option<String>,
 }
 
-fn spelled(parts: &[Part]) -> String {
+pub fn spelled(parts: &[Part]) -> String {
     joined(parts.iter().map(|it| &it.name), "%")
 }
 
@@ -34,28 +30,30 @@ impl Writer<'_, '_> {
             return Ok(known.clone());
         }
         let unknown = || format!("`{text}`, which is not a plain number or an array of them");
-        let path = follow(&self.procedure.scope, parts).ok_or_else(unknown)?;
+        let path = self.scope.follow(parts).ok_or_else(unknown)?;
         let last = &path[path.len() - 1];
         let Type::Scalar(ty) = last.ty else { return Err(unknown()) };
-        if !self.is_root() && path[0].identity.0 == self.procedure.scope.name {
-            let is_plain =
-                path.len() == 1 && last.dimensions.is_empty() && last.attributes.is_empty();
-            is_plain.then_some(()).ok_or(format!("`{text}`, which is not a plain local scalar"))?;
-            let name = self.nest.interface.fresh(&text);
-            self.declarations += &format!("{} {name}; ", c_type(ty));
-            return Ok(self.inner.entry(text).or_insert(Binding::Scalar(name, ty)).clone());
-        }
-        let seen = self.nest.root.scope.variable(&parts[0].name);
+        let is_own = !std::ptr::eq(self.scope, self.nest.scope)
+            && self.scope.own.contains_key(&parts[0].name);
+        let seen = self.nest.scope.variable(&parts[0].name);
         if seen.is_none_or(|it| it.identity != path[0].identity) {
-            return Err(format!("`{text}`, which the loop's own procedure cannot name"));
+            let why = if is_own {
+                "is not a plain local variable"
+            } else {
+                "the loop's own procedure cannot name"
+            };
+            return Err(format!("`{text}`, which {why}"));
         }
         if !self.nest.outer.contains_key(&text) {
             self.admit(parts, &path)?;
-            let binding = match last.dimensions.is_empty() {
-                true => {
+            let binding = match path.iter().position(|it| !it.dimensions.is_empty()) {
+                None => {
                     Binding::Scalar(self.nest.interface.scalar_input(&text, text.clone(), ty), ty)
                 }
-                false => Binding::Array(self.outer_array(&text, &path, ty).into()),
+                Some(at) if at + 1 == path.len() => {
+                    Binding::Array(self.plain_array(&text, &path, ty)?.into())
+                }
+                Some(at) => Binding::Array(self.component(parts, &path, at, ty)?.into()),
             };
             self.nest.outer.insert(text.clone(), binding);
         }
@@ -70,23 +68,26 @@ impl Writer<'_, '_> {
     /// Refuses what could change behind the nest's back, and has the call site test that the rest exists.
     pub fn admit(&mut self, parts: &[Part], path: &[Rc<Variable>]) -> Lifting<()> {
         let (text, root, last) = (spelled(parts), &path[0], &path[path.len() - 1]);
-        let is_scalar = last.dimensions.is_empty();
-        let scope = &self.nest.root.scope;
-        let is_renamed = |other: &String| {
-            let other = other.split('%').next().filter(|it| *it != parts[0].name);
-            other.and_then(|it| scope.variable(it)).is_some_and(|it| it.identity == root.identity)
-        };
-        let may_be_element =
-            last.is(Attribute::Pointer) || last.is(Attribute::Target) && last.is(Attribute::Dummy);
+        let is_scalar = path.iter().all(|it| it.dimensions.is_empty());
+        let common = root.is(Attribute::Shared).then(|| root.identity.0.clone());
+        let own = Admitted { text: text.clone(), storage: storage(path), is_scalar, common };
+        let mut renamed = self
+            .nest
+            .admitted
+            .iter()
+            .filter(|it| it.text != text && it.storage == own.storage)
+            .peekable();
+        self.nest.interface.may_alias |= renamed.peek().is_some();
+        let is_declared_twice =
+            |it: &Admitted| it.common.is_some() && own.common.is_some() && it.common != own.common;
         if path.iter().any(|it| it.is(Attribute::Unsafe))
-            || is_scalar && may_be_element
-            || self.nest.outer.keys().any(is_renamed)
+            || is_scalar && last.may_overlap() && last.selector.is_none()
+            || renamed.any(|it| is_scalar || it.is_scalar)
+            || self.nest.admitted.iter().any(is_declared_twice)
         {
             return Err(format!("`{text}`, which may change under another name"));
         }
-        if !is_scalar && root.is(Attribute::Parameter) {
-            return Err(format!("the constant array `{text}`"));
-        }
+        self.nest.admitted.push(own);
         let is_guarded = !is_scalar || path.iter().any(|it| guard(it).next().is_some());
         if text.starts_with("parac_")
             || is_guarded && CALL_SITE_NAMES.split(' ').any(|it| it == parts[0].name)
@@ -99,6 +100,27 @@ impl Writer<'_, '_> {
                     self.nest.interface.guards.push(test);
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Declares the plain variables of the scope at hand, which is a callee's or a `BLOCK`'s.
+    pub fn declare_locals(&mut self, body: &[Stmt]) -> Lifting<()> {
+        let scope = self.scope;
+        for name in tree::mentions(body).into_iter().filter(|it| scope.own.contains_key(it)) {
+            let is_plain =
+                |it: &&Rc<Variable>| it.identity.0 == scope.name && it.attributes.is_empty();
+            let Some(variable) = scope.variable(&name).filter(is_plain) else { continue };
+            let binding = match variable.ty {
+                Type::Scalar(ty) if variable.dimensions.is_empty() => {
+                    Binding::Scalar(self.variable(&name, ty), ty)
+                }
+                Type::Scalar(ty) if !scope.keeps_locals => {
+                    Binding::Array(self.local_array(variable, ty)?.into())
+                }
+                _ => continue,
+            };
+            self.inner.insert(name, binding);
         }
         Ok(())
     }

@@ -45,8 +45,8 @@ impl Scope {
             "kind" => {
                 let of = argument(arguments, 0, "x")?;
                 match of.as_name().and_then(|it| self.variable(it)).map(|it| &it.ty) {
-                    Some(Type::Scalar(ty)) => Some(ty.bytes()),
-                    _ => Some(self.constant(of)?.0.bytes()),
+                    Some(Type::Scalar(ty)) => Some(ty.kind()),
+                    _ => Some(self.constant(of)?.0.kind()),
                 }
             }
             "selected_real_kind" => {
@@ -83,13 +83,31 @@ impl Scope {
                     Err(_) => return None,
                 }
             }
+            Expr::Pair(parts) => {
+                let (real, imaginary) = (self.constant(&parts[0])?, self.constant(&parts[1])?);
+                let kind = match real.0.with(imaginary.0)? {
+                    Scalar::Real(kind) => kind,
+                    _ => self.kinds.real,
+                };
+                let part = Scalar::Real(kind).in_c()?;
+                (
+                    Scalar::Complex(kind),
+                    format!("__builtin_complex(({part}){}, ({part}){})", real.1, imaginary.1),
+                )
+            }
+            Expr::Path(parts) if let [Part { name, arguments: Some(arguments) }] = &parts[..] => {
+                self.angle(name, arguments)?
+            }
             Expr::Grouped(it) => self.constant(it)?,
             Expr::Unary(sign @ ("+" | "-"), it) => {
                 self.constant(it).map(|(ty, it)| (ty, format!("({sign}{it})")))?
             }
             Expr::Binary(operator @ ("+" | "-" | "*" | "/"), left, right) => {
                 let (left, right) = (self.constant(left)?, self.constant(right)?);
-                (left.0.with(right.0)?, format!("({} {operator} {})", left.1, right.1))
+                (
+                    left.0.with(right.0).filter(|it| !it.is_complex())?,
+                    format!("({} {operator} {})", left.1, right.1),
+                )
             }
             _ => {
                 let variable = self.variable(expr.as_name()?)?;
@@ -101,6 +119,25 @@ impl Scope {
             }
         };
         ty.in_c().map(|_| (ty, text))
+    }
+
+    /// The two usual ways to spell pi.
+    fn angle(&self, name: &str, arguments: &[Argument]) -> Option<(Scalar, String)> {
+        let ([Argument::Value(of)], true) = (arguments, self.may_be_intrinsic(name)) else {
+            return None;
+        };
+        let (sign, of) = if let Expr::Unary("-", it) = of { (-1., &**it) } else { (1., of) };
+        let Expr::Number(digits, _) = of else { return None };
+        let angle = match (
+            name.trim_start_matches('d'),
+            sign * digits.replace('d', "e").parse::<f64>().ok()?,
+        ) {
+            ("atan", 1.) => std::f64::consts::FRAC_PI_4,
+            ("acos", -1.) => std::f64::consts::PI,
+            _ => return None,
+        };
+        let ty = self.constant(of)?.0;
+        Some((ty, format!("(({}){angle})", ty.in_c()?)))
     }
 
     /// The value of a parameter of this type.

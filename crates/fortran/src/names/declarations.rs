@@ -1,8 +1,8 @@
 //! What the statements of a specification part say of each name.
 
-use super::{Attribute, Dimension, Meaning, Names, Scalar, Scope, Type, Upper, Variable};
+use super::{Attribute, Dimension, Meaning, Names, Scalar, Scope, Type, Upper, Variable, inherit};
 use crate::syntax::expr::Expr;
-use crate::syntax::text::{digits, group, list, name, split, split_once, words};
+use crate::syntax::text::{digits, group, is_name, list, name, split, split_once, words};
 use crate::syntax::units::type_prefix;
 use std::rc::Rc;
 
@@ -44,9 +44,14 @@ impl Scope {
         {
             let items = list(rest).into_iter().filter_map(group).flat_map(|it| list(it.0));
             self.mark(items.filter_map(name).map(|it| it.0), Attribute::Unsafe);
+        } else if text == "save" {
+            self.keeps_locals = true;
         } else if let Some(rest) = rest("data").or(rest("save").filter(|it| it.contains('/'))) {
-            let known: Vec<_> = words(rest).filter(|it| self.own.contains_key(*it)).collect();
-            self.mark(known, Attribute::Saved);
+            // A name that stands nowhere else is still this scope's, and not that of a procedure inside.
+            let is_own =
+                |it: &&str| is_name(it) && (self.own.contains_key(*it) || self.find(it).is_none());
+            let names: Vec<_> = words(rest).filter(is_own).collect();
+            self.mark(names, Attribute::Saved);
         } else {
             let keywords =
                 ATTRIBUTES.iter().map(|it| it.0).chain(["dimension", "external", "intrinsic"]);
@@ -62,13 +67,20 @@ impl Scope {
         let host = Some(Rc::new(self.clone()));
         let mut inside = Self { own: Names::new(), host, is_open: false, ..self.clone() };
         components.iter().take_while(|it| *it != "contains").for_each(|it| inside.declare(it));
-        self.own.insert(own.into(), Meaning::Type(inside.own.into()));
+        let parent = heading.split_once("extends").and_then(|it| group(it.1));
+        let components = match parent.and_then(|it| self.find(it.0)) {
+            Some(Meaning::Type(parent)) => inherit(parent, inside.own),
+            _ => inside.own,
+        };
+        self.own.insert(own.into(), Meaning::Type(components.into()));
     }
 
     /// Changes a variable of this scope, which is first made if need be.
     pub(super) fn change(&mut self, name: &str, change: impl FnOnce(&mut Variable)) {
         let (identity, ty) = ((self.name.clone(), name.to_owned()), self.implicit_type(name));
-        let fresh = || Meaning::Variable(Variable { identity, ty, ..Variable::default() }.into());
+        let position = self.own.len();
+        let fresh =
+            || Meaning::Variable(Variable { identity, ty, position, ..Variable::default() }.into());
         if let Meaning::Variable(it) = self.own.entry(name.into()).or_insert_with(fresh) {
             change(Rc::make_mut(it));
         }
@@ -110,6 +122,15 @@ impl Scope {
             ("integer", _) => sized(Scalar::Integer, self.kinds.integer),
             ("logical", _) => sized(Scalar::Logical, self.kinds.integer),
             ("real", _) => sized(Scalar::Real, self.kinds.real),
+            ("complex", _) if rest.starts_with('*') => sized(|bytes| Scalar::Complex(bytes / 2), 0),
+            ("complex", _) => sized(Scalar::Complex, self.kinds.real),
+            ("doublecomplex", _) => sized(Scalar::Complex, self.kinds.double),
+            ("character", _) => {
+                let length = kind.map_or(Some(1), |it| {
+                    self.integer(&Expr::parse(it.trim_start_matches("len=")))
+                });
+                length.map_or(Type::Unknown, Type::Text)
+            }
             ("doubleprecision", _) => sized(Scalar::Real, self.kinds.double),
             ("type" | "class", Some(Meaning::Type(components))) => {
                 Type::Derived(components.clone())

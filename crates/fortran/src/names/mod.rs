@@ -1,20 +1,22 @@
 //! What each name of a program unit stands for.
 
 pub mod constants;
+mod constructs;
 mod declarations;
 mod module_file;
 pub mod program;
 
 use crate::Kinds;
-use crate::syntax::expr::Expr;
+use crate::syntax::expr::{Argument, Expr, Part};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-/// With its bytes.
+/// With its kind: its bytes, or those of one part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scalar {
     Integer(i64),
     Real(i64),
+    Complex(i64),
     Logical(i64),
 }
 
@@ -22,6 +24,8 @@ pub enum Scalar {
 pub enum Type {
     Scalar(Scalar),
     Derived(Rc<Names>),
+    /// With its length.
+    Text(i64),
     #[default]
     Unknown,
 }
@@ -55,6 +59,8 @@ pub enum Attribute {
     Shared,
     Saved,
     Parameter,
+    /// An associate name of what may share memory as a pointer does.
+    Overlapping,
     /// Volatile, in an `EQUIVALENCE`, or otherwise open to change by another name.
     Unsafe,
 }
@@ -74,6 +80,33 @@ pub struct Variable {
     pub dimensions: Vec<Dimension>,
     pub attributes: BTreeSet<Attribute>,
     pub value: Option<Constant>,
+    /// How many names its scope had before it, which orders the components of a type.
+    pub position: usize,
+    /// The [`storage`] of an associate name's selector.
+    pub selector: Option<String>,
+}
+
+/// The same for all names of one variable or component, and of its parts.
+pub fn storage(path: &[Rc<Variable>]) -> String {
+    let (unit, name) = &path[0].identity;
+    let root = path[0].selector.clone().unwrap_or(format!("{unit}/{name}"));
+    path[1..].iter().fold(root, |outer, it| format!("{outer}%{}", it.identity.1))
+}
+
+/// The components of a type that extends another.
+fn inherit(parent: &Names, own: Names) -> Names {
+    let later = own.into_iter().map(|(name, mut meaning)| {
+        if let Meaning::Variable(it) = &mut meaning {
+            Rc::make_mut(it).position += parent
+                .values()
+                .filter_map(Meaning::variable)
+                .map(|it| it.position + 1)
+                .max()
+                .unwrap_or(0);
+        }
+        (name, meaning)
+    });
+    parent.clone().into_iter().chain(later).collect()
 }
 
 #[derive(Clone, Debug)]
@@ -106,9 +139,24 @@ pub struct Scope {
     pub implicit: BTreeMap<char, Type>,
     /// Whether it has names that parac cannot list.
     pub is_open: bool,
+    /// Whether its variables keep their values, or get first ones, without being marked so.
+    pub keeps_locals: bool,
+}
+
+impl Meaning {
+    pub fn variable(&self) -> Option<&Rc<Variable>> {
+        if let Self::Variable(it) = self { Some(it) } else { None }
+    }
 }
 
 impl Variable {
+    /// Whether Fortran lets it share memory with another.
+    pub fn may_overlap(&self) -> bool {
+        self.is(Attribute::Pointer)
+            || self.is(Attribute::Overlapping)
+            || self.is(Attribute::Dummy) && self.is(Attribute::Target)
+    }
+
     pub fn is(&self, attribute: Attribute) -> bool {
         self.attributes.contains(&attribute)
     }
@@ -132,7 +180,28 @@ impl Scope {
     }
 
     pub fn variable(&self, name: &str) -> Option<&Rc<Variable>> {
-        if let Meaning::Variable(it) = self.find(name)? { Some(it) } else { None }
+        self.find(name)?.variable()
+    }
+
+    /// The variable or component that each part of a path names.
+    pub fn follow(&self, parts: &[Part]) -> Option<Vec<Rc<Variable>>> {
+        let mut path = vec![self.variable(&parts[0].name)?.clone()];
+        for part in &parts[1..] {
+            let Type::Derived(components) = &path.last()?.ty else { return None };
+            path.push(components.get(&part.name)?.variable()?.clone());
+        }
+        Some(path)
+    }
+
+    /// That of a variable, a component or a section. None for a call.
+    pub fn rank(&self, parts: &[Part]) -> Option<usize> {
+        let is_range = |it: &&Argument| matches!(it, Argument::Range(_));
+        let rank = |(part, variable): (&Part, Rc<Variable>)| match &part.arguments {
+            None => Some(variable.dimensions.len()),
+            Some(_) if variable.dimensions.is_empty() => None,
+            Some(all) => Some(all.iter().filter(is_range).count()),
+        };
+        parts.iter().zip(self.follow(parts)?).map(rank).sum()
     }
 
     /// A declaration of its type alone leaves an intrinsic what it is.
@@ -150,17 +219,28 @@ impl Scope {
 }
 
 impl Scalar {
+    pub fn kind(self) -> i64 {
+        let (Self::Integer(kind) | Self::Real(kind) | Self::Complex(kind) | Self::Logical(kind)) =
+            self;
+        kind
+    }
+
     pub fn bytes(self) -> i64 {
-        let (Self::Integer(bytes) | Self::Real(bytes) | Self::Logical(bytes)) = self;
-        bytes
+        self.kind() * if self.is_complex() { 2 } else { 1 }
+    }
+
+    pub fn is_complex(self) -> bool {
+        matches!(self, Self::Complex(_))
     }
 
     /// None if C has no such type with the same arithmetic.
     pub fn in_c(self) -> Option<&'static str> {
-        match (self, self.bytes()) {
+        match (self, self.kind()) {
             (Self::Real(_), 4) => Some("float"),
             (Self::Real(_), 8) => Some("double"),
-            (Self::Real(_), _) => None,
+            (Self::Complex(_), 4) => Some("float _Complex"),
+            (Self::Complex(_), 8) => Some("double _Complex"),
+            (Self::Real(_) | Self::Complex(_), _) => None,
             (_, 1) => Some("signed char"),
             (_, 2) => Some("short"),
             (_, 4) => Some("int"),
@@ -171,6 +251,10 @@ impl Scalar {
 
     /// The type of an operation on two numbers.
     pub fn with(self, other: Self) -> Option<Self> {
-        Some(self.max(other)).filter(|it| !matches!(it, Self::Logical(_)))
+        match (self.min(other), self.max(other)) {
+            (_, Self::Logical(_)) => None,
+            (Self::Real(real), Self::Complex(kind)) => Some(Self::Complex(kind.max(real))),
+            (_, wider) => Some(wider),
+        }
     }
 }

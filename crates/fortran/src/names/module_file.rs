@@ -1,6 +1,8 @@
 //! The names in a `.mod` file, which is nested lists of words.
 
-use super::{Attribute, Constant, Dimension, Meaning, Names, Scalar, Type, Upper, Variable};
+use super::{
+    Attribute, Constant, Dimension, Meaning, Names, Scalar, Type, Upper, Variable, inherit,
+};
 use crate::syntax::expr::Expr;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -101,14 +103,27 @@ impl File<'_> {
         let (attributes, ty) = (description.first()?, description.get(2)?);
         let (value, bounds) = match attributes.list().first()?.word() {
             "DERIVED" if depth < DEEPEST_TYPE => {
-                let components = description[1].list().iter().filter_map(|it| {
-                    let [_, name, ty, bounds, _, _, attributes, ..] = it.list() else {
-                        return None;
-                    };
-                    let variable = self.variable(attributes, ty, bounds, depth + 1)?;
-                    Some((name.word().to_owned(), Meaning::Variable(variable.into())))
-                });
-                return Some(Meaning::Type(Rc::new(components.collect())));
+                let components =
+                    description[1].list().iter().enumerate().filter_map(|(position, it)| {
+                        let [_, name, ty, bounds, _, _, attributes, ..] = it.list() else {
+                            return None;
+                        };
+                        let variable =
+                            self.variable(attributes, ty, bounds, depth + 1).unwrap_or_default();
+                        let identity = (String::new(), name.word().to_owned());
+                        Some(Variable { identity, position, ..variable })
+                    });
+                let mut components = components.peekable();
+                // The first component of an extension is its parent.
+                let is_extension = attributes.list().get(6)?.word() != "0";
+                let parent = components.next_if(|_| is_extension).map(|it| it.ty);
+                let own = components
+                    .map(|it| (it.identity.1.clone(), Meaning::Variable(it.into())))
+                    .collect();
+                return Some(Meaning::Type(Rc::new(match parent {
+                    Some(Type::Derived(parent)) => inherit(&parent, own),
+                    _ => own,
+                })));
             }
             "PROCEDURE" if module.word() == "(intrinsic)" => return Some(Meaning::Intrinsic),
             "VARIABLE" => (None, description.get(6)?),
@@ -137,6 +152,12 @@ impl File<'_> {
                     _ => return None,
                 }
             }
+            [class, .., length] if class.word() == "CHARACTER" => {
+                match constant(length.list().first()?)? {
+                    Constant::Integer(length) => Type::Text(length),
+                    Constant::Text(_) => return None,
+                }
+            }
             _ => Type::Scalar(scalar(ty)?),
         };
         let number = |item| match constant(item)? {
@@ -158,6 +179,7 @@ fn scalar(ty: &Item) -> Option<Scalar> {
     let scalar = match ty.list()[0].word() {
         "INTEGER" => Scalar::Integer(bytes),
         "REAL" => Scalar::Real(bytes),
+        "COMPLEX" => Scalar::Complex(bytes),
         "LOGICAL" => Scalar::Logical(bytes),
         _ => return None,
     };
@@ -170,6 +192,7 @@ fn constant(item: &Item) -> Option<Constant> {
     Some(match ty {
         Scalar::Integer(_) => Constant::Integer(value.parse().ok()?),
         Scalar::Logical(_) => Constant::Text(value.parse::<u8>().ok()?.to_string()),
+        Scalar::Complex(_) => return None,
         // As `-0.8@1`, in base 16.
         Scalar::Real(_) => {
             let (digits, exponent) = value.split_once('@')?;

@@ -3,7 +3,7 @@
 use super::{Attribute, Constant, Meaning, Names, Scalar, Scope, Type, Variable, module_file};
 use crate::syntax::expr::Expr;
 use crate::syntax::text::{assignment, group, is_name, list, name, split_once, words};
-use crate::syntax::tree::{self, Block};
+use crate::syntax::tree::{self, Block, Kind, Scoping, Stmt};
 use crate::syntax::units::{Heading, Role, Specification, Unit};
 use crate::{Source, Wanted};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +20,8 @@ const INTRINSIC_MODULES: [(&str, &[(&str, i64)]); 5] = [
         &[
             ("c_float", 4),
             ("c_double", 8),
+            ("c_float_complex", 4),
+            ("c_double_complex", 8),
             ("c_int", 4),
             ("c_long", 8),
             ("c_size_t", 8),
@@ -40,26 +42,42 @@ pub struct Procedure<'a> {
     pub body: Option<Block>,
     /// Whether it, or its host, may call only pure procedures.
     pub is_pure: bool,
-    /// The names that its inner procedures and statement functions mention.
+    /// The names that its inner procedures and statement functions mention, and those that a
+    /// construct hides or gives another name.
     pub lent: BTreeSet<String>,
+    /// Those of its `BLOCK` and `ASSOCIATE` constructs.
+    scopes: BTreeMap<*const Stmt, Rc<Scope>>,
+}
+
+impl Procedure<'_> {
+    /// The scope inside a construct that has one.
+    pub fn scope_in(&self, stmt: &Stmt) -> Option<&Rc<Scope>> {
+        self.scopes.get(&std::ptr::from_ref(stmt))
+    }
 }
 
 pub struct Program<'a> {
     pub procedures: Vec<Procedure<'a>>,
     /// The places of those that stand in no other unit.
     pub externals: BTreeMap<&'a str, usize>,
+    /// The place of the first that is in the file at hand, and not in one of its neighbours.
+    pub first_own: usize,
     /// Whether it uses a module that can read floating-point flags.
     pub uses_ieee: bool,
-    pub is_intrinsic: &'a dyn Fn(&str) -> bool,
+    pub source: &'a Source<'a>,
     modules: BTreeMap<String, Option<Names>>,
 }
 
 impl<'a> Program<'a> {
-    pub fn new(source: &Source<'a>, units: &'a [Unit]) -> Self {
+    pub fn new(source: &'a Source<'a>, units: &'a [Unit]) -> Self {
+        Self::among(source, &[], units)
+    }
+
+    pub fn among(source: &'a Source<'a>, neighbours: &'a [Unit], units: &'a [Unit]) -> Self {
         let (procedures, externals, uses_ieee, modules) = Default::default();
-        let mut program =
-            Self { procedures, externals, uses_ieee, is_intrinsic: source.is_intrinsic, modules };
-        for unit in units {
+        let first_own = neighbours.iter().map(count).sum();
+        let mut program = Self { procedures, externals, first_own, uses_ieee, source, modules };
+        for unit in neighbours.iter().chain(units) {
             if matches!(unit.heading.role, Role::Subroutine | Role::Function) {
                 program.externals.insert(&unit.heading.name, program.procedures.len());
             }
@@ -94,8 +112,39 @@ impl<'a> Program<'a> {
         if heading.role == Role::Module {
             self.publish(source, &heading.name, &scope);
         }
-        self.procedures.push(Procedure { heading, unit, scope: scope.into(), body, is_pure, lent });
+        let (scope, scopes) = (Rc::new(scope), BTreeMap::new());
+        let mut procedure =
+            Procedure { heading, unit, scope: scope.clone(), body: None, is_pure, lent, scopes };
+        body.iter().for_each(|it| self.add_constructs(&mut procedure, &scope, it));
+        self.procedures.push(Procedure { body, ..procedure });
         unit.contained.iter().for_each(|inner| self.add(source, inner, Some(at)));
+    }
+
+    fn add_constructs(&mut self, procedure: &mut Procedure, host: &Rc<Scope>, block: &[Stmt]) {
+        for stmt in block {
+            if let Kind::Other(other) = &stmt.kind
+                && let Some(scoping) = &other.scoping
+            {
+                let mut scope = host.construct(procedure.scopes.len());
+                match scoping {
+                    Scoping::Block(all) => {
+                        all.iter().for_each(|it| self.specify(self.source, &mut scope, it))
+                    }
+                    Scoping::Associate(all) => {
+                        all.iter()
+                            .for_each(|(name, selector)| scope.associate(host, name, selector));
+                        procedure.lent.extend(other.mentions.iter().cloned());
+                    }
+                }
+                let is_typed = |name: &&String| {
+                    host.variable(name).is_some_and(|it| matches!(it.ty, Type::Scalar(_)))
+                };
+                procedure.lent.extend(scope.own.keys().filter(is_typed).cloned());
+                procedure.scopes.insert(stmt, scope.into());
+            }
+            let scope = procedure.scope_in(stmt).unwrap_or(host).clone();
+            stmt.blocks().into_iter().for_each(|it| self.add_constructs(procedure, &scope, it));
+        }
     }
 
     fn declared(&mut self, source: &Source, unit: &Unit, host: Option<usize>) -> Scope {
@@ -114,6 +163,7 @@ impl<'a> Program<'a> {
                 .map_or_else(|| ('a'..='z').map(usual).collect(), |it| it.implicit.clone()),
             host,
             is_open: heading.role == Role::Foreign,
+            keeps_locals: source.habits.keeps_locals,
         };
         let is_early = |it: &&Specification| matches!(it, Specification::Plain(text) if ["use", "import", "implicit"].iter().any(|it| text.starts_with(it)));
         // Implicit rules must be known before the dummies get their types.

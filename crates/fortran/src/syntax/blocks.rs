@@ -1,23 +1,19 @@
 //! Nests executable statements into their constructs.
 
-use super::expr::{Argument, Expr};
-use super::lines::Statement;
+use super::expr::{Argument, Expr, joined};
+use super::lines::{Edge, Statement};
 use super::text::{self, assignment, digits, group, is_name, list, name, split};
-use super::tree::{Arm, Block, Control, Do, Header, Kind, Other, Range, Stmt};
+use super::tree::{Arm, Block, Control, Do, Header, Kind, Other, Range, Scoping, Stmt};
+use super::units::specification;
 
 /// Bounds the depth of recursion over a tree.
 const DEEPEST: usize = 200;
 /// What a name may follow with no bracket between.
 const GLUED: &str =
-    "backspace call endfile errorstop flush goto pause print read return rewind stop";
-/// The beginning and the end of the constructs that give names a meaning of their own.
-const SCOPED: [(&str, &str); 5] = [
-    ("block", "endblock"),
-    ("critical", "endcritical"),
-    ("associate(", "endassociate"),
-    ("selecttype(", "endselect"),
-    ("selectrank(", "endselect"),
-];
+    "backspace call data endfile errorstop flush goto pause print read return rewind stop";
+/// The beginning and the end of the constructs that give names a meaning that parac does not know.
+const SCOPED: [(&str, &str); 3] =
+    [("critical", "endcritical"), ("selecttype(", "endselect"), ("selectrank(", "endselect")];
 
 /// None if the constructs do not nest as they should.
 pub fn parse(statements: &[Statement]) -> Option<Block> {
@@ -52,8 +48,8 @@ impl<'a> Parser<'a> {
     /// Takes the statement that ends a construct. Its label stays with the last block.
     fn close(&mut self, keyword: &str, last: &mut Block) -> Option<()> {
         self.take(keyword)?;
-        let Statement { label, place, .. } = self.previous().clone();
-        last.extend(label.map(|_| Stmt { label, place, edges: None, kind: Kind::Continue }));
+        let end = self.previous();
+        last.extend(end.label.map(|_| Stmt { label: end.label, ..part(end, Kind::Continue) }));
         Some(())
     }
 
@@ -73,13 +69,13 @@ impl<'a> Parser<'a> {
         self.depth -= 1;
         let end = self.previous();
         let ends_outer_loop = end.label.is_some_and(|it| self.terminals.contains(&it));
-        let edges = head.first.clone().zip(end.last.clone()).filter(|_| !ends_outer_loop);
-        Some(Stmt {
-            label: head.label,
-            place: head.place.clone(),
-            edges: edges.map(Into::into),
-            kind,
-        })
+        let is_loop = matches!(kind, Kind::Do(_));
+        let span: Option<[Edge; 2]> = head.first.clone().zip(end.last.clone()).map(Into::into);
+        let span = span.filter(|_| is_loop || !ends_outer_loop);
+        let edges = span
+            .clone()
+            .filter(|it| !ends_outer_loop && it.iter().all(|it| it.semicolon.is_none()));
+        Some(Stmt { label: head.label, edges, span, ends_outer_loop, ..part(head, kind) })
     }
 
     fn construct(&mut self, head: &Statement) -> Option<Kind> {
@@ -110,6 +106,19 @@ impl<'a> Parser<'a> {
                 self.close("endselect", blocks.last_mut()?)?;
                 Kind::Other(Other { blocks, ..other(text) })
             }
+            _ if text == "block" => {
+                let mut rest = &self.statements[self.next..];
+                let specifications = std::iter::from_fn(|| specification(&mut rest)).collect();
+                let first = std::mem::replace(&mut self.next, self.statements.len() - rest.len());
+                let declared =
+                    joined(self.statements[first..self.next].iter().map(|it| &it.text), ",");
+                self.with_names(&declared, Scoping::Block(specifications), "endblock")?
+            }
+            _ if let Some((inside, "")) = header("associate") => {
+                let pairs = list(inside).into_iter().filter_map(|it| it.split_once("=>"));
+                let pairs = pairs.map(|(name, selector)| (name.into(), Expr::parse(selector)));
+                self.with_names(inside, Scoping::Associate(pairs.collect()), "endassociate")?
+            }
             _ if let Some((_, end)) = SCOPED.iter().find(|it| text.starts_with(it.0)) => {
                 let mut body = self.block(&[end])?;
                 self.close(end, &mut body)?;
@@ -117,6 +126,17 @@ impl<'a> Parser<'a> {
             }
             _ => simple(head, text),
         })
+    }
+
+    fn with_names(&mut self, text: &str, scoping: Scoping, end: &str) -> Option<Kind> {
+        let mut body = self.block(&[end])?;
+        self.close(end, &mut body)?;
+        Some(Kind::Other(Other {
+            blocks: vec![body],
+            has_own_names: true,
+            scoping: Some(scoping),
+            ..other(text)
+        }))
     }
 
     fn arms(&mut self, first: &str, [another, last, end]: [&str; 3]) -> Option<Vec<Arm>> {
@@ -150,6 +170,18 @@ impl<'a> Parser<'a> {
         };
         let (name, directive) = (name.map(str::to_owned), head.directive.clone());
         Some(Kind::Do(Do { name, control, body, directive }.into()))
+    }
+}
+
+/// What is only a part of a statement.
+fn part(of: &Statement, kind: Kind) -> Stmt {
+    Stmt {
+        label: None,
+        place: of.place.clone(),
+        edges: None,
+        span: None,
+        ends_outer_loop: false,
+        kind,
     }
 }
 
@@ -201,9 +233,7 @@ fn scoped(text: &str, body: Block) -> Kind {
 }
 
 fn simple(head: &Statement, text: &str) -> Kind {
-    let action = |text| {
-        vec![Stmt { label: None, place: head.place.clone(), edges: None, kind: simple(head, text) }]
-    };
+    let action = |text| vec![part(head, simple(head, text))];
     let header = |keyword| text.strip_prefix(keyword).and_then(group);
     let construct = |keyword| {
         let name = text.strip_prefix(keyword)?;

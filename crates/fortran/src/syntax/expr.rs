@@ -12,6 +12,8 @@ pub enum Expr {
     /// Its digits, with any point and exponent, and its kind.
     Number(String, Option<Box<Expr>>),
     Truth(bool),
+    /// A complex literal.
+    Pair(Box<[Expr; 2]>),
     /// `a%b(i)`, or a call.
     Path(Vec<Part>),
     Unary(&'static str, Box<Expr>),
@@ -88,6 +90,21 @@ impl Expr {
         }
     }
 
+    /// Itself and all the expressions inside it.
+    pub fn all(&self) -> Vec<&Self> {
+        let inner: Vec<&Self> = match self {
+            Self::Path(parts) => parts
+                .iter()
+                .flat_map(|it| it.arguments.iter().flatten())
+                .flat_map(Argument::exprs)
+                .collect(),
+            Self::Grouped(it) | Self::Unary(_, it) => vec![it],
+            Self::Binary(_, left, right) => vec![left, right],
+            _ => Vec::new(),
+        };
+        [self].into_iter().chain(inner.into_iter().flat_map(Self::all)).collect()
+    }
+
     /// Every name in it, and some words that are none.
     pub fn mentions(&self) -> BTreeSet<String> {
         text::words(&self.to_string()).map(str::to_owned).collect()
@@ -122,7 +139,10 @@ fn power(text: &str) -> Parsed<'_> {
 
 fn primary(text: &str) -> Parsed<'_> {
     if let Some((inside, rest)) = group(text) {
-        return Some((Expr::Grouped(Expr::parse(inside).into()), rest));
+        return Some(match list(inside)[..] {
+            [real, imaginary] => (Expr::Pair([real, imaginary].map(Expr::parse).into()), rest),
+            _ => (Expr::Grouped(Expr::parse(inside).into()), rest),
+        });
     }
     for (spelling, value) in [(".true.", true), (".false.", false)] {
         if let Some(rest) = text.strip_prefix(spelling) {
@@ -187,6 +207,13 @@ impl Argument {
         }
     }
 
+    pub fn exprs(&self) -> Vec<&Expr> {
+        match self {
+            Self::Value(it) | Self::Named(_, it) => vec![it],
+            Self::Range(parts) => parts.iter().flatten().collect(),
+        }
+    }
+
     pub fn value(&self) -> Option<&Expr> {
         if let Self::Value(it) = self { Some(it) } else { None }
     }
@@ -198,6 +225,7 @@ impl Display for Expr {
             Self::Number(digits, None) => write!(out, "{digits}"),
             Self::Number(digits, Some(kind)) => write!(out, "{digits}_{kind}"),
             Self::Truth(value) => write!(out, ".{value}."),
+            Self::Pair(parts) => write!(out, "({})", joined(parts.iter(), ", ")),
             Self::Path(parts) => write!(out, "{}", joined(parts, "%")),
             Self::Unary(operator, it) => write!(out, "{operator} {it}"),
             Self::Binary(operator, left, right) => write!(out, "{left} {operator} {right}"),

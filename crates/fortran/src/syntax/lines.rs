@@ -16,11 +16,19 @@ pub struct Place {
     pub line: u32,
 }
 
-/// A line of the main text.
+/// Where a statement of the main text begins or ends: with a line, or at a semicolon in it.
 #[derive(Clone, Debug)]
 pub struct Edge {
     pub index: usize,
     pub place: Place,
+    pub semicolon: Option<Semicolon>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Semicolon {
+    pub offset: usize,
+    /// It differs from the offset after a tab in fixed form.
+    pub columns_before: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -28,9 +36,8 @@ pub struct Statement {
     pub label: Option<u32>,
     pub text: String,
     pub place: Place,
-    /// Its first line, if nothing else comes before it there.
+    /// None in an included file.
     pub first: Option<Edge>,
-    /// Its last line, if nothing else comes after it there.
     pub last: Option<Edge>,
     /// What follows `!$parac` just above it.
     pub directive: Option<String>,
@@ -61,6 +68,9 @@ struct Code<'a> {
     label: &'a [u8],
     continues: bool,
     text: &'a [u8],
+    /// What stands before the text.
+    bytes_before: usize,
+    columns_before: usize,
 }
 
 impl Reader<'_> {
@@ -85,11 +95,11 @@ impl Reader<'_> {
                 self.comment(line);
                 continue;
             };
-            let edge = (depth == 0).then(|| Edge { index, place: place.clone() });
+            let edge = (depth == 0).then(|| Edge { index, place: place.clone(), semicolon: None });
             if !code.continues {
                 self.begin(code.label, &place, edge.clone());
             }
-            is_open = self.append(code.text, &place, edge)?;
+            is_open = self.append(&code, &place, edge)?;
         }
         Some(())
     }
@@ -111,7 +121,8 @@ impl Reader<'_> {
     }
 
     /// Tells whether the line ends in `&`.
-    fn append(&mut self, text: &[u8], place: &Place, edge: Option<Edge>) -> Option<bool> {
+    fn append(&mut self, code: &Code, place: &Place, edge: Option<Edge>) -> Option<bool> {
+        let text = code.text;
         let is_free = self.source.form == Form::Free;
         let is_blank = |rest: &[u8]| rest.trim_ascii().first().is_none_or(|&it| it == b'!');
         for (at, &byte) in text.iter().enumerate() {
@@ -123,8 +134,12 @@ impl Reader<'_> {
                 (None, b'!') => break,
                 (None, b';') if is_blank(rest) => {}
                 (None, b';') => {
-                    own.last = None;
-                    self.begin(b"", place, None);
+                    let (offset, columns_before) =
+                        (code.bytes_before + at, code.columns_before + at);
+                    let semicolon = Some(Semicolon { offset, columns_before });
+                    let cut = edge.clone().map(|it| Edge { semicolon, ..it });
+                    own.last = cut.clone();
+                    self.begin(b"", place, cut);
                 }
                 (None, b'\'' | b'"') => {
                     own.text += "''";
@@ -147,7 +162,9 @@ impl Reader<'_> {
 fn free(line: &[u8], continues: bool) -> Option<Code<'_>> {
     let trimmed = line.trim_ascii_start();
     trimmed.first().filter(|&&it| it != b'!')?;
-    Some(Code { label: b"", continues, text: trimmed.strip_prefix(b"&").unwrap_or(line) })
+    let text = trimmed.strip_prefix(b"&").unwrap_or(line);
+    let before = line.len() - text.len();
+    Some(Code { label: b"", continues, text, bytes_before: before, columns_before: before })
 }
 
 fn fixed(line: &[u8], columns: usize) -> Option<Code<'_>> {
@@ -163,12 +180,13 @@ fn fixed(line: &[u8], columns: usize) -> Option<Code<'_>> {
             (label, *rest.first()?, &rest[1..])
         }
     };
+    let (bytes_before, columns_before) = (line.len() - text.len(), LABEL_COLUMNS + 1);
     let (text, continues) = (&text[..text.len().min(room)], !b" 0".contains(&mark));
     let is_comment = label.iter().any(|it| !it.is_ascii_digit() && *it != b' ')
         || !continues
             && label.trim_ascii().is_empty()
             && text.trim_ascii().first().is_none_or(|&it| it == b'!');
-    (!is_comment).then_some(Code { label, continues, text })
+    (!is_comment).then_some(Code { label, continues, text, bytes_before, columns_before })
 }
 
 /// The place before the one that `# 12 "a.F"` gives to the next line.

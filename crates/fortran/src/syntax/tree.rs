@@ -2,6 +2,7 @@
 
 use super::expr::{Argument, Expr};
 use super::lines::{Edge, Place};
+use super::units::Specification;
 use std::collections::BTreeSet;
 
 pub type Block = Vec<Stmt>;
@@ -10,8 +11,12 @@ pub type Block = Vec<Stmt>;
 pub struct Stmt {
     pub label: Option<u32>,
     pub place: Place,
-    /// Its first and last line, if statements can be put before and after it.
+    /// Its first and last line, if whole lines can be put before and after it.
     pub edges: Option<[Edge; 2]>,
+    /// Where it begins and ends, if statements can be put before it.
+    pub span: Option<[Edge; 2]>,
+    /// Whether its last statement also ends the loop around it.
+    pub ends_outer_loop: bool,
     pub kind: Kind,
 }
 
@@ -74,6 +79,14 @@ pub struct Other {
     /// Of these, at most one runs, or any number if it has names of its own.
     pub blocks: Vec<Block>,
     pub has_own_names: bool,
+    pub scoping: Option<Scoping>,
+}
+
+/// The names of a construct, where parac knows them.
+#[derive(Debug)]
+pub enum Scoping {
+    Block(Vec<Specification>),
+    Associate(Vec<(String, Expr)>),
 }
 
 impl Stmt {

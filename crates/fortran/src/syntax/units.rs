@@ -163,7 +163,7 @@ fn unit(heading: Heading, rest: &mut &[Statement]) -> Option<Unit> {
     Some(Unit { heading, specifications, statements, contained })
 }
 
-fn specification(rest: &mut &[Statement]) -> Option<Specification> {
+pub(super) fn specification(rest: &mut &[Statement]) -> Option<Specification> {
     let text = &rest.first()?.text[..];
     let is_named = name(text).is_some_and(|it| it.1.starts_with(':') && !it.1.starts_with("::"));
     (assignment(text).is_none() && !is_named).then_some(())?;

@@ -26,10 +26,13 @@ pub fn role(flag: &str) -> Role {
 
 /// Whether the flag is in a list of patterns that are separated by blanks.
 pub fn listed(patterns: &str, flag: &str) -> bool {
-    patterns.split_whitespace().any(|pattern| match pattern.strip_suffix('*') {
+    let matches = |pattern: &str| match pattern.strip_suffix('*') {
         Some(prefix) => flag.starts_with(prefix),
         None => flag == pattern,
-    })
+    };
+    // The first that matches decides, and one after `!` excepts a flag.
+    let first = patterns.split_whitespace().find(|it| matches(it.trim_start_matches('!')));
+    first.is_some_and(|it| !it.starts_with('!'))
 }
 
 /// Flags whose value is the next word.
@@ -120,7 +123,8 @@ pub const KEEPS_SERIAL: [(&str, &str); 5] = [
         "changes arithmetic in a way that parac does not model",
     ),
     (
-        "-fcall-saved-* -fcall-used-* -fexec-charset=* -ffixed-* -fno-signed-bitfields -fpack-struct*
+        "-fcall-saved-* -fcall-used-* -fexec-charset=* !-ffixed-form !-ffixed-line-length-*
+         -ffixed-* -fno-signed-bitfields -fpack-struct*
          -fsplit-stack -fsso-struct=* -funsigned-bitfields -fwide-exec-charset=* -mabi=ms
          -mcmodel=kernel -mlong-double-128 -mlong-double-64 -mms-bitfields",
         "changes the layout of data or calls in a way that parac does not model",

@@ -11,7 +11,8 @@ use crate::flags::{CommandLine, Input, table::listed};
 const FIXED: &str = "f for ftn fpp";
 const FREE: &str = "f90 f95 f03 f08";
 const KEEPS_SERIAL: &str = "-fopenmp -fopenmp-simd -fopenacc -fcoarray=lib -fcheck=* -fbounds-check -freal-* \
-    -finteger-4-* -fdefault-real-10 -fdefault-real-16 -fno-sign-zero -fdec* -fd-lines-as-code -fbackslash";
+    -finteger-4-* -fdefault-real-10 -fdefault-real-16 -fno-sign-zero -fdec* -fd-lines-as-code -fbackslash \
+    -fcx-limited-range -fno-cx-fortran-rules -ffpe-trap=*";
 
 /// With `-J DIR` as one word.
 pub fn joined(mut words: Vec<OsString>) -> Vec<OsString> {

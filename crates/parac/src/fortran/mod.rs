@@ -1,6 +1,7 @@
 //! Fortran inputs. gfortran compiles each in turn, since one may use the modules of those before
 //! it, and then parac replaces the objects that it can improve.
 
+mod evidence;
 mod flags;
 pub mod link;
 mod marks;
