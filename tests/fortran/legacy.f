@@ -48,6 +48,22 @@ C     The last is a constant, which a loop with no trips must not store to.
       CALL LASTOF(0, V, 1.5D0)
       CALL SHIFT(N, V(1), V(0))
       PRINT *, V(N)
+C     The inner loops end with the outer one, which prints.
+      DO 80 K = 1, 2
+         PRINT *, A(K,3)
+	 T = K; DO 80 J = 1, N                      ! expect: parallel
+         DO 80 I = 1, N
+   80 A(I,J) = ABS(A(I,J) - B(J,I)) / T
+      CALL PATHS(N, A)
+      PRINT *, A(3,7), A(N,1)
+      END
+
+      SUBROUTINE PATHS(N, D)
+      REAL*8 D(N,N)
+      DO 10 K = 1, N                                ! expect: parallel, "register tiles"
+      DO 10 J = 1, N
+      DO 10 I = 1, N
+   10 IF (D(I,J) .GE. D(I,K) + D(K,J)) D(I,J) = D(I,K) + D(K,J)
       END
 
       SUBROUTINE MULT(M, N, K, A, LDA, B, C)

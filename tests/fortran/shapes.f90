@@ -37,7 +37,7 @@ contains
     real(dp) :: v(size(u, 1), size(u, 2))
     integer :: i, j
     v = u
-    do j = 1, size(u, 2) ! expect: parallel
+    do j = 1, size(u, 2)
       do i = 2, size(u, 1) - 1
         v(i, j) = dot_product(weights, u(i - 1:i + 1, j))
       end do

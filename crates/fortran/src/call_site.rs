@@ -133,8 +133,13 @@ fn call(source: &Source, nest: &Nest, done: u32) -> Vec<String> {
     text.extend(interface.replicas.iter().map(|it| declaration(it.ty, &it.name, it.length)));
     text.extend(among_intrinsics(interface.guards.iter().map(|it| unless(it)).collect()));
     if !source.force {
-        let factors = interface.trips.iter().map(|it| format!(" * ({it})"));
-        text.push(unless(&format!("1d0{} >= {LEAST_TRIPS}", joined(factors, ""))));
+        let product = |factors: &Vec<_>| {
+            format!("1d0{}", joined(factors.iter().map(|it| format!(" * ({it})")), ""))
+        };
+        text.push(unless(&format!(
+            "{} >= {LEAST_TRIPS}",
+            joined(interface.trips.iter().map(product), " + ")
+        )));
     }
     text.extend(
         interface.replicas.iter().map(|Replica { name, of, .. }| format!("{name} = [{of}]")),

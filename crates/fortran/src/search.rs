@@ -13,6 +13,9 @@ use crate::syntax::units::units;
 use crate::{Lifting, Source};
 use std::collections::BTreeSet;
 
+/// The optimizer makes one pass of no more loops.
+const MOST_JOINED: usize = 4;
+
 #[derive(Default)]
 pub struct Found {
     pub nests: Vec<Nest>,
@@ -115,7 +118,14 @@ struct Setting<'a> {
 
 impl<'a> Search<'a> {
     fn block(&mut self, block: &[Stmt], setting: Setting<'a>) {
-        for stmt in block {
+        let mut rest = block;
+        while let Some(stmt) = rest.first() {
+            if let Some((nest, count)) = self.neighbours(rest, setting) {
+                self.found.nests.push(nest);
+                rest = &rest[count..];
+                continue;
+            }
+            rest = &rest[1..];
             let (mut own, mut inside) = (setting.why, setting);
             match &stmt.kind {
                 Kind::Do(it)
@@ -135,8 +145,14 @@ impl<'a> Search<'a> {
                 _ => {}
             }
             if repeats(setting.scope, stmt) {
-                match own.map_or_else(|| self.nest(stmt, setting), |it| Err(it.into())) {
-                    Ok(()) => continue,
+                match own.map_or_else(
+                    || self.nest(std::slice::from_ref(stmt), setting),
+                    |it| Err(it.into()),
+                ) {
+                    Ok(nest) => {
+                        self.found.nests.push(nest);
+                        continue;
+                    }
                     Err(reason) => {
                         self.found.refusals.push(refusal(&stmt.place, self.procedure, reason))
                     }
@@ -148,22 +164,46 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn nest(&mut self, stmt: &Stmt, Setting { scope, is_pure, .. }: Setting) -> Lifting<()> {
+    /// As many of the first statements as make one nest, whose passes the optimizer may then join.
+    fn neighbours(&self, block: &[Stmt], setting: Setting) -> Option<(Nest, usize)> {
+        let is_marked = |it: &&Stmt| matches!(&it.kind, Kind::Do(it) if it.directive.is_some() || matches!(it.control, Control::Concurrent(_)));
+        let may_join = |(at, stmt): &(usize, &Stmt)| {
+            repeats(setting.scope, stmt)
+                && action(stmt).is_none()
+                && (*at == 0 || stmt.label.is_none())
+                && !stmt.all().iter().any(is_marked)
+        };
+        let most = block.iter().enumerate().take(MOST_JOINED).take_while(may_join).count();
+        (most > 1 && setting.why.is_none()).then_some(())?;
+        // What may keep one from running must not hold the others back.
+        let always_runs = |it: &&[Stmt]| {
+            self.nest(it, setting)
+                .is_ok_and(|it| !it.calls_libm && it.interface.conditions.is_empty())
+        };
+        let count =
+            Some(block[..most].chunks(1).take_while(always_runs).count()).filter(|&it| it > 1)?;
+        Some((self.nest(&block[..count], setting).ok()?, count))
+    }
+
+    fn nest(&self, block: &[Stmt], Setting { scope, is_pure, .. }: Setting) -> Lifting<Nest> {
+        let (first, last) = (&block[0], &block[block.len() - 1]);
         let entry = format!("parac_{:x}_{}", self.source.id, self.found.nests.len());
         // Any call may lead back here, and find what a variable has kept.
-        let after = self.liveness.after(stmt) | &self.liveness.at_entry();
+        let after = self.liveness.after(last) | &self.liveness.at_entry();
         let Lifted { c, function, interface, calls_libm } =
-            lift(&entry, self.program, self.procedure, scope, stmt, &after)?;
+            lift(&entry, self.program, self.procedure, scope, block, &after)?;
         let trips =
-            interface.trips.iter().map(|it| scope.integer(&Expr::parse(&it.replace(' ', ""))));
+            interface.trips[0].iter().map(|it| scope.integer(&Expr::parse(&it.replace(' ', ""))));
         let trips = trips.map(|it| it.map(|it| it as f64)).product::<Option<f64>>();
         if !self.source.force && trips.is_some_and(|it| it < LEAST_TRIPS.into()) {
             return Err(format!("it has fewer than {LEAST_TRIPS} iterations"));
         }
         let shared = "it is in an included file, or it ends a loop";
+        let ([start, _], [_, end]) = first.span.clone().zip(last.span.clone()).ok_or(shared)?;
         let (label, edges, procedure) =
-            (stmt.label, stmt.span.clone().ok_or(shared)?, self.procedure.heading.name.clone());
-        self.found.nests.push(Nest {
+            (first.label, [start, end], self.procedure.heading.name.clone());
+        let ends_outer_loop = last.ends_outer_loop;
+        Ok(Nest {
             c,
             function,
             procedure,
@@ -173,9 +213,8 @@ impl<'a> Search<'a> {
             edges,
             interface,
             is_pure,
-            ends_outer_loop: stmt.ends_outer_loop,
-        });
-        Ok(())
+            ends_outer_loop,
+        })
     }
 }
 

@@ -133,7 +133,15 @@ impl Writer<'_> {
     fn nest(&mut self, stmt: &Stmt) -> Option<()> {
         let name = format!("{}{}", function_name(self.procedure), self.nests);
         let after: Live = tree::mentions(std::slice::from_ref(stmt));
-        let lifted = lift(&name, self.program, self.procedure, stmt, &after).ok()?;
+        let lifted = lift(
+            &name,
+            self.program,
+            self.procedure,
+            &self.procedure.scope,
+            std::slice::from_ref(stmt),
+            &after,
+        )
+        .ok()?;
         let (callees, rest) = lifted.c.split_once(&format!("static int {}(", lifted.function))?;
         let (parameters, rest) = rest.split_once(") {")?;
         let (body, _) = rest.split_once("return 1; }")?;

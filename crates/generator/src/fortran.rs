@@ -9,17 +9,39 @@ const REALS: [&str; 6] = ["a#", "a#", "b#", "s#", "p#%x", "p#%v(2)"];
 const COMPLEXES: [&str; 2] = ["z#", "p#%z"];
 /// No operation takes a magnitude past 1, so nothing overflows however often it is repeated.
 const REAL_FORMS: [&str; 20] = [
-    "(R + R) / 2", "(R - R) * 0.5", "R * R", "R * R", "R / (2 + R)", "(-R)", "abs(R)**3", "(R)**5",
-    "max(R, 0.1d0)", "min(-0.25d0, R)", "sign(R + 0d0, R - 0.1d0)", "mod(R + 0d0, 0.3d0)",
-    "modulo(R + 0d0, -0.7d0)", "sqrt(abs(R))", "merge(R + 0d0, 0.3d0, L)", "real(R)", "I / 9d0",
-    "aimag(Z)", "(R / 2)**abs(I)", "nint(3 * R) / 4.",
+    "(R + R) / 2",
+    "(R - R) * 0.5",
+    "R * R",
+    "R * R",
+    "R / (2 + R)",
+    "(-R)",
+    "abs(R)**3",
+    "(R)**5",
+    "max(R, 0.1d0)",
+    "min(-0.25d0, R)",
+    "sign(R + 0d0, R - 0.1d0)",
+    "mod(R + 0d0, 0.3d0)",
+    "modulo(R + 0d0, -0.7d0)",
+    "sqrt(abs(R))",
+    "merge(R + 0d0, 0.3d0, L)",
+    "real(R)",
+    "I / 9d0",
+    "aimag(Z)",
+    "(R / 2)**abs(I)",
+    "nint(3 * R) / 4.",
 ];
 const INTEGER_FORMS: [&str; 5] =
     ["mod(I * I + 3, 7)", "modulo(I - I, 5)", "int(6 * R)", "(I / 2)", "iand(I, 6)"];
 const COMPLEX_FORMS: [&str; 6] =
     ["(Z + R) / 2", "Z * Z", "Z * R", "Z / (2 + Z)", "conjg(Z)", "cmplx(R, R, 8) / 2"];
-const REDUCTIONS: [&str; 6] =
-    ["sum(R) / n", "maxval(R)", "minval(R)", "sum(R, mask=L) / n", "dot_product(R, R) / n", "count(L) / real(n)"];
+const REDUCTIONS: [&str; 6] = [
+    "sum(R) / n",
+    "maxval(R)",
+    "minval(R)",
+    "sum(R, mask=L) / n",
+    "dot_product(R, R) / n",
+    "count(L) / real(n)",
+];
 
 const MAIN: &str = "
 program nests
@@ -85,7 +107,8 @@ impl Author {
             false if self.depth == 0 => self.pick(&["1", "n"]).to_owned(),
             false => {
                 let usual = self.depth.saturating_sub(1 + at);
-                let counter = if self.rng.u8(..4) > 0 { usual } else { self.rng.usize(..self.depth) };
+                let counter =
+                    if self.rng.u8(..4) > 0 { usual } else { self.rng.usize(..self.depth) };
                 COUNTERS[counter].to_owned() + self.pick(&["", "", "", "", "+1", "-1", "-2"])
             }
         });
@@ -141,7 +164,9 @@ impl Author {
         let value = match (self.rng.u8(..6), self.rank) {
             (0, _) => format!("cshift({value}, {})", self.pick(&["1", "-1", "-3", "n / 2"])),
             (1, 2) => format!("transpose({value})"),
-            (1, _) => self.of_rank(2, |it| format!("sum({}, {}) / n", it.value('R', 1), it.rng.u8(1..3))),
+            (1, _) => {
+                self.of_rank(2, |it| format!("sum({}, {}) / n", it.value('R', 1), it.rng.u8(1..3)))
+            }
             (2 | 3, _) => format!("{value} * {scalar}"),
             _ => value,
         };
@@ -157,7 +182,8 @@ impl Author {
         match self.rng.u8(..12) + [0, 2, 5, 5][self.depth] {
             ..7 if self.depth < 3 => {
                 let range = self.pick(&["1, n", "1, n", "1, n", "n, 1, -1", "1, n, 2", "2, n - 1"]);
-                let head = format!("do {} = {range}{}", COUNTERS[self.depth], self.pick(&["\n", "; "]));
+                let head =
+                    format!("do {} = {range}{}", COUNTERS[self.depth], self.pick(&["\n", "; "]));
                 self.depth += 1;
                 let body = self.block();
                 self.depth -= 1;
@@ -195,7 +221,9 @@ impl Author {
                 self.pick(&["", "", "pure "]),
                 self.block()
             );
-            calls += &format!("case ({number})\ncall nest{number}(n, a, b({part}), s, z, m, p, t, total)\n");
+            calls += &format!(
+                "case ({number})\ncall nest{number}(n, a, b({part}), s, z, m, p, t, total)\n"
+            );
         }
         text + "end module\n" + &MAIN.replace("NESTS", &NESTS.to_string()).replace("CALLS", &calls)
     }

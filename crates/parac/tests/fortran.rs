@@ -77,12 +77,18 @@ impl Folder {
 
 #[test]
 fn fixed_form_with_carriage_returns() {
-    Folder::new(|text| text.replace('\n', "\r\n")).check("legacy.f", "-O2");
+    Folder::new(|text| text.replace('\n', "\r\n"))
+        .check("legacy.f", "-O2 -ffixed-form -ffixed-line-length-132");
 }
 
 #[test]
 fn arithmetic_is_gfortrans() {
     Folder::new(|text| text).check("arithmetic.f90", "-O2 -std=f2008");
+}
+
+#[test]
+fn derived_types_reductions_and_constructs() {
+    Folder::new(|text| text).check("modern.f90", "-O2");
 }
 
 #[test]

@@ -100,13 +100,19 @@ impl Model {
         for write in self.accesses.iter().filter(|it| it.is_write()) {
             let (Some(id), Some(written)) = (write.statement, &write.subscripts) else { continue };
             let counters = self[id].nest.counters();
-            let level =
-                |subscript: &Poly| counters.iter().position(|&it| Poly::var(it) == *subscript);
+            let level = |subscript: &Poly| {
+                let shift = Poly::constant(subscript.constant_part());
+                counters.iter().position(|&it| &Poly::var(it) + &shift == *subscript)
+            };
             let reads = self.accesses_by(id).filter(|it| it.array == write.array);
             for (own, other) in
                 reads.filter_map(|it| it.subscripts.as_ref()).flat_map(|it| written.iter().zip(it))
             {
-                let (Some(own), Some(other)) = (level(own), level(other)) else { continue };
+                let is_shifted_alike = own.constant_part() == other.constant_part();
+                let Some((own, other)) = level(own).zip(level(other)).filter(|_| is_shifted_alike)
+                else {
+                    continue;
+                };
                 let pivot = Pivot { inner: counters[own], outer: counters[other] };
                 let sides = around_pivots(&self[id].nest, &[pivot]);
                 let passes = !sides[1].domain.is_empty()

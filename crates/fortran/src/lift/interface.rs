@@ -73,8 +73,8 @@ pub(super) struct Input {
 pub struct Interface {
     /// Fortran conditions, each of which may be tested only if those before it hold.
     pub guards: Vec<String>,
-    /// Fortran factors of the number of iterations.
-    pub trips: Vec<String>,
+    /// For each statement, Fortran factors of its number of iterations.
+    pub trips: Vec<Vec<String>>,
     pub fills: Vec<Fill>,
     pub outputs: Vec<Output>,
     pub replicas: Vec<Replica>,
@@ -82,7 +82,7 @@ pub struct Interface {
     names: BTreeSet<String>,
     pub(super) inputs: Vec<Input>,
     /// C conditions on the inputs.
-    pub(super) conditions: BTreeSet<String>,
+    pub conditions: BTreeSet<String>,
     /// C conditions on the slots, under which the arrays have the layout at hand.
     pub(super) layout_tests: Vec<String>,
     /// The same, under which derived types have the layout that parac expects.

@@ -20,6 +20,7 @@ mod records;
 mod reductions;
 mod simultaneous;
 mod statements;
+mod updates;
 mod variables;
 
 use crate::Lifting;
@@ -125,7 +126,7 @@ pub fn lift(
     program: &Program,
     root: &Procedure,
     scope: &Scope,
-    stmt: &Stmt,
+    block: &[Stmt],
     after: &Live,
 ) -> Lifting<Lifted> {
     let form = |layout, suffix| {
@@ -148,7 +149,7 @@ pub fn lift(
             open,
             calls_libm: false,
         };
-        nest.function(stmt, after).map(|c| (c, nest))
+        nest.function(block, after).map(|c| (c, nest))
     };
     let (mut c, dense) = form(Layout::Dense, "dense")?;
     let mut calls = dense.call();
@@ -201,12 +202,14 @@ impl<'a> Nest<'a> {
         }
     }
 
-    fn function(&mut self, stmt: &Stmt, after: &Live) -> Lifting<String> {
+    fn function(&mut self, block: &[Stmt], after: &Live) -> Lifting<String> {
         let root = self.root;
-        let mut writer = self.writer(root, std::slice::from_ref(stmt));
-        writer.stmt(stmt)?;
-        let Writer { assigned, trips: [_, trips], declarations, mut code, .. } = writer;
-        self.interface.trips = trips;
+        let mut writer = self.writer(root, block);
+        for stmt in block {
+            writer.stmt(stmt)?;
+            writer.nest.interface.trips.push(std::mem::take(&mut writer.trips[1]));
+        }
+        let Writer { assigned, declarations, mut code, .. } = writer;
         for name in assigned {
             let seen = [Attribute::Dummy, Attribute::Shared, Attribute::Target];
             let is_private = self.scope.variable(&name).is_some_and(|it| {
@@ -220,7 +223,7 @@ impl<'a> Nest<'a> {
                 code += &format!("{} = {in_c};\n", self.interface.output(&name, *ty));
             }
         }
-        let (place, name, callees) = (marker(&stmt.place), &self.name, &self.callees);
+        let (place, name, callees) = (marker(&block[0].place), &self.name, &self.callees);
         let parameters = self.interface.declarations();
         let conditions =
             self.interface.conditions.iter().map(|it| format!("if (!({it})) return 0; "));

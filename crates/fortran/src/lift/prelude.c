@@ -12,7 +12,7 @@ float sqrtf(float), expf(float), logf(float), log10f(float), sinf(float), cosf(f
     fabsf(float), floorf(float), ceilf(float), truncf(float), roundf(float),
     atan2f(float, float), hypotf(float, float), powf(float, float), fmodf(float, float),
     copysignf(float, float);
-long lround(double), lroundf(float), labs(long);
+long syscall(long, ...), lround(double), lroundf(float), labs(long);
 int abs(int);
 double cabs(double _Complex);
 float cabsf(float _Complex);

@@ -76,6 +76,7 @@ impl Writer<'_, '_> {
         let text = match &stmt.kind {
             Kind::Assign(Expr::Path(parts), value) => return self.assignment(stmt, parts, value),
             Kind::Do(it) => return self.do_loop(stmt, it),
+            Kind::If(arms) if self.update(stmt, arms)? => return Ok(()),
             Kind::If(arms) => return self.arms(stmt, arms, &mut |this, block| this.block(block)),
             Kind::Where(arms) => return self.masked(stmt, arms),
             Kind::Forall(header, body) => return self.forall(stmt, header, body),

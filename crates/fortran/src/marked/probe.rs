@@ -41,7 +41,15 @@ pub fn skeleton(subject: &Subject) -> Option<Probe> {
 
 fn of(subject: &Subject, stmt: &Stmt, kind: &str) -> Option<Probe> {
     let name = format!("parac_{kind}{}", subject.stmt.edges.as_ref().map_or(0, |it| it[0].index));
-    let lifted = lift(&name, subject.program, subject.procedure, stmt, subject.after).ok()?;
+    let lifted = lift(
+        &name,
+        subject.program,
+        subject.procedure,
+        &subject.procedure.scope,
+        std::slice::from_ref(stmt),
+        subject.after,
+    )
+    .ok()?;
     Some(Probe { c: lifted.c, function: lifted.function })
 }
 
@@ -56,7 +64,14 @@ fn looped(at: &Stmt, range: &Range, body: Block) -> Stmt {
 }
 
 fn bare(at: &Stmt, kind: Kind) -> Stmt {
-    Stmt { label: None, place: at.place.clone(), edges: None, kind }
+    Stmt {
+        label: None,
+        place: at.place.clone(),
+        edges: None,
+        span: None,
+        ends_outer_loop: false,
+        kind,
+    }
 }
 
 struct Bones<'a> {

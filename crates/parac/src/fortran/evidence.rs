@@ -36,8 +36,11 @@ pub fn habits(line: &CommandLine, objects: &[&[u8]]) -> Habits {
     let is_all_fast = listed("-O2 -O3 -Ofast", level) && !has_cold_code;
     Habits {
         keeps_locals: line.has(KEEPS_LOCALS),
-        multiplies_powers: !line.has(LATE_CODE) && (is_all_fast || !calls(objects, INTEGER_POWER)),
-        unrolls: listed("-O3 -Ofast", level) || line.has("-funroll-loops -funroll-all-loops -fpeel-loops"),
+        multiplies_powers: !objects.is_empty()
+            && !line.has(LATE_CODE)
+            && (is_all_fast || !calls(objects, INTEGER_POWER)),
+        unrolls: listed("-O3 -Ofast", level)
+            || line.has("-funroll-loops -funroll-all-loops -fpeel-loops"),
     }
 }
 
@@ -62,5 +65,7 @@ pub fn rounds_alike(line: &CommandLine, serial: &[u8], rewritten: &[u8]) -> bool
 pub fn needs(user: &BTreeSet<String>, other: &[u8]) -> bool {
     let file = object::File::parse(other);
     let mut symbols = file.iter().flat_map(|it| it.symbols());
-    symbols.any(|it| it.is_definition() && it.is_global() && it.name().is_ok_and(|it| user.contains(it)))
+    symbols.any(|it| {
+        it.is_definition() && it.is_global() && it.name().is_ok_and(|it| user.contains(it))
+    })
 }

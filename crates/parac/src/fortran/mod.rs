@@ -27,7 +27,7 @@ use crate::advice::Saved;
 use crate::backend::{replay, words};
 use crate::cleanup::write_atomically;
 use crate::concurrently;
-use crate::flags::{CommandLine, Input, Role};
+use crate::flags::{CommandLine, Goal, Input, Role};
 use crate::language::Rejected;
 use crate::link::{arguments, discard};
 use crate::session::Session;
@@ -45,9 +45,14 @@ pub fn is_among(words: &[OsString]) -> bool {
 pub fn improve(session: &Session, compiled: &[(&Input, PathBuf)]) -> Result<()> {
     let entries = marks::entries(session, compiled);
     let saved = Saved::load(&sketch::for_saving(session))?;
+    // After a mere compilation, another file may change before the link.
+    let is_linked = session.line.goal == Goal::Link && !session.line.has("-shared -r");
+    let linked = compiled.iter().filter(|_| is_linked).map(|it| Ok((it.0, fs::read(&it.1)?)));
+    let linked = linked.collect::<Result<Vec<_>>>()?;
     let improve = |(input, object): &(&Input, PathBuf)| {
         let serial = fs::read(object)?;
         let better = Text::of(session, input).and_then(|text| {
+            let text = text.among(&serial, &linked)?;
             let marking = || Marking::of(session, &text, &serial, &entries);
             let improved = |marking| object::improved(session, &saved, &text, &serial, marking);
             let without_outlines = |error: anyhow::Error| {

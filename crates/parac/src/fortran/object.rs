@@ -22,8 +22,8 @@ use crate::project::Record;
 use crate::report::Report;
 use crate::session::Session;
 
-/// The beginning of the names of glibc's vector functions, which gfortran calls where it can.
-const VECTOR_LIBM: &str = "_ZGV";
+const ROUNDS_OTHERWISE: &str =
+    "with calls to parac's code in this file, gfortran would round a function or a power otherwise";
 
 /// `serial` is gfortran's own object.
 pub fn improved(
@@ -43,10 +43,10 @@ pub fn improved(
         obstacle.or(session.is_reference.then(|| "this is the build to compare with".into()));
     let obstacle =
         obstacle.or(line.simulated.then(|| "the simulator runs loops as they are".into()));
-    let has_vector_libm = needed.iter().any(|it| it.starts_with(VECTOR_LIBM));
+
     let vector_libm = "gfortran calls vector forms of libm in this file, which round otherwise than the plain ones";
     found.refuse(|nest| {
-        obstacle.clone().or((has_vector_libm && nest.calls_libm).then(|| vector_libm.into()))
+        obstacle.clone().or((text.has_vector_libm && nest.calls_libm).then(|| vector_libm.into()))
     });
     let (Compiled { c, sites }, mut report) = analyze(session, saved, text, &found)?;
     let gains = |nest: &Nest| {
@@ -64,13 +64,23 @@ pub fn improved(
     let object = match is_rewritten || marking.calls_module {
         true => {
             let fortran = is_rewritten.then(|| text.read(|it| parac_fortran::rewrite(it, &found)));
-            fs::read(build(
+            let (both, calls) = build(
                 session,
                 input,
                 fortran.transpose()?.ok_or(serial),
                 c.as_deref(),
                 &mut marking,
-            )?)?
+            )?;
+            let is_optional =
+                found.edits.is_empty() && !marking.calls_module && !marking.is_charged;
+            if is_optional && !super::evidence::rounds_alike(line, serial, &fs::read(calls)?) {
+                found.refuse(|_| Some(ROUNDS_OTHERWISE.into()));
+                report = Report::default();
+                speak_fortran(&mut report, &found);
+                serial.to_vec()
+            } else {
+                fs::read(both)?
+            }
         }
         false => serial.to_vec(),
     };
@@ -132,14 +142,15 @@ fn speak_fortran(report: &mut Report, found: &Found) {
     report.loops.dedup_by_key(|it| (it.file.clone(), it.line, it.reason.clone()));
 }
 
-/// `fortran` is the rewritten text, or else gfortran's own object.
+/// `fortran` is the rewritten text, or else gfortran's own object. Gives the whole object, and
+/// that of the Fortran alone.
 pub fn build(
     session: &Session,
     input: &Input,
     fortran: Result<Vec<u8>, &[u8]>,
     c: Option<&[u8]>,
     marking: &mut Marking,
-) -> Result<PathBuf> {
+) -> Result<(PathBuf, PathBuf)> {
     let back_end = &session.back_end;
     let [nests, both] = ["nests.o", "both.o"].map(|it| back_end.fresh_path(it));
     let (nests, both) = (nests?, both?);
@@ -148,13 +159,14 @@ pub fn build(
             Ok(text) => compile_calls(session, input, text, &marking.flags(session))?,
             Err(serial) => back_end.fresh_file("calls.o", serial)?,
         };
-        anyhow::Ok(words![&calls, ..marking.support(session, &calls)?])
+        anyhow::Ok((marking.support(session, &calls)?, calls))
     };
     let of_nests = |c| session.compile_rewritten(c, &words!["-fno-math-errno", "-c", "-o", &nests]);
     let (calls, compiled) = crate::concurrently::both(of_calls, || c.map(of_nests).transpose());
-    let objects = words![..calls?, ..compiled?.map(|()| &nests)];
+    let (support, calls) = calls?;
+    let objects = words![&calls, ..support, ..compiled?.map(|()| &nests)];
     back_end.run_tool(&[], "ld", &words!["-r", ..objects, "-o", &both])?;
-    session.merge_runtime(&both, &super::object_name(input))
+    Ok((session.merge_runtime(&both, &super::object_name(input))?, calls))
 }
 
 fn compile_calls(session: &Session, input: &Input, text: &[u8], more: &[&str]) -> Result<PathBuf> {

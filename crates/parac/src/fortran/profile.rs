@@ -27,5 +27,5 @@ pub fn object(session: &Session, input: &Input, c: &[u8]) -> Result<PathBuf> {
     let text = Text::of(session, input)?;
     let found = nests(session, &text)?;
     let fortran = text.read(|it| parac_fortran::rewrite(it, &found))?;
-    object::build(session, input, Ok(fortran), Some(c), &mut Marking::default())
+    object::build(session, input, Ok(fortran), Some(c), &mut Marking::default()).map(|it| it.0)
 }

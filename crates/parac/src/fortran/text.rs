@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::Result;
 use flate2::read::GzDecoder;
-use parac_fortran::{Source, Wanted};
+use parac_fortran::{Habits, Source, Wanted};
 
-use super::flags;
+use super::{evidence, flags};
 use crate::backend::words;
 use crate::containment::contain;
 use crate::flags::{Input, Role};
@@ -22,6 +22,10 @@ pub struct Text<'a> {
     /// After any preprocessing.
     pub bytes: Vec<u8>,
     pub id: u64,
+    /// Those whose procedures it calls.
+    neighbours: Vec<Self>,
+    habits: Habits,
+    pub has_vector_libm: bool,
 }
 
 impl<'a> Text<'a> {
@@ -37,39 +41,77 @@ impl<'a> Text<'a> {
         let mut own = line.words_for(&[Role::Compile]);
         own.retain(|it| !it.as_encoded_bytes().starts_with(b"-J"));
         let id = digest((&bytes, input.path.to_string_lossy(), own));
-        Ok(Self { session, input, bytes, id })
+        let (neighbours, habits) = (Vec::new(), evidence::habits(line, &[]));
+        Ok(Self { session, input, bytes, id, neighbours, habits, has_vector_libm: false })
+    }
+
+    /// With what its own object shows, and the files that are surely linked with it.
+    pub fn among(self, serial: &[u8], linked: &[(&'a Input, Vec<u8>)]) -> Result<Self> {
+        let (line, needed) = (&self.session.line, super::object::undefined(serial));
+        let called = Vec::from_iter(linked.iter().filter(|it| evidence::needs(&needed, &it.1)));
+        let objects = Vec::from_iter(called.iter().map(|it| &it.1[..]).chain([serial]));
+        let neighbours =
+            called.iter().map(|it| Self::of(self.session, it.0)).collect::<Result<_>>()?;
+        let (habits, has_vector_libm) =
+            (evidence::habits(line, &objects), evidence::has_vector_libm(line, &objects));
+        Ok(Self { neighbours, habits, has_vector_libm, ..self })
     }
 
     /// A panic in `work` becomes an error.
     pub fn read<T: Send>(&self, work: impl FnOnce(&Source) -> T + Send) -> Result<T> {
-        let Self { session, input, id, .. } = *self;
-        let (line, name) = (&session.line, input.path.to_string_lossy());
-        let folders = flags::folders(line, input);
+        let (line, all) =
+            (&self.session.line, Vec::from_iter(self.neighbours.iter().chain([self])));
+        let names = Vec::from_iter(all.iter().map(|it| it.input.path.to_string_lossy()));
         Ok(contain(|| {
-            Ok(work(&Source {
-                name: &name,
-                text: &self.bytes,
-                form: flags::form(line, input),
-                kinds: flags::kinds(line),
-                id,
-                force: line.force,
-                read: &|wanted| read(&folders, wanted),
-                is_intrinsic: &|name| is_intrinsic(session, name),
-            }))
+            let readers = Vec::from_iter(
+                all.iter().map(|it| |wanted: Wanted| read(it.session, it.input, wanted)),
+            );
+            let is_intrinsic = |name: &str| is_intrinsic(self.session, name);
+            let sources =
+                Vec::from_iter(all.iter().zip(&names).zip(&readers).map(|((it, name), read)| {
+                    Source {
+                        name,
+                        text: &it.bytes,
+                        form: flags::form(line, it.input),
+                        kinds: flags::kinds(line),
+                        habits: self.habits,
+                        neighbours: &[],
+                        id: it.id,
+                        force: line.force,
+                        read,
+                        is_intrinsic: &is_intrinsic,
+                    }
+                }));
+            let (own, neighbours) = sources.split_last().expect("its own at least");
+            Ok(work(&Source { neighbours, ..*own }))
         })?)
     }
 }
 
 /// None if the folders hold none, or several that differ.
-fn read(folders: &[PathBuf], wanted: Wanted) -> Option<Vec<u8>> {
+fn read(session: &Session, input: &Input, wanted: Wanted) -> Option<Vec<u8>> {
+    let folders = flags::folders(&session.line, input);
+    let is_anywhere = |name: &str| folders.iter().any(|it| it.join(name).is_file());
+    // gfortran looks last where its own modules are, such as `omp_lib`.
+    let in_own_folder = |name: &str| {
+        let folder = (!is_anywhere(name))
+            .then(|| session.back_end.ask(&words!["-print-file-name=finclude"]))?
+            .ok()?;
+        fs::read(Path::new(str::from_utf8(folder.trim_ascii()).ok()?).join(name)).ok()
+    };
     match wanted {
-        Wanted::Include(name) => folders.iter().find_map(|it| fs::read(it.join(name)).ok()),
+        Wanted::Include(name) => folders
+            .iter()
+            .find_map(|it| fs::read(it.join(name)).ok())
+            .or_else(|| in_own_folder(name)),
         Wanted::Module(name) => {
             let name = format!("{name}.mod");
             let mut files: BTreeSet<_> =
                 folders.iter().flat_map(|it| fs::read(it.join(&name))).collect();
-            let packed =
-                fs::read(name).ok().or_else(|| files.pop_first().filter(|_| files.is_empty()))?;
+            let packed = fs::read(&name)
+                .ok()
+                .or_else(|| files.pop_first().filter(|_| files.is_empty()))
+                .or_else(|| in_own_folder(&name))?;
             let mut text = Vec::new();
             GzDecoder::new(&packed[..]).read_to_end(&mut text).ok().map(|_| text)
         }
