@@ -33,6 +33,7 @@ pub fn edges(stmt: &Stmt) -> Lifting<&[Edge; 2]> {
 
 pub fn whole_lines(statement: &Statement) -> Option<[&Edge; 2]> {
     Some([statement.first.as_ref()?, statement.last.as_ref()?])
+        .filter(|it| it.iter().all(|it| it.semicolon.is_none()))
 }
 
 pub fn statements(form: Form, place: &Place, texts: impl IntoIterator<Item: AsRef<str>>) -> String {

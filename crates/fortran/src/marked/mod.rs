@@ -224,6 +224,9 @@ impl File<'_> {
         if subject.it.directive.is_none() && is_concurrent(subject.it) {
             subject.check_for_scratch(&sharing)?;
         }
+        if subject.ranges().len() > 1 && !sharing.ordered.is_empty() {
+            return Err("it has a sum over several counters, whose order gfortran chooses".into());
+        }
         Ok(sharing)
     }
 
@@ -254,10 +257,11 @@ impl File<'_> {
             if heading.text.contains("recursive") {
                 continue;
             }
-            let first = heading
-                .first
-                .as_ref()
-                .filter(|_| heading.label.is_none() && !heading.text.contains("elemental"));
+            let first = heading.first.as_ref().filter(|it| {
+                it.semicolon.is_none()
+                    && heading.label.is_none()
+                    && !heading.text.contains("elemental")
+            });
             let first = first.ok_or(format!("`{name}` has a large local array, which all of its calls share; make it allocatable"))?;
             edits.prefix(self.source.form, first, "recursive");
             bytes += own;
