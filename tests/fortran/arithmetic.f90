@@ -4,9 +4,9 @@ program arithmetic
   implicit none
   integer, parameter :: n = 999, dp = selected_real_kind(12)
   real(dp), parameter :: pi = 4 * atan(1.0_dp), tenth = 0.1
-  real(real64) :: x(n), y(n), r(n, 18), g, big
+  real(real64) :: x(n), y(n), r(n, 20), g, big
   real :: s(n), t(n, 3)
-  integer :: k(n), m(n, 12), i
+  integer :: k(n), m(n, 13), i
   logical :: l(n), flag
   complex(dp), parameter :: unit = (0, 1)
   complex(dp) :: z(n), w(n, 8), c
@@ -59,7 +59,8 @@ program arithmetic
     r(i, 16) = y(i)**int(k(i) / 30, 8) + epsilon(s) * tiny(s) * huge(s)
     m(i, 10) = (k(i) / 90)**mod(k(i), 5) + 2**mod(i, 20)
     m(i, 11) = ieor(ishft(k(i), mod(k(i), 33)), not(i))
-    m(i, 12) = merge(1, 0, btest(k(i), mod(i, 32)))
+    m(i, 12) = merge(1, 0, mask=btest(k(i), mod(i, 32)))
+    m(i, 13) = ieor(ibset(shiftl(k(i), mod(i, 33)), 31), ibclr(shiftr(k(i), mod(i, 33)), 2))
   end do
   c = (0.3d0, -1.7d0)
   do i = 1, n ! expect: parallel
@@ -77,6 +78,12 @@ program arithmetic
     w(i, 8) = dot_product(cmplx(x(1:20), y(i), dp), cmplx(y(1:20), x(i), dp))
     r(i, 17) = abs(z(i)) + real(z(i)) * aimag(v(i))
     r(i, 18) = z(i)
+  end do
+  ! Zeros of both signs, and NaNs.
+  x = 0 * x / k(n:1:-1)
+  do i = 1, n ! expect: parallel
+    r(i, 19) = max(0d0, x(i))
+    r(i, 20) = min(x(i), 0d0)
   end do
   print '(4z17)', r, z, w
   print '(8z9)', t, m, v

@@ -56,6 +56,37 @@ C     The inner loops end with the outer one, which prints.
    80 A(I,J) = ABS(A(I,J) - B(J,I)) / T
       CALL PATHS(N, A)
       PRINT *, A(3,7), A(N,1)
+CGCC$ UNROLL 2
+      DO 90 J = 1, N                                ! expect: parallel
+         SELECT CASE (MOD(J, 7))
+         CASE DEFAULT
+            CALL COLUMN(J)
+         CASE (1, 3:4)
+            C(1,J) = DPROD(J / 3., 0.1) + AMAX0(J, 9) + MIN1(J / 3., 7.5)
+         CASE (6:)
+            C(2,J) = J
+         END SELECT
+   90 CONTINUE
+      DO 95 J = 1, N                                ! expect: "not a plain local variable"
+   95 CALL ASKEW(J)
+      PRINT 99, C
+   99 FORMAT (7H DON'T!, 4Z17)
+      END
+
+      SUBROUTINE COLUMN(J)
+      INCLUDE 'sizes.inc'
+      REAL*8 X(N,N), Y(N,N), Z(N,N), A
+      COMMON /GRID/ X, Y
+      COMMON /GRID/ Z, A
+      DO 10 I = 1, N
+   10 Z(I,J) = X(I,J) * A + Y(J,I)
+      END
+
+      SUBROUTINE ASKEW(J)
+      INCLUDE 'sizes.inc'
+      REAL*8 A, B, C
+      COMMON /GRID/ A(N,N+1), B(N,N-1), C(N,N)
+      C(5,J) = B(J,1)
       END
 
       SUBROUTINE PATHS(N, D)

@@ -80,7 +80,7 @@ program modern
     call show(t)
   end block
   do j = 1, n ! expect: parallel
-    call scale(n - 3, b(4:, j), 1.5d0)
+    call rescale(n - 3, b(4:, j), 1.5d0)
   end do
   call show([b, g%u, t])
 

@@ -45,7 +45,7 @@ contains
   end function
 end module
 
-subroutine scale(n, x, by)
+subroutine rescale(n, x, by)
   double precision x(n), by, old(n)
   old = x
   x = by * old(n:1:-1)

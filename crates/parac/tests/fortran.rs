@@ -92,6 +92,11 @@ fn derived_types_reductions_and_constructs() {
 }
 
 #[test]
+fn pointers_and_targets_share_memory() {
+    Folder::new(|text| text).check("aliases.f90", "-O2");
+}
+
+#[test]
 fn modules_sections_and_calls() {
     Folder::new(|text| text).check("arrays.F90", "-O2");
 }

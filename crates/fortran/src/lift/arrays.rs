@@ -8,7 +8,7 @@ use super::interface::{Replica, Setting};
 use super::{Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::constants::integer_text;
-use crate::names::{Attribute, Scalar, Upper, Variable, storage};
+use crate::names::{Attribute, Scalar, Upper, Variable, literal, storage};
 use crate::syntax::expr::{Argument, Expr, Part, joined};
 use crate::syntax::text::words;
 use std::rc::Rc;
@@ -66,6 +66,8 @@ pub struct Array {
     pub inputs: Vec<String>,
     /// The C in the entry for its bytes, where that is known.
     pub bytes: Option<String>,
+    /// The same for the addresses at which it begins and ends, if it is one of the root's.
+    pub reach: Option<[String; 2]>,
 }
 
 pub struct Touch {
@@ -127,6 +129,7 @@ impl Array {
             is_allocatable,
             inputs,
             bytes,
+            reach: None,
         }
     }
 
@@ -151,21 +154,6 @@ pub fn times(left: &str, right: &str) -> String {
     if left == "1" { right.into() } else { format!("{left} * {right}") }
 }
 
-/// A bound that its declaration has reduced to a number.
-fn literal(bound: &Expr) -> Option<i64> {
-    bound.to_string().replace(' ', "").parse().ok()
-}
-
-/// Each lower bound and extent.
-pub fn constant_bounds(variable: &Variable) -> Option<Vec<(i64, i64)>> {
-    let bounds = variable.dimensions.iter().map(|it| {
-        let Upper::Given(upper) = &it.upper else { return None };
-        let lower = literal(it.lower.as_ref()?)?;
-        Some((lower, (literal(upper)? - lower + 1).max(0)))
-    });
-    bounds.collect()
-}
-
 /// The Fortran for an array's first element, or for the next along a dimension.
 pub fn corner(text: &str, variable: &Variable, moved: usize) -> String {
     let subscript =
@@ -179,7 +167,7 @@ impl Writer<'_, '_> {
         if !path[0].is(Attribute::Parameter) {
             return Ok(self.outer_array(text, path, ty, c_type(ty)).0);
         }
-        let bounds = constant_bounds(&path[path.len() - 1]).unwrap_or_default();
+        let bounds = path[path.len() - 1].constant_bounds().unwrap_or_default();
         let length = bounds.iter().map(|it| it.1).product();
         if bounds.is_empty() || !(1..=LONGEST_CONSTANT).contains(&length) {
             return Err(format!("the constant array `{text}`, which is large or of implied shape"));
@@ -201,7 +189,7 @@ impl Writer<'_, '_> {
     /// Declares one of a callee's or a `BLOCK`'s.
     pub fn local_array(&mut self, variable: &Variable, ty: Scalar) -> Lifting<Array> {
         let name = self.nest.interface.fresh(&variable.identity.1);
-        let (sides, length) = match constant_bounds(variable) {
+        let (sides, length) = match variable.constant_bounds() {
             Some(bounds) => {
                 let length: i64 = bounds.iter().map(|it| it.1).product();
                 (length * ty.bytes() <= MOST_LOCAL_BYTES)
@@ -222,7 +210,7 @@ impl Writer<'_, '_> {
 
     /// The bounds of a dummy or local array, as they are when its scope is entered.
     pub fn declared_sides(&mut self, name: &str, variable: &Variable) -> Lifting<Vec<Side>> {
-        if let Some(bounds) = constant_bounds(variable) {
+        if let Some(bounds) = variable.constant_bounds() {
             return Ok(Array::fixed(&bounds));
         }
         let mut bounds = Vec::new();
@@ -266,7 +254,7 @@ impl Writer<'_, '_> {
         let pointer = format!("{element} *");
         let name = interface.input(text, pointer.clone(), format!("({pointer}){start}"));
         let mut bytes = Some(size.clone());
-        let mut bounds = Vec::new();
+        let (mut bounds, mut extents) = (Vec::new(), Vec::new());
         for (at, dimension) in (1..).zip(&variable.dimensions) {
             // Gives the C in the nest, and in the entry.
             let mut number = |known: Option<i64>, inquiry| match known {
@@ -302,13 +290,20 @@ impl Writer<'_, '_> {
             bytes = bytes.filter(|_| !is_open_ended);
             let (lower, extent) = (number(lower, "lbound").0, extent.map(|it| number(it, "size")));
             bytes = bytes.zip(extent.as_ref()).map(|(all, it)| times(&all, &it.1));
+            extents.extend(extent.as_ref().map(|it| it.1.clone()));
             bounds.push((lower, extent.map(|it| it.0)));
         }
         let mut sides = Array::packed(bounds);
+        let end = if variable.is_contiguous() { bytes.as_ref() } else { Some(&size) };
+        let end = end.map_or(format!("{}L", i64::MAX), |it| format!("{start} + {it}"));
+        let mut reach = [start.clone(), end];
         let (mut below, mut pitches) = (size, "1".to_owned());
         for (at, side) in (1..).zip(&mut sides).filter(|_| !variable.is_contiguous()) {
             let next = interface.fill(address(at), INDEX, Setting::Located);
             let step = format!("({next} - {start})");
+            for (end, side) in reach.iter_mut().zip(["<", ">"]) {
+                *end += &format!(" + ({step} {side} 0) * {step} * ({} - 1)", extents[at - 1]);
+            }
             if layout == Layout::Dense && at == 1 {
                 interface.layout_tests.push(format!("{step} == {below}"));
                 continue;
@@ -350,6 +345,7 @@ impl Writer<'_, '_> {
                 is_allocatable,
                 inputs,
                 bytes,
+                reach: Some(reach),
             },
             start,
         )

@@ -85,8 +85,8 @@ pub struct Interface {
     pub conditions: BTreeSet<String>,
     /// C conditions on the slots, under which the arrays have the layout at hand.
     pub(super) layout_tests: Vec<String>,
-    /// The same, under which derived types have the layout that parac expects.
-    pub(super) record_tests: Vec<String>,
+    /// The same, under which components and scalars lie where parac expects them.
+    pub(super) place_tests: Vec<String>,
     /// The names and the bytes of the memory that it needs.
     pub(super) temporaries: Vec<(String, String)>,
     /// Whether two of its arrays may be the same memory.

@@ -14,7 +14,7 @@ use crate::syntax::expr::{Argument, Expr};
 const APPROXIMATE: &str = "exp log log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc atan2 hypot";
 const OF_COMPLEX: &str = "abs sqrt exp log sin cos";
 const EXACT: &str = "abs sqrt sign dim max min mod modulo aint anint iand ior ieor not ishft btest \
-    isnan merge aimag conjg";
+    ibset ibclr shiftl shiftr isnan merge aimag conjg dprod amax0 amin0 max1 min1";
 const CONVERSIONS: &str = "int nint floor ceiling real dble cmplx dcmplx";
 /// Each generic name, and the specific ones that are not just it after a letter for the type.
 const SPECIFIC: [(&str, &str); 17] = [
@@ -57,7 +57,25 @@ fn generic(name: &str) -> Option<&str> {
 pub fn gives_float(name: &str, takes_float: bool) -> bool {
     generic(name).is_some_and(|it| {
         is_in("real dble cmplx dcmplx", it)
-            || takes_float && (is_in(APPROXIMATE, it) || is_in(EXACT, it))
+            || takes_float
+                && !is_in("max1 min1", it)
+                && (is_in(APPROXIMATE, it) || is_in(EXACT, it))
+    })
+}
+
+/// The C for an operation on the bits `a`, of this width, and a position or distance `b`.
+fn on_bits(name: &str, width: i64) -> Option<String> {
+    let unsigned = format!("((unsigned long)a & -1UL >> {})", 64 - width);
+    Some(match name {
+        "ishft" => format!(
+            "b >= {width} || b <= -{width} ? 0 : b >= 0 ? {unsigned} << b : {unsigned} >> -b"
+        ),
+        "shiftl" => format!("b >= {width} ? 0 : {unsigned} << b"),
+        "shiftr" => format!("b >= {width} ? 0 : {unsigned} >> b"),
+        "btest" => "a >> b & 1".into(),
+        "ibset" => "a | 1UL << b".into(),
+        "ibclr" => "a & ~(1UL << b)".into(),
+        _ => return None,
     })
 }
 
@@ -77,6 +95,12 @@ impl Writer<'_, '_> {
             _ if is_inquiry(name) => self.inquiry(whole, name, arguments)?,
             _ if name.ends_with("cmplx") => self.pair(name, arguments)?,
             _ if is_in(CONVERSIONS, name) => self.conversion(name, arguments)?,
+            _ if let ("merge", [both @ .., Argument::Named(keyword, mask)]) = (name, arguments)
+                && keyword == "mask" =>
+            {
+                let values = [self.values(both)?, vec![self.value(mask)?]].concat();
+                self.elemental(whole, name, &values)?
+            }
             _ => {
                 let values = self.values(arguments)?;
                 self.elemental(whole, name, &values)?
@@ -166,18 +190,30 @@ impl Writer<'_, '_> {
                 _ => Some(self.hoisted(whole, result)?),
             });
         }
-        if let ("ishft" | "btest", [bits, by]) = (name, values) {
-            let width = 8 * bits.ty.bytes();
-            let shifted = format!(
-                "return b >= {width} || b <= -{width} ? 0 : b >= 0 ? (unsigned long)a << b : ((unsigned long)a & -1UL >> {}) >> -b;",
-                64 - width
-            );
-            let (ty, body) = if name == "btest" {
-                (Scalar::Logical(4), "return a >> b & 1;")
+        if let [bits, by] = values
+            && let Some(body) = on_bits(name, 8 * bits.ty.bytes())
+        {
+            let ty = if name == "btest" { Scalar::Logical(4) } else { bits.ty };
+            return Ok(Some(self.helper(
+                name,
+                ty,
+                &format!("return {body};"),
+                &[(bits, bits.ty), (by, by.ty)],
+            )));
+        }
+        let kinds = self.scope.kinds;
+        if is_in("amax0 amin0 max1 min1", name) {
+            let ty = if name.ends_with('0') {
+                Scalar::Real(kinds.real)
             } else {
-                (bits.ty, &shifted[..])
+                Scalar::Integer(kinds.integer)
             };
-            return Ok(Some(self.helper(name, ty, body, &[(bits, bits.ty), (by, by.ty)])));
+            let extreme = self.elemental(whole, &name.trim_start_matches('a')[..3], values)?;
+            return Ok(extreme.map(|it| Value { text: it.to(ty), ty, varies }));
+        }
+        if name == "dprod" {
+            let wide = Some(Scalar::Real(kinds.double)).filter(|it| it.in_c().is_some());
+            return Ok(wide.map(|ty| self.operation(name, ty, "a * b", values)));
         }
         let is_real = matches!(ty, Scalar::Real(_));
         let mut own = |body| self.operation(name, ty, body, values);
@@ -213,6 +249,11 @@ impl Writer<'_, '_> {
             ("ieor", 2, false) => own("a ^ b"),
             ("max" | "min", 2.., _) => {
                 let body = if name == "max" { "a > b ? a : b" } else { "a < b ? a : b" };
+                // A NaN or a tie gives the second operand, which gfortran makes the one that stays.
+                let mut values = values.to_vec();
+                if values[1].varies && !values[0].varies {
+                    values.swap(0, 1);
+                }
                 let step =
                     |best, next: &Value| self.operation(name, ty, body, &[best, next.clone()]);
                 values[1..].iter().fold(values[0].clone(), step)

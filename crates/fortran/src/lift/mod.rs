@@ -209,6 +209,7 @@ impl<'a> Nest<'a> {
             writer.stmt(stmt)?;
             writer.nest.interface.trips.push(std::mem::take(&mut writer.trips[1]));
         }
+        writer.keep_scalars_apart();
         let Writer { assigned, declarations, mut code, .. } = writer;
         for name in assigned {
             let seen = [Attribute::Dummy, Attribute::Shared, Attribute::Target];
@@ -235,11 +236,9 @@ impl<'a> Nest<'a> {
 
     /// An `if` that runs this form where the arrays suit it.
     fn call(&self) -> String {
-        let Interface { layout_tests, record_tests, inputs, temporaries, .. } = &self.interface;
-        let tests = joined(
-            layout_tests.iter().chain(record_tests).map(String::as_str).chain(["1"]),
-            " && ",
-        );
+        let Interface { layout_tests, place_tests, inputs, temporaries, .. } = &self.interface;
+        let tests =
+            joined(layout_tests.iter().chain(place_tests).map(String::as_str).chain(["1"]), " && ");
         let values = joined(inputs.iter().map(|it| format!(", {}", it.value)), "");
         let call = format!("parac_i[0] = {}({ARGUMENTS}{values});", self.name);
         let call = temporaries.iter().fold(call, |call, (name, bytes)| {

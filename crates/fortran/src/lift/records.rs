@@ -4,7 +4,7 @@
 //! p(i)%v(k)     =>     p[(i - 1L)].v_[(k - 1L)]
 //! ```
 
-use super::arrays::{Array, INDEX, Member, constant_bounds};
+use super::arrays::{Array, INDEX, Member};
 use super::interface::Setting;
 use super::variables::spelled;
 use super::{Writer, c_type};
@@ -40,7 +40,7 @@ fn c_struct(ty: &Type) -> Option<String> {
             let words = if rank == 0 { 1 } else { DESCRIPTOR.0 + DESCRIPTOR.1 * rank };
             return Some(format!("long {name}_[{words}];"));
         }
-        let length: i64 = constant_bounds(it)?.iter().map(|it| it.1).product();
+        let length: i64 = it.constant_bounds()?.iter().map(|it| it.1).product();
         let sides = if rank == 0 { String::new() } else { format!("[{length}]") };
         Some(match &it.ty {
             Type::Scalar(ty) => format!("{} {name}_{sides};", c_type(*ty)),
@@ -66,7 +66,7 @@ impl Writer<'_, '_> {
         let is_plain = between.iter().all(|it| it.dimensions.is_empty() && !is_indirect(it))
             && !is_indirect(last)
             && !path[0].is(Attribute::Parameter);
-        let bounds = constant_bounds(last).filter(|_| is_plain).ok_or_else(odd)?;
+        let bounds = last.constant_bounds().filter(|_| is_plain).ok_or_else(odd)?;
         let Record { array, ty: record, start, first } =
             self.record(&parts[..=at], &path[..=at]).ok_or_else(odd)?;
         let member = joined(path[at + 1..].iter().map(|it| format!(".{}_", it.identity.1)), "");
@@ -76,9 +76,7 @@ impl Writer<'_, '_> {
         }
         let interface = &mut self.nest.interface;
         let address = interface.fill(element, INDEX, Setting::Located);
-        interface
-            .record_tests
-            .push(format!("{address} == (long)&(({record} *){start})[0]{member}"));
+        interface.place_tests.push(format!("{address} == (long)&(({record} *){start})[0]{member}"));
         let member = Some(Member { part: at, text: member, rank: bounds.len() });
         let sides = [Array::fixed(&bounds), array.sides.clone()].concat();
         let (storage, is_contiguous, is_allocatable) = (storage(path), false, false);
@@ -94,7 +92,7 @@ impl Writer<'_, '_> {
             let [first, second] = [0, 1].map(|it| super::arrays::corner(&text, last, it));
             let interface = &mut self.nest.interface;
             let second = interface.fill(second, INDEX, Setting::Located);
-            interface.record_tests.extend(
+            interface.place_tests.extend(
                 last.is_contiguous().then(|| format!("{second} - {start} == sizeof({ty})")),
             );
             self.nest.records.insert(text.clone(), Record { array, ty, start, first });

@@ -1,10 +1,13 @@
 //! What a Fortran variable is in C: a parameter of the nest, or a callee's own.
 
-use super::{Binding, Value, Writer};
+use super::arrays::INDEX;
+use super::interface::Setting;
+use super::{Binding, Nest, Value, Writer};
 use crate::Lifting;
 use crate::names::{Attribute, Type, Variable, storage};
 use crate::syntax::expr::{Part, joined};
 use crate::syntax::tree::{self, Stmt};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The intrinsics that a call site names.
@@ -15,6 +18,8 @@ pub struct Admitted {
     text: String,
     storage: String,
     is_scalar: bool,
+    /// Whether it is a scalar that may be part of an array's element, as `p%x` is after `p => a(7)`.
+    may_be_element: bool,
     /// The unit that puts it in `COMMON`.
     common: Option<String>,
 }
@@ -29,6 +34,25 @@ impl Writer<'_, '_> {
         if let Some(known) = self.inner.get(&text) {
             return Ok(known.clone());
         }
+        if let Some(name) = self.at_call_site(&text) {
+            let scope = std::mem::replace(&mut self.scope, self.nest.scope);
+            let binding = self.outer_binding(&[Part { name, arguments: None }]);
+            self.scope = scope;
+            return binding;
+        }
+        self.outer_binding(parts)
+    }
+
+    /// The call site's name for what a callee has in `COMMON`.
+    fn at_call_site(&self, name: &str) -> Option<String> {
+        let Nest { root, scope, .. } = &*self.nest;
+        let theirs = self.scope.in_common_with(name, &root.scope).filter(|_| !self.is_root())?;
+        let seen = scope.variable(&theirs.identity.1)?;
+        (seen.identity == theirs.identity).then(|| theirs.identity.1.clone())
+    }
+
+    fn outer_binding(&mut self, parts: &[Part]) -> Lifting<Binding> {
+        let text = spelled(parts);
         let unknown = || format!("`{text}`, which is not a plain number or an array of them");
         let path = self.scope.follow(parts).ok_or_else(unknown)?;
         let last = &path[path.len() - 1];
@@ -70,7 +94,14 @@ impl Writer<'_, '_> {
         let (text, root, last) = (spelled(parts), &path[0], &path[path.len() - 1]);
         let is_scalar = path.iter().all(|it| it.dimensions.is_empty());
         let common = root.is(Attribute::Shared).then(|| root.identity.0.clone());
-        let own = Admitted { text: text.clone(), storage: storage(path), is_scalar, common };
+        let may_be_element = is_scalar && path.iter().any(|it| it.may_overlap());
+        let own = Admitted {
+            text: text.clone(),
+            storage: storage(path),
+            is_scalar,
+            may_be_element,
+            common,
+        };
         let mut renamed = self
             .nest
             .admitted
@@ -102,6 +133,19 @@ impl Writer<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// The nest has copies of its scalars, so the entry tests that it stores to none through an array.
+    pub fn keep_scalars_apart(&mut self) {
+        let stored = self.touched.iter().filter(|it| it.is_write || it.subscripts.is_none());
+        let reaches = BTreeSet::from_iter(stored.filter_map(|it| it.array.reach.as_ref()));
+        let Nest { admitted, interface, .. } = &mut *self.nest;
+        let scalars = admitted.iter().filter(|it| it.may_be_element).map(|it| &it.text);
+        for scalar in BTreeSet::from_iter(scalars) {
+            let at = interface.fill(scalar.clone(), INDEX, Setting::Located);
+            let apart = |[begin, end]: &[String; 2]| format!("({at} < {begin} || {at} >= {end})");
+            interface.place_tests.extend(reaches.iter().copied().map(apart));
+        }
     }
 
     /// Declares the plain variables of the scope at hand, which is a callee's or a `BLOCK`'s.

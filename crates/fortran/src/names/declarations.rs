@@ -35,9 +35,17 @@ impl Scope {
         } else if let Some((inside, _)) = rest("parameter").and_then(group) {
             list(inside).into_iter().for_each(|it| self.entity(None, &["parameter"], it));
         } else if let Some(rest) = rest("common").or(rest("namelist")) {
-            for item in split(rest, b'/').into_iter().step_by(2).flat_map(list) {
-                self.entity(None, &[], item);
-                self.mark(name(item).map(|it| it.0), Attribute::Shared);
+            let parts = [vec![""], split(rest, b'/')].concat();
+            for group in parts.chunks_exact(2) {
+                for (item, (own, _)) in
+                    list(group[1]).into_iter().filter_map(|it| Some(it).zip(name(it)))
+                {
+                    self.entity(None, &[], item);
+                    self.mark([own], Attribute::Shared);
+                    if text.starts_with("common") {
+                        self.add_to_common(group[0], own);
+                    }
+                }
             }
         } else if let Some(rest) =
             rest("equivalence").or(rest("pointer").filter(|it| it.starts_with('(')))

@@ -1,5 +1,6 @@
 //! What each name of a program unit stands for.
 
+mod common;
 pub mod constants;
 mod constructs;
 mod declarations;
@@ -84,6 +85,8 @@ pub struct Variable {
     pub position: usize,
     /// The [`storage`] of an associate name's selector.
     pub selector: Option<String>,
+    /// The name of its `COMMON` block, and how many variables come before it there.
+    pub common: Option<(String, usize)>,
 }
 
 /// The same for all names of one variable or component, and of its parts.
@@ -91,6 +94,11 @@ pub fn storage(path: &[Rc<Variable>]) -> String {
     let (unit, name) = &path[0].identity;
     let root = path[0].selector.clone().unwrap_or(format!("{unit}/{name}"));
     path[1..].iter().fold(root, |outer, it| format!("{outer}%{}", it.identity.1))
+}
+
+/// A bound that its declaration has reduced to a number.
+pub fn literal(bound: &Expr) -> Option<i64> {
+    bound.to_string().replace(' ', "").parse().ok()
 }
 
 /// The components of a type that extends another.
@@ -159,6 +167,16 @@ impl Variable {
 
     pub fn is(&self, attribute: Attribute) -> bool {
         self.attributes.contains(&attribute)
+    }
+
+    /// Each lower bound and extent.
+    pub fn constant_bounds(&self) -> Option<Vec<(i64, i64)>> {
+        let bounds = self.dimensions.iter().map(|it| {
+            let Upper::Given(upper) = &it.upper else { return None };
+            let lower = literal(it.lower.as_ref()?)?;
+            Some((lower, (literal(upper)? - lower + 1).max(0)))
+        });
+        bounds.collect()
     }
 
     /// Whether its elements surely lie side by side.

@@ -63,9 +63,12 @@ impl<'a> Parser<'a> {
 
     fn stmt(&mut self) -> Option<Stmt> {
         let head = self.statements.get(self.next).filter(|_| self.depth < DEEPEST)?;
-        text::is_balanced(&head.text).then_some(())?;
         (self.next, self.depth) = (self.next + 1, self.depth + 1);
-        let kind = self.construct(head)?;
+        let kind = match text::is_balanced(&head.text) {
+            true => self.construct(head)?,
+            // A Hollerith constant may hold any sign.
+            false => head.text.starts_with("format(").then_some(Kind::Continue)?,
+        };
         self.depth -= 1;
         let end = self.previous();
         let ends_outer_loop = end.label.is_some_and(|it| self.terminals.contains(&it));
@@ -97,15 +100,7 @@ impl<'a> Parser<'a> {
             _ if let Some(rest) = text.strip_prefix("do").filter(|it| !it.starts_with("uble")) => {
                 self.do_loop(head, name, rest)?
             }
-            _ if header("selectcase").is_some() => {
-                let mut blocks = Vec::new();
-                while self.take("case").is_some() {
-                    blocks.push(self.block(&["case", "endselect"])?);
-                }
-                blocks.push(Block::new());
-                self.close("endselect", blocks.last_mut()?)?;
-                Kind::Other(Other { blocks, ..other(text) })
-            }
+            _ if let Some((selector, _)) = header("selectcase") => Kind::If(self.cases(selector)?),
             _ if text == "block" => {
                 let mut rest = &self.statements[self.next..];
                 let specifications = std::iter::from_fn(|| specification(&mut rest)).collect();
@@ -147,6 +142,27 @@ impl<'a> Parser<'a> {
             arms.push((test, self.block(&[last, end])?));
         }
         self.close(end, &mut arms.last_mut()?.1)?;
+        Some(arms)
+    }
+
+    /// A `SELECT CASE` as the arms of an `IF`.
+    fn cases(&mut self, selector: &str) -> Option<Vec<Arm>> {
+        let test = |value: &str| match text::split_once(value, ":") {
+            None => format!("({selector})==({value})"),
+            Some(("", to)) => format!("({selector})<=({to})"),
+            Some((from, "")) => format!("({selector})>=({from})"),
+            Some((from, to)) => format!("({selector})>=({from}).and.({selector})<=({to})"),
+        };
+        let mut arms = Vec::new();
+        while let Some(values) = self.take("case") {
+            let tests = group(values).map(|it| joined(list(it.0).into_iter().map(test), ".or."));
+            arms.push((tests.map(|it| Expr::parse(&it)), self.block(&["case", "endselect"])?));
+        }
+        if arms.iter().all(|it| it.0.is_none()) {
+            arms.push((Some(Expr::parse(&test("1:0"))), Block::new()));
+        }
+        arms.sort_by_key(|it| it.0.is_none());
+        self.close("endselect", &mut arms.last_mut()?.1)?;
         Some(arms)
     }
 

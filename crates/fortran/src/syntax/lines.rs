@@ -76,6 +76,7 @@ struct Code<'a> {
 impl Reader<'_> {
     fn file(&mut self, name: &str, text: &[u8], depth: usize) -> Option<()> {
         let (mut place, mut is_open) = (Place { file: name.into(), line: 0 }, false);
+        let mut hint = None;
         for (index, line) in physical_lines(text).enumerate() {
             place.line += 1;
             if line.starts_with(b"#") {
@@ -91,13 +92,17 @@ impl Reader<'_> {
                 Form::Free => free(line, is_open),
                 Form::Fixed { columns } => fixed(line, columns),
             };
+            let edge = (depth == 0).then(|| Edge { index, place: place.clone(), semicolon: None });
             let Some(code) = code else {
                 self.comment(line);
+                hint = hint.or(edge.filter(|_| is_loop_hint(line)));
                 continue;
             };
-            let edge = (depth == 0).then(|| Edge { index, place: place.clone(), semicolon: None });
             if !code.continues {
-                self.begin(code.label, &place, edge.clone());
+                let has_label = line.trim_ascii().first().is_some_and(u8::is_ascii_digit);
+                // A label could not move in front of a hint.
+                let first = hint.take().map_or(edge.clone(), |it| (!has_label).then_some(it));
+                self.begin(code.label, &place, first);
             }
             is_open = self.append(&code, &place, edge)?;
         }
@@ -157,6 +162,13 @@ impl Reader<'_> {
         self.done.last_mut()?.last = edge;
         Some(false)
     }
+}
+
+/// Whether it is a directive of gfortran's, which nothing may part from its loop.
+fn is_loop_hint(comment: &[u8]) -> bool {
+    let text = comment.trim_ascii().get(1..).unwrap_or_default().to_ascii_lowercase();
+    let words = text.strip_prefix(b"gcc$").unwrap_or_default().trim_ascii();
+    ["unroll", "ivdep", "vector", "novector"].iter().any(|it| words.starts_with_str(it))
 }
 
 fn free(line: &[u8], continues: bool) -> Option<Code<'_>> {
