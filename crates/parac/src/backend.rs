@@ -158,7 +158,8 @@ impl BackEnd {
     pub fn fresh_path(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
         let number = self.names.fetch_add(1, Ordering::Relaxed);
         let folder = self.scratch.path().join(number.to_string());
-        std::fs::create_dir(&folder)?;
+        std::fs::create_dir(&folder)
+            .with_context(|| format!("cannot make {}", folder.display()))?;
         Ok(folder.join(name))
     }
 
@@ -238,6 +239,6 @@ impl BackEnd {
 pub fn replay(output: &Output) -> Result<ExitStatus> {
     io::stdout().write_all(&output.stdout)?;
     io::stdout().flush()?;
-    io::stderr().write_all(&output.stderr)?;
+    io::stderr().write_all(&output.stderr).ok();
     Ok(output.status)
 }

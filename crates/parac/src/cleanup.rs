@@ -1,28 +1,35 @@
 //! Everything that must not outlive parac: its temporary folder, its child processes and a
 //! half-written file. A signal ends them all, then ends parac as it would have.
 
+mod descendants;
+
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
 use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result};
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use rustix::process::Pid;
+use signal_hook::consts::{SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
+
+const WATCHER_STACK_BYTES: usize = 256 << 10;
 
 struct Live {
     folders: Vec<PathBuf>,
     children: Vec<Pid>,
+    /// Each with its version from before the command.
+    outputs: Vec<(PathBuf, Option<Version>)>,
 }
 
 /// The signal thread takes this lock and keeps it, so nothing new starts once it cleans up.
 fn live() -> MutexGuard<'static, Live> {
-    static LIVE: Mutex<Live> = Mutex::new(Live { folders: Vec::new(), children: Vec::new() });
+    static LIVE: Mutex<Live> =
+        Mutex::new(Live { folders: Vec::new(), children: Vec::new(), outputs: Vec::new() });
     LIVE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -31,18 +38,67 @@ fn watch_signals() {
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
     let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+    let fatal = [SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ];
     let watched = fatal.into_iter().filter(|signal| ignored & 1 << (signal - 1) == 0);
-    let Ok(mut signals) = Signals::new(watched) else { return };
-    thread::spawn(move || {
-        let Some(signal) = signals.forever().next() else { return };
-        let live = live();
-        for &child in &live.children {
-            kill_process(child, Signal::TERM).ok();
-        }
+    // The thread comes first: if the system grants none, signals keep their usual effect.
+    let (sender, receiver) = mpsc::channel::<Signals>();
+    let watcher = thread::Builder::new().stack_size(WATCHER_STACK_BYTES).spawn(move || {
+        let Some(signal) = receiver.recv().ok().and_then(|mut it| it.forever().next()) else {
+            return;
+        };
+        let mut live = live();
+        descendants::end(&live.children);
+        live.discard_outputs();
         live.folders.iter().for_each(|folder| remove(folder));
         emulate_default_handler(signal).ok();
     });
+    if let Ok(signals) = watcher.and_then(|_| Signals::new(watched)) {
+        sender.send(signals).ok();
+        delay_abort();
+    }
+}
+
+/// `abort`, which is how a lack of memory ends parac, would leave the watcher no time.
+#[allow(unsafe_code)]
+fn delay_abort() {
+    // SAFETY: sleeping is allowed in a handler.
+    unsafe { signal_hook::low_level::register(SIGABRT, || thread::sleep(Duration::from_secs(5))) }
+        .ok();
+}
+
+/// An inode, a length and the time of the last change.
+type Version = (u64, u64, i64, i64);
+
+fn version(path: &Path) -> Option<Version> {
+    let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
+    Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+impl Live {
+    fn discard_outputs(&mut self) {
+        for (path, before) in self.outputs.drain(..) {
+            if version(&path).is_some_and(|now| Some(now) != before) {
+                fs::remove_file(path).ok();
+            }
+        }
+    }
+}
+
+/// The files that a command is making. Until it ends they may be cut short, or hold the stand-in
+/// of a PARAC program, so a signal or a panic removes those that have changed.
+pub struct Unfinished(());
+
+impl Unfinished {
+    pub fn new(outputs: Vec<PathBuf>) -> Self {
+        live().outputs.extend(outputs.into_iter().map(|it| (it.clone(), version(&it))));
+        Self(())
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        if thread::panicking() { live().discard_outputs() } else { live().outputs.clear() }
+    }
 }
 
 /// A dying compiler may still add a file, so this tries a few times.

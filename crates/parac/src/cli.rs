@@ -1,11 +1,13 @@
 //! The commands and their help.
 
+mod describe;
+
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Args, CommandFactory, Parser, ValueEnum};
+use clap::{Args, CommandFactory, Parser, ValueEnum, ValueHint};
 use parac_translate::Target;
 
 use crate::commands::{advise, cc, explain, fc, profile, run, translate, verify, view};
@@ -26,6 +28,7 @@ Environment:
   PARAC_CC          The back-end C compiler [default: cc]
   PARAC_FC          The back-end Fortran compiler [default: gfortran]
   PARAC_MPICC       The MPI compiler wrapper for -fparac-mpi [default: mpicc]
+  PARAC_CACHE_MB    The size of the cache of `parac run`; 0 turns it off [default: 256]
   PARAC_THREADS     Threads of a compiled program [default: OMP_NUM_THREADS, else the cores]
   PARAC_STATS=FILE  A compiled program writes its counters there as JSON when it exits";
 
@@ -36,7 +39,8 @@ Environment:
 enum Cli {
     /// Build a program and run it
     ///
-    /// The program's input, output and exit status pass through.
+    /// The program's input, output and exit status pass through. The program is kept in a cache, and
+    /// built again when anything that its build looked at has changed.
     #[command(override_usage = "parac run FILE... [FLAGS] [-n RANKS] [-- ARGS]", after_help = SETTINGS)]
     Run {
         #[command(flatten)]
@@ -52,7 +56,7 @@ enum Cli {
     #[command(override_usage = "parac cc [FLAGS] FILE...", after_help = SETTINGS)]
     Cc {
         /// Anything that the back-end compiler takes
-        #[arg(value_name = "FILE|FLAG")]
+        #[arg(value_name = "FILE|FLAG", value_hint = ValueHint::AnyPath)]
         words: Vec<OsString>,
     },
 
@@ -62,7 +66,7 @@ enum Cli {
     #[command(override_usage = "parac fc [FLAGS] FILE...", after_help = SETTINGS)]
     Fc {
         /// Anything that gfortran takes
-        #[arg(value_name = "FILE|FLAG")]
+        #[arg(value_name = "FILE|FLAG", value_hint = ValueHint::AnyPath)]
         words: Vec<OsString>,
     },
 
@@ -149,6 +153,16 @@ enum Cli {
     ///
     /// For example `c++ -I"$(parac path include)" main.cpp "$(parac path runtime)"`.
     Path { what: Installed },
+
+    /// Print the script with which a shell completes parac's commands
+    ///
+    /// For example `parac completions bash > ~/.local/share/bash-completion/completions/parac`.
+    Completions { shell: clap_complete::Shell },
+
+    /// Print the manual page
+    ///
+    /// For example `parac manual | man -l -`.
+    Manual,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -159,13 +173,15 @@ enum Installed {
     Runtime,
     /// The object file for equations that WRITE or READ
     Formats,
+    /// The folder that holds parac.pc, for PKG_CONFIG_PATH
+    Pkgconfig,
 }
 
 #[derive(Args)]
 struct Build {
     /// C, PARAC, Fortran or .deq files and compiler flags (-I, -D, -O, -l, -f...), after the defaults -O2
     /// -ffp-contract=off and before -lm
-    #[arg(value_name = "FILE|FLAG", required = true)]
+    #[arg(value_name = "FILE|FLAG", value_hint = ValueHint::AnyPath, required = true)]
     words: Vec<OsString>,
 }
 
@@ -198,10 +214,13 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
                 Installed::Include => installed::include_folder()?,
                 Installed::Runtime => installed::runtime_object()?,
                 Installed::Formats => crate::equations::formats_object()?,
+                Installed::Pkgconfig => describe::pkg_config_folder()?,
             };
             io::stdout().write_all(&[path.as_os_str().as_encoded_bytes(), b"\n"].concat())?;
             Ok(0)
         }
+        Cli::Completions { shell } => describe::completions(shell, Cli::command()),
+        Cli::Manual => describe::manual(Cli::command()),
         Cli::Cc { words } => cc::cc(words),
         Cli::Fc { words } => fc::fc(words),
         Cli::Explain { build, options } if fortran::is_among(build.split().0) => {

@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, thread};
 
 use crate::installed;
@@ -13,6 +14,17 @@ const THREAD_NAME: &str = "compiler";
 
 thread_local! {
     static LAST_PANIC: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+static SETBACK: AtomicBool = AtomicBool::new(false);
+
+/// Records that a failure was passed over. Its cause, such as a full disk, may not last.
+pub fn note_setback() {
+    SETBACK.store(true, Ordering::Relaxed);
+}
+
+pub fn has_had_setback() -> bool {
+    SETBACK.load(Ordering::Relaxed)
 }
 
 pub fn contain<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Result<T, Failure> {

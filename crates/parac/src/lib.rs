@@ -1,6 +1,9 @@
 //! What did the user ask for? Flags, files, processes and the terminal. This crate decides nothing
 //! about a loop.
 
+#[macro_use]
+mod stderr;
+
 mod advice;
 mod backend;
 mod checks;
@@ -17,6 +20,8 @@ mod fortran;
 mod installed;
 mod language;
 mod link;
+#[cfg(test)]
+mod mutants;
 mod nests;
 pub mod pipeline;
 mod project;

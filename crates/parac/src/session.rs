@@ -14,7 +14,7 @@ use parac_front::FrontError::{LibclangMissing, LibclangTooOld};
 use parac_ir::{Obstacle, Verdict};
 
 use crate::backend::{BackEnd, Compiler, words};
-use crate::containment::contain;
+use crate::containment::{contain, note_setback};
 use crate::equations::{self, Equations};
 use crate::flags::{CommandLine, Goal, Input, Role, table};
 use crate::installed::digest;
@@ -52,6 +52,11 @@ pub struct Improved {
 
 impl Session {
     pub fn new(compiler: Compiler, mut line: CommandLine) -> Result<Self> {
+        // gfortran would never finish reading one, and gcc would call it missing.
+        let is_source = |it: &&Input| it.language.is_some() || it.path.extension().is_some();
+        if let Some(folder) = line.inputs().filter(is_source).find(|it| it.path.is_dir()) {
+            bail!("{} is a folder, not a file", folder.path.display());
+        }
         let mut back_end = BackEnd::new(compiler)?;
         if line.inputs().any(Input::is_stdin) {
             back_end.keep_stdin()?;
@@ -276,6 +281,7 @@ impl Session {
                 Err(error.context(place.display().to_string()))
             }
             Err(error) => {
+                note_setback();
                 if let Some(Failure::Front(LibclangMissing(_) | LibclangTooOld(_))) =
                     error.downcast_ref()
                 {

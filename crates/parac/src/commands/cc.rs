@@ -9,7 +9,7 @@ use anyhow::Result;
 
 use crate::advice::Prerequisites;
 use crate::backend::{BackEnd, Compiler, replay, words};
-use crate::cleanup::{exit_code, write_atomically};
+use crate::cleanup::{Unfinished, exit_code, write_atomically};
 use crate::flags::{CommandLine, Goal};
 use crate::link::{discard, link};
 use crate::session::{Improved, Session};
@@ -21,6 +21,7 @@ pub fn cc(typed: Vec<OsString>) -> Result<u8> {
     let line = CommandLine::parse(words![..&compiler.flags, ..typed])?;
     let only_checks = line.words.iter().any(|word| word == "-fsyntax-only");
     let prerequisites = Prerequisites::of(&line);
+    let _until_the_end = Unfinished::new(line.outputs());
     let status = match line.goal {
         Goal::NoCode if let Some(prerequisites) = &prerequisites => {
             let mut output =

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::explain;
 use crate::backend::{BackEnd, Compiler, words};
-use crate::cleanup::exit_code;
+use crate::cleanup::{Unfinished, exit_code};
 use crate::flags::{CommandLine, Goal};
 use crate::fortran;
 use crate::link::link;
@@ -15,6 +15,7 @@ use crate::session::Session;
 pub fn fc(typed: Vec<OsString>) -> Result<u8> {
     let compiler = Compiler::for_fortran()?;
     let line = CommandLine::parse(fortran::joined(words![..&compiler.flags, ..typed]))?;
+    let _until_the_end = Unfinished::new(line.outputs());
     Ok(exit_code(match line.goal {
         Goal::NoCode | Goal::Assembly => BackEnd::new(compiler)?.show(&line.words)?,
         Goal::Link => link(&Session::new(compiler, line)?)?,

@@ -156,6 +156,21 @@ impl CommandLine {
         })
     }
 
+    /// The files of code that the back end may write.
+    pub fn outputs(&self) -> Vec<PathBuf> {
+        let named = |extension| {
+            let names = self.inputs().filter_map(|it| it.path.file_name());
+            names.map(|it| Path::new(it).with_extension(extension)).collect()
+        };
+        match (&self.output, self.goal) {
+            (Some(output), _) => vec![output.clone()],
+            (None, Goal::NoCode) => Vec::new(),
+            (None, Goal::Assembly) => named("s"),
+            (None, Goal::Object) => named("o"),
+            (None, Goal::Link) => vec!["a.out".into()],
+        }
+    }
+
     /// Gives the input as it is now.
     pub fn replace_input(&mut self, position: usize, path: PathBuf) -> Input {
         let mut inputs = self.arguments.iter_mut().filter_map(|argument| match argument {

@@ -2,10 +2,13 @@
 
 mod advice;
 mod builds;
+mod cache;
 mod cc;
 mod commands;
 mod equations;
+mod faults;
 mod goals;
+mod install;
 mod knowledge;
 mod language;
 mod projects;
