@@ -60,13 +60,15 @@ pub fn pkg_config_folder() -> Result<PathBuf> {
             text.chars().flat_map(|it| escape(it).into_iter().chain([it])),
         ))
     };
+    let runtime = installed::runtime_object()?;
     let text = format!(
-        "includedir={}\nruntime={}\n\nName: parac\nDescription: {}\nVersion: {}\n\
-         Cflags: -I${{includedir}}\nLibs: ${{runtime}} -pthread\n",
+        "includedir={}\nlibdir={}\n\nName: parac\nDescription: {}\nVersion: {}\n\
+         Cflags: -I${{includedir}}\nLibs: -L${{libdir}} -l:{} -pthread\n",
         escaped(&installed::include_folder()?)?,
-        escaped(&installed::runtime_object()?)?,
+        escaped(runtime.parent().context("no folder")?)?,
         "The header and the runtime of parac, for other compilers",
         env!("CARGO_PKG_VERSION"),
+        runtime.file_name().unwrap_or_default().display(),
     );
     installed::folder_with("parac.pc", text.as_bytes())
 }

@@ -62,7 +62,7 @@ fn libraries_and_tools_count() {
 
 #[test]
 fn paracs_own_files_count() {
-    let commands = r#"[{"directory": ".", "file": "show.c", "command": "cc -DN=2"}]"#;
+    let commands = r#"[{"directory": "..", "file": "show.c", "command": "cc -DN=2"}]"#;
     let show = format!("#ifndef N\n#define N 1\n#endif\n{SHOW}");
     project(&[("commands", commands), ("text", &show)]).steps(
         "cp text show.c; run show.c => 1 built

@@ -145,6 +145,10 @@ impl Observer<'_> {
             Opens(place) if call.argument(place.index() + 1) as i32 & WRITING != 0 => {
                 self.follow(call, Changes(place))
             }
+            // libclang asks there for the names of files that it has opened.
+            Looks(place) if place.path(call)?.is_some_and(|it| it.starts_with("/proc/self/fd")) => {
+                Some(())
+            }
             Looks(place) | Opens(place) => {
                 place.path(call)?.map_or(Some(()), |path| self.read(&path, Depth::Stamp))
             }
