@@ -77,7 +77,10 @@ impl Compiler {
         if command.is_empty() {
             command.push(usual.into());
         }
-        Ok(Self { variable, command, flags, include_folder: installed::include_folder().ok() })
+        // A list of folders in a variable cannot hold one with a colon.
+        let include_folder =
+            installed::include_folder().ok().filter(|it| env::join_paths([it]).is_ok());
+        Ok(Self { variable, command, flags, include_folder })
     }
 
     fn command(&self) -> Command {

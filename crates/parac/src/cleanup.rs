@@ -183,7 +183,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         if let Some(old) = old {
             file.as_file().set_permissions(old.permissions())?;
         }
-        file.write_all(bytes)?;
+        file.as_file_mut().write_all(bytes)?;
         file.persist(&path).map(drop).map_err(|failure| failure.error)
     };
     write().with_context(|| format!("cannot write {}", path.display()))

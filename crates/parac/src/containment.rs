@@ -41,7 +41,14 @@ pub fn contain<T: Send>(work: impl FnOnce() -> Result<T, Failure> + Send) -> Res
     thread::scope(|scope| {
         let builder = thread::Builder::new().name(THREAD_NAME.into()).stack_size(STACK_BYTES);
         let thread = builder.spawn_scoped(scope, caught);
-        let thread = thread.map_err(|error| Failure::Internal(format!("no thread: {error}")))?;
+        let thread = thread.map_err(|error| {
+            note_setback();
+            Failure::Internal(format!(
+                "cannot start a thread with a stack of {} MB: {error}; raise the limit on memory \
+                 (`ulimit -v`) or on threads (`ulimit -u`)",
+                STACK_BYTES >> 20
+            ))
+        })?;
         thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     })
 }

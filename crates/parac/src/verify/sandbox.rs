@@ -186,7 +186,12 @@ fn wait(
     let over = AtomicBool::new(false);
     let pipe = child.stdin.take();
     thread::scope(|scope| {
-        let feeder = scope.spawn(|| pipe.map_or(Ok(()), |pipe| input.feed(pipe, &over)));
+        let feeder = thread::Builder::new()
+            .spawn_scoped(scope, || pipe.map_or(Ok(()), |pipe| input.feed(pipe, &over)))
+            .map_err(|error| {
+                child.kill().and_then(|()| child.wait()).ok();
+                io::Error::new(error.kind(), format!("no thread for its input: {error}"))
+            })?;
         if let Clock::Distorted { limit } = clock
             && !matches!(child.wait_timeout(limit), Ok(Some(_)))
         {

@@ -28,8 +28,9 @@ const MAKESHIFT: &str = "makeshift";
 
 /// Variables for the program or the shell. The build does not get them, so they cannot change it.
 const WITHHELD: &str = "
-    _ OLDPWD SHLVL TMPDIR OMP_* PARAC_CACHE_MB PARAC_CHECK PARAC_DISPATCH* PARAC_LOOKUP PARAC_SEED
-    PARAC_PATIENCE PARAC_SHARED_MEMORY PARAC_SIMULATE* PARAC_STATS PARAC_THREADS PARAC_VECTOR_BYTES";
+    _ OLDPWD SHLVL TMPDIR OMP_* PARAC_CACHE_MB PARAC_CHECK PARAC_DISPATCH* PARAC_EXPLAIN
+    PARAC_LOOKUP PARAC_PATIENCE PARAC_SEED PARAC_SHARED_MEMORY PARAC_SIMULATE* PARAC_STATS
+    PARAC_THREADS PARAC_VECTOR_BYTES";
 
 /// None if the caller has to build the program itself.
 pub fn obtain(typed: &[OsString], options: &Options, folder: &Path) -> Result<Option<Built>> {
