@@ -129,7 +129,10 @@ fn values_of(
 /// The first row shows what separates the columns. Where that is no comma, one is a decimal point.
 fn rows(path: &Path) -> Result<impl Iterator<Item = Result<Row>>> {
     let mut lines = BufReader::new(File::open(path)?).split(b'\n');
-    let is_data = |line: &Vec<u8>| !line.trim_ascii().is_empty() && !line.starts_with(b"#");
+    let is_data = |line: &Vec<u8>| {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        !line.trim_ascii().is_empty() && !line.starts_with(b"#")
+    };
     let first = lines.find(|it| it.as_ref().map_or(true, is_data)).transpose()?.unwrap_or_default();
     let separator = b";\t,".iter().copied().find(|it| first.contains(it)).unwrap_or(b' ');
     let mut reader = ReaderBuilder::new();

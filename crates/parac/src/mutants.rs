@@ -4,14 +4,17 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 use bstr::ByteSlice;
 use fastrand::Rng;
-use parac_advice::{answers, clusters, profile::Profile};
+use parac_advice::openmp::{Price, claims};
+use parac_advice::{File, answers, clusters, profile::Profile};
 use parac_fortran::{Form, Kinds, Source};
-use parac_front::Masked;
+use parac_front::{Dialect, Masked, Preprocessor};
 
+use crate::backend::words;
 use crate::containment::{catch_panic, contain};
 use crate::flags::{CommandLine, response};
 use crate::project::Record;
@@ -155,10 +158,90 @@ fn profiles() {
 }
 
 #[test]
+fn openmp_pragmas() {
+    let samples = [
+        "parallel for private(t) schedule(static, 4) if(n > 9) shared(a, s)\natomic update",
+        "parallel for firstprivate(n) private(t) reduction(+: s) num_threads(4)\n",
+        "parallel for simd lastprivate(t), collapse(1) reduction(max: h[:4]) ordered\ncritical (a)",
+    ];
+    let dialect = Dialect { preprocessor: Preprocessor::Gcc, flags: Vec::new() };
+    fuzz(&samples.map(Vec::from), 60, |pragmas| {
+        let (outer, inner) = pragmas.split_once_str("\n").unwrap_or((pragmas, b""));
+        let prefix: &[u8] = if inner.is_empty() { b"" } else { b"#pragma omp " };
+        let text = [
+            b"# 1 \"a.c\"\nint s, h[4]; void f(int n, int *a) { int t;\n#pragma omp ",
+            outer,
+            b"\nfor (int i = 0; i < n; i++) { t = a[i];\n",
+            prefix,
+            inner,
+            b"\ns += t; } }\n",
+        ]
+        .concat();
+        parac_front::parse_marked(&Masked::plain(&text), &dialect).is_ok_and(|marked| {
+            let sources = [("a.c".into(), text.clone())].into();
+            let claims = claims(&File::new(&text, &marked), &sources, Price::Ignored);
+            claims.iter().any(|it| it.edits.is_ok())
+        })
+    });
+}
+
+/// A program whose runtime holds the parser. It must refuse a file with status 1 and its name.
+struct Reader(tempfile::TempDir);
+
+impl Reader {
+    fn new(name: &str, source: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let [file, program] = [name, "program"].map(|it| folder.path().join(it));
+        fs::write(&file, source).unwrap();
+        assert_eq!(crate::commands::cc::cc(words![file, "-O0", "-o", program]).unwrap(), 0);
+        Self(folder)
+    }
+
+    fn accepts(&self, name: &str, bytes: &[u8]) -> bool {
+        let folder = self.0.path();
+        fs::write(folder.join(name), bytes).unwrap();
+        let output = Command::new(folder.join("program")).current_dir(folder).output().unwrap();
+        let is_refused = output.status.code() == Some(1) && output.stderr.contains_str(name);
+        assert!(output.status.success() || is_refused, "{output:?}");
+        !is_refused
+    }
+}
+
+fn fuzz_field(name: &str, samples: &[Vec<u8>]) {
+    let source = format!(
+        "PROG a; DOMAIN x = [0:1], y = [0:2]; MESH x = 2, y = 2; VAR u;
+        SCHEME; READ u FROM '{name}'; END SCHEME; END PROG;"
+    );
+    let reader = Reader::new("a.deq", &source);
+    assert!(samples.iter().all(|it| reader.accepts(name, it)));
+    fuzz(samples, 150, |bytes| reader.accepts(name, bytes));
+}
+
+#[test]
+fn tables() {
+    let rows = (0..9).map(|it| format!("{},{},{it}e-1\n", f64::from(it / 3) / 2.0, it % 3));
+    let samples = [
+        format!("x,y,u\n{}", String::from_iter(rows)),
+        "\u{feff}# a matrix\r\n1,5;2;3\r\n4;\"5\";6\r\n7;8;9\r\n".into(),
+        ",0,1,2\n0,1,2,3\n1,4,5,6\n2,7,8,9\n".into(),
+    ];
+    fuzz_field("u.csv", &samples.map(Vec::from));
+}
+
+#[test]
+fn numpy_arrays() {
+    let array = |(kind, by_columns, bytes): (_, _, usize)| {
+        let head = format!("{{'descr': '{kind}', 'fortran_order': {by_columns}, 'shape': (3, 3)}}");
+        [b"\x93NUMPY\x01\0\x46\0", format!("{head:69}\n").as_bytes(), &vec![1; 9 * bytes]].concat()
+    };
+    fuzz_field("u.npy", &[("<f8", "False", 8), (">i2", "True", 2), ("|b1", "False", 1)].map(array));
+}
+
+#[test]
 fn records_in_objects() {
     let folder = tempfile::tempdir().unwrap();
     let object = folder.path().join("a.o");
-    let mut compile = std::process::Command::new("cc");
+    let mut compile = Command::new("cc");
     compile.args(["-c", &format!("{ROOT}/examples/matmul.c"), "-o"]).arg(&object);
     assert!(compile.status().unwrap().success());
     let recipe = serde_json::from_str(r#"{"back_end": "12", "flags": ["-O2"]}"#).ok();
