@@ -17,6 +17,8 @@ use signal_hook::consts::{SIGABRT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SI
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
+/// How the name of a file begins while it is being written.
+pub const UNFINISHED_PREFIX: &str = ".parac-";
 const WATCHER_STACK_BYTES: usize = 256 << 10;
 
 struct Live {
@@ -177,6 +179,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let _no_signal_meanwhile = live();
         let mut file = tempfile::Builder::new()
+            .prefix(UNFINISHED_PREFIX)
             .permissions(fs::Permissions::from_mode(0o666))
             .tempfile_in(path.parent().unwrap_or(&path))
             .map_err(|error| io::Error::from(error.kind()))?;

@@ -11,6 +11,7 @@ use clap::{Args, CommandFactory, Parser, ValueEnum, ValueHint};
 use parac_translate::Target;
 
 use crate::commands::{advise, cc, explain, fc, profile, run, translate, verify, view};
+use crate::flags::response;
 use crate::{fortran, installed};
 
 const SETTINGS: &str = "\
@@ -207,7 +208,7 @@ impl Build {
 
 /// Carries out a command line, given without the program's name.
 pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
-    match Cli::parse_from(own_options_first(words)) {
+    match Cli::parse_from(own_options_first(words)?) {
         Cli::Run { build, options } => run::run(build.split().0, build.split().1, &options),
         Cli::Path { what } => {
             let path = match what {
@@ -247,15 +248,16 @@ pub fn dispatch(words: Vec<OsString>) -> Result<u8> {
 }
 
 /// A command's options may stand anywhere among the compiler's flags, which clap cannot parse.
-/// This moves them to the front and puts the rest behind a `--`.
-fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
+/// This moves them to the front and puts the rest behind a `--`. It also reads the `@file`s among
+/// them, since one that is a pipe gives its words only once.
+fn own_options_first(words: Vec<OsString>) -> Result<Vec<OsString>> {
     let mut cli = Cli::command();
     cli.build();
     let mut words = words.into_iter();
     let mut own: Vec<OsString> = ["parac".into()].into_iter().chain(words.next()).collect();
     let command = own.get(1).filter(|&name| name != "help");
     let Some(command) = command.and_then(|name| cli.find_subcommand(name)) else {
-        return own.into_iter().chain(words).collect();
+        return Ok(own.into_iter().chain(words).collect());
     };
     let mut rest = vec![OsString::from("--")];
     // `cc` and `fc` have no option but a lone `--help`: the back end has its own forms of it.
@@ -280,5 +282,5 @@ fn own_options_first(words: Vec<OsString>) -> Vec<OsString> {
             break;
         }
     }
-    own.into_iter().chain(rest).chain(words).collect()
+    Ok(own.into_iter().chain(response::expand(rest)?).chain(words).collect())
 }

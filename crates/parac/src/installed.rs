@@ -1,7 +1,7 @@
 //! The files that programs are built with: `<parac.h>` and the runtime. They live in the user's
 //! cache, since dependency files and makefiles keep their paths.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -10,10 +10,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-use crate::cleanup::write_atomically;
+use crate::cleanup::{UNFINISHED_PREFIX, write_atomically};
 use crate::runtime;
 
 pub const HEADER_NAME: &str = "parac.h";
+const LIBCLANG_NOTE: &str = "libclang";
 
 /// The folder that holds `<parac.h>`, and nothing else.
 pub fn include_folder() -> Result<PathBuf> {
@@ -29,7 +30,7 @@ pub fn runtime_object() -> Result<PathBuf> {
 pub fn load_libclang() {
     static LOADED: Once = Once::new();
     LOADED.call_once(|| {
-        let Ok(note) = cache().map(|it| it.join("libclang")) else { return };
+        let Ok(note) = cache().map(|it| it.join(LIBCLANG_NOTE)) else { return };
         let remembered = fs::read(&note).ok().map(|it| PathBuf::from(OsString::from_vec(it)));
         if let Ok(path) = parac_front::load_libclang(remembered.as_deref())
             && remembered.as_ref() != Some(&path)
@@ -38,6 +39,13 @@ pub fn load_libclang() {
             write_atomically(&note, path.as_os_str().as_encoded_bytes()).ok();
         }
     });
+}
+
+/// Has the search for libclang done now, if no run has done it yet.
+pub fn find_libclang() {
+    if cache().is_ok_and(|it| !it.join(LIBCLANG_NOTE).exists()) {
+        load_libclang();
+    }
 }
 
 /// The same in every run of one build of parac.
@@ -50,6 +58,13 @@ pub fn cache() -> Result<PathBuf> {
         |variable| env::var_os(variable).map(PathBuf::from).filter(|it| it.is_absolute());
     let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
     Ok(cache.context("there is no cache folder; set XDG_CACHE_HOME")?.join("parac"))
+}
+
+/// Whether this module makes what has this name in the cache. The user's files may be there too.
+pub fn is_installed(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    let is_digest = name.len() == 16 && u64::from_str_radix(&name, 16).is_ok();
+    is_digest || name == LIBCLANG_NOTE || name.starts_with(UNFINISHED_PREFIX)
 }
 
 /// Each content has a folder of its own, so versions of parac can share the cache.

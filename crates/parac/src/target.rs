@@ -158,6 +158,9 @@ pub fn rewriting_obstacle(line: &CommandLine) -> Option<String> {
     if line.check {
         return Some(checks::KEEPS_SERIAL.into());
     }
+    if let Some(header) = line.piped_header() {
+        return Some(format!("{} is a pipe, which can be read only once", header.display()));
+    }
     let mut long_flags = line.matching("--*");
     if let Some(flag) = long_flags.find(|flag| !table::listed(table::KNOWN_LONG, &flag.name)) {
         return Some(format!("parac does not know what `{}` means", flag.name));

@@ -5,6 +5,7 @@ pub mod table;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -154,6 +155,16 @@ impl CommandLine {
             Argument::Input(input) => Some(input),
             Argument::Flag(_) => None,
         })
+    }
+
+    /// A header that a flag names, and that only the first step to read it would get.
+    pub fn piped_header(&self) -> Option<&Path> {
+        let values = |it| {
+            [("-include", "--include"), ("-imacros", "--imacros")]
+                .map(|(short, long)| Flag::value(it, short, long))
+        };
+        let mut headers = self.flags().flat_map(values).flatten().map(Path::new);
+        headers.find(|it| it.metadata().is_ok_and(|it| it.file_type().is_fifo()))
     }
 
     /// The files of code that the back end may write.

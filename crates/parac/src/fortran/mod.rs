@@ -94,6 +94,7 @@ pub fn objects(session: &Session) -> Result<Result<BTreeMap<usize, PathBuf>, Exi
             "-o",
             &object
         ])?)?;
+        module::refuse_outdated(&session.back_end, &session.line, input)?;
         if !status.success() {
             return Ok(Err(status));
         }

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
-use flate2::read::GzDecoder;
 use parac_fortran::{Habits, Source, Wanted};
 
 use super::{evidence, flags};
@@ -112,8 +110,7 @@ fn read(session: &Session, input: &Input, wanted: Wanted) -> Option<Vec<u8>> {
                 .ok()
                 .or_else(|| files.pop_first().filter(|_| files.is_empty()))
                 .or_else(|| in_own_folder(&name))?;
-            let mut text = Vec::new();
-            GzDecoder::new(&packed[..]).read_to_end(&mut text).ok().map(|_| text)
+            super::module::unpack(&packed)
         }
     }
 }

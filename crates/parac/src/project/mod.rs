@@ -74,11 +74,13 @@ pub fn foresee(session: &Session, arguments: &[OsString]) -> Result<Vec<Report>>
 
 /// A failure of the look across files is a reason to report, or under `-fparac-force` an error.
 pub fn tolerate(session: &Session, error: anyhow::Error) -> Result<String> {
-    if session.line.force && !error.is::<Declined>() {
-        Err(error)
-    } else {
-        Ok(format!("{error:#}"))
+    if !error.is::<Declined>() {
+        if session.line.force {
+            return Err(error);
+        }
+        crate::containment::note_setback();
     }
+    Ok(format!("{error:#}"))
 }
 
 fn is_worth_a_look(session: &Session, reports: &[Report]) -> bool {

@@ -42,7 +42,11 @@ fn sources_headers_and_settings_count() {
          CPATH=none run show.c => 3 built
          echo -Ifar >flags; run show.c @flags => 2 built
          echo -Inone >flags; run show.c @flags => 3 built
-         sed -i 's/, N/, -N/' show.c; run show.c @flags => -3 built",
+         sed -i 's/, N/, -N/' show.c; run show.c @flags => -3 built
+         run show.c @<(echo -Ifar) => -2 built
+         run show.c @<(echo -Inear -DUNUSED) => -2 built
+         cp far/n.h cache/parac; run show.c -Icache/parac => -2 built
+         cp none/n.h cache/parac; run show.c -Icache/parac => -3 built",
     );
 }
 
@@ -91,7 +95,10 @@ fn every_language_is_reused() {
          gfortran -c m.f90; echo 'parameter (k = 1)' >k.inc; run a.f90 => 11 built
          run a.f90 => 11 reused
          echo 'parameter (k = 2)' >k.inc; run a.f90 => 12 built
-         sed -i s/10/20/ m.f90; gfortran -c m.f90; run a.f90 => 22 built",
+         sed -i s/10/20/ m.f90; gfortran -c m.f90; run a.f90 => 22 built
+         run ./m.f90 a.f90 => 22 built
+         sed -i s/20/30/ m.f90; parac run m.f90 a.f90 3>calls 2>&1 | grep -o 'sizes.mod is out' => sizes.mod is out
+         rm sizes.mod; run m.f90 a.f90 => 32 built",
     );
 }
 

@@ -58,6 +58,14 @@ fn an_empty_source_has_no_loops_and_makes_no_program() {
 }
 
 #[test]
+fn a_header_that_is_a_pipe_reaches_the_code_that_runs() {
+    let source = "#ifndef N\n#define N 1\n#endif\ndouble a[999];
+        int main(void) { for (int i = 0; i < 999; i++) a[i] = i * N; return a[5] != 10; }";
+    Project::with(&[("a.c", source)])
+        .succeeds("parac cc -O2 -fparac-force -include <(echo '#define N 2') a.c; ./a.out");
+}
+
+#[test]
 fn a_missing_tool_is_named() {
     let project = Project::with(&SOURCES);
     for (name, _) in SOURCES {

@@ -15,6 +15,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::interception::{Call, intercept};
 use super::sighting::{Depth, Sighting};
+use crate::installed;
 
 /// Which arguments of a call name a path.
 #[derive(Clone, Copy)]
@@ -114,10 +115,11 @@ pub enum Dependences {
     Disturbed,
 }
 
-/// `own` are the folders whose content the build makes itself.
-pub fn observe(command: Command, own: &[&Path]) -> io::Result<(ExitStatus, Dependences)> {
+/// `scratch` is the folder whose content the build makes itself.
+pub fn observe(command: Command, scratch: &Path) -> io::Result<(ExitStatus, Dependences)> {
     let acts: HashMap<_, _> = CALLS.iter().chain(OLDER_CALLS).copied().collect();
-    let mut observer = Observer { own, seen: HashMap::new(), verdict: None };
+    let cache = installed::cache().map_err(io::Error::other)?;
+    let mut observer = Observer { scratch, cache, seen: HashMap::new(), verdict: None };
     let status = intercept(command, &Vec::from_iter(acts.keys().copied()), |call| {
         let act = call.number().and_then(|it| acts.get(&it));
         if observer.follow(call, *act.unwrap_or(&Unknown)).is_none() {
@@ -131,7 +133,8 @@ pub fn observe(command: Command, own: &[&Path]) -> io::Result<(ExitStatus, Depen
 }
 
 struct Observer<'a> {
-    own: &'a [&'a Path],
+    scratch: &'a Path,
+    cache: PathBuf,
     /// Not by `Path`, which takes `a/.` and `a/` for `a`.
     seen: HashMap<OsString, Sighting>,
     verdict: Option<Dependences>,
@@ -173,11 +176,11 @@ impl Observer<'_> {
     }
 
     fn is_of_no_account(&self, path: &Path) -> bool {
-        let is_inside = |folder: &&Path| {
-            let rest = path.strip_prefix(folder);
-            rest.is_ok_and(|it| it.components().all(|it| it != Component::ParentDir))
-        };
-        self.own.iter().any(is_inside) || path == "/dev/null" || path == "/dev/tty"
+        let is_installed = |rest: &Path| rest.iter().next().is_none_or(installed::is_installed);
+        let is_own = path.starts_with(self.scratch)
+            || path.strip_prefix(&self.cache).is_ok_and(is_installed);
+        let may_leave = path.components().any(|it| it == Component::ParentDir);
+        (is_own && !may_leave) || path == "/dev/null" || path == "/dev/tty"
     }
 
     fn read(&mut self, path: &Path, depth: Depth) -> Option<()> {

@@ -52,10 +52,11 @@ pub fn obtain(typed: &[OsString], options: &Options, folder: &Path) -> Result<Op
     if hides_the_clock() || CommandLine::parse(typed.into())?.inputs().any(is_stream) {
         return Ok(None);
     }
+    // The search lists thousands of folders, on which the program would then depend.
+    installed::find_libclang();
     let mut command = Command::new("/proc/self/exe");
     command.args(words).env_clear().envs(variables).env(ORDER, folder).env("TMPDIR", folder);
-    let own = [folder, &installed::cache()?];
-    let Ok((messages, (status, dependences))) = Messages::of(command, |it| observe(it, &own))
+    let Ok((messages, (status, dependences))) = Messages::of(command, |it| observe(it, folder))
     else {
         return Ok(None);
     };
