@@ -94,16 +94,23 @@ fn shared_sweeps<'a>(fused: &Group<'a>, parts: &[Group]) -> Option<Vec<(StmtId, 
 /// The accesses at which a light statement in one or two loops meets a new element each time.
 fn swept<'a>(group: &Group<'a>, id: StmtId) -> Vec<&'a Access> {
     let (model, body) = (group.model, &group.model[id].body);
-    let counters: Vec<_> = group.free_counters(id).into_iter().map(Poly::var).collect();
+    let counters = group.free_counters(id);
     let fits = (1..=2).contains(&counters.len())
         && !body.any_stmt(Stmt::is_loop)
         && cost::scalar_cycles(body) <= LIGHT
         && group.work(id) >= cost::SMALLEST_WORK / 4.0;
-    let spans_all = |subscripts: &Vec<Poly>| {
-        subscripts.len() == counters.len() && counters.iter().all(|it| subscripts.contains(it))
+    let offset = |subscripts: &[Poly], counter| {
+        let mut rests = subscripts.iter().map(|it| it - &Poly::var(counter));
+        rests.find(|rest| model[id].nest.counters().iter().all(|&it| !rest.reads(it)))
     };
-    let is_swept = |it: &&Access| {
-        fits && !model.is_scratch(it.array) && it.subscripts.as_ref().is_some_and(spans_all)
+    let offsets = |it: &Access| -> Option<Vec<Poly>> {
+        let subscripts = it.subscripts.as_ref().filter(|it| it.len() == counters.len())?;
+        counters.iter().map(|&counter| offset(subscripts, counter)).collect()
     };
-    model.accesses_by(id).filter(is_swept).collect()
+    let is_swept = |it: &&Access| fits && !model.is_scratch(it.array) && offsets(it).is_some();
+    // An array that starts at 1 has only shifted accesses. Beside centred ones they are a stencil's.
+    let is_centred = |it: &&Access| offsets(it).iter().flatten().all(Poly::is_zero);
+    let (centred, shifted): (Vec<_>, _) =
+        model.accesses_by(id).filter(is_swept).partition(is_centred);
+    if centred.is_empty() { shifted } else { centred }
 }
