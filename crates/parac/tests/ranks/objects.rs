@@ -180,6 +180,14 @@ fn a_save_that_is_killed_or_fails_leaves_the_last_one_whole() {
 }
 
 #[test]
+fn processes_that_save_to_one_file_take_turns() {
+    let site = Site::with(MPIS[1], "$sources/rival_saves.parac");
+    for machine in ["PARAC_THREADS=1"].into_iter().chain(ON_THREE) {
+        assert_eq!(site.succeeds(&format!("{machine} ./program; ls heap*")), "100\nheap\n");
+    }
+}
+
+#[test]
 fn balance_evens_the_load_keeps_callers_together_and_then_rests() {
     let site = Site::new(MPIS[1]);
     site.succeeds("parac cc -O2 -fparac-simulate $sources/objects.c");

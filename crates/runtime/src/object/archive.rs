@@ -119,7 +119,7 @@ fn checked(path: Text, site: Site) -> &'static CStr {
 pub fn save(path: Text, site: Site) {
     let client = Client::outside_methods("parac_save", site);
     let mut activity = client.await_quiet().letters;
-    let outcome = Draft::open(checked(path, site)).and_then(|draft| {
+    let outcome = Draft::open(checked(path, site), || _ = client.await_quiet()).and_then(|draft| {
         let mut attempt = || loop {
             let length = write(&client, &draft)?;
             // Another process may have used objects meanwhile, and then the parts do not fit together.

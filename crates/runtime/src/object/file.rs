@@ -8,8 +8,10 @@ use core::fmt::{self, Display, Formatter};
 use rustix::fd::OwnedFd;
 use rustix::fs::{self, FileType, FlockOperation, Mode, OFlags};
 use rustix::io::{self, Errno};
+use rustix::thread::{Timespec, nanosleep};
 
 const SUFFIX: &[u8] = b".saving";
+const BETWEEN_TRIES: Timespec = Timespec { tv_sec: 0, tv_nsec: 1_000_000 };
 
 #[derive(Clone, Copy)]
 pub enum Trouble {
@@ -67,7 +69,7 @@ impl Source {
 }
 
 /// A file beside the one that it will replace. Its name is always the same, so the next save takes over
-/// what a killed one left. A lock keeps two programs apart.
+/// what a killed one left. A lock keeps two saves apart.
 pub struct Draft {
     file: OwnedFd,
     path: CString,
@@ -75,7 +77,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn open(target: &CStr) -> Result<Self, Trouble> {
+    /// Whoever has the lock may need this thread to finish, so the wait for it lets others run.
+    pub fn open(target: &CStr, let_others_run: impl Fn()) -> Result<Self, Trouble> {
         let target = through_links(target);
         let old = fs::stat(&*target).ok().map(regular).transpose()?;
         let path = CString::new([target.to_bytes(), SUFFIX].concat()).unwrap();
@@ -83,8 +86,12 @@ impl Draft {
             OFlags::WRONLY | OFlags::CREATE | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
         loop {
             let file = fs::open(&*path, flags, Mode::from_raw_mode(0o666))?;
-            // Some cluster file systems have no locks.
-            let _ = io::retry_on_intr(|| fs::flock(&file, FlockOperation::LockExclusive));
+            // Some cluster file systems have no locks, so any other error is let pass.
+            let lock = || fs::flock(&file, FlockOperation::NonBlockingLockExclusive);
+            while io::retry_on_intr(lock) == Err(Errno::WOULDBLOCK) {
+                let_others_run();
+                let _ = nanosleep(&BETWEEN_TRIES);
+            }
             let held = regular(fs::fstat(&file)?)?;
             // Whoever had the lock may have renamed it.
             if fs::lstat(&*path)
