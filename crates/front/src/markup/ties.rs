@@ -81,6 +81,10 @@ fn disguises(node: &Node) -> bool {
     if let (Kind::Member, [base]) = (node.kind, &node.children[..]) {
         return overlays_pointer(pointee(base.ty()).unwrap_or(base.ty()));
     }
+    if calls(node, "sscanf") {
+        let mut targets = node.children.iter().skip(1).filter_map(|it| pointee(it.ty()));
+        return !targets.all(is_plain_target);
+    }
     let Some(from) = operand(node) else { return false };
     let is_integer = |it: &Node| {
         matches!(it.ty().shape(), Shape::Scalar(it) if !matches!(it, Scalar::Void | Scalar::Bool))

@@ -1,5 +1,6 @@
 /* Each comment is part of an error at its line, in a build for ranks. On threads all of this is fine. */
 #include <parac.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,12 @@ static void by_copy(parac_oid self, void *state, const void *args) {
     ++*data;
 }
 
+void by_text(parac_oid self, void *state, const void *args) {
+    void *data;
+    sscanf(args, "%p", &data); // `by_text` may follow a pointer
+    ++*(int *)data;
+}
+
 static int read_at(long address) {
     return *(int *)address; // `by_number` may follow a pointer
 }
@@ -36,6 +43,7 @@ static void harmless(parac_oid self, void *state, const void *args) {
     struct sized *own = state;
     double *copy = malloc(sizeof *copy);
     *copy = own->values[own->count] + numbers[1];
+    sscanf(args, "%lf", copy);
     parac_call(self, elsewhere, copy, sizeof *copy);
     free(copy);
 }
