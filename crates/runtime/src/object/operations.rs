@@ -182,13 +182,8 @@ impl Client {
             |desk| desk.manager.send(self.sender, letter, bytes),
         );
         if self.has_sent(bytes, CALLS_AT_A_TIME) {
-            self.pause();
+            pause(self.task);
         }
-    }
-
-    #[cold]
-    fn pause(&self) {
-        self.task.let_others_run(Yield::Pausing);
     }
 
     /// Says whether the program has now sent this much since it last stood back.
@@ -215,6 +210,11 @@ impl Client {
         }
         id
     }
+}
+
+#[cold]
+fn pause(task: &'static Task) {
+    task.let_others_run(Yield::Pausing);
 }
 
 #[cold]

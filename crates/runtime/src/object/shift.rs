@@ -161,7 +161,8 @@ impl Shift {
         (turn.method)(id, state, arguments);
         self.object.set(None);
         let time = start.map_or(turn.expected_nanoseconds, |it| self.stop_timing(name, it));
-        self.station.with(|desk| desk.manager.charge(handle, time));
+        // SAFETY: the method has just returned, and only this thread uses the manager.
+        unsafe { call.charge(time) };
         time
     }
 

@@ -7,7 +7,7 @@ use crate::markdown::table;
 
 /// With three digits, or more if they come before the point.
 fn figure(value: f64) -> String {
-    let decimals = (2.0 - value.max(0.01).log10().floor()).max(0.0) as usize;
+    let decimals = if value > 0.0 { (2.0 - value.log10().floor()).max(0.0) as usize } else { 0 };
     format!("{value:.decimals$}")
 }
 

@@ -100,6 +100,11 @@ fn locate(chunks: &[Chunk], handle: Handle) -> *mut Header {
 }
 
 #[inline]
+pub fn header_before(state: *mut u8) -> *mut Header {
+    state.cast::<Header>().wrapping_sub(1)
+}
+
+#[inline]
 fn id_at(chunks: &[Chunk], handle: Handle) -> Id {
     // SAFETY: a handle names a slot that has been given a header.
     unsafe { (*locate(chunks, handle)).id }

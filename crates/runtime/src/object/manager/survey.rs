@@ -1,8 +1,8 @@
 //! What a manager measures for `parac_balance`: each object's load, and who calls whom.
 
-use super::Manager;
 use super::id::{Id, Map};
-use super::store::Handle;
+use super::store::{self, Handle};
+use super::{Invocation, Manager};
 use crate::ranks::bytes_of;
 use alloc::vec::Vec;
 
@@ -48,14 +48,19 @@ impl Traffic {
     }
 }
 
-impl Manager {
+impl Invocation {
+    /// # Safety
+    /// Its manager must not be in use, nor have gone on since the method returned.
     #[inline]
-    pub fn charge(&mut self, handle: Handle, nanoseconds: u64) {
-        let load = &mut self.store.header(handle).load;
+    pub unsafe fn charge(&self, nanoseconds: u64) {
+        // SAFETY: as above, so the object is still in its slot.
+        let load = unsafe { &mut (*store::header_before(self.state)).load };
         let units = (nanoseconds / NANOSECONDS_PER_UNIT + 1).try_into().unwrap_or(u32::MAX);
         *load = load.saturating_add(units);
     }
+}
 
+impl Manager {
     #[inline(always)]
     pub(super) fn note_call(&mut self, caller: Handle, target: Id) {
         let header = self.store.header(caller);

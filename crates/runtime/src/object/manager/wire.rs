@@ -4,6 +4,7 @@
 use super::id::{Id, Number};
 use crate::process::message::copy;
 use alloc::vec::Vec;
+use core::hint::black_box;
 use core::ptr;
 
 /// The generation in a letter whose sender leaves it to the home to find the object.
@@ -74,16 +75,8 @@ impl Letter {
     /// it would be written in small parts and read in large ones, which stalls the processor.
     #[inline(always)]
     pub fn spilled(self) -> Self {
-        let Self {
-            target,
-            operand,
-            source: Source { file, line },
-            generation,
-            origin,
-            deed,
-            marks,
-        } = self;
-        Self { target, operand, source: Source { file, line }, generation, origin, deed, marks }
+        // Unless something may differ, the compiler passes the original in place of the copy.
+        Self { target: black_box(self.target), ..self }
     }
 
     #[inline]
