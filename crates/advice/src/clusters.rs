@@ -72,6 +72,25 @@ pub fn read(text: &str, file: &str) -> Result<Option<Clusters>, Malformed> {
     Ok(Some(Clusters { count, tasks: tasks?, data: data? }))
 }
 
+/// Gives the tables and keys that stay the comments that the user wrote at them.
+fn keep_comments(old: &Table, new: &mut Table) {
+    if !old.is_dotted() {
+        *new.decor_mut() = old.decor().clone();
+    }
+    for (mut key, item) in new.iter_mut() {
+        match (old.get_key_value(&key), item) {
+            (Some((_, Item::Table(old))), Item::Table(new)) => keep_comments(old, new),
+            (Some((old_key, Item::Value(old))), Item::Value(new)) => {
+                *key.leaf_decor_mut() = old_key.leaf_decor().clone();
+                if new.decor().suffix().is_none() {
+                    *new.decor_mut() = old.decor().clone();
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
 /// The text with these in the place of the file's earlier ones.
 pub fn put(text: &str, file: &str, clusters: &Clusters) -> Result<String, Malformed> {
     let members = |members: &BTreeMap<String, Member>| {
@@ -90,8 +109,9 @@ pub fn put(text: &str, file: &str, clusters: &Clusters) -> Result<String, Malfor
         let mut all = Table::new();
         all.set_implicit(true);
         if let Some(all) = document.entry(TABLE).or_insert(Item::Table(all)).as_table_like_mut() {
-            let comments = all.get(file).and_then(Item::as_table).map(|it| it.decor().clone());
-            *own.decor_mut() = comments.unwrap_or_default();
+            if let Some(Item::Table(old)) = all.get(file) {
+                keep_comments(old, &mut own);
+            }
             all.insert(file, Item::Table(own));
         }
         document.to_string()
@@ -160,6 +180,19 @@ mod tests {
         assert!(text.starts_with(old) && text.contains("\"f:12\" = 1 # one two\r\n"), "{text}");
         let cluster = |file| read(&text, file).unwrap().map(|it| it.data["a\"b"].cluster);
         assert_eq!(["a.c", "b.c", "c.c"].map(cluster), [Some(1), Some(0), None]);
+    }
+
+    #[test]
+    fn saving_again_keeps_comments_among_the_clusters() {
+        let commented = |cluster| {
+            (put("", "a.c", &clusters(cluster)).unwrap())
+                .replace("count = 2", "# Two sockets.\ncount = 2 # For now.")
+                .replace(
+                    "[clusters.\"a.c\".tasks]\n",
+                    "# Tuned.\n[clusters.\"a.c\".tasks]\n# Hot.\n",
+                )
+        };
+        assert_eq!(put(&commented(0), "a.c", &clusters(1)).unwrap(), commented(1));
     }
 
     #[test]
