@@ -4,7 +4,7 @@
 //! They do not depend on the clusters, so the page can replay them as the runtime's directory would.
 
 use crate::forest::Forest;
-use parac_analysis::graph::{Graph, Running, Store, TaskKind};
+use parac_analysis::graph::{Graph, Running, Store, Task, TaskKind};
 use parac_ir::AccessKind;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,7 +22,7 @@ const HOST: usize = 0;
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Effect {
-    /// It fetches too little to count as a copy.
+    /// It fetches too little, or too seldom, to count as a copy.
     Glance,
     Copy,
     Take,
@@ -39,8 +39,38 @@ pub(crate) struct Visit {
     effect: Effect,
 }
 
-/// The accesses in a whole run, and whether any writes.
-type Uses = BTreeMap<usize, (f64, bool)>;
+/// What a task with its parts does to a datum, in a whole run.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    frequency: f64,
+    writes: bool,
+    /// The runs of the task that reach the datum, on either outcome of its test.
+    sides: [f64; 2],
+}
+
+impl Use {
+    fn occasions(&self, task: &Task) -> f64 {
+        task.runs.min(self.sides[0] + self.sides[1])
+    }
+}
+
+type Uses = BTreeMap<usize, Use>;
+
+fn uses(graph: &Graph) -> Vec<Uses> {
+    let mut uses = vec![Uses::new(); graph.tasks.len()];
+    for access in &graph.accesses {
+        let datum = graph.data[access.datum].block_of.map_or(access.datum, |it| it.0);
+        let (mut occasions, mut side) = (f64::INFINITY, 0);
+        for at in std::iter::successors(Some(access.task), |&it| graph.tasks[it].parent) {
+            let (own, task) = (uses[at].entry(datum).or_default(), &graph.tasks[at]);
+            own.frequency += access.frequency;
+            own.writes |= access.kind == AccessKind::Write;
+            own.sides[side] = own.sides[side].max(occasions);
+            (occasions, side) = (own.occasions(task), usize::from(task.is_otherwise));
+        }
+    }
+    uses
+}
 
 struct Script<'a> {
     graph: &'a Graph,
@@ -71,15 +101,7 @@ pub(crate) fn visits(
     for (at, task) in graph.tasks.iter().enumerate().rev() {
         task.parent.into_iter().for_each(|it| holds_traveller[it] |= holds_traveller[at]);
     }
-    let mut uses = vec![Uses::new(); graph.tasks.len()];
-    for access in &graph.accesses {
-        let datum = graph.data[access.datum].block_of.map_or(access.datum, |it| it.0);
-        for task in std::iter::successors(Some(access.task), |&it| graph.tasks[it].parent) {
-            let (frequency, writes) = uses[task].entry(datum).or_default();
-            *frequency += access.frequency;
-            *writes |= access.kind == AccessKind::Write;
-        }
-    }
+    let uses = uses(graph);
     let mut script =
         Script { graph, forest, travellers, uses, holds_traveller, visits: Vec::new() };
     let roots = graph.tasks.iter().enumerate().filter(|it| it.1.parent.is_none());
@@ -143,13 +165,20 @@ impl Script<'_> {
         made.store != Store::Static
             && made.place.function != graph.tasks[task].place.function
             && inside.map(|it| it.place.function).any(|it| it == made.place.function)
-            && self.uses[0].get(&datum).is_none_or(|all| all.0 <= self.uses[task][&datum].0)
+            && self.uses[0]
+                .get(&datum)
+                .is_none_or(|all| all.frequency <= self.uses[task][&datum].frequency)
     }
 
     fn visit(&mut self, at: usize, times: f64) {
         let (task, runs) = (self.travellers[at], self.graph.tasks[at].runs.max(1.0));
-        for (&datum, &(frequency, writes)) in &self.uses[at] {
-            let (accesses, size) = (frequency / runs, self.graph.data[datum].bytes);
+        for (&datum, own) in &self.uses[at] {
+            // An element gets all that it may touch, and the host only what it does touch.
+            let whole = &self.graph.tasks[at];
+            let is_certain = task.is_some() || whole.runs == 0.0;
+            let share = if is_certain { 1.0 } else { own.occasions(whole) / whole.runs };
+            let accesses = own.frequency / (runs * share).max(1.0);
+            let size = self.graph.data[datum].bytes;
             let glance = match task {
                 Some(_) if self.is_own(at, datum) => continue,
                 Some(_) => (accesses <= FEW_ACCESSES && size > PAGE).then_some(accesses * WORD),
@@ -157,12 +186,14 @@ impl Script<'_> {
                 None => Some(accesses.ceil() * PAGE).filter(|it| *it < size),
             };
             for (piece, bytes) in self.pieces(datum).into_iter().filter(|it| it.1 > 0.0) {
-                let (bytes, effect) = match (glance, writes) {
+                let (bytes, effect) = match (glance, own.writes) {
                     (Some(few), _) => (few.min(bytes), Effect::Glance),
                     (None, false) => (bytes, Effect::Copy),
+                    // Most trips lack this write, so it is a journey there and back.
+                    (None, true) if share < 0.5 => (2.0 * bytes, Effect::Glance),
                     (None, true) => (bytes, Effect::Take),
                 };
-                self.visits.push(Visit { task, piece, bytes: bytes * times, effect });
+                self.visits.push(Visit { task, piece, bytes: bytes * times * share, effect });
             }
         }
     }

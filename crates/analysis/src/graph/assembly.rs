@@ -3,7 +3,7 @@
 
 use super::likely::{INDIRECT, Loops, bit};
 use super::tour::{Amount, Draft, Touch, Toured};
-use super::{Access, Control, ControlKind, Datum, Graph, Place, Running, Task, TaskKind};
+use super::{Access, Control, ControlKind, Counted, Datum, Graph, Place, Running, Task, TaskKind};
 use std::collections::BTreeMap;
 
 /// Only this many statements have parts, the heaviest first.
@@ -90,15 +90,19 @@ pub(super) fn assemble(Toured { mut drafts, data, unfollowed }: Toured, blocks: 
 /// Scales each loop that a profile counted, with all that it runs, to the trips that it had.
 fn calibrate(drafts: &mut [Draft]) {
     let statement = |it: &Draft| (it.task.place.function, it.task.place.start);
-    let mut estimated = BTreeMap::<_, f64>::new();
-    drafts.iter().for_each(|it| *estimated.entry(statement(it)).or_default() += it.trips);
+    let mut estimated = BTreeMap::<_, Counted>::new();
+    for draft in &*drafts {
+        let sum = estimated.entry(statement(draft)).or_default();
+        (sum.entries, sum.trips) = (sum.entries + draft.task.runs, sum.trips + draft.trips);
+    }
     let mut factors: Vec<f64> = Vec::new();
     for draft in drafts {
         let outer = draft.task.parent.map_or(1.0, |it| factors[it]);
         let counted = draft.counted.filter(|_| draft.trips > 0.0);
-        let factor = counted.map_or(outer, |it| it.trips / estimated[&statement(draft)]);
+        let estimate = estimated[&statement(draft)];
+        let factor = counted.map_or(outer, |it| it.trips / estimate.trips);
         factors.push(factor);
-        draft.task.runs *= outer;
+        draft.task.runs *= counted.map_or(outer, |it| it.entries / estimate.entries);
         draft.task.cycles *= factor;
         draft.touches.retain(|_, amount| {
             (amount.frequency, amount.bytes) = (amount.frequency * factor, amount.bytes * factor);
@@ -200,7 +204,7 @@ impl Assembly<'_> {
         let (mut entries, mut sides) = (head.clone(), [head.clone(), head.clone()]);
         for part in parts {
             let ends = self.add(part, Some(task), slice);
-            let side = &mut sides[usize::from(drafts[part].is_otherwise && decides)];
+            let side = &mut sides[usize::from(drafts[part].task.is_otherwise && decides)];
             self.connect(side, &ends.entries, ControlKind::Flow);
             if decides {
                 self.connect(&head, &ends.entries, ControlKind::Dependence);

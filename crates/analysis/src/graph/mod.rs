@@ -43,7 +43,7 @@ pub enum Running {
 }
 
 /// In the whole run.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Counted {
     pub entries: f64,
     pub trips: f64,
@@ -68,6 +68,8 @@ pub struct Task {
     pub kind: TaskKind,
     pub place: Place,
     pub running: Running,
+    /// Whether it runs when the test of its parent fails.
+    pub is_otherwise: bool,
     /// How often it starts in a run.
     pub runs: f64,
     /// In a run, with its parts.

@@ -16,20 +16,22 @@ fn run(site: &Site) -> Value {
     json_of(site, &format!("{BUILD}; {run}; cat stats"))
 }
 
+/// The view, and the bytes that a run moves, which must be those that it predicts.
+fn measure(site: &Site) -> (Value, f64) {
+    let view = json_of(site, "parac view pairs.c --json");
+    let moved = run(site)["bytes"].as_f64().unwrap();
+    let predicted = view["rank_bytes"].as_f64().unwrap();
+    assert!((predicted / moved - 1.0).abs() < 0.2, "{predicted} predicted, {moved} moved");
+    (view, moved)
+}
+
 #[test]
 fn good_clusters_move_a_fifth_of_the_bytes_as_predicted() {
     let site = Site::new("mpich");
     site.succeeds(
         "cp $sources/pairs.c .; gcc -O2 -ffp-contract=off pairs.c -o serial -lm; ./serial > expected",
     );
-    let measure = || {
-        let view = json_of(&site, "parac view pairs.c --json");
-        let moved = run(&site)["bytes"].as_f64().unwrap();
-        let predicted = view["rank_bytes"].as_f64().unwrap();
-        assert!((predicted / moved - 1.0).abs() < 0.2, "{predicted} predicted, {moved} moved");
-        (view, moved)
-    };
-    let (view, proposed) = measure();
+    let (view, proposed) = measure(&site);
     let sweeps = view["tasks"].as_array().unwrap().iter();
     let sweeps =
         Vec::from_iter(sweeps.filter(|it| it["name"].as_str().unwrap().starts_with("sweep")));
@@ -51,10 +53,20 @@ fn good_clusters_move_a_fifth_of_the_bytes_as_predicted() {
         let download = json!({ "pairs.c": { "count": 4, "tasks": tasks, "data": {} } });
         std::fs::write(site.folder.path().join("download"), download.to_string()).unwrap();
         site.succeeds("parac view pairs.c --save download");
-        measure().1
+        measure(&site).1
     };
     let (good, bad) = (moved_with([3, 2, 1, 0, 3, 2, 1, 0]), moved_with([0, 1, 2, 3, 1, 2, 3, 0]));
     assert!(5.0 * good.max(proposed) <= bad, "{proposed} proposed, {good} good, {bad} bad");
+}
+
+#[test]
+fn the_prediction_counts_a_periodic_report_only_when_it_is_due() {
+    let site = Site::new("mpich");
+    site.succeeds(
+        "(echo '#define REPORTS'; cat $sources/pairs.c) > pairs.c
+         gcc -O2 -ffp-contract=off pairs.c -o serial -lm; ./serial > expected",
+    );
+    measure(&site);
 }
 
 #[test]

@@ -25,6 +25,13 @@ int main(int argc, char **argv) {
         sweep(d, c, n);
         sweep(f, e, n);
         sweep(h, g, n);
+#ifdef REPORTS
+        if (step % 5 == 4) {
+            double sum = 0;
+            for (int i = 0; i < n; i++) sum += b[i] * d[i] + f[i] * h[i];
+            printf("%a\n", sum);
+        }
+#endif
     }
     printf("%a %a %a %a\n", b[n / 2], d[n / 2], f[n / 2], h[n / 2]);
 }

@@ -11,7 +11,10 @@ use crate::liveness::Live;
 use crate::origins::{Chain, Chains, Spot};
 use crate::stepping::Stepping;
 use parac_ir::outline::{Operation, SourceStatement};
-use parac_ir::{AccessKind, Expr, ExprKind, Function, Loop, Stmt, StmtKind, Type, VarId, Walk};
+use parac_ir::{
+    AccessKind, BinaryOp, Expr, ExprKind, Function, Loop, Stmt, StmtKind, Type, UnaryOp, VarId,
+    Walk,
+};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Keeps the figures of a deep nest finite.
@@ -24,8 +27,6 @@ pub(super) struct Draft {
     pub touches: BTreeMap<Touch, Amount>,
     /// The loops around it.
     pub depth: usize,
-    /// Whether it runs when the test of its parent fails.
-    pub is_otherwise: bool,
     /// For a loop, in the whole run.
     pub trips: f64,
     pub counted: Option<Counted>,
@@ -142,10 +143,11 @@ impl<'a> Tour<'a> {
         let drafts = &mut self.toured.drafts;
         let number = drafts.len();
         parent.into_iter().for_each(|it| drafts[it].parts.push(number));
-        let task = Task { parent, name, kind, place, running, runs: self.times, cycles: 0.0 };
-        let (parts, touches, is_otherwise, trips) = Default::default();
+        let (parts, touches, is_otherwise, trips, cycles) = Default::default();
+        let task =
+            Task { parent, name, kind, place, running, is_otherwise, runs: self.times, cycles };
         let depth = self.trips.len();
-        drafts.push(Draft { task, parts, touches, depth, is_otherwise, trips, counted });
+        drafts.push(Draft { task, parts, touches, depth, trips, counted });
         number
     }
 
@@ -163,7 +165,7 @@ impl<'a> Tour<'a> {
             let Some(statement) = outer.filter(is_task) else { continue };
             draft = *call.drafts.entry(statement.span.start).or_insert_with(|| {
                 let new = self.draft_of(call.number, statement, draft);
-                self.toured.drafts[new].is_otherwise = is_otherwise;
+                self.toured.drafts[new].task.is_otherwise = is_otherwise;
                 new
             });
             is_otherwise = false;
@@ -234,11 +236,38 @@ impl<'a> Tour<'a> {
         // A branch without an `else` that guards loops is most often taken.
         let is_guard = matches!(&stmt.kind, StmtKind::If { then, otherwise, .. }
             if otherwise.is_empty() && self.trips.is_empty() && then.any_stmt(Stmt::is_loop));
+        let chance = match &stmt.kind {
+            StmtKind::If { condition, .. } => self.chance(call, condition),
+            _ => None,
+        };
         let times = self.times;
-        self.times /= if is_guard { 1.0 } else { 2.0 };
         self.branches += 1;
-        blocks.into_iter().for_each(|it| self.block(call, it));
+        for (side, block) in blocks.into_iter().enumerate() {
+            let share = chance.map(|it| if side == 0 { it } else { 1.0 - it });
+            self.times = times * share.unwrap_or(if is_guard { 1.0 } else { 0.5 });
+            self.block(call, block);
+        }
         (self.times, self.branches) = (times, self.branches - 1);
+    }
+
+    /// How often a periodic test such as `step % 10 == 0` holds.
+    fn chance(&mut self, call: &mut Call<'a>, test: &'a Expr) -> Option<f64> {
+        match &test.kind {
+            ExprKind::Unary(UnaryOp::Not, it) => Some(1.0 - self.chance(call, it)?),
+            ExprKind::Cast(it) => self.chance(call, it),
+            ExprKind::Binary(BinaryOp::Ne, a, b) => Some(1.0 - 1.0 / self.period(call, [a, b])?),
+            ExprKind::Binary(BinaryOp::Eq, a, b) => Some(1.0 / self.period(call, [a, b])?),
+            _ => Some(1.0 - 1.0 / self.period(call, [test, test])?),
+        }
+    }
+
+    fn period(&mut self, call: &mut Call<'a>, sides: [&'a Expr; 2]) -> Option<f64> {
+        let divisor = sides.into_iter().find_map(|it| match &it.kind {
+            ExprKind::Binary(BinaryOp::Rem, _, divisor) => Some(divisor),
+            _ => None,
+        })?;
+        let period = self.foresee(call, divisor);
+        period.number.filter(|it| *it >= 2.0 && period.loops == 0)
     }
 
     /// A default outlasts what a branch reads from the arguments or the input.
