@@ -63,6 +63,11 @@ impl SourceStatement {
         })
     }
 
+    /// The place of one inside it in [`Self::all`]. Unlike an offset, it outlasts added pragmas.
+    pub fn number_of(&self, part: &Self) -> usize {
+        self.all().take_while(|it| !std::ptr::eq(*it, part)).count()
+    }
+
     pub fn is_loop(&self) -> bool {
         matches!(self.operation, Operation::Keyword("for" | "while" | "do"))
     }

@@ -20,6 +20,8 @@ pub enum Rule {
 /// Where a schedule of statements puts one of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Placement {
+    /// Its number in its function's outline. Several statements may share its line.
+    pub statement: usize,
     pub processor: usize,
     pub processors: usize,
     pub rule: Rule,

@@ -33,9 +33,13 @@ fn graph(unit: &Unit, options: &Options, loops: &Found, schedules: &[StatementSc
     let threaded = BTreeSet::from_iter(threaded.map(|it| (&it.file[..], it.line)));
     let steps = schedules.iter().flat_map(|it| &it.steps).filter(|it| !it.block.is_empty());
     let line = |it: &SourceStatement| (&unit.files[it.span.file.0 as usize][..], it.span.line);
-    let scheduled = BTreeSet::from_iter(steps.map(|it| line(it.statement)));
+    let scheduled = BTreeSet::from_iter(steps.map(|it| it.statement.span.start));
     let finding = |_, statement: &SourceStatement| Finding {
-        running: Running::of(statement, line(statement), &threaded, &scheduled),
+        running: Running::of(
+            statement,
+            (statement.span.start, &scheduled),
+            (line(statement), &threaded),
+        ),
         counted: statement.counted.map(Counted::from),
     };
     let outlines = Vec::from_iter(unit.functions.iter().map(|it| unit.outlines.get(&it.name)));

@@ -43,7 +43,8 @@ fn search(parsed: &Unit, origins: &Origins, options: &Options, loops: &Found) ->
             let Span { file, line, .. } = step.statement.span;
             let (file, function) =
                 (unit.files[file.0 as usize].clone(), schedule.function.name.clone());
-            let placement = Placement { has_ranks: options.ranks, tie, ..schedule.placement(step) };
+            let placement = schedule.placement(&unit.outlines[&function], step);
+            let placement = Placement { has_ranks: options.ranks, tie, ..placement };
             Site { file, line, function, verdict: Verdict::Scheduled(placement) }
         }));
     }

@@ -1,5 +1,6 @@
 // The panel of the clusters: their figures, and the buttons and keys that move the selection.
 
+import { effectOfAll } from "./builds.js";
 import { button, byId, make } from "./dom.js";
 import { measures } from "./measures.js";
 import { allCost, allWork, most, program } from "./program.js";
@@ -39,6 +40,7 @@ function showFigures() {
   const proposed = `Proposed by ${METHODS[program.candidates[0].method]}`;
   const first = program.isSaved ? "From parac.toml" : proposed;
   byId("origin").textContent = state.past.length ? "Changed" : first;
+  byId("effect").textContent = effectOfAll();
   button("undo").disabled = !state.past.length;
   button("redo").disabled = !state.future.length;
 }

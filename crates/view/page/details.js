@@ -1,5 +1,6 @@
 // What the page says of the selection, or of the hottest task while nothing is selected.
 
+import { effectOf } from "./builds.js";
 import { button, byId } from "./dom.js";
 import { measures } from "./measures.js";
 import { allWork, hottest, isTask, nodes, parts, sum } from "./program.js";
@@ -14,7 +15,7 @@ function facts(chosen) {
   const cost = (kind) => bytes(sum(edges.filter((it) => it.kind === kind).map((it) => it.cost)));
   const work = sum(chosen.filter(isTask).map((id) => nodes[id].weight));
   const size = sum(chosen.filter((id) => !isTask(id)).map((id) => nodes[id].weight));
-  const { tag, line, runs, isScheduled } = nodes[chosen[0]];
+  const { tag, line, runs } = nodes[chosen[0]];
   const isOne = chosen.length === 1;
   return [
     isOne && `${tag.file.split("/").at(-1)}:${line}`,
@@ -24,7 +25,7 @@ function facts(chosen) {
     size && `${bytes(size)} of data`,
     `${cost("read")} read, ${cost("write")} written`,
     `${bytes(sum(edges.map((it) => it.remote)))} remote`,
-    isOne && isScheduled && `its cluster is its processor${tag.isTied ? "" : " and its rank"}`,
+    isOne && effectOf(chosen[0]),
   ];
 }
 

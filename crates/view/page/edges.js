@@ -73,6 +73,10 @@ const inks = Object.fromEntries(
 export function arrangeEdges({ places, size }) {
   /** @type {number[]} */
   const numbers = [];
+  /** @param {number[]} ends */
+  const isOwn = (ends) => ends.some((id) => state.selected.has(id));
+  const own = measures.edges.filter(({ task, datum }) => isOwn([task, datum]));
+  const raised = Math.min(0.7, 20 / own.length);
   /** @type {(ends: number[], kind: Kind, width: number, opacity: number) => void} */
   const add = (ends, kind, width, opacity) => {
     const [from, to] = ends.map((id) => places.get(id)?.clone());
@@ -80,8 +84,9 @@ export function arrangeEdges({ places, size }) {
     const along = to.clone().sub(from).normalize();
     from.addScaledVector(along, radiusOf(ends[0]));
     to.addScaledVector(along, -radiusOf(ends[1]));
-    const isOwn = ends.some((id) => state.selected.has(id));
-    const seen = isOwn ? Math.max(opacity, 0.7) : opacity * (state.selected.size ? 0.3 : 1);
+    const seen = isOwn(ends)
+      ? Math.max(opacity, raised)
+      : opacity * (state.selected.size ? 0.3 : 1);
     numbers.push(...from, ...to, ...inks[kind], seen, width, ...STROKES[kind]);
   };
   const costliest = most(measures.edges.map((it) => it.cost));

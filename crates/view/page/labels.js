@@ -9,6 +9,8 @@ import { nameOf } from "./words.js";
 const [MOST_LABELS, MOST_TRIED, LONGEST, HEIGHT, GAP] = [60, 200, 32, 16, 4];
 /** Below this share of the work and of the accesses, a node's label is faint. */
 const NOTABLE = 0.005;
+/** Only the first few labels may cover a node, and only a small selection is all notable. */
+const FEW = 8;
 
 /**
  * A node on the screen.
@@ -38,14 +40,20 @@ function boxesAround({ x, y, radius }, width) {
 }
 
 /** @type {(pen: CanvasRenderingContext2D, sight: import("./picture.js").Sight) => void} */
-function label(pen, { spots, size, isLit, hovered }) {
+function label(pen, { spots, size, isDim, hovered }) {
   const { importance } = measures;
   /** @param {Spot} spot */
   const rank = ({ id }) =>
-    importance[id] + Number(isLit(id)) + Number(state.selected.has(id)) + (id === hovered ? 4 : 0);
+    importance[id] + Number(!isDim(id)) + Number(state.selected.has(id)) + (id === hovered ? 4 : 0);
   const ranked = spots.toSorted((a, b) => rank(b) - rank(a)).slice(0, MOST_TRIED);
-  const bodies = ranked.map(({ x, y, radius }) => {
-    return { x: x - 0.8 * radius, y: y - 0.8 * radius, width: 1.6 * radius, height: 1.6 * radius };
+  const bodies = ranked.map(({ id, x, y, radius }) => {
+    return {
+      x: x - 0.8 * radius,
+      y: y - 0.8 * radius,
+      width: 1.6 * radius,
+      height: 1.6 * radius,
+      id,
+    };
   });
   /** @type {Box[]} */
   const taken = [];
@@ -56,22 +64,24 @@ function label(pen, { spots, size, isLit, hovered }) {
     box.x + box.width <= size.x &&
     box.y + HEIGHT <= size.y &&
     !taken.some((it) => overlap(it, box));
-  const [ink, faint] = [colour("ink"), colour("faint")];
-  Object.assign(pen, { textBaseline: "middle", lineJoin: "round", lineWidth: 4 });
-  pen.strokeStyle = colour("ground");
+  const [ink, faint, veil] = ["ink", "faint", "veil"].map(colour);
+  pen.textBaseline = "middle";
   for (const spot of ranked) {
-    const isChosen = spot.id === hovered || state.selected.has(spot.id);
-    const isNotable = isChosen || (isLit(spot.id) && importance[spot.id] >= NOTABLE);
+    const isChosen =
+      spot.id === hovered || (state.selected.size <= FEW && state.selected.has(spot.id));
+    const isNotable = isChosen || (!isDim(spot.id) && importance[spot.id] >= NOTABLE);
     const name = nameOf(spot.id);
     const text = name.length > LONGEST ? `${name.slice(0, LONGEST - 1)}…` : name;
     pen.font = `${isTask(spot.id) ? "" : "italic "}${isNotable ? 13 : 11}px system-ui, sans-serif`;
     const free = boxesAround(spot, pen.measureText(text).width + 4).filter(isFree);
-    const clear = free.find((box) => !bodies.some((it) => overlap(it, box)));
-    const box = clear ?? (isNotable ? free[0] : undefined);
+    const kept = isNotable ? bodies.filter((it) => !isDim(it.id)) : bodies;
+    const clear = free.find((box) => !kept.some((it) => overlap(it, box)));
+    const box = clear ?? (isNotable && taken.length < FEW ? free[0] : undefined);
     if (!box || taken.length >= (isNotable ? MOST_LABELS : MOST_LABELS / 2)) continue;
     taken.push(box);
+    pen.fillStyle = veil;
+    pen.fillRect(box.x, box.y, box.width, HEIGHT);
     pen.fillStyle = isNotable ? ink : faint;
-    pen.strokeText(text, box.x + 2, box.y + HEIGHT / 2);
     pen.fillText(text, box.x + 2, box.y + HEIGHT / 2);
   }
 }

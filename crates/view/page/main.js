@@ -8,6 +8,7 @@ import { startSaving } from "./saving.js";
 import { startSearch } from "./search.js";
 import { startSource } from "./source.js";
 import { startTables } from "./tables.js";
+import { FIGURES } from "./words.js";
 
 /** @param {string} why */
 function goWithoutPicture(why) {
@@ -18,7 +19,7 @@ function goWithoutPicture(why) {
 
 document.title = `${program.listing.title} · parac view`;
 byId("title").textContent = program.listing.title;
-byId("figures").textContent = `Figures come from ${program.listing.figures_from}.`;
+byId("figures").textContent = FIGURES;
 startClusters();
 startDetails();
 startSaving();

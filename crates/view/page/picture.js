@@ -11,6 +11,8 @@ import { arrangeShapes, shapes } from "./shapes.js";
 import { state } from "./state.js";
 
 const FIELD_OF_VIEW = 30;
+/** Below this share of the work and of the accesses, a node is dim. */
+const COLD = 0.001;
 /** The share of the stage that the nodes being looked at fill, and their least half width. */
 const [FILL, LEAST_REACH] = [0.84, 7];
 
@@ -21,17 +23,17 @@ const [FILL, LEAST_REACH] = [0.84, 7];
  * @property {THREE.Vector2} size
  * @property {Map<number, THREE.Vector3>} places
  * @property {import("./labels.js").Spot[]} spots
- * @property {(id: number) => boolean} isLit Whether it is in the selection or next to it.
+ * @property {(id: number) => boolean} isDim Away from the selection, or cold if there is none.
  * @property {number|undefined} hovered
  * @property {Path2D|undefined} lasso
  */
 
-function litNodes() {
+function dimNodes() {
   const lit = new Set(state.selected);
   for (const { task, datum } of measures.edges) {
     if (state.selected.has(task) || state.selected.has(datum)) lit.add(task).add(datum);
   }
-  return (/** @type {number} */ id) => !lit.size || lit.has(id);
+  return (/** @type {number} */ id) => (lit.size ? !lit.has(id) : measures.importance[id] < COLD);
 }
 
 export class Picture {
@@ -42,7 +44,7 @@ export class Picture {
     size: new THREE.Vector2(),
     places: new Map(),
     spots: [],
-    isLit: () => true,
+    isDim: () => false,
     hovered: undefined,
     lasso: undefined,
   };
@@ -106,7 +108,7 @@ export class Picture {
     const { camera, size } = sight;
     this.#isRequested = false;
     sight.places = new Map(measures.visible.map((id) => [id, placeOf(id, this.time)]));
-    sight.isLit = litNodes();
+    sight.isDim = dimNodes();
     arrangeShapes(sight);
     arrangeEdges(sight);
     this.#renderer.render(this.#scene, camera);

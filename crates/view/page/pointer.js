@@ -17,7 +17,8 @@ export function startPointer({ sight, orbit }) {
   const nodeAt = ({ offsetX, offsetY }) =>
     sight.spots
       .filter(({ x, y, radius }) => Math.hypot(x - offsetX, y - offsetY) <= radius + SLACK)
-      .sort((a, b) => a.depth - b.depth)[0]?.id;
+      .sort((a, b) => Number(sight.isDim(a.id)) - Number(sight.isDim(b.id)) || a.depth - b.depth)[0]
+      ?.id;
   /** @type {PointerEvent|undefined} */
   let pressed;
   let hasMoved = false;

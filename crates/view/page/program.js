@@ -8,7 +8,7 @@ import { byId } from "./dom.js";
  * @property {string} name
  * @property {"function"|"call"|"loop"|"branch"|"statement"|"head"|"slice"|"datum"} kind
  * @property {number|null} block Its number among the slices of a loop or the blocks of an array.
- * @property {{file: string, source: string, key: string, isTied: boolean}} tag
+ * @property {{file: string, source: string, key: string, processor: number|null, isTied: boolean}} tag
  * @property {number} line
  * @property {number} lastLine
  * @property {number|null} parent
@@ -17,7 +17,6 @@ import { byId } from "./dom.js";
  * @property {number} weight Cycles or bytes.
  * @property {number} runs
  * @property {number} cluster
- * @property {boolean} isScheduled
  *
  * @typedef {object} Access
  * @property {number} task
@@ -36,7 +35,7 @@ import { byId } from "./dom.js";
  * @typedef {object} Listing
  * @property {string} title
  * @property {string} command
- * @property {string} figures_from
+ * @property {boolean} is_profiled
  * @property {[string, string][]} files
  * @property {Site[]} sites
  *
@@ -67,6 +66,19 @@ for (const [id, { parent }] of nodes.entries()) if (parent !== null) parts[paren
 
 /** @param {number} id */
 export const isTask = (id) => nodes[id].kind !== "datum";
+
+/** @param {number} id */
+const statementOf = (id) => `${nodes[id].tag.key.split("/")[0]} ${nodes[id].tag.source}`;
+
+/** @type {Map<string, number[]>} */
+const scheduled = new Map();
+for (const id of ids.filter((id) => nodes[id].tag.processor !== null)) {
+  scheduled.set(statementOf(id), [...(scheduled.get(statementOf(id)) ?? []), id]);
+}
+
+/** @param {number} id If it is scheduled, gives the tasks of its statement, one for each call. */
+export const namesakes = (id) =>
+  nodes[id].tag.processor === null ? undefined : scheduled.get(statementOf(id));
 
 /** @param {number[]} amounts */
 export const sum = (amounts) => amounts.reduce((all, it) => all + it, 0);

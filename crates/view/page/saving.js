@@ -3,9 +3,8 @@
 import { button, byId, make } from "./dom.js";
 import { measures } from "./measures.js";
 import { isTask, nodes, program } from "./program.js";
+import { state, watch } from "./state.js";
 import { nameOf } from "./words.js";
-
-const DOWNLOAD = "parac-clusters.json";
 
 /** @typedef {Record<string, {cluster: number, note: string}>} Members */
 
@@ -25,15 +24,31 @@ function chosen() {
   return Object.fromEntries(sources);
 }
 
+/**
+ * A browser renames a download whose name is taken, and the command would then save the older one.
+ * @param {string} text
+ */
+function nameFor(text) {
+  const hash = [...text].reduce((all, it) => Math.imul(all ^ it.charCodeAt(0), 16777619), 1);
+  return `parac-clusters-${(hash >>> 0).toString(36)}.json`;
+}
+
+/** @type {number[]|undefined} The clusters that the command on the page saves. */
+let downloaded;
+
 function download() {
-  const link = make("a", "");
-  link.href = URL.createObjectURL(new Blob([JSON.stringify(chosen())]));
-  link.download = DOWNLOAD;
+  const [link, text] = [make("a", ""), JSON.stringify(chosen())];
+  link.href = URL.createObjectURL(new Blob([text]));
+  link.download = nameFor(text);
+  downloaded = state.clusters;
   link.click();
-  byId("command").textContent = `${program.listing.command} ~/Downloads/${DOWNLOAD}`;
+  byId("command").textContent = `${program.listing.command} ~/Downloads/${link.download}`;
   byId("saved").hidden = false;
 }
 
 export function startSaving() {
   button("save").onclick = download;
+  watch(() => {
+    byId("saved").hidden = state.clusters !== downloaded;
+  });
 }

@@ -1,6 +1,6 @@
 // What the user can change: the clusters, with their history, what is open, and what is selected.
 
-import { ids, leavesOf, nodes, parts, program } from "./program.js";
+import { ids, leavesOf, namesakes, nodes, parts, program } from "./program.js";
 
 export const state = {
   /** Only those of the nodes without parts count. */
@@ -76,9 +76,10 @@ function adopt(clusters) {
   changed();
 }
 
-/** @param {number} cluster */
+/** @param {number} cluster A scheduled statement has one processor, so all its calls move. */
 export function moveSelection(cluster) {
-  const moved = new Set([...state.selected].flatMap(leavesOf));
+  const tasks = [...state.selected].flatMap((id) => namesakes(id) ?? id);
+  const moved = new Set(tasks.flatMap(leavesOf));
   adopt(state.clusters.map((old, id) => (moved.has(id) ? cluster : old)));
 }
 

@@ -5,7 +5,7 @@ import { measures } from "./measures.js";
 import { allCost, allWork, heaviestFirst, isTask, nodes, program } from "./program.js";
 import { follow } from "./source.js";
 import { select, state, toggle, watch } from "./state.js";
-import { bytes, chip, count, METHODS, nameOf, percent } from "./words.js";
+import { bytes, chip, count, FIGURES, METHODS, nameOf, percent } from "./words.js";
 
 const MOST_ROWS = 500;
 
@@ -29,7 +29,7 @@ const TABLES = {
       .sort(heaviestFirst)
       .map((id) => rowOf(id, percent(nodes[id].weight / allWork), count(nodes[id].runs))),
     note:
-      `Counts come from ${program.listing.figures_from}.` +
+      FIGURES +
       (program.unfollowed
         ? ` Calls that are recursive or past a limit, and left out: ${program.unfollowed}.`
         : ""),

@@ -45,3 +45,7 @@ export const outcome = ({ parallel, vector }) =>
   [parallel && "parallel", vector && "vector"].filter(Boolean).join(", ") || "serial";
 
 export const METHODS = { metis: "METIS", layout: "the layout", round_robin: "round-robin" };
+
+export const FIGURES = program.listing.is_profiled
+  ? "Figures come from the profile."
+  : "Figures are estimates, and far off if the input sets the sizes: run parac profile first.";

@@ -5,7 +5,7 @@ use crate::View;
 use crate::layout::Point;
 use crate::view::kind_name;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use parac_analysis::graph::{Access, Control, Running, TaskKind};
+use parac_analysis::graph::{Access, Control, TaskKind};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -22,6 +22,7 @@ macro_rules! fetched {
 }
 
 const OWN_MODULES: &[(&str, &str)] = &own_modules![
+    "builds.js",
     "clusters.js",
     "details.js",
     "dom.js",
@@ -56,7 +57,7 @@ pub struct Listing {
     pub title: String,
     /// The words for a shell that save a download, but for its path.
     pub command: String,
-    pub figures_from: &'static str,
+    pub is_profiled: bool,
     /// The name and the text of each file.
     pub files: Vec<(String, String)>,
     pub sites: Vec<Site>,
@@ -149,7 +150,6 @@ impl View<'_> {
             "parent": self.forest.parents[node], "unit": self.forest.unit_of[node],
             "offset": rounded(&offset), "weight": self.forest.weights[node],
             "runs": task.map_or(0.0, |it| it.runs), "cluster": self.clusters[node],
-            "isScheduled": task.is_some_and(|it| it.running == Running::Scheduled),
         })
     }
 }

@@ -15,12 +15,13 @@ use serde_json::{Value, json};
 pub struct Tag {
     /// That of its text.
     pub file: String,
-    /// What `parac.toml` calls the compiled file, and the node in it.
+    /// The compiled file, and what `parac.toml` calls the node in it.
     pub source: String,
     pub key: String,
     #[serde(skip)]
     pub saved: Option<usize>,
-    /// For a scheduled statement: whether it stays on the host, whatever its cluster.
+    /// For a scheduled statement: where a build puts it now, and whether it stays on the host.
+    pub processor: Option<usize>,
     #[serde(rename = "isTied")]
     pub is_tied: bool,
 }

@@ -45,6 +45,9 @@ const drawn = (page) =>
 const remote = async (page) => Math.round(await page.getAttribute("#remote", "data-exact"));
 const sent = async (page) => Math.round(await page.getAttribute("#rank-bytes", "data-exact"));
 
+const save = async (page) =>
+  (await Promise.all([page.waitForEvent("download"), page.click("#save")]))[0];
+
 function statedCosts() {
   const view = JSON.parse(parac("view", "climate.c", "--json"));
   return [view.remote_cost, view.rank_bytes].map(Math.round);
@@ -59,6 +62,7 @@ test("load, select, move, save and rebuild", async () => {
     const predicted = await sent(page);
     assert.deepEqual([proposed, predicted], statedCosts());
     assert.ok(await page.isHidden("#no-picture"));
+    assert.match(await page.textContent("#effect"), /^A build puts the 8 /);
 
     await page.click("#play");
     await page.waitForFunction(() => document.getElementById("time").valueAsNumber < 48);
@@ -95,6 +99,8 @@ test("load, select, move, save and rebuild", async () => {
     assert.equal(await page.textContent("#chosen"), "drag(wind…)");
     await page.keyboard.press("3");
     assert.ok((await remote(page)) > 5 * proposed);
+    assert.match(await page.textContent("#effect"), /^Until these are saved, .* 1 of the 8 /);
+    const earlier = await save(page);
     assert.ok((await sent(page)) > 1.2 * predicted);
     await page.click(".line:has-text('carry(sea')");
     await page.click("#open");
@@ -103,8 +109,14 @@ test("load, select, move, save and rebuild", async () => {
     await page.click("tr.selected >> nth=1");
     await page.keyboard.press("0");
 
-    const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
-    assert.match(await page.textContent("#command"), /^parac view climate.c --save \S+$/);
+    assert.ok(await page.isHidden("#saved"));
+    const download = await save(page);
+    const name = download.suggestedFilename();
+    assert.notEqual(name, earlier.suggestedFilename());
+    assert.equal(
+      await page.textContent("#command"),
+      `parac view climate.c --save ~/Downloads/${name}`,
+    );
     parac("view", "climate.c", "--save", await download.path());
     assert.deepEqual([await remote(page), await sent(page)], statedCosts());
   });
@@ -112,6 +124,26 @@ test("load, select, move, save and rebuild", async () => {
   assert.match(parac("explain", "climate.c"), /drag\(wind.*\n.*on processor 3 /);
   run("gcc", "-O2", "-ffp-contract=off", "climate.c", "-o", "serial");
   assert.equal(parac("run", "climate.c"), run("./serial"));
+});
+
+test("a scheduled statement moves with all its calls", async () => {
+  const text = `static double a[90000], b[90000];
+    static void sweep(double *x) { for (int i = 1; i < 90000; i++) x[i] = 1 / (1 + x[i - 1]); }
+    static void both(void) { sweep(a); sweep(b); }
+    int getchar(void);
+    int main(void) { both(); getchar(); both(); return a[9] > b[9]; }`;
+  writeFileSync(join(folder, "twice.c"), text);
+  parac("view", "twice.c");
+  await withPage("twice.html", ["--disable-3d-apis"], async (page) => {
+    await page.click("[data-tab=tasks]");
+    const calls = page.locator("tr:has-text('sweep(b)') td:last-child");
+    await calls.last().click();
+    assert.match(await page.textContent("#facts"), /runs where its first call does/);
+    for (const cluster of ["0", "3"]) {
+      await page.keyboard.press(cluster);
+      assert.deepEqual(await calls.allTextContents(), [cluster, cluster]);
+    }
+  });
 });
 
 test("without WebGL there are tables and the source, and all text stays text", async () => {

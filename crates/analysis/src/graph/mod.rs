@@ -163,15 +163,14 @@ fn place_name(function: &Function, line: u32) -> String {
 }
 
 impl Running {
-    /// From the lines of the threaded loops and of the scheduled statements.
-    pub fn of<L: Ord>(
+    /// From the places of the scheduled statements, and the lines of the threaded loops.
+    pub fn of<P: Ord, L: Ord>(
         statement: &SourceStatement,
-        line: L,
-        threaded: &BTreeSet<L>,
-        scheduled: &BTreeSet<L>,
+        (place, scheduled): (P, &BTreeSet<P>),
+        (line, threaded): (L, &BTreeSet<L>),
     ) -> Self {
         match line {
-            _ if scheduled.contains(&line) => Self::Scheduled,
+            _ if scheduled.contains(&place) => Self::Scheduled,
             _ if threaded.contains(&line) && statement.is_loop() => Self::OnThreads,
             _ => Self::InOrder,
         }

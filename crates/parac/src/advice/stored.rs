@@ -36,6 +36,11 @@ impl Stored {
         Ok(Self { path, key: source.strip_prefix(folder)?.display().to_string() })
     }
 
+    /// Unlike the key, it differs for namesakes that have a file each.
+    pub fn source_path(&self) -> String {
+        self.path.with_file_name(&self.key).display().to_string()
+    }
+
     fn text(&self) -> Result<Option<String>> {
         match fs::read(&self.path) {
             Ok(bytes) => String::from_utf8(bytes).map(Some).map_err(|error| {

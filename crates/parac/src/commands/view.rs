@@ -18,7 +18,7 @@ use parac_view::{Listing, Site, Tag, View};
 use super::explain;
 use crate::cleanup::write_atomically;
 use crate::proposal::USUAL_COUNT;
-use crate::report::{Loop, Report};
+use crate::report::{Loop, Report, Times};
 use crate::session::Session;
 use crate::source::{Language, Source};
 
@@ -57,7 +57,7 @@ pub fn view(typed: &[OsString], options: &Options) -> Result<u8> {
     let count = options.count.or(saved.map(|it| it.count).max()).unwrap_or(USUAL_COUNT);
     let times = explain::times_of(&session)?;
     let (graph, tags) = whole::graph(&session, &sources, (&reports, &times), count)?;
-    let listing = listing(&sources, &reports, &tags, times.source());
+    let listing = listing(&sources, &reports, &tags, &times);
     let model = if options.plain { Model::Plain } else { Model::Settling };
     let view = View::new(&graph, tags, count, model);
 
@@ -81,12 +81,7 @@ pub fn view(typed: &[OsString], options: &Options) -> Result<u8> {
     Ok(0)
 }
 
-fn listing(
-    sources: &[Source],
-    reports: &[Report],
-    tags: &[Tag],
-    figures_from: &'static str,
-) -> Listing {
+fn listing(sources: &[Source], reports: &[Report], tags: &[Tag], times: &Times) -> Listing {
     let names = Vec::from_iter(sources.iter().map(|it| it.name().to_string_lossy()));
     let text = |file: &String| {
         let bytes = Path::new(file).is_file().then(|| fs::read(file).ok())??;
@@ -104,7 +99,7 @@ fn listing(
             _ => names.join(" and "),
         },
         command: format!("parac view {} --save", shell_words::join(&names)),
-        figures_from,
+        is_profiled: !times.0.is_empty(),
         files: BTreeSet::from_iter(tags.iter().map(|it| &it.file))
             .into_iter()
             .filter_map(text)
@@ -137,12 +132,12 @@ fn save(session: &Session, download: &Path) -> Result<()> {
     let files = Vec::from_iter(entries.map(|it| &it.answers_file));
     for (key, own) in &all {
         ensure!(
-            files.iter().any(|it| it.key == *key),
+            files.iter().any(|it| it.source_path() == *key),
             "{name} has clusters for `{key}`; name the page's C files, in the folder where it was made"
         );
         clusters::put("", key, own).map_err(|it| anyhow::anyhow!("{name}: {}", it.message))?;
     }
-    for (file, own) in files.iter().filter_map(|it| Some((it, all.get(&it.key)?))) {
+    for (file, own) in files.iter().filter_map(|it| Some((it, all.get(&it.source_path())?))) {
         file.edit(|text| clusters::put(text, &file.key, own))?;
         eprintln!("parac: saved {} clusters of {} in {}", own.count, file.key, file.path.display());
     }

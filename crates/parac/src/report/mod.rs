@@ -65,11 +65,19 @@ pub struct Loop {
     pub ranks: Vec<String>,
     #[serde(default)]
     pub distributed: bool,
-    /// For a statement: whether it could run on another rank, in a program for ranks.
     #[serde(default)]
-    pub may_leave: bool,
+    pub placed: Option<Placed>,
     pub lacks: Lack,
     pub work: Work,
+}
+
+/// See [`Placement`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Placed {
+    pub statement: usize,
+    pub processor: usize,
+    /// Whether it could run on another rank, in a program for ranks.
+    pub may_leave: bool,
 }
 
 /// The knowledge of other files that might have helped a loop.
@@ -114,7 +122,9 @@ impl Report {
             let frames =
                 outline.map(|it| statements::Frame::all_in(function, it)).unwrap_or_default();
             for it in own {
-                let frame = frames.iter().find(|frame| frame.statement.span.line == it.line);
+                let own = outline.zip(it.placed).and_then(|(all, it)| all.all().nth(it.statement));
+                let frame =
+                    own.and_then(|own| frames.iter().find(|it| it.statement.span == own.span));
                 it.work = frame.map(|it| it.work.clone().into()).unwrap_or_default();
             }
         }
@@ -251,7 +261,11 @@ impl From<&Site> for Loop {
             rules: verdict.rules().iter().map(ToString::to_string).collect(),
             distributed: is_shared || may_leave && abode.is_some(),
             ranks: distributions.iter().map(ToString::to_string).chain(abode).collect(),
-            may_leave,
+            placed: placement.map(|&Placement { statement, processor, .. }| Placed {
+                statement,
+                processor,
+                may_leave,
+            }),
             lacks: Lack::Nothing,
             work: Work::default(),
         }

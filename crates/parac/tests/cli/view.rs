@@ -196,6 +196,31 @@ fn a_build_takes_the_pages_proposal_with_or_without_a_profile() {
 }
 
 #[test]
+fn statements_that_share_a_line_with_their_loop_are_placed_like_any_others() {
+    let first = CLIMATE.find("    for (int day").unwrap();
+    let one_line = CLIMATE[..first].to_owned() + &CLIMATE[first..].replace('\n', " ");
+    let project = Project::with(&[("a.c", CLIMATE), ("b.c", &one_line)]);
+    let [lines, line] = ["a.c", "b.c"].map(|it| view(&project, it));
+    assert!(lines["rank_bytes"].as_f64() > Some(0.0));
+    assert_eq!((&line["rank_bytes"], &line["balance"]), (&lines["rank_bytes"], &lines["balance"]));
+    assert_has(&project.succeeds("parac explain b.c"), "proposed_cluster");
+}
+
+#[test]
+fn namesakes_with_a_parac_toml_each_keep_their_own_clusters() {
+    let project = Project::with(&[("a.c", "int x[9]; void f(void) { x[1] = 1; }")]);
+    project.succeeds(
+        r#"mkdir one two; cp a.c one; sed s/f/g/ a.c > two/a.c
+        echo 'version = 1' | tee one/parac.toml > two/parac.toml
+        parac view one/a.c two/a.c; grep -q '"source":"two/a.c"' a.html
+        echo '{"two/a.c": {"count": 3, "tasks": {}, "data": {}}}' > download
+        parac view one/a.c two/a.c --save download"#,
+    );
+    assert_eq!(project.read("one/parac.toml"), "version = 1\n");
+    assert_has(&project.read("two/parac.toml"), "[clusters.\"a.c\"]\ncount = 3");
+}
+
+#[test]
 fn the_page_is_opened_only_on_a_display_and_overwrites_no_source() {
     let project = Project::with(&[
         ("a.c", "int main(void) { return 0; }"),

@@ -224,10 +224,11 @@ impl<'a> StatementSchedule<'a> {
     }
 
     /// What became of a step, ranks apart.
-    pub fn placement(&self, step: &Step) -> parac_ir::Placement {
+    pub fn placement(&self, outline: &SourceStatement, step: &Step) -> parac_ir::Placement {
         let awaited = step.awaited().map(|it| &self.steps[it]);
         let sluices = awaited.filter(|it| it.processor != step.processor);
         parac_ir::Placement {
+            statement: outline.number_of(step.statement),
             processor: step.processor,
             processors: self.processors,
             rule: step.rule,

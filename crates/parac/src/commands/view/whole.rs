@@ -17,7 +17,7 @@ use crate::elf::Symbols;
 use crate::fortran;
 use crate::pipeline::options_for;
 use crate::project::{Merged, Part};
-use crate::report::{Report, Times};
+use crate::report::{Placed, Report, Times};
 use crate::session::Session;
 use crate::source::{Language, Source};
 
@@ -32,6 +32,9 @@ struct Parsed<'a> {
 /// A function of the whole program, as its own file has it.
 type Home<'a> = (&'a Parsed<'a>, &'a Function);
 
+/// Of the scheduled statements, by the number of their function and where they start.
+type Placements = BTreeMap<(usize, u32), Placed>;
+
 /// With a tag for each task, and then for each datum.
 pub fn graph(
     session: &Session,
@@ -44,7 +47,8 @@ pub fn graph(
     let homes = parsed.iter().flat_map(|file| file.unit.functions.iter().map(move |it| (file, it)));
     let homes = Vec::from_iter(homes);
     let options = Options { whole_program: true, ..session.target()?.options(&session.line) };
-    let finding = findings(&homes, reports, times);
+    let placed = placed(&homes, reports);
+    let finding = findings(&homes, reports, &placed, times);
     let mut graph = contain(|| {
         let (unit, outlines) = (&merged(&parsed), homes.iter());
         let outlines = Vec::from_iter(outlines.map(|(file, it)| file.unit.outlines.get(&it.name)));
@@ -56,7 +60,7 @@ pub fn graph(
             task.name = task.name.replace("for ", "do ").replace("while ", "do while ");
         }
     }
-    let tags = tags(session, &graph, (&homes, reports), count);
+    let tags = tags(session, &graph, (&homes, &placed), count);
     Ok((graph, tags))
 }
 
@@ -90,20 +94,41 @@ fn file_of<'a>((file, function): Home<'a>) -> &'a str {
     &file.unit.files[function.span.file.0 as usize]
 }
 
+fn placed(homes: &[Home], reports: &[Report]) -> Placements {
+    let mut by_function = BTreeMap::<_, Vec<Placed>>::new();
+    for it in reports.iter().flat_map(|it| &it.statements) {
+        by_function.entry((&it.file[..], &it.function[..])).or_default().extend(it.placed);
+    }
+    let mut all = Placements::new();
+    for (number, &(file, function)) in homes.iter().enumerate() {
+        let own = by_function.get(&(file_of((file, function)), &function.name[..]));
+        for placed in own.into_iter().flatten() {
+            let outline = file.unit.outlines.get(&function.name);
+            let statement = outline.and_then(|it| it.all().nth(placed.statement));
+            all.extend(statement.map(|it| ((number, it.span.start), *placed)));
+        }
+    }
+    all
+}
+
 fn findings<'a>(
     homes: &'a [Home<'a>],
     reports: &'a [Report],
+    placed: &Placements,
     times: &'a Times,
 ) -> impl Fn(usize, &SourceStatement) -> Finding + Sync + 'a {
     let loops = reports.iter().flat_map(|it| &it.loops).filter(|it| it.parallel);
     let threaded = BTreeSet::from_iter(loops.map(|it| (&it.file[..], it.line)));
-    let statements = reports.iter().flat_map(|it| &it.statements);
-    let scheduled = BTreeSet::from_iter(statements.map(|it| (&it.file[..], it.line)));
+    let scheduled = BTreeSet::from_iter(placed.keys().copied());
     move |function, statement| {
         let (file, span) = (file_of(homes[function]), statement.span);
         let counts = || times.counts(file, &homes[function].1.name, span);
         Finding {
-            running: Running::of(statement, (file, span.line), &threaded, &scheduled),
+            running: Running::of(
+                statement,
+                ((function, span.start), &scheduled),
+                ((file, span.line), &threaded),
+            ),
             counted: statement.is_loop().then(counts).flatten().map(Counted::from),
         }
     }
@@ -113,11 +138,9 @@ fn findings<'a>(
 fn tags(
     session: &Session,
     graph: &Graph,
-    (homes, reports): (&[Home], &[Report]),
+    (homes, placed): (&[Home], &Placements),
     count: usize,
 ) -> Vec<Tag> {
-    let tied = reports.iter().flat_map(|it| &it.statements).filter(|it| !it.may_leave);
-    let tied = BTreeSet::from_iter(tied.map(|it| (&it.file[..], it.line)));
     let (mut tags, mut seen) = (Vec::<Tag>::new(), BTreeMap::<_, usize>::new());
     let mut add = |tags: &mut Vec<Tag>, place: Place, key: String| {
         let (home, is_task) = (homes[place.function], tags.len() < graph.tasks.len());
@@ -129,10 +152,13 @@ fn tags(
         let entry = session.saved.of(home.0.source);
         let clusters = entry.and_then(|it| it.clusters.as_ref()).filter(|it| it.count == count);
         let member = clusters.and_then(|it| if is_task { &it.tasks } else { &it.data }.get(&key));
-        let source = entry.map_or(&home.0.name, |it| &it.answers_file.key).clone();
+        let source = entry.map_or_else(|| home.0.name.clone(), |it| it.answers_file.source_path());
         let saved = member.map(|it| it.cluster);
-        let is_tied = tied.contains(&(file_of(home), place.line));
-        tags.push(Tag { file: file_of(home).into(), source, key, saved, is_tied });
+        let task = graph.tasks.get(tags.len()).filter(|it| it.running == Running::Scheduled);
+        let placed = task.and_then(|_| placed.get(&(place.function, place.start)));
+        let (processor, is_tied) =
+            (placed.map(|it| it.processor), placed.is_some_and(|it| !it.may_leave));
+        tags.push(Tag { file: file_of(home).into(), source, key, saved, processor, is_tied });
     };
     for task in &graph.tasks {
         let (file, function) = homes[task.place.function];
