@@ -1,4 +1,5 @@
-//! The limit that control groups put on processor time, as in a container started with `--cpus`.
+//! The limits that control groups put on processor time and memory, as in a container started with
+//! `--cpus` and `--memory`.
 
 use crate::environment::number;
 use crate::report::{Text, read};
@@ -8,7 +9,24 @@ pub fn cores() -> Option<i64> {
     tightest(&read)
 }
 
-fn tightest(read: &dyn Fn(&[&[u8]]) -> Option<Text>) -> Option<i64> {
+/// The same for memory, in bytes.
+pub fn memory() -> Option<i64> {
+    least_memory(&read)
+}
+
+type Reader<'a> = &'a dyn Fn(&[&[u8]]) -> Option<Text>;
+/// A limit of the group with this path.
+type Limit<'a> = &'a dyn Fn(&[u8]) -> Option<i64>;
+
+fn least_memory(read: Reader) -> Option<i64> {
+    let version_2 = |group: &[u8]| number(&read(&[b"/sys/fs/cgroup", group, b"/memory.max"])?);
+    let version_1 = |group: &[u8]| {
+        number(&read(&[b"/sys/fs/cgroup/memory", group, b"/memory.limit_in_bytes"])?)
+    };
+    least(read, b"memory", &version_1, &version_2)
+}
+
+fn tightest(read: Reader) -> Option<i64> {
     let version_2 = |group: &[u8]| {
         let both = read(&[b"/sys/fs/cgroup", group, b"/cpu.max"])?;
         let mut words = both.split(|&byte| byte == b' ');
@@ -18,13 +36,17 @@ fn tightest(read: &dyn Fn(&[&[u8]]) -> Option<Text>) -> Option<i64> {
         let quota = read(&[b"/sys/fs/cgroup/cpu", group, b"/cpu.cfs_quota_us"])?;
         ratio(&quota, &read(&[b"/sys/fs/cgroup/cpu", group, b"/cpu.cfs_period_us"])?)
     };
+    least(read, b"cpu", &version_1, &version_2)
+}
+
+fn least(read: Reader, controller: &[u8], version_1: Limit, version_2: Limit) -> Option<i64> {
     let memberships = read(&[b"/proc/self/cgroup"])?;
     let limits = memberships.split(|&byte| byte == b'\n').filter_map(|line| {
         let mut fields = line.splitn(3, |&byte| byte == b':').skip(1);
         let (controllers, group) = (fields.next()?, fields.next()?);
         if controllers.is_empty() {
             ancestors(group).filter_map(version_2).min()
-        } else if controllers.split(|&byte| byte == b',').any(|name| name == b"cpu") {
+        } else if controllers.split(|&byte| byte == b',').any(|name| name == controller) {
             ancestors(group).filter_map(version_1).min()
         } else {
             None
@@ -50,7 +72,11 @@ fn ratio(quota: &[u8], period: &[u8]) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     fn cores(files: &[(&str, &str)]) -> Option<i64> {
-        super::tightest(&|pieces| {
+        given(files, super::tightest)
+    }
+
+    fn given(files: &[(&str, &str)], limit: fn(super::Reader) -> Option<i64>) -> Option<i64> {
+        limit(&|pieces| {
             let (_, text) = files.iter().find(|(path, _)| path.as_bytes() == pieces.concat())?;
             Some(text.bytes().collect())
         })
@@ -66,6 +92,18 @@ mod tests {
         ];
         assert_eq!(cores(&files), Some(3));
         assert_eq!(cores(&files[..2]), None);
+    }
+
+    #[test]
+    fn memory_is_limited_in_either_version() {
+        let files = [
+            ("/proc/self/cgroup", "4:memory:/job/task\n0::/a\n"),
+            ("/sys/fs/cgroup/a/memory.max", "max\n"),
+            ("/sys/fs/cgroup/memory.max", "9000\n"),
+            ("/sys/fs/cgroup/memory/job/memory.limit_in_bytes", "4096\n"),
+        ];
+        let limits = [2, 3, 4].map(|count| given(&files[..count], super::least_memory));
+        assert_eq!(limits, [None, Some(9000), Some(4096)]);
     }
 
     #[test]

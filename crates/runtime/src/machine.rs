@@ -1,5 +1,7 @@
 //! Facts about the machine. Each is found when it is first needed, and then never changes.
 
+pub mod room;
+
 use crate::environment::{number, setting};
 use crate::{cgroup, errno, report};
 use core::ffi::c_int;

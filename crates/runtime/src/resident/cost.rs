@@ -9,7 +9,6 @@ use super::cuts::{Bounds, Cut, Layout, Loop, Work};
 use super::directory::{Directory, HOST};
 use super::phase::lacking;
 use super::reach::{Reach, Usage};
-use super::spans::PAGE;
 use crate::machine::Fact;
 use crate::ranks::speed::Speed;
 use core::sync::atomic::AtomicI64;
@@ -127,14 +126,6 @@ impl Budget {
     pub fn settle(&mut self, layout: &Layout, work: &Work) {
         self.0 = self.after(layout, work);
     }
-}
-
-/// Whether arrays are so large that only their parts should be on any node, whatever that costs.
-pub fn would_crowd_the_host(bytes: usize) -> bool {
-    /// Spares most loops the system call.
-    const SURELY_FIT: usize = 64 << 20;
-    // SAFETY: `sysconf` has no preconditions.
-    bytes > SURELY_FIT && bytes / PAGE > unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize / 4
 }
 
 fn lacking_bytes(directory: &Directory, rank: usize, footprint: &[Reach]) -> usize {

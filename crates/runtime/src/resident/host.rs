@@ -15,6 +15,7 @@ use super::prediction::Prediction;
 use super::reach::{Extents, Reach};
 use super::spans::{PAGE, Span, Spans};
 use super::watch::{self, Origin};
+use crate::machine::room;
 use crate::protocol::spin::Spin;
 use crate::ranks::speed::{self, Speed};
 use crate::stats::{self, Event};
@@ -156,6 +157,7 @@ impl Host {
         let may_pay = |speed| {
             let layout = cost::best_layout(work.code, bounds, self.ranks, speed);
             let matters = work.code.is_forced()
+                || room::has_setting()
                 || !self.directory.is_empty()
                 || cost::saving(&layout, speed) > 0;
             if matters { Ok(layout) } else { Err(Refusal::NoGain) }
@@ -175,7 +177,7 @@ impl Host {
         extents: &Extents,
     ) -> (bool, Result<Tour, Refusal>) {
         let on = |ranks| self.budget.grained(Layout::new(work.code, best.bounds, ranks), &work);
-        let is_large = cost::would_crowd_the_host(extents.all.bytes());
+        let is_large = room::is_crowded_by(extents.all.bytes());
         let layout = if is_large { on(self.ranks) } else { self.budget.thinned(best, &work) };
         let alone = on(1);
         self.directory.grain = layout.grain;
