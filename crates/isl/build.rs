@@ -2,7 +2,7 @@
 
 use std::{env, path::PathBuf};
 
-const HEADERS: &str = "aff ast ast_build constraint id map options schedule schedule_node set space union_map union_set val";
+const HEADERS: &str = "aff ast ast_build constraint id ilp map options schedule schedule_node set space union_map union_set val";
 
 fn main() {
     let includes: String =

@@ -7,7 +7,7 @@
 use crate::dependence::Dependence;
 use crate::model::{Model, StmtId, term};
 use crate::poly::Poly;
-use parac_ir::{VarId, Walk};
+use parac_ir::VarId;
 use parac_isl::{Dim, Edge, Instances, Set, Term, outer_band};
 use std::collections::BTreeMap;
 
@@ -142,24 +142,15 @@ pub fn scheduled_rows(model: &Model, group: &[StmtId], dependences: &[Dependence
         .map(|(&id, counters)| Instances { counters, domain: &model[id].nest.domain })
         .collect();
     let at = |id| group.iter().position(|&it| it == id).expect("a dependence within the group");
-    // A loop that returns to the same elements has all its distances as sums of the nearest. The
-    // scheduler is much faster on those, and without the sizes; the caller checks its rows against the rest.
+    // The scheduler is much faster on the nearest rounds, and without the sizes. The caller checks
+    // its rows against the rest.
     let is_size = |dim| model.parameters.iter().any(|it| Dim::Var(it.var) == dim);
     let nearest = |it: &Dependence| {
-        let repeats = |counter: &VarId| {
-            it.accesses.iter().all(|&at| !model.accesses[at].address.reads(*counter))
-        };
-        let next = |counter| {
-            Term::dim(Dim::Later(counter)).equals(&Term::var(counter).plus(&Term::constant(1)))
-        };
         let is_outermost =
             |counter: &VarId| counters.iter().all(|own| own.first() == Some(counter));
-        let near = it
-            .carrier
-            .filter(repeats)
-            .filter(is_outermost)
-            .and_then(|counter| it.restricted(&next(counter)));
-        let in_time = counters[0].first().is_some_and(|it| is_outermost(it) && repeats(it));
+        let near = it.carrier.filter(is_outermost).and_then(|_| it.in_next_round(model));
+        let in_time =
+            counters[0].first().is_some_and(|own| is_outermost(own) && it.repeats_in(model, *own));
         let pairs = near.map_or_else(|| it.pairs.clone(), |near| near.pairs);
         if in_time && it.accesses.iter().all(|&at| model.accesses[at].is_sweep()) {
             pairs.exists(is_size)

@@ -1,7 +1,7 @@
 //! Pairs of instances that touch the same element, one of them to write it.
 
 use crate::model::{Access, Model, StmtId, lexicographic_cases};
-use parac_ir::{Obstacle, Type, VarId};
+use parac_ir::{Obstacle, Type, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
 use std::collections::BTreeSet;
 
@@ -108,6 +108,19 @@ impl Dependence {
         let [first, second] = self.accesses.map(|at| &model.accesses[at]);
         let name = model[first.array].name.clone();
         Obstacle::Dependence { name, first: first.site, second: second.site }
+    }
+
+    /// Its part between neighbouring rounds, if its loop returns to the same elements. All its
+    /// distances are then sums of those.
+    pub fn in_next_round(&self, model: &Model) -> Option<Self> {
+        let counter = self.carrier.filter(|&it| self.repeats_in(model, it))?;
+        let next = Term::var(counter).plus(&Term::constant(1));
+        self.restricted(&Term::dim(Dim::Later(counter)).equals(&next))
+    }
+
+    /// Whether each round of a loop touches the same elements.
+    pub fn repeats_in(&self, model: &Model, counter: VarId) -> bool {
+        self.accesses.iter().all(|&at| !model.accesses[at].address.reads(counter))
     }
 
     /// The part of it that lies in a set, if any does.

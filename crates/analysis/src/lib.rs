@@ -19,6 +19,7 @@ pub mod product;
 pub mod reduction;
 pub mod rows;
 pub mod scan;
+pub mod skew;
 pub mod statements;
 pub mod stepping;
 pub mod tally;

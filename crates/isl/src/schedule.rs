@@ -7,6 +7,9 @@ use crate::{Dim, Set};
 use parac_ir::{Expr, VarId};
 use std::ffi::c_void;
 
+/// The dependences times the counters: about the size of the table in which the scheduler pivots.
+const LARGEST: usize = 10_000;
+
 /// The instances of one statement.
 pub struct Instances<'a> {
     pub counters: &'a [VarId],
@@ -21,8 +24,12 @@ pub struct Edge<'a> {
 }
 
 /// The rows of the outermost band of a schedule: for each, one affine expression a statement.
-/// Empty when isl finds no schedule, or one that does not begin with a band.
+/// Empty when the problem is too large, or isl finds no schedule that begins with a band.
 pub fn outer_band(statements: &[Instances], edges: &[Edge]) -> Vec<Vec<Expr>> {
+    let constraints: usize = edges.iter().map(|it| it.pairs.disjuncts().len()).sum();
+    if constraints * statements.iter().map(|it| it.counters.len()).sum::<usize>() > LARGEST {
+        return Vec::new();
+    }
     let dims = |at: usize, name: fn(VarId) -> Dim| -> Vec<Dim> {
         statements[at].counters.iter().copied().map(name).collect()
     };

@@ -124,6 +124,14 @@ impl Set {
         (Term(least), Term(greatest))
     }
 
+    /// A term's least value for any values of the unknowns, if it has one.
+    pub fn least(&self, term: &Term) -> Option<i64> {
+        let value = Dim::Free(u32::MAX);
+        let line = self.and(&Term::dim(value).equals(term)).over(&[value]);
+        let least = give!(isl_set_dim_min_val(line.take(), 0));
+        truth(ask!(isl_val_is_int(least.keep()))).then(|| least.integer())
+    }
+
     /// The set of tuples of these unknowns, with the others as its parameters.
     pub(crate) fn over(&self, dims: &[Dim]) -> Owned<isl_set> {
         let mut set = give!(isl_set_from_params(self.0.take()));

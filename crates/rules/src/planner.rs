@@ -4,6 +4,7 @@ use crate::Plan;
 use crate::groups::Group;
 use parac_analysis::band::{Row, scheduled_rows, source_rows};
 use parac_analysis::dependence::Dependence;
+use parac_analysis::skew::skewed_rows;
 use parac_analysis::{Model, cost};
 use parac_ir::{Options, Symbols};
 
@@ -69,7 +70,7 @@ impl Planner<'_> {
         })
     }
 
-    /// The source's own loops if they will do, and else more from the scheduler.
+    /// The source's own loops if they will do, and else skewed ones, or more from the scheduler.
     pub fn band(&self, group: &Group) -> Vec<Row> {
         let Group { model, statements, dependences, .. } = group;
         let own = group.band(source_rows(model, statements));
@@ -82,7 +83,8 @@ impl Planner<'_> {
         }
         // A row that cuts only the lesser statements is no use for tiles.
         let mut rows = [&group.fixed[..], &own].concat();
-        for row in scheduled_rows(model, statements, dependences) {
+        let skewed = skewed_rows(model, statements, dependences);
+        for row in skewed.unwrap_or_else(|| scheduled_rows(model, statements, dependences)) {
             if row.adds_to(&rows, model, heaviest) && row.is_legal(model, dependences) {
                 rows.push(row);
             }
