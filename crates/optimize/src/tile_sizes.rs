@@ -23,6 +23,8 @@ const MOST_FIXED_PIECES: i64 = 512;
 const BLOCK: i64 = 64;
 const PANEL: i64 = 192;
 const LANE_ROWS: i64 = 32;
+/// Each slab reads some rows of its neighbours again.
+const THINNEST_SLAB: i64 = 16;
 const TABLE_ROWS: i64 = 24;
 const TIME_STEPS: i64 = 32;
 /// Forced builds cut small, so that small tests cross the edges of tiles.
@@ -166,6 +168,11 @@ impl Lowering<'_> {
                 (lanes(bytes) * long(4), lanes(bytes) * long(4), lanes(bytes) * long(4))
             }
             Grain::Block => (long(16), long(BLOCK), long(16)),
+            Grain::Slab(bytes) => {
+                let row = extents[extents.len() - 1].clone().greatest(long(1)) * long(2 * bytes);
+                let rows = Expr::machine(MachineFact::Level2).floor_div(row);
+                (long(1), rows.greatest(long(THINNEST_SLAB)), long(1))
+            }
             Grain::LaneRows => (long(LANE_ROWS), long(LANE_ROWS), long(16)),
             Grain::Time => {
                 // A cube's sides are short, and each step delays the next thread by a part of one.

@@ -81,6 +81,9 @@ pub enum Grain {
     Strip(i64),
     /// One side of a square that is read along one axis and written along the other.
     Block,
+    /// The rows of the planes that a stencil reads, which are to stay in the cache until it has
+    /// passed them. A point of all the planes together has this many bytes.
+    Slab(i64),
     /// A skewed band's axis along which the same data is used again.
     Time,
     /// One along which it is not.

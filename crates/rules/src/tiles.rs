@@ -70,11 +70,12 @@ fn parallel_axes(group: &Group, rows: &[&Row], lanes: Option<&Choice>) -> Vec<Ax
     rows.sort_by_key(|row| is_lanes(row));
     let comes_back = group.free_counters(main).len() > rows.len();
     let crosswise = rows.len() > 1 && !comes_back && is_crosswise(group, &rows[rows.len() - 2..]);
+    let planes = (rows.len() == 3 && !comes_back).then(|| planes_in_use(group, rows[0])).flatten();
     let axis = |(at, row): (usize, &&Row)| {
         let grain = match lanes.filter(|_| is_lanes(row)) {
             _ if crosswise && at + 2 >= rows.len() => Grain::Block,
             None if at >= MOST_AXES => return None,
-            None => Grain::Any,
+            None => planes.filter(|_| at == 1).map_or(Grain::Any, Grain::Slab),
             Some(it) if model[main].body.any_stmt(Stmt::is_loop) && comes_back => {
                 Grain::Strip(it.bytes)
             }
@@ -86,6 +87,25 @@ fn parallel_axes(group: &Group, rows: &[&Row], lanes: Option<&Choice>) -> Vec<Ax
         Some(Axis { row: (*row).clone(), order: Order::Parallel, grain })
     };
     rows.iter().enumerate().filter_map(axis).collect()
+}
+
+/// The bytes of a point in all the planes across a row that the heaviest statement touches, if it
+/// comes back to any of them.
+fn planes_in_use(group: &Group, row: &Row) -> Option<i64> {
+    let (model, main) = (group.model, group.heaviest());
+    let counter = row.counter(model, main)?;
+    let mut planes = Vec::new();
+    for access in model.accesses_by(main) {
+        if let Some([.., across, _, _]) = access.subscripts.as_deref()
+            && let plane = (access.array, across, access.bytes)
+            && across.reads(counter)
+            && !planes.contains(&plane)
+        {
+            planes.push(plane);
+        }
+    }
+    let comes_back = planes.iter().any(|a| planes.iter().any(|b| a.0 == b.0 && a.1 != b.1));
+    comes_back.then(|| planes.iter().map(|it| it.2).sum())
 }
 
 /// Whether the heaviest statement walks a matrix along each of two rows, as a transposition does.

@@ -13,6 +13,8 @@ use parac_ir::{BinaryOp, Block, Expr, ExprKind, For, Stmt, StmtKind, Type, VarId
 use parac_rules::Pace;
 
 const SHORT_LANES: i64 = 16;
+/// A body with this many loads gains more by aligned vectors than an extra one costs.
+const STENCIL_LOADS: usize = 6;
 /// The lanes of a sum whose order matters fill this many bytes at every width.
 const FIXED_BYTES: i64 = 128;
 
@@ -35,6 +37,24 @@ impl Candidate<'_> {
             *step,
             self.reductions.iter().map(|it| self.partial(it)).collect(),
         )
+    }
+
+    /// The last value of the counter, up to this one, at which the first store is aligned.
+    fn aligned_down(&self, from: &Expr) -> Option<Expr> {
+        let (body, varying) = (&self.source.body, self.varying());
+        let is_plain = |(address, ty): &(Expr, Type)| {
+            let loads = address.any_expr(|it| matches!(it.kind, ExprKind::Load(_)));
+            let always = body
+                .iter()
+                .any(|it| matches!(&it.kind, StmtKind::Store { address: to, .. } if to == address));
+            let fixed = address.vars_read().is_disjoint(&body.vars_assigned());
+            always && fixed && !loads && varying.layout(address, ty.bytes()) == Layout::Forward
+        };
+        let (mut address, ty) = stored_addresses(body).into_iter().find(is_plain)?;
+        address.substitute(self.source.counter, from);
+        let element =
+            address.cast(Type::I64).binary(BinaryOp::Shr, Expr::long(ty.bytes().ilog2().into()));
+        Some(from.clone() - element.binary(BinaryOp::BitAnd, Expr::long(self.lanes - 1)))
     }
 
     /// The variable in which the lanes gather a reduction.
@@ -147,7 +167,25 @@ impl Lowering<'_> {
             block.push(Stmt::branch(from.clone().at_most(last), vectors, vec![one_by_one(from)]));
             return Some(block);
         }
-        let mut next = from;
+        // Masks cost nothing at this width.
+        let has_masks = width == Width::Bytes64
+            && it.widest >= 4
+            && it.reductions.is_empty()
+            && is_streaming(&source.body, &varying)
+            && !self.options.exact_float_flags;
+        let mut next = from.clone();
+        if has_masks
+            && source.step == 1
+            && loads_in(&source.body) >= STENCIL_LOADS
+            && let Some(aligned) = it.aligned_down(&from)
+        {
+            let counter = Expr::index(source.counter);
+            let aligned = self.bind(&mut block, "aligned", aligned);
+            next = self.bind(&mut block, "next", aligned.clone() + Expr::long(it.lanes));
+            let in_range = from.clone().at_most(counter.clone()).and(counter.below(to.clone()));
+            let head = self.masked_vectors(&it, in_range, aligned, next.clone());
+            block.push(Stmt::when(from.below(to.clone()), head));
+        }
         let most = match pace {
             Pace::Lockstep => vectors_in_lockstep(&source.body, &varying, it.lanes)?,
             _ => vectors_in_flight(&source.body, &varying, width),
@@ -171,21 +209,20 @@ impl Lowering<'_> {
             let done = (end - next.clone()).greatest(Expr::long(0)).round_up(Expr::long(stride));
             next = self.bind(&mut block, "next", next + done);
         }
-        if width == Width::Bytes64
-            && it.widest >= 4
-            && it.reductions.is_empty()
-            && is_streaming(&source.body, &varying)
-            && !self.options.exact_float_flags
-        {
-            // Masks cost nothing at this width, so the rest is one more vector.
-            let in_range =
-                Stmt::when(Expr::index(source.counter).below(to.clone()), source.body.clone());
-            let rest = For { body: vec![in_range], ..source.clone() };
-            block.extend(self.whole_vectors(&Candidate { source: &rest, ..it }, 1, next, to));
+        if has_masks {
+            let in_range = Expr::index(source.counter).below(to.clone());
+            block.extend(self.masked_vectors(&it, in_range, next, to));
         } else {
             block.push(one_by_one(next));
         }
         Some(block)
+    }
+
+    /// Only the lanes in which a condition holds run.
+    fn masked_vectors(&mut self, it: &Candidate, condition: Expr, from: Expr, end: Expr) -> Block {
+        let body = vec![Stmt::when(condition, it.source.body.clone())];
+        let source = &For { body, ..it.source.clone() };
+        self.whole_vectors(&Candidate { source, reductions: Vec::new(), ..*it }, 1, from, end)
     }
 
     /// Each lane gathers a partial result of its own, and they are merged after the loop.
@@ -236,26 +273,7 @@ impl Lowering<'_> {
     fn overlapping_vectors(&mut self, it: &Candidate, from: Expr, last: Expr) -> Block {
         let (counter, lanes) = (it.source.counter, Expr::long(it.lanes));
         let mut block = Vec::new();
-        let mut aligned = from.clone();
-        let mut stored = stored_addresses(&it.source.body).into_iter();
-        let varying = it.varying();
-        let is_plain = |(address, ty): &(Expr, Type)| {
-            let loads = address.any_expr(|it| matches!(it.kind, ExprKind::Load(_)));
-            let always =
-                it.source.body.iter().any(
-                    |it| matches!(&it.kind, StmtKind::Store { address: to, .. } if to == address),
-                );
-            let fixed = address.vars_read().is_disjoint(&it.source.body.vars_assigned());
-            always && fixed && !loads && varying.layout(address, ty.bytes()) == Layout::Forward
-        };
-        if let Some((mut address, ty)) = stored.find(is_plain) {
-            address.substitute(counter, &from);
-            let element = address
-                .cast(Type::I64)
-                .binary(BinaryOp::Shr, Expr::long(ty.bytes().ilog2().into()));
-            aligned =
-                from.clone() - element.binary(BinaryOp::BitAnd, lanes.clone() - Expr::long(1));
-        }
+        let (varying, aligned) = (it.varying(), it.aligned_down(&from).unwrap_or(from.clone()));
         let second = self.bind(&mut block, "aligned", aligned + lanes);
         // One copy of the body serves both ends.
         let end = self.counter("end");
@@ -311,6 +329,14 @@ fn is_streaming(body: &[Stmt], varying: &Varying) -> bool {
     !misfit
         && !body.any_stmt(Stmt::is_loop)
         && stored_addresses(body).iter().all(|(address, ty)| fits(address, *ty))
+}
+
+fn loads_in(body: &[Stmt]) -> usize {
+    let mut count = 0;
+    body.each_expr(&mut |it| {
+        count += usize::from(matches!(it.kind, ExprKind::Load(_) | ExprKind::StableLoad(_)));
+    });
+    count
 }
 
 fn runs_down(body: &[Stmt], varying: &Varying) -> bool {
