@@ -3,6 +3,7 @@
 //! A field passes through a slab at a time, so it need not fit in the memory of one process.
 
 mod abi;
+mod cells;
 mod field;
 mod numpy;
 mod picture;

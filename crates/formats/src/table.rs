@@ -1,12 +1,12 @@
 //! `.csv`: a row for each node, with its coordinates and values. A plain matrix can be read too.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use csv::{ReaderBuilder, Trim, Writer};
+use csv::Writer;
 
 use crate::Result;
+use crate::cells::{Commas, Row, number, rows, separator};
 use crate::field::{Fields, Mesh, Precision, Store};
 
 /// A file's coordinate may be this share of the axis away from its node's.
@@ -27,11 +27,6 @@ pub fn write(file: File, fields: &Fields) -> Result<()> {
     Ok(table.flush()?)
 }
 
-struct Row {
-    line: u64,
-    cells: Vec<String>,
-}
-
 /// What each column of the rows of numbers holds.
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
@@ -41,30 +36,52 @@ enum Column {
 }
 
 pub fn read(path: &Path, mesh: &Mesh, name: &str, store: Store) -> Result<()> {
-    let first = rows(path)?.next().ok_or("it is empty")??.cells;
-    let (count, shape) = (rows(path)?.count(), mesh.shape());
+    let (shape, separator) = (mesh.shape(), separator(path, name)?);
+    let rows = || rows(path, separator);
+    let (mut heads, mut count, mut commas) = (Vec::new(), 0, Commas::default());
+    let mut first = None;
+    for row in rows()? {
+        let row = row?;
+        if first.is_none() && row.cells.iter().all(|it| number(it).is_none()) {
+            heads.push(row);
+            continue;
+        }
+        commas.note(&row);
+        count += 1;
+        first.get_or_insert(row);
+    }
+    commas.check(separator)?;
+    let first = first.ok_or(if heads.is_empty() { "it is empty" } else { "it has no numbers" })?;
+    // pandas numbers its columns, and a pivot table names them after the nodes.
+    let width = first.cells.len();
     let is_numbering =
-        first.iter().zip(0..).all(|(cell, number): (_, u64)| *cell == number.to_string());
-    let has_head = first.iter().any(|it| it.parse::<f64>().is_err())
-        || (is_numbering && count == shape[0] + 1);
-    let columns =
-        if has_head { named_columns(&first, mesh, name) } else { vec![Column::Value; first.len()] };
+        first.cells.iter().zip(0..).all(|(cell, it): (_, u64)| *cell == it.to_string());
+    let is_odd = is_numbering || first.cells.iter().any(|it| number(it).is_none());
+    if is_odd && [shape[0], shape.iter().product()].contains(&(count - 1)) {
+        heads.push(first);
+        count -= 1;
+    }
+    // A title may stand above the header, and units below it.
+    let named = Vec::from_iter(heads.iter().map(|it| named_columns(&it.cells, mesh, name)));
+    let has_own = |at: &usize| heads[*at].cells.iter().any(|it| it.eq_ignore_ascii_case(name));
+    let fitting = || (0..heads.len()).filter(|&at| named[at].len() == width);
+    let head = fitting().find(has_own).or(fitting().next());
+    let columns = head.map_or(vec![Column::Value; width], |at| named[at].clone());
     let columns = match columns[..] {
         [Column::Value, Column::Value] if shape.len() == 1 => {
             vec![Column::Coordinate(0), Column::Value]
         }
         _ => columns,
     };
-    let found =
-        [count - usize::from(has_head), columns.iter().filter(|&&it| it == Column::Value).count()];
+    let found = [count, columns.iter().filter(|&&it| it == Column::Value).count()];
     if found[0] * found[1] != shape.iter().product()
         || ![1, shape[shape.len() - 1]].contains(&found[1])
     {
-        return Err(mesh.mismatch(&found));
+        let head = heads.last().map(|it| format!("; its header ends with line {}", it.line));
+        return Err(format!("{}{}", mesh.mismatch(&found), head.unwrap_or_default()).into());
     }
 
-    let (mut rows, mut pending, mut node) =
-        (rows(path)?.skip(has_head.into()), Vec::new().into_iter(), 0);
+    let (mut rows, mut pending, mut node) = (rows()?.skip(heads.len()), Vec::new().into_iter(), 0);
     mesh.load(store, |_, values| {
         for value in values {
             if pending.len() == 0 {
@@ -80,14 +97,23 @@ pub fn read(path: &Path, mesh: &Mesh, name: &str, store: Store) -> Result<()> {
 }
 
 /// With no column of the field's name, all hold values but the axes and an unnamed index.
+/// Letter case matters only where it tells titles apart.
 fn named_columns(head: &[String], mesh: &Mesh, name: &str) -> Vec<Column> {
-    let has_own = head.iter().any(|it| it == name);
-    let column = |title: &String| match mesh.axes.iter().position(|it| it.name == *title) {
-        Some(axis) => Column::Coordinate(axis),
-        None if title == name || !(has_own || title.is_empty()) => Column::Value,
-        None => Column::Other,
+    let find = |name: &str| {
+        let alike = || head.iter().position(|it| it.eq_ignore_ascii_case(name));
+        head.iter().position(|it| it == name).or_else(alike)
     };
-    head.iter().map(column).collect()
+    let own = find(name);
+    let column = |(at, title): (usize, &String)| match mesh
+        .axes
+        .iter()
+        .position(|it| find(&it.name) == Some(at))
+    {
+        Some(axis) if title != name => Column::Coordinate(axis),
+        _ if own.map_or(!title.is_empty(), |own| own == at) => Column::Value,
+        _ => Column::Other,
+    };
+    head.iter().enumerate().map(column).collect()
 }
 
 /// The row starts with this node.
@@ -107,15 +133,17 @@ fn values_of(
     }
     let mut values = Vec::new();
     for (cell, column) in cells.iter().zip(columns).filter(|it| *it.1 != Column::Other) {
-        let number: f64 =
-            cell.parse().map_err(|_| format!("line {line} has {cell:?}, which is no number"))?;
+        let number =
+            number(cell).ok_or_else(|| format!("line {line} has {cell:?}, which is no number"))?;
         let Column::Coordinate(axis) = *column else {
             values.push(number);
             continue;
         };
         let (name, nodes, expected) =
             (&mesh.axes[axis].name, mesh.axes[axis].nodes, mesh.coordinate(axis, node));
-        if (number - expected).abs() > ROUNDING * (nodes[nodes.len() - 1] - nodes[0]) {
+        if number.is_nan()
+            || (number - expected).abs() > ROUNDING * (nodes[nodes.len() - 1] - nodes[0])
+        {
             let order = "the rows must follow the mesh, with the last axis fastest";
             return Err(format!(
                 "line {line} has {name} = {number}, where its node has {expected}; {order}"
@@ -124,35 +152,4 @@ fn values_of(
         }
     }
     Ok(values)
-}
-
-/// The first row shows what separates the columns. Where that is no comma, one is a decimal point.
-fn rows(path: &Path) -> Result<impl Iterator<Item = Result<Row>>> {
-    let mut lines = BufReader::new(File::open(path)?).split(b'\n');
-    let is_data = |line: &Vec<u8>| {
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        !line.trim_ascii().is_empty() && !line.starts_with(b"#")
-    };
-    let first = lines.find(|it| it.as_ref().map_or(true, is_data)).transpose()?.unwrap_or_default();
-    let separator = b";\t,".iter().copied().find(|it| first.contains(it)).unwrap_or(b' ');
-    let mut reader = ReaderBuilder::new();
-    reader
-        .delimiter(separator)
-        .has_headers(false)
-        .flexible(true)
-        .comment(Some(b'#'))
-        .trim(Trim::All);
-    let rows = reader.from_path(path)?.into_byte_records().map(move |record| {
-        let record = record?;
-        let cells = record
-            .iter()
-            .filter(|it| separator != b' ' || !it.is_empty())
-            .map(String::from_utf8_lossy);
-        let mut cells = Vec::from_iter(
-            cells.map(|it| if separator == b',' { it.into() } else { it.replace(',', ".") }),
-        );
-        while cells.pop_if(|it| it.is_empty()).is_some() {}
-        Ok(Row { line: record.position().map_or(0, |it| it.line()), cells })
-    });
-    Ok(rows.filter(|row: &Result<Row>| !row.as_ref().is_ok_and(|it| it.cells.is_empty())))
 }

@@ -24,6 +24,11 @@ for name, text in {
     "pandas": ",0,1,2,3\n0,0,1,2,3\n1,4,5,6,7\n2,8,9,10,11\n",
     "numbered": '0,1,2,3\n"0","1","2","3",\n4, 5, 6, 7,\n8,9,10,11,\n',
     "long": "y,x,v,u\n" + "".join(f"{it % 4},{it // 4},-1,{it}\n" for it in range(12)),
+    "titled": "Run 7, the plate\n\nsep=;\nX;Y;U\nm;m;K\n"
+    + "".join(f"{it // 4};{it % 4};{it},0\n" for it in range(12)),
+    "pivot": "x,0.0,1.0,2.0,3.0\n0,0,1,2,3\n1,4,5,6,7\n2,8,9,10,11\n",
+    "lone": "u\n" + "".join(f"{it},0\n" for it in range(12)),
+    "fortran": "\u22120.0D0 1.0D0 2.0D0 3.0D0\n4 5 6 7\n8 9 1.0d+1 11\n",
 }.items():
     (good / f"{name}.csv").write_bytes(text.encode())
 
@@ -37,4 +42,7 @@ np.save(bad / "nan.npy", np.where(field == 5, np.nan, field))
 (bad / "x_fastest.csv").write_text(
     "x,y,u\n" + "".join(f"{it % 3},{it // 3},0\n" for it in range(12))
 )
+(bad / "first.csv").write_text("n/a,1,2,3\n4,5,6,7\n8,9,10,11\n")
+(bad / "thousands.csv").write_text("0\t1\t2\t3\n4\t5\t6\t7\n8\t9\t10\t1,100\n")
+(bad / "wide.csv").write_text("0,1,2,3\n4,5,6,7\n8,9,10,11\n", encoding="utf-16")
 (bad / "empty.csv").write_text("")
