@@ -128,6 +128,7 @@ def main() -> None:
         "--limit", type=float, default=120, help="seconds for a Poisson peer"
     )
     options = parser.parse_args()
+    os.environ["PARAC_CACHE_MB"] = "0"
     for variable in ["PARAC_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"]:
         os.environ[variable] = str(options.threads)
     print(

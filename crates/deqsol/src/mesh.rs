@@ -4,6 +4,8 @@ use crate::expr::{Expr, Operation, Relation};
 
 /// A value within this share of a cell from a node means that node.
 const ROUNDING: f64 = 1e-6;
+/// A search through more nodes would hold up the translation.
+const MOST_SEARCHED: usize = 300_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
@@ -129,18 +131,26 @@ impl Mesh {
 
     /// Whether a condition is known to hold at each node of a face.
     pub fn holds_on(&self, face: Face, condition: &Expr) -> bool {
-        let count = |axis: usize| match self.axes.get(axis) {
-            Some(other) if axis != face.axis => other.last_distinct() + 1,
-            _ => 1,
-        };
-        (0..(0..3).map(count).product()).all(|mut rest: i64| {
+        self.points(Some(face)).all(|it| condition.evaluate(&it).is_some_and(|it| it != 0.0))
+    }
+
+    /// Whether a condition is known to hold at no node of a face, or of a mesh that is not large.
+    pub fn misses(&self, face: Option<Face>, condition: &Expr) -> bool {
+        self.points(face).size_hint().0 <= MOST_SEARCHED
+            && self.points(face).all(|it| condition.evaluate(&it) == Some(0.0))
+    }
+
+    /// The coordinates of the distinct nodes of a face, or of all.
+    fn points(&self, face: Option<Face>) -> impl Iterator<Item = Vec<f64>> {
+        let end = move |axis: usize| face.filter(|it| it.axis == axis);
+        let count = move |axis: usize| end(axis).map_or(self.axes[axis].last_distinct() + 1, |_| 1);
+        (0..(0..self.dimensions()).map(count).product()).map(move |mut rest: i64| {
             let coordinate = |(number, axis): (usize, &Axis)| {
                 let index = rest % count(number);
                 rest /= count(number);
-                if number == face.axis { self.position(face) } else { axis.node(index) }
+                end(number).map_or_else(|| axis.node(index), |it| self.position(it))
             };
-            let point: Vec<f64> = self.axes.iter().enumerate().map(coordinate).collect();
-            condition.evaluate(&point).is_some_and(|it| it != 0.0)
+            self.axes.iter().enumerate().map(coordinate).collect()
         })
     }
 }

@@ -10,6 +10,10 @@ const SYMBOLS: [&str; 22] = [
     "[", "]", ",", ":", ";",
 ];
 
+/// What text that was pasted from a paper has in place of a symbol.
+const LOOKALIKES: [(&str, &str); 6] =
+    [("‘’“”", "'"), ("−–—", "-"), ("×·⋅", "*"), ("≤", "<="), ("≥", ">="), ("≠", "<>")];
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
     Word(String),
@@ -59,9 +63,12 @@ pub fn tokens(source: &[u8]) -> Result<Vec<Token>> {
             _ => match SYMBOLS.into_iter().find(|it| rest.starts_with_str(it)) {
                 Some(symbol) => (symbol.len(), Some(Kind::Symbol(symbol))),
                 None => {
-                    return Err(span(width)
-                        .error(format!("unexpected character {first:?}"))
-                        .help("a source is plain text, best in UTF-8, and `#` starts a comment"));
+                    let help = LOOKALIKES.iter().find(|it| it.0.contains(first)).map_or(
+                        "a source is plain text, best in UTF-8, and `#` starts a comment".into(),
+                        |it| format!("write `{}`", it.1),
+                    );
+                    let error = span(width).error(format!("unexpected character {first:?}"));
+                    return Err(error.help(help));
                 }
             },
         };

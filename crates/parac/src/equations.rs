@@ -29,7 +29,8 @@ pub struct Equations {
 }
 
 fn is_deq(input: &Input) -> bool {
-    input.language.is_none() && input.path.extension().is_some_and(|it| it == "deq")
+    input.language.is_none()
+        && input.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("deq"))
 }
 
 /// Also adds the formats to a link that needs them, which may be one of objects or translations.

@@ -162,7 +162,8 @@ impl Writer<'_> {
         if self.underway.contains(&fact) {
             let (Fact::Values(array) | Fact::Ghosts(array, _)) = fact;
             let span = self.program.fields.get(array).map_or(self.span, |it| it.bound_span);
-            self.fault = Some(span.error("boundary conditions depend on each other in a circle"));
+            self.fault
+                .get_or_init(|| span.error("boundary conditions depend on each other in a circle"));
             return;
         }
         self.underway.push(fact);

@@ -12,7 +12,7 @@ impl<'a> Writer<'a> {
         for Quoted { value, span } in values {
             let (array, title) = (self.array_of(value), self.excerpt(*span));
             self.need(Fact::Values(array));
-            self.check_array(array, &title, &self.step());
+            self.check_array(array, &title);
             arrays.push(self.arrays[array].name.clone());
             titles.push(quote(&title));
         }
@@ -40,6 +40,6 @@ impl<'a> Writer<'a> {
         if self.has_constant_values(field) {
             self.impose(field, &array);
         }
-        self.check(Variable::Field(field), &self.step());
+        self.check(Variable::Field(field));
     }
 }

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 
 use super::Writer;
 use super::arrays::Content;
+use super::checks::kept;
 use super::nest::{COUNTERS, LETTERS, Nest};
 use super::reductions::extreme;
 use super::text::{C, Line, quote};
@@ -21,7 +22,8 @@ use crate::mesh::Axis;
 use crate::program::Precision;
 use crate::stencil::Stencil;
 
-const BASICS: [&str; 2] = [include_str!("support/run.c"), include_str!("support/mesh.c")];
+const RUN: &str = include_str!("support/run.c");
+const BASICS: [&str; 2] = [include_str!("support/memory.c"), include_str!("support/mesh.c")];
 const SERVICES: [&str; 4] = [
     include_str!("support/fields.c"),
     include_str!("support/files.c"),
@@ -45,9 +47,9 @@ impl Piece {
 impl Writer<'_> {
     /// Each piece stands for the source line that first needs it.
     pub(super) fn support(&mut self, users: &[&[Line]]) -> Vec<Line> {
-        let mut pieces = self.gradings();
-        pieces.splice(0..0, self.templates(BASICS[0]));
-        pieces.extend(self.templates(BASICS[1]));
+        let mut pieces = self.templates(RUN);
+        pieces.extend(self.gradings());
+        pieces.extend(BASICS.iter().flat_map(|it| self.templates(it)));
         pieces.extend(self.storage().into_iter().chain(self.sweeps()));
         pieces.extend(SERVICES.iter().flat_map(|it| self.templates(it)));
 
@@ -110,7 +112,11 @@ impl Writer<'_> {
                 format!("{name} = new_field();"),
             ));
         }
-        for name in (0..self.program.scalars.len()).map(|it| self.scalar_name(it)) {
+        for name in self.arrays[..self.program.fields.len()].iter().map(|it| kept(&it.name)) {
+            pieces.push(Piece::new(&name, format!("static layer *{name};"), String::new()));
+        }
+        let scalars = (0..self.program.scalars.len()).map(|it| self.scalar_name(it));
+        for name in scalars.flat_map(|it| [kept(&it), it]) {
             pieces.push(Piece::new(&name, format!("static double {name};"), String::new()));
         }
         pieces.push(Piece::new(
@@ -228,6 +234,7 @@ impl Writer<'_> {
             ("$mesh_line", self.line_of(self.program.mesh_span).to_string()),
             ("$huge", if is_single { "1e20" } else { "1e60" }.into()),
             ("$tiny", if is_single { "1e-33" } else { "1e-140" }.into()),
+            ("$epsilon", if is_single { "0x1p-23" } else { "0x1p-52" }.into()),
             ("$f", if is_single { "f" } else { "" }.into()),
         ];
         values.iter().fold(text, |text, (mark, value)| text.replace(mark, value))
@@ -235,7 +242,7 @@ impl Writer<'_> {
 
     /// Fills in the marks that belong to one axis.
     fn along(&self, number: usize, template: &str) -> String {
-        let (axis, halo) = (&self.program.mesh.axes[number], self.program.reach);
+        let axis = &self.program.mesh.axes[number];
         let later = Vec::from_iter(
             LETTERS[number + 1..self.program.mesh.dimensions()]
                 .iter()
@@ -248,7 +255,7 @@ impl Writer<'_> {
             ("$is_graded", u8::from(axis.grading.is_some()).to_string()),
             ("$nodes", (axis.intervals + 1).to_string()),
             ("$distinct", (axis.last_distinct() + 1).to_string()),
-            ("$size", (axis.intervals + 1 + 2 * halo).to_string()),
+            ("$size", self.size(number).to_string()),
             ("$stride", if later.is_empty() { "1".into() } else { later.join(" * ") }),
             ("$low", format!("{:?}", axis.low)),
             ("$high", format!("{:?}", axis.high)),

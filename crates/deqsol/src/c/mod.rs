@@ -4,6 +4,7 @@
 mod arrays;
 mod assembly;
 mod assign;
+mod checks;
 mod differences;
 mod edges;
 mod files;
@@ -15,6 +16,7 @@ mod statements;
 mod text;
 mod value;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
@@ -49,7 +51,7 @@ struct Writer<'a> {
     /// Of the statement at hand.
     span: Span,
     state: State,
-    fault: Option<Error>,
+    fault: OnceCell<Error>,
 }
 
 /// What a rehearsal takes back.
@@ -80,7 +82,7 @@ pub fn write(program: &Program, source: &[u8], file: &[u8]) -> Result<Translatio
         underway: Vec::new(),
         span: program.mesh_span,
         state: State::default(),
-        fault: None,
+        fault: OnceCell::new(),
     };
     // The start must know which fields turn out to need a second array.
     writer.rehearse(Writer::run);
@@ -89,16 +91,19 @@ pub fn write(program: &Program, source: &[u8], file: &[u8]) -> Result<Translatio
     let support = writer.support(&[&functions, &main]);
     let head = writer.capture(|it| it.head(file));
     let lines = [head, support, functions, main].concat();
-    writer.fault.map_or_else(|| Ok(Translation::new(lines, file)), Err)
+    writer.fault.into_inner().map_or_else(|| Ok(Translation::new(lines, file)), Err)
 }
 
 impl<'a> Writer<'a> {
     fn head(&mut self, file: &[u8]) {
         let Program { mesh, order, reach, precision, .. } = self.program;
         let real = if *precision == Precision::Single { "float" } else { "double" };
-        let sizes = mesh.axes[1..].iter().map(|it| format!("[{}]", it.intervals + 1 + 2 * reach));
+        let sizes = (1..mesh.dimensions()).map(|it| format!("[{}]", self.size(it)));
+        let sizes: String = sizes.collect();
         self.emit(format!("// Translated by parac from {}.", harmless(file)));
-        for header in ["math", "stdarg", "stdio", "stdlib", "time", "unistd"] {
+        for header in
+            ["math", "stdarg", "stdio", "stdlib", "string", "sys/resource", "time", "unistd"]
+        {
             self.emit(format!("#include <{header}.h>"));
         }
         self.emit(format!(
@@ -108,12 +113,21 @@ impl<'a> Writer<'a> {
             // Node n of an axis has the subscript n + HALO. The nodes outside are ghosts.
             enum {{ DIMENSIONS = {}, ORDER = {order}, HALO = {reach} }};
             typedef {real} real;
-            typedef real layer{};
+            typedef real layer{sizes};
             ",
             quote(file),
             mesh.dimensions(),
-            sizes.collect::<String>()
         ));
+    }
+
+    /// An array's length along an axis. Long rows fill whole cache lines, so that a vector and its
+    /// neighbours in other rows are aligned alike, and an odd number, so that they share no set.
+    fn size(&self, axis: usize) -> i64 {
+        let Program { mesh, reach, precision, .. } = self.program;
+        let size = mesh.axes[axis].intervals + 1 + 2 * reach;
+        let line = if *precision == Precision::Single { 16 } else { 8 };
+        let is_long_row = axis > 0 && axis + 1 == mesh.dimensions() && size > 8 * line;
+        if is_long_row { (((size + line - 1) / line) | 1) * line } else { size }
     }
 
     fn main(&mut self) {

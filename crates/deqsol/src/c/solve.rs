@@ -34,7 +34,7 @@ impl Writer<'_> {
         // With no tolerance given, a solve may also end where rounding stops it.
         let (tolerance, enough) = match (&solve.tolerance, self.program.precision) {
             (Some(tolerance), _) => (self.uniform(tolerance).text, "0"),
-            (None, Precision::Double) => ("1e-10".into(), "1e-5"),
+            (None, Precision::Double) => ("1e-10".into(), "1e-3"),
             (None, Precision::Single) => ("1e-5".into(), "0.1"),
         };
         let span: i64 = self.program.mesh.axes.iter().map(|it| it.intervals).sum();

@@ -1,9 +1,9 @@
-//! The scheme, and the checks that keep a NaN from passing for a result.
+//! The scheme.
 //!
 //! A time loop runs in batches of steps, with checks and progress between them. So its own body
 //! is only sweeps, which the optimizer can tile in time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
@@ -14,7 +14,7 @@ use super::nest::Nest;
 use super::text::{harmless, quote};
 use crate::error::Span;
 use crate::expr::{Expr, Variable};
-use crate::program::{Action, Assignment, Item, Repeat, Statement};
+use crate::program::{Action, Item, Repeat, Statement};
 
 const LONGEST_BATCH: i64 = 256;
 
@@ -83,7 +83,7 @@ impl<'a> Writer<'a> {
         self.state.collapsed.clear();
         let condition = self.condition(condition, &mut Nest::default());
         for value in std::mem::take(&mut self.state.collapsed) {
-            self.check_number(&value, b"a value in the condition", &self.step());
+            self.check_number(&value, b"a value in the condition");
         }
         condition.text
     }
@@ -98,7 +98,9 @@ impl<'a> Writer<'a> {
     fn repeat(&mut self, repeat: &'a Repeat) {
         let (span, name) = (self.span, self.unique("loop"));
         let steps = repeat.count.as_ref().map_or("ENDLESS".into(), |it| self.count(it));
-        let is_heavy = |it: &Statement| matches!(it.action, Action::Repeat(_) | Action::Solve(_));
+        let is_heavy = |it: &Statement| {
+            matches!(it.action, Action::Repeat(_) | Action::Solve(_) | Action::Read { .. })
+        };
         let is_batched = !repeat.body.iter().flat_map(Statement::all).any(is_heavy);
         let longest = if is_batched { LONGEST_BATCH } else { 1 };
         self.emit(format!(
@@ -106,6 +108,7 @@ impl<'a> Writer<'a> {
             self.line()
         ));
 
+        let watched = self.watch_stability(&repeat.body);
         let outer = self.prepared.clone();
         for (old, new) in self.preparable(&repeat.body) {
             let array = self.arrays[old].name.clone();
@@ -115,7 +118,7 @@ impl<'a> Writer<'a> {
         let step = if is_batched { name.replace("loop", "step") } else { format!("{name}.first") };
         let round = |writer: &mut Self| writer.round(repeat, &name, &step, span);
         let rehearsed = self.rehearse(round);
-        let spoiled = self.spoiled_by(rehearsed.changed);
+        let spoiled = self.spoiled_by(rehearsed.changed.clone());
         let is_tangled = self.is_tangled(&(&rehearsed.needed & &spoiled), &repeat.body);
         rehearsed.needed.difference(&spoiled).for_each(|&it| self.need(it));
         let lasting = &self.state.fresh - &spoiled;
@@ -123,6 +126,7 @@ impl<'a> Writer<'a> {
 
         self.emit(format!("while (next_batch(&{name})) {{"));
         if is_batched {
+            self.keep_for_turning_back(&rehearsed.changed);
             self.emit(format!(
                 "const long first = {name}.first, last = {name}.last;
                 for (long {step} = first; {step} <= last; {step}++) {{"
@@ -135,13 +139,9 @@ impl<'a> Writer<'a> {
         if is_batched {
             self.emit("}");
         }
-        let mut assigned = BTreeMap::new();
-        gather_assigned(&repeat.body, &mut assigned);
-        for (variable, span) in assigned {
-            self.span = span;
-            self.check(variable, "0");
-        }
+        self.check_batch(&repeat.body);
         self.emit("}");
+        self.check_stability(watched, &name);
         (self.state.fresh, self.prepared) = (lasting, outer);
     }
 
@@ -183,52 +183,6 @@ impl<'a> Writer<'a> {
         self.repeats = repeats;
     }
 
-    /// The innermost loop's count, or 0.
-    pub(super) fn step(&self) -> String {
-        self.steps.last().cloned().unwrap_or("0".into())
-    }
-
-    /// In a loop, all but the results of reductions wait for the end of the batch.
-    fn check_at_once(&mut self, all: &[Assignment]) {
-        for Assignment { target, value } in all.iter().filter(|it| may_fail(it)) {
-            let reduces =
-                value.parts().any(|it| matches!(it, Expr::Apply(it, _) if it.collapses()));
-            if self.steps.is_empty() || (reduces && matches!(target, Variable::Scalar(_))) {
-                self.check(*target, &self.step());
-            }
-        }
-    }
-
-    /// A step of 0 stands for the whole batch.
-    pub(super) fn check(&mut self, variable: Variable, step: &str) {
-        match variable {
-            Variable::Field(field) => {
-                self.check_array(field, self.program.fields[field].name.as_bytes(), step)
-            }
-            Variable::Scalar(it) => {
-                self.check_number(&self.scalar_name(it), self.program.scalars[it].as_bytes(), step)
-            }
-            Variable::Step(_) => {}
-        }
-    }
-
-    pub(super) fn check_array(&mut self, array: usize, title: &[u8], step: &str) {
-        self.emit(format!(
-            "check_field({}, {}, {}, {step});",
-            self.line(),
-            quote(title),
-            self.arrays[array].name
-        ));
-    }
-
-    fn check_number(&mut self, value: &str, title: &[u8], step: &str) {
-        self.emit(format!(
-            "if (!(fabs({value}) <= LARGEST))\nnot_finite({}, {}, {step});",
-            self.line(),
-            quote(title)
-        ));
-    }
-
     fn print(&mut self, items: &[Item]) {
         let (mut formats, mut arguments) = (Vec::new(), Vec::new());
         for item in items {
@@ -237,7 +191,7 @@ impl<'a> Writer<'a> {
                 Item::Value(it) => {
                     let (value, name) = (self.uniform(&it.value), self.unique("printed"));
                     self.emit(format!("const double {name} = {value};"));
-                    self.check_number(&name, &self.excerpt(it.span), &self.step());
+                    self.check_number(&name, &self.excerpt(it.span));
                     ("%.17g", name)
                 }
             };
@@ -245,31 +199,9 @@ impl<'a> Writer<'a> {
             arguments.push(argument);
         }
         self.emit(format!(
-            "hide_progress();\nprintf(\"{}\\n\", {});",
+            "hide_progress();\nif (!is_spoiled)\nprintf(\"{}\\n\", {});",
             formats.join(" "),
             arguments.join(", ")
         ));
-    }
-}
-
-/// A constant or a copy is as finite as it ever was.
-fn may_fail(assignment: &Assignment) -> bool {
-    !matches!(assignment.value, Expr::Variable(_))
-        && assignment.value.number().is_none_or(|it| it.abs() > 1e38)
-}
-
-/// What a loop's body computes outside its inner loops, and where it last does.
-fn gather_assigned(block: &[Statement], assigned: &mut BTreeMap<Variable, Span>) {
-    for Statement { action, span } in block {
-        match action {
-            Action::Assign(all) => {
-                assigned.extend(all.iter().filter(|it| may_fail(it)).map(|it| (it.target, *span)))
-            }
-            Action::Branch { then, otherwise, .. } => {
-                gather_assigned(then, assigned);
-                gather_assigned(otherwise, assigned);
-            }
-            _ => {}
-        }
     }
 }

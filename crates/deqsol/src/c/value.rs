@@ -24,11 +24,20 @@ impl Writer<'_> {
     }
 
     pub(super) fn literal(&self, value: f64, nest: &Nest) -> C {
+        if !self.suffix(nest).is_empty() && value != 0.0 && !(value as f32).is_normal() {
+            let message = format!("this needs the number {value:e}, which single precision lacks");
+            self.refuse_single(message, "choose other units");
+        }
         let size = C::atom(match value.abs() {
             size if !size.is_finite() => "NAN".into(),
             size => format!("{size:?}{}", self.suffix(nest)),
         });
         if value < 0.0 { size.prefix("-") } else { size }
+    }
+
+    fn refuse_single(&self, message: String, remedy: &str) {
+        let help = format!("{remedy}, or take PRECISION DOUBLE");
+        self.fault.get_or_init(|| self.span.error(message).help(help));
     }
 
     pub(super) fn times(&self, factor: f64, term: C, nest: &Nest) -> C {
@@ -54,7 +63,16 @@ impl Writer<'_> {
             Expr::Number(value) => self.literal(value, nest),
             // Only a grading has a coordinate outside of a nest.
             Expr::Coordinate(_) if nest.is_uniform() => C::atom("position"),
-            Expr::Coordinate(axis) => narrow(nest.entry("nodes", axis, 0), is_single),
+            Expr::Coordinate(axis) => {
+                let own = &self.program.mesh.axes[axis];
+                let rounding = own.low.abs().max(own.high.abs()) * f64::from(f32::EPSILON);
+                if is_single && own.spacing() < rounding {
+                    let message =
+                        format!("single precision cannot tell the nodes of `{}` apart", own.name);
+                    self.refuse_single(message, "move the domain to 0");
+                }
+                narrow(nest.entry("nodes", axis, 0), is_single)
+            }
             Expr::Midpoint(face) => {
                 nest.entry("midpoints", face.axis, i64::from(face.side == Side::High))
             }
@@ -140,7 +158,7 @@ impl Writer<'_> {
         let is_hoisted = !nest.is_uniform() && !expr.varies();
         let (Expr::Apply(operation, operands), true) = (expr, expr.is_condition() && !is_hoisted)
         else {
-            return self.number(expr, nest).nonzero();
+            return self.compared(expr, nest).nonzero();
         };
         let mut operand = |index: usize| self.condition(&operands[index], nest);
         match *operation {
@@ -149,11 +167,28 @@ impl Writer<'_> {
             Compare(relation) => {
                 let (left, right) = match (self.whole(&operands[0]), self.whole(&operands[1])) {
                     (Some(left), Some(right)) => (left, right),
-                    _ => (self.number(&operands[0], nest), self.number(&operands[1], nest)),
+                    _ => (self.compared(&operands[0], nest), self.compared(&operands[1], nest)),
                 };
                 left.compare(spell(relation), right)
             }
             _ => operand(0).prefix("!"),
+        }
+    }
+
+    /// A NaN must not decide for the whole mesh. At a node it may, as in `y < sqrt(1 - x^2)`.
+    fn compared(&mut self, expr: &Expr, nest: &mut Nest) -> C {
+        let is_partial = |it: &Expr| match it {
+            Expr::Apply(Divide, operands) => operands[1].number().is_none(),
+            Expr::Apply(Power, operands) => operands[1].number().is_none_or(|it| it.fract() != 0.0),
+            Expr::Apply(Call(function), _) => {
+                ["sqrt", "log", "log10", "asin", "acos"].contains(&FUNCTIONS[*function].name)
+            }
+            _ => false,
+        };
+        let value = self.number(expr, nest);
+        match nest.is_uniform() && !expr.varies() && expr.parts().any(is_partial) {
+            true => C::call("decisive", &[C::atom(self.line().to_string()), value]),
+            false => value,
         }
     }
 

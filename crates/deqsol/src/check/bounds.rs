@@ -1,5 +1,7 @@
 //! Finds the places and the kind of each `BOUND`.
 
+use std::collections::BTreeSet;
+
 use super::Checker;
 use crate::boundary::{Place, Rule};
 use crate::error::Result;
@@ -11,6 +13,13 @@ use crate::syntax::{Bound, Equation, Form, Term};
 
 impl Checker {
     pub(super) fn bound(&mut self, bound: &Bound) -> Result<()> {
+        let mut fields = BTreeSet::new();
+        for equation in &bound.equations {
+            let field = self.bounded(&equation.left)?;
+            let name = &self.program.fields[field].name;
+            let message = format!("`{name}` has a condition here already, and can have only one");
+            equation.span().require(fields.insert(field), message)?;
+        }
         for term in &bound.places {
             let condition = self.resolve(term)?;
             let mesh = &self.program.mesh;
@@ -23,7 +32,12 @@ impl Checker {
                     .span
                     .error(format!("`{name}` is periodic, so it has no boundary")));
             }
-            for place in places(condition, mesh) {
+            let places = places(condition, mesh);
+            if !places.is_empty() && places.iter().all(|it| mesh.misses(it.face, &it.condition)) {
+                let error = term.span.error("no node of the mesh lies in this place");
+                return Err(error.help("it is outside the domain, or needs a finer mesh"));
+            }
+            for place in places {
                 for equation in &bound.equations {
                     let field = self.bounded(&equation.left)?;
                     let rule = match place.face {

@@ -1,15 +1,19 @@
 //! Finds boundaries that lack a condition.
 //!
 //! A derivative that is only looked at needs none, since it can lean inward. One that decides the
-//! field's own values does: a second derivative at both ends, and a first at one.
+//! field's own values does: a second derivative at both ends, and a first at one, which
+//! for an upwind difference is where the flow comes in.
 
 use std::collections::BTreeSet;
 
 use crate::error::{Error, Result, Span};
-use crate::expr::{Difference, Expr, Variable};
+use crate::expr::{Difference, Expr, Operation, Relation, Variable};
 use crate::linear::Summand;
 use crate::mesh::Face;
 use crate::program::{Action, Program, Statement};
+
+/// A velocity below this is 0 but for rounding, as `sin(2 * pi)` is.
+const STANDSTILL: f64 = 1e-14;
 
 pub fn check_solve(
     program: &Program,
@@ -19,7 +23,7 @@ pub fn check_solve(
 ) -> Result<()> {
     for (difference, operands) in summands.iter().flat_map(|it| it.operator.differences()) {
         if operands[0].mentions(unknown) {
-            check(program, unknown, difference, &operands[0], &[unknown], span)?;
+            check(program, unknown, difference, operands, &[unknown], span)?;
         }
     }
     Ok(())
@@ -40,7 +44,7 @@ pub fn check_steps(program: &Program) -> Result<()> {
                 for (difference, operands) in assignment.value.differences() {
                     let fields = Vec::from_iter(operands[0].parts().filter_map(Expr::as_field));
                     if fields.iter().any(|it| affected.contains(it)) {
-                        check(program, target, difference, &operands[0], &fields, statement.span)?;
+                        check(program, target, difference, operands, &fields, statement.span)?;
                     }
                 }
             }
@@ -73,12 +77,12 @@ fn affected_by(field: usize, body: &[&Statement]) -> BTreeSet<usize> {
     affected
 }
 
-/// The target takes its values from a difference of the operand, in which the fields stand.
+/// The target takes its values from a difference of the first operand, in which the fields stand.
 fn check(
     program: &Program,
     target: usize,
     difference: Difference,
-    operand: &Expr,
+    operands: &[Expr],
     fields: &[usize],
     span: Span,
 ) -> Result<()> {
@@ -94,10 +98,20 @@ fn check(
     for axis in difference.axes(mesh.dimensions()).filter(|&it| !mesh.axes[it].is_periodic) {
         let faces = Face::both(axis);
         if !difference.is_second() {
-            let has_one =
-                |&field: &usize| faces.iter().any(|&it| boundary(field).touches(it, mesh));
-            if !fields.iter().chain([&target]).any(has_one) {
-                return Err(missing(fields[0], faces[0]));
+            let has_one = |face: Face| {
+                fields.iter().chain([&target]).any(|&it| boundary(it).touches(face, mesh))
+            };
+            let is_inflow = |&face: &Face| {
+                let Some(velocity) = operands.get(1).filter(|it| it.is_geometric()) else {
+                    return false;
+                };
+                let outward = Expr::Number(face.side.outward() as f64) * velocity.clone();
+                let sides = vec![outward, Expr::Number(-STANDSTILL)];
+                !mesh.holds_on(face, &Expr::apply(Operation::Compare(Relation::Greater), sides))
+            };
+            let open = faces.into_iter().filter(|&it| !has_one(it)).find(is_inflow);
+            if let Some(face) = open.or((!faces.into_iter().any(has_one)).then_some(faces[0])) {
+                return Err(missing(fields[0], face));
             }
             continue;
         }
@@ -105,7 +119,9 @@ fn check(
             if let Some(&field) = fields.iter().find(|&&it| !boundary(it).covers(face, mesh)) {
                 return Err(missing(field, face));
             }
-            if operand.as_field().is_none() && !mesh.holds_on(face, &boundary(target).fixed(mesh)) {
+            if operands[0].as_field().is_none()
+                && !mesh.holds_on(face, &boundary(target).fixed(mesh))
+            {
                 let place = mesh.describe(face);
                 return Err(span
                     .error(format!(

@@ -55,6 +55,7 @@ pub fn check(file: &File, overrides: &[Override]) -> Result<Program> {
         file.initial.iter().map(|it| checker.initial(it)).collect::<Result<_>>()?;
     checker.program.scheme = checker.block(&file.scheme)?;
     checker.time_advances()?;
+    checker.scalars_are_set(file)?;
 
     let mut program = checker.program;
     leapfrog::merge_copies(&mut program);
@@ -204,6 +205,26 @@ impl Checker {
     fn scalar(&mut self, name: &str) -> Variable {
         self.program.scalars.push(name.into());
         Variable::Scalar(self.program.scalars.len() - 1)
+    }
+
+    /// A forgotten `dt = …` would leave the solution as it was.
+    fn scalars_are_set(&self, file: &File) -> Result<()> {
+        let statements = self.program.initial.iter().chain(&self.program.scheme);
+        let all = Vec::from_iter(statements.flat_map(|it| it.all()));
+        for name in &file.variables {
+            let variable = self.variables[&name.text];
+            let is_read = all
+                .iter()
+                .flat_map(|it| it.expressions())
+                .any(|it| it.variables().contains(&variable));
+            let is_set = all.iter().any(|it| it.targets().contains(&variable));
+            if matches!(variable, Variable::Scalar(_)) && is_read && !is_set {
+                let error =
+                    name.span.error(format!("`{}` is used, but nothing sets it", name.text));
+                return Err(error.help("give it a value with INIT, or make it a CONST"));
+            }
+        }
+        Ok(())
     }
 
     /// A time that stands still would give wrong numbers in silence.

@@ -10,6 +10,9 @@ use crate::syntax::{Form, Term};
 /// With all its `LET`s written out.
 const LARGEST_EXPRESSION: usize = 2000;
 
+/// As a share of a time.
+const TIME_ROUNDING: f64 = 1e-10;
+
 const REDUCTIONS: [(&str, Reduction); 5] = [
     ("max", Reduction::Max),
     ("min", Reduction::Min),
@@ -22,6 +25,22 @@ const OPERATORS: [&str; 6] = ["lapl", "div", "grad", "upwind", "dn", "pow"];
 
 pub fn reduction(name: &str, arity: usize) -> Option<Reduction> {
     REDUCTIONS.iter().find(|it| arity == 1 && it.0.eq_ignore_ascii_case(name)).map(|it| it.1)
+}
+
+/// Times that differ only by the rounding of their sums are equal: ten steps of 0.1 reach 1.
+fn of_times(relation: Relation, left: Expr, right: Expr) -> Expr {
+    use Relation::*;
+    let abs = FUNCTIONS.iter().position(|it| it.name == "abs").expect("there is such a function");
+    let size = |it| Expr::apply(Call(abs), vec![it]);
+    let known = if left.number().is_some() { &left } else { &right };
+    let slack = Expr::Number(TIME_ROUNDING) * size(known.clone());
+    let (relation, sides) = match relation {
+        Less | AtLeast => (relation, [left, right - slack]),
+        Greater | AtMost => (relation, [left, right + slack]),
+        Equal => (AtMost, [size(left - right), slack]),
+        Unequal => (Greater, [size(left - right), slack]),
+    };
+    Expr::apply(Compare(relation), sides.into())
 }
 
 impl Checker {
@@ -100,6 +119,10 @@ impl Checker {
     /// A constant that differs from a node only by rounding becomes that node's coordinate.
     fn comparison(&self, relation: Relation, sides: Vec<Expr>, span: Span) -> Result<Expr> {
         use Relation::*;
+        let time = self.variables.get(TIME).map(|&it| Expr::Variable(it));
+        if time.is_some_and(|it| !it.varies() && sides.contains(&it)) {
+            return Ok(of_times(relation, sides[0].clone(), sides[1].clone()));
+        }
         let (number, value, relation) = match (&sides[..], relation) {
             (&[Expr::Coordinate(axis), Expr::Number(value)], _) => (axis, value, relation),
             (&[Expr::Number(value), Expr::Coordinate(axis)], _) => match relation {

@@ -41,6 +41,12 @@ impl Checker {
             !summands.is_empty(),
             format!("this equation is singular: `{name}` is not in it"),
         )?;
+        if summands.iter().any(|it| degree(&it.operator, unknown) > 2) {
+            let error = span.error(format!("this has more than a second derivative of `{name}`"));
+            return Err(
+                error.help("name `lapl` of it as a field, and SOLVE for one after the other")
+            );
+        }
         linear_conditions(&self.program, unknown, span)?;
         coverage::check_solve(&self.program, unknown, &summands, span)?;
 
@@ -57,6 +63,17 @@ impl Checker {
             Solve { unknown, residual, summands, iteration, preconditioner, tolerance, limit },
         ))
     }
+}
+
+/// Of the highest derivative of the unknown.
+fn degree(expr: &Expr, unknown: usize) -> usize {
+    let own = match expr {
+        Expr::Apply(Differentiate(it), of) if of[0].mentions(unknown) => {
+            1 + usize::from(it.is_second())
+        }
+        _ => 0,
+    };
+    own + expr.operands().iter().map(|it| degree(it, unknown)).max().unwrap_or(0)
 }
 
 fn linear_conditions(program: &Program, unknown: usize, span: Span) -> Result<()> {

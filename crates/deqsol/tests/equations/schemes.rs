@@ -94,3 +94,13 @@ fn regions_and_slopes_follow_what_they_depend_on() {
         END SCHEME;";
     assert_near(source, &[], &[-8.0, 1.0, 1.5, 1.75, 0.0625 - 9.0], 0.0);
 }
+
+#[test]
+fn ten_steps_of_a_tenth_reach_one() {
+    let source = "DOMAIN x = [0:1]; MESH x = 2;
+        SCHEME;
+          ITER UNTIL t >= 1; t = t + 0.1; IF t = 0.3 THEN PRINT step; END IF; END ITER;
+          PRINT round(10 * t), t < 1, 1 > t, t <= 1, t > 1, t <> 1, t < 1.000001;
+        END SCHEME;";
+    assert_eq!(printed(source, &[]), "3\n10 0 0 1 0 0 1\n");
+}

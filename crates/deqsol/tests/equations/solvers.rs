@@ -81,3 +81,57 @@ fn a_solution_may_decay_to_nothing() {
         SCHEME; ITER 200; old = u; SOLVE u OF u - 10 * lapl(u) = old; END ITER; PRINT max(abs(u)); END SCHEME;";
     assert_near(source, &[], &[0.0], 1e-130);
 }
+
+#[test]
+fn short_time_steps_do_not_stand_still() {
+    let source = |precision, tolerance| {
+        format!(
+            "CONST n = 8; SQUARE; PRECISION {precision}; VAR u, old;
+            INIT u = 300 + sin(pi*x) * sin(pi*y); BOUND u = 300 AT all;
+            SCHEME; ITER 400; old = u; SOLVE u OF u - 2.5e-5 * lapl(u) = old {tolerance}; END ITER; PRINT max(u); END SCHEME;"
+        )
+    };
+    assert_near(&source("SINGLE", ""), &[], &[300.823], 0.01);
+    assert_near(&source("DOUBLE", "TOL 1e-5"), &[], &[300.823], 0.001);
+}
+
+#[test]
+fn large_coefficients_do_not_drown_the_others() {
+    let contrast = "CONST n = 32; SQUARE; VAR u; LET k = IF x < 0.5 THEN 1e10 ELSE 1;
+        BOUND dn(u) = 0 AT all; BOUND u = 1 - x AT x = 0, x = 1;
+        SCHEME; SOLVE u OF div(k * grad(u)) = 0 BY 'CG'; PRINT u(0.75, 0.5); END SCHEME;";
+    assert_near(contrast, &[], &[0.5], 1e-7);
+    let penalty = "CONST n = 32; SQUARE; VAR u; LET f = 1 + x^2 + y^2;
+        BOUND u = f AT all; BOUND dn(u) + 1e12 * (u - f) = 0 AT x = 0;
+        SCHEME; SOLVE u OF lapl(u) = 4; PRINT max(abs(u - f)); END SCHEME;";
+    assert_near(penalty, &[], &[0.0], 1e-7);
+}
+
+#[test]
+fn small_units_give_the_same_solution() {
+    let source = "DOMAIN x = [0:1]; MESH x = 8; PRECISION SINGLE; VAR u; BOUND u = 0 AT all;
+        SCHEME; SOLVE u OF -1e-36 * lapl(u) = 8e-36; PRINT max(u); END SCHEME;";
+    assert_near(source, &[], &[1.0], 1e-3);
+}
+
+#[test]
+fn sources_that_balance_in_theory_have_a_solution() {
+    let source = "CONST n = 32, p = 2; SQUARE; ORDER p; VAR u; BOUND dn(u) = 0 AT all;
+        LET f = x^4 / 12 - x^2 / 6 + exp(y) - y - (exp(1) - 1) * y^2 / 2;
+        SCHEME;
+          SOLVE u OF lapl(u) = x^2 - 1/3 + exp(y) - exp(1) + 1;
+          PRINT max(abs(u - f + integral(f)));
+        END SCHEME;";
+    assert_near(source, &[], &[0.0], 4e-4);
+    assert_near(source, &[("p", 4.0)], &[0.0], 1e-6);
+}
+
+#[test]
+fn a_flow_may_outweigh_diffusion() {
+    let source = "CONST n = 100; DOMAIN x = [0:1]; MESH x = n; VAR u; BOUND u = 1 AT x = 0;
+        SCHEME;
+          SOLVE u OF dx(u) + u = 0; PRINT u(1); u = 0;
+          SOLVE u OF upwind(2 * dx(u), 2) + 2 * u = 0 MAXITER 50; PRINT u(1);
+        END SCHEME;";
+    assert_near(source, &[], &[(-1f64).exp(); 2], 1e-4);
+}

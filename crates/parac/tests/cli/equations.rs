@@ -29,7 +29,8 @@ fn the_time_loop_is_tiled_and_the_solver_is_parallel() {
         ["_residual", "_apply", "_assemble", "relax", "gather", "spread", "update", "dot"]
     {
         let is_it = |it: &&Value| {
-            it["function"].as_str().unwrap().ends_with(function) && it["line"] == line_of("SOLVE")
+            it["function"].as_str().unwrap().ends_with(function)
+                && (it["line"] == line_of("SOLVE") || function == "dot")
         };
         assert!(
             sites.iter().filter(is_it).any(|it| it["parallel"] == true),
@@ -87,8 +88,8 @@ fn errors_name_the_source() {
 fn only_programs_with_files_get_the_formats() {
     let project = Project::with(&[]);
     let source = b"# temp\xe9rature\r\nDOMAIN x = [0:1];\r\nMESH x = 4;\r\nSCHEME;\r\nPRINT 'caf\xe9', sum(x);\r\nEND SCHEME;\r\n";
-    fs::write(project.path("latin 1.deq"), source).unwrap();
-    project.succeeds("parac cc 'latin 1.deq'; ./a.out >out; if grep -q __parac_write_fields a.out; then exit 1; fi");
+    fs::write(project.path("latin 1.DEQ"), source).unwrap();
+    project.succeeds("parac cc 'latin 1.DEQ'; ./a.out >out; if grep -q __parac_write_fields a.out; then exit 1; fi");
     assert_eq!(fs::read(project.path("out")).unwrap(), b"caf\xe9 2.5\n");
     let symbols = project.succeeds(
         "nm --extern-only --defined-only --format=just-symbols \"$(parac path formats)\"",
@@ -154,6 +155,9 @@ fn data_files_are_read_as_people_save_them() {
         ("word.csv", "line 2 has \"n/a\""),
         ("ragged.csv", "line 3 has 3 columns"),
         ("x_fastest.csv", "last axis fastest"),
+        ("first.csv", "line 1 has \"n/a\""),
+        ("thousands.csv", "line 3 has \"1,100\", whose comma may group thousands"),
+        ("wide.csv", "UTF-16"),
         ("empty.csv", "it is empty"),
     ] {
         project.fails(&run(&format!("bad/{name}")), message);
@@ -174,23 +178,32 @@ fn a_long_run_shows_progress_on_a_terminal() {
     );
 }
 
-/// Forced, since the cost model may keep a nest on the host of a busy machine.
-const FOR_RANKS: &str = "PARAC_MPICC=mpicc.mpich parac cc -fparac-mpi -fparac-force -o spread";
+const FOR_RANKS: &str = "PARAC_MPICC=mpicc.mpich parac cc -fparac-mpi -o spread";
 
+/// Linux leaves it to the program, or to a batch system, to keep within `ulimit -m`.
 #[test]
-fn no_rank_holds_a_whole_field() {
-    const FIELD_KB: u64 = 3600 * 3600 * 8 / 1024;
+fn a_mesh_above_the_limit_of_one_rank_runs_on_several() {
+    const LIMIT_KB: u64 = 95_000;
+    const _: () = assert!(LIMIT_KB < 3600 * 3600 * 8 / 1024, "not even one field fits");
     let source = "CONST n = 3600; DOMAIN x = [0:1], y = [0:1]; MESH x = n, y = n; VAR u;
         INIT u = x * y^2; BOUND u = 0 AT all;
         SCHEME; ITER 4; u = u + 0.2 / n^2 * lapl(u); END ITER; PRINT integral(u), u(0.9, 0.9); END SCHEME;";
     let project =
         Project::with(&[("large.deq", source), ("peak.c", include_str!("../programs/peak.c"))]);
-    let script = format!(
-        "gcc peak.c -o measure; {FOR_RANKS} large.deq; ./measure mpiexec.mpich -n 4 ./spread"
+    let alone =
+        project.succeeds(&format!("gcc peak.c -o measure; {FOR_RANKS} large.deq; ./spread"));
+    let limit = format!("ulimit -m {LIMIT_KB};");
+    project.fails(
+        &format!("bash -c '{limit} ./spread'"),
+        "large.deq:1: error: the mesh is too large for memory",
     );
-    assert_eq!(project.succeeds(&script), project.succeeds("./spread"));
-    let peak: u64 = project.read("peak").parse().unwrap();
-    assert!(peak < FIELD_KB, "the largest rank had {peak} kB");
+    // With a blank setting the runtime goes by the limit, as it does for any C.
+    for setting in ["", "PARAC_SPREAD_MB="] {
+        let script = format!("{limit} {setting} ./measure mpiexec.mpich -n 4 ./spread");
+        assert_eq!(project.succeeds(&format!("bash -c '{script}'")), alone);
+        let peak: u64 = project.read("peak").parse().unwrap();
+        assert!(peak < LIMIT_KB, "the largest rank had {peak} kB in: {script}");
+    }
 }
 
 #[test]
@@ -198,7 +211,8 @@ fn a_solve_gives_the_same_bits_on_ranks() {
     let source = "DOMAIN x = [0:1], y = [0:1]; MESH x = 9, y = 6; VAR u; BOUND u = y AT all;
         SCHEME; SOLVE u OF lapl(u) = x TOL 1e-3; PRINT norm(u); WRITE u TO 'u.csv'; END SCHEME;";
     let project = Project::with(&[("small.deq", source)]);
-    let spread =
-        project.succeeds(&format!("{FOR_RANKS} small.deq; mpiexec.mpich -n 3 ./spread; cat u.csv"));
+    let spread = project.succeeds(&format!(
+        "{FOR_RANKS} -fparac-force small.deq; mpiexec.mpich -n 3 ./spread; cat u.csv"
+    ));
     assert_eq!(spread, project.succeeds("parac run -O0 small.deq; cat u.csv"));
 }

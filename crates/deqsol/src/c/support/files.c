@@ -31,6 +31,8 @@ static void fetch_slab(long field, long first, long count, double *to)
 
 static void write_fields(int line, const char *path, long number, long count, layer *const *fields, const char *const *names, long slice_axis, long slice_node)
 {
+    if (is_spoiled)
+        return;
     const struct parac_mesh mesh = describe_mesh();
     moved = fields;
     const char *const error = __parac_write_fields_1(path, number, &mesh, count, names, slice_axis, slice_node, fetch_slab);

@@ -43,6 +43,13 @@ static real *$x_is_last;
 $x_is_last = allocate($size, sizeof(real));
 $x_is_last[HALO + $intervals] = 1;
 
+//: @ $x_has_next
+static real *$x_has_next;
+//: set_up
+$x_has_next = allocate($size, sizeof(real));
+for (long i = HALO; i < HALO + $distinct - 1; i++)
+    $x_has_next[i] = 1;
+
 //: @ $x_shares $x_ones $x_unweighted
 // The size of each node's cell over the mean spacing, and its powers 0 and -2.
 static real *$x_shares, *$x_ones, *$x_unweighted;

@@ -57,7 +57,10 @@ static void divide_by_diagonal(layer *from, layer *to)
     relax(levels, levels[0].zero, (real *)to, 1);
 }
 
-//: multigrid coarsen_links
+//: multigrid coarsen_links gentle_weight
+// Of the two steps that smooth an error.
+static real gentle_weight, bold_weight;
+
 // A node of the next level stands for two along each axis. It gets their weighted sum.
 static void gather(const struct level *level, real *from, real *to, real factor«, const real *$x_weights»)
 {
@@ -92,11 +95,10 @@ static void coarsen_links(const struct level *level, real factor)
     }
 }
 
-// The weights make Chebyshev's polynomial for the waves that the next level cannot hold.
 static void cycle(const struct level *level, real *start)
 {
-    relax(level, start, level->spare, 0.56);
-    relax(level, level->spare, level->value, 1.39);
+    relax(level, start, level->spare, gentle_weight);
+    relax(level, level->spare, level->value, bold_weight);
     if (level->visits > 0) {
         relax(level, level->value, level->spare, 0);
         gather(level, level->spare, level[1].right, 1«, level->every[$a]»);
@@ -105,8 +107,8 @@ static void cycle(const struct level *level, real *start)
             cycle(level + 1, level[1].value);
         spread(level, level[1].value, level->value);
     }
-    relax(level, level->value, level->spare, 1.39);
-    relax(level, level->spare, level->value, 0.56);
+    relax(level, level->value, level->spare, bold_weight);
+    relax(level, level->spare, level->value, gentle_weight);
 }
 
 static void multigrid(layer *from, layer *to)
@@ -155,6 +157,9 @@ build_levels();
 //: coarsen_evenly
 static void coarsen_evenly(void)
 {
+    // These make Chebyshev's polynomial for the waves that the next level cannot hold.
+    gentle_weight = 0.56;
+    bold_weight = 1.39;
     for (const struct level *level = levels; level->visits > 0; level++)
         coarsen_links(level, 0.5);
 }
@@ -175,6 +180,9 @@ static void halve_diffusion(const struct level *level, real *below, real *above)
 
 static void coarsen_with_drift(void)
 {
+    // With a weight above 1, a flow would amplify the error that it carries.
+    gentle_weight = 0.55;
+    bold_weight = 0.8;
     for (const struct level *level = levels; level->visits > 0; level++) {
         coarsen_links(level, 1);
         @halve_diffusion(level + 1, level[1].below[$a], level[1].above[$a]);

@@ -4,6 +4,8 @@ struct loop {
     int line;
     long steps, longest;
     long first, last;
+    // Whether there are copies from before the batch, and whether it is run again from them.
+    int is_kept, turns_back;
     struct loop *outer;
 };
 
@@ -80,16 +82,33 @@ static int finish(int line)
     return 0;
 }
 
+//: SHORTER_STEPS
+static const char SHORTER_STEPS[] = "the time step may be too large: explicit diffusion needs dt < h^2 / (2 k dimensions), and waves and flows dt < h / speed";
+
+//: is_spoiled
+// A batch has gone wrong. Nothing more is printed or written, and the run ends with an error.
+static int is_spoiled;
+
 //: not_finite
-// A step of 0 stands for the whole batch.
-static _Noreturn void not_finite(int line, const char *what, long step)
+// Returns if the batch can be run again a step at a time, to tell which one it was.
+static void not_finite(int line, const char *what)
 {
-    if (step)
-        running->first = running->last = step;
+    if (running && running->first < running->last && running->is_kept) {
+        is_spoiled = 1;
+        return;
+    }
     const char *help = "look for a division by zero, or a function outside of its domain";
     if (running)
-        help = "the time step may be too large: explicit diffusion needs dt < h^2 / (2 k dimensions), and waves and flows dt < h / speed";
+        help = SHORTER_STEPS;
     fail(line, help, "%s became NaN or infinite", what);
+}
+
+//: decisive
+static double decisive(int line, double value)
+{
+    if (value != value)
+        not_finite(line, "a value in the condition");
+    return value;
 }
 
 //: careful_updates
@@ -108,16 +127,26 @@ static int next_batch(struct loop *loop)
 {
     if (loop->first == 0)
         loop->outer = running;
+    loop->is_kept = 1;
+    loop->turns_back = is_spoiled && loop->first < loop->last;
+    if (loop->turns_back)
+        loop->last = loop->first - 1;
     running = loop->last < loop->steps ? loop : loop->outer;
     if (running != loop)
         return 0;
     careful_updates -= $total + 200;
     loop->first = loop->last + 1;
-    loop->last += careful_updates > 0 ? 1 : loop->longest;
+    loop->last += careful_updates > 0 || is_spoiled ? 1 : loop->longest;
     if (loop->last > loop->steps)
         loop->last = loop->steps;
     show_progress(0, 0, 0);
     return 1;
+}
+
+//: keep_number
+static double keep_number(double value, double *copy)
+{
+    return running->turns_back ? *copy : (*copy = value);
 }
 
 //: as_count
@@ -126,39 +155,6 @@ static long as_count(int line, double value)
     if (!(value >= 0 && value <= 0x1p53 && fabs(value - round(value)) <= 1e-12 * value))
         fail(line, "a count is a whole number, 0 or more", "%.17g is no count", value);
     return (long)round(value);
-}
-
-//: allocate
-static double usable_memory(void)
-{
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), allowed;
-    FILE *limit = fopen("/sys/fs/cgroup/memory.max", "r");
-    if (limit && fscanf(limit, "%lf", &allowed) == 1 && allowed < bytes)
-        bytes = allowed;
-    if (limit)
-        fclose(limit);
-    const char *ranks = getenv("OMPI_COMM_WORLD_SIZE");
-    ranks = ranks ? ranks : getenv("PMI_SIZE");
-    return ranks ? bytes * atof(ranks) : bytes;
-}
-
-// The system would promise more than it has, and end the program once that is used.
-static void *allocate(size_t count, size_t size)
-{
-    static double usable, taken;
-    if (usable == 0)
-        usable = usable_memory();
-    taken += (double)count * size;
-    void *zeros = taken <= usable ? calloc(count, size) : NULL;
-    if (!zeros)
-        fail($mesh_line, "use fewer nodes, PRECISION SINGLE, or more ranks", "the mesh is too large for memory: it needs at least %.3g GB, and %s", taken / 1e9, taken <= usable ? "a limit on this process allows less" : "the machine has less");
-    return zeros;
-}
-
-//: new_field
-static layer *new_field(void)
-{
-    return allocate($layers, sizeof(layer));
 }
 
 //: ~ square$f
