@@ -18,6 +18,7 @@ pub use division::Division;
 pub use footprint::Footprint;
 
 use parac_analysis::band::Row;
+use parac_analysis::cost;
 use parac_analysis::model::StmtId;
 use parac_ir::Interval;
 use parac_ir::spread::Hindrance;
@@ -65,6 +66,16 @@ pub fn stages(schedule: &Schedule) -> Vec<Stage<'_>> {
         }
     }
     stages
+}
+
+/// Whether the parts' heaviest statement takes longer than its values take to reach the host.
+pub fn has_heavy_terms(schedule: &Schedule, parts: &[&Plan]) -> bool {
+    const CYCLES_TO_MOVE: f64 = 16.0;
+    let (model, statements) = (&schedule.model, statements_of(parts));
+    let instances = |id: StmtId| cost::instances(&model[id].nest.levels);
+    let terms = statements.iter().map(|&id| instances(id)).fold(f64::MAX, f64::min);
+    let main = division::heaviest(model, &statements);
+    instances(main) * cost::statement_cycles(&model[main]) >= CYCLES_TO_MOVE * terms
 }
 
 /// For each part of a chunk of a loop, how ranks share it. None unless they share the heaviest.

@@ -252,6 +252,9 @@ impl Display for Verdict {
         };
         match self {
             Self::Rewritten(used) => write!(f, "{}", list(used)),
+            Self::InOrder(obstacle, used) if !used.iter().any(Technique::is_gain) => {
+                obstacle.fmt(f)
+            }
             Self::InOrder(obstacle, used) => {
                 write!(f, "its iterations keep their order, in a nest with {}: ", list(used))?;
                 obstacle.write_cause(f)
@@ -259,6 +262,13 @@ impl Display for Verdict {
             Self::Serial(obstacle) => write!(f, "{obstacle}"),
             Self::Scheduled(placement) => write!(f, "{placement}"),
         }
+    }
+}
+
+impl Technique {
+    /// Whether it makes a loop faster on one node.
+    pub fn is_gain(&self) -> bool {
+        !matches!(self, Self::OverlapGuard | Self::PrivateArrays | Self::Ranks(_))
     }
 }
 

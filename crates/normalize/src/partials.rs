@@ -49,7 +49,8 @@ fn cut_into_strips(draft: &mut Draft) {
         {
             continue;
         }
-        let strip = symbols.temporary("strip", Type::I64);
+        let name = symbols[it.counter].name.clone();
+        let strip = symbols.temporary(&name, Type::I64);
         let strips = trips.ceil_div(Expr::long(STRIP));
         ranges.insert(strip, Range { low: 0, ..ranges.of(&strips) });
         it.from = it.from.clone() + Expr::index(strip) * Expr::long(STRIP);

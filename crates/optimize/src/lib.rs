@@ -60,7 +60,7 @@ pub fn optimize(
     body.extend(layout.clone());
     body.extend(lowering.lay_out_tallies());
     let work = lowering.work(region, schedule, &layout)?;
-    let worthwhile = lowering.or_worth_spreading(worthwhile, &work);
+    let worthwhile = lowering.or_worth_spreading(worthwhile, schedule, &work)?;
     let (before, after) =
         schedule.model.failed.map(|it| lowering.speculation(it)).unwrap_or_default();
     let mut work = [lowering.with_slots(work), after, lowering.merge_tallies()].concat();
@@ -76,7 +76,8 @@ pub fn optimize(
     let symbols = lowering.symbols.clone();
     let mut region = Region { symbols, worthwhile, body, ..region.clone() };
     lowering.pace(&mut region, &schedule.plan);
-    let is_modest =
-        schedule.cost > MODEST || region.search_test().is_some() || lowering.given_up.is_some();
+    let is_modest = schedule.cost > MODEST && !schedule.keeps_order()
+        || region.search_test().is_some()
+        || lowering.given_up.is_some();
     Ok(Optimized { region, loops, is_modest })
 }

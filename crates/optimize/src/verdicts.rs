@@ -1,6 +1,7 @@
 //! What was done to each source loop.
 
 use parac_analysis::model::StmtId;
+use parac_ir::spread::Distribution;
 use parac_ir::{Span, Technique, Verdict, Walk};
 use parac_rules::Schedule;
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,12 +24,13 @@ pub(crate) fn of_loops(
         }
     }
     let verdict = |counter: Option<_>, used: BTreeSet<_>| {
-        let faster = used.iter().any(|it| {
-            !matches!(it, Technique::OverlapGuard | Technique::PrivateArrays | Technique::Ranks(_))
-        });
+        let faster = used.iter().any(Technique::is_gain);
+        let leaves =
+            used.iter().any(|it| matches!(it, Technique::Ranks(Distribution::Ranks { .. })));
         match counter.and_then(|it| schedule.carried_by(it)) {
             obstacle if !faster => {
-                Verdict::Serial(obstacle.unwrap_or(parac_ir::Obstacle::TooLittleWork))
+                let obstacle = obstacle.unwrap_or(parac_ir::Obstacle::TooLittleWork);
+                if leaves { Verdict::InOrder(obstacle, used) } else { Verdict::Serial(obstacle) }
             }
             Some(obstacle) => Verdict::InOrder(obstacle, used),
             None => Verdict::Rewritten(used),

@@ -23,6 +23,7 @@ mod sweeps;
 mod tables;
 mod tiles;
 mod time_tiles;
+mod totals;
 mod trees;
 mod trials;
 mod views;
@@ -48,8 +49,13 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// Whether it runs as the original does, and is only there to follow its data to the ranks.
+    pub fn keeps_order(&self) -> bool {
+        !self.plan.any(&|it| !it.is_serial_step())
+    }
+
     /// Why the region's outermost loop keeps its order.
-    fn obstacle(&self) -> Obstacle {
+    pub fn obstacle(&self) -> Obstacle {
         let Some(outer) = self.model.statements.iter().find_map(|it| it.nest.levels.first()) else {
             return Obstacle::NotCounted;
         };

@@ -1,7 +1,7 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
 use crate::{
-    Axis, Order, Pace, Plan, Schedule, ordered, planner, price, serial_parts, trees, trials,
+    Axis, Order, Pace, Plan, Schedule, ordered, planner, price, serial_parts, totals, trees, trials,
 };
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
@@ -49,6 +49,10 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
                 (bar, best) = (schedule.cost, Ok(schedule));
             }
         }
+    }
+    let leaves_no_gain = !is_search && bar >= WORTH_IT * INNER_REGIONS;
+    if options.ranks && leaves_no_gain && matches!(best, Err(Obstacle::Dependence { .. })) {
+        best = totals::schedule(region, options).map_or(best, Ok);
     }
     let best = best.map_err(|obstacle| match obstacle {
         Obstacle::TooLittleWork | Obstacle::EarlyExit { .. } if is_search => {
@@ -121,9 +125,9 @@ fn cheapest(region: &Region, options: &Options) -> Result<Outcome, Obstacle> {
     search.separate_serial_parts(depth);
     search.inspect_scatters();
     let best = search.best;
-    let transforms = best.plan.any(&|plan| !plan.is_serial_step());
-    let gains =
-        transforms && (is_cut || !only_repeats(&best)) && (options.force || best.cost < WORTH_IT);
+    let gains = !best.keeps_order()
+        && (is_cut || !only_repeats(&best))
+        && (options.force || best.cost < WORTH_IT);
     Ok(match gains {
         true => Outcome { bar: best.cost, best: Ok(best) },
         false => Outcome { bar: best.cost * INNER_REGIONS, best: Err(best.obstacle()) },

@@ -28,7 +28,7 @@ static void *show(void *array)
 {
     unsigned long hash = 0;
     for (int i = 0; i < N; i++) // expect on ranks: not distributed, "on the host"
-        hash = hash * 31 + (hash >> 7) + ((long *)array)[i];
+        hash = hash * 31 + (hash >> 7) + ((volatile long *)array)[i];
     printf("%lx\n", hash);
     fflush(stdout);
     return 0;
@@ -38,7 +38,7 @@ static void *show(void *array)
 static unsigned long chained(const unsigned char *p, size_t length)
 {
     unsigned long hash = 1, word;
-    for (; length >= 8; p += 8, length -= 8) { // expect on ranks: not distributed
+    for (; length >= 8; p += 8, length -= 8) { // expect on ranks: "one after another"
         memcpy(&word, p, 8);
         hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
         hash ^= hash >> 32;
@@ -63,6 +63,11 @@ static void through_files(void)
     step(b, a);
     printf("%zd\n", pwritev(file, &(struct iovec){ b, BYTES }, 1, 0));
     printf("%zd\n", pread(file, a, BYTES, 0));
+    show(a);
+    long *view = mmap(0, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0);
+    step(a, view);
+    printf("%zd\n", pwrite(file, a, BYTES, 0));
+    step(a, view);
     show(a);
 }
 

@@ -21,6 +21,9 @@ use parac_rules::{Grain, Plan, Schedule};
 /// With fewer cycles than this, no rank is worth a message.
 const LEAST_SPREAD: i64 = 20_000;
 
+/// A shorter serial loop reads so little that it may as well fetch it.
+const LEAST_TOTAL: i64 = 100_000;
+
 const BY_STEPS: &str = "ranks cannot share several of its steps, so they share the loops inside";
 
 /// Whether the host would keep a time loop whose sweeps ranks could share one by one.
@@ -59,6 +62,8 @@ impl Lowering<'_> {
         let mut block = Vec::new();
         for stage in &stages {
             if let ([part], None) = (&stage.parts[..], region.search_test())
+                && (!matches!(stage.division, Some(Ok(_)))
+                    || parac_distribute::has_heavy_terms(schedule, &stage.parts))
                 && let Some(chunks) = self.chunked_shares(schedule, part, layout)
             {
                 block.extend(chunks);
@@ -84,11 +89,20 @@ impl Lowering<'_> {
     }
 
     /// The test at the call site. Ranks may pay where the host's threads would not.
-    pub fn or_worth_spreading(&self, worthwhile: Expr, body: &[Stmt]) -> Expr {
-        if !body.any_stmt(|it| matches!(it.kind, StmtKind::Spread(_))) {
-            return worthwhile;
+    pub fn or_worth_spreading(
+        &self,
+        worthwhile: Expr,
+        schedule: &Schedule,
+        body: &[Stmt],
+    ) -> Result<Expr, Obstacle> {
+        let takes = |least| self.at_call_site(Expr::long(least).at_most(self.serial_cycles()));
+        let spreads = body.any_stmt(|it| matches!(it.kind, StmtKind::Spread(_)));
+        match (spreads, schedule.keeps_order()) {
+            (false, true) => Err(schedule.obstacle()),
+            (true, true) if !self.options.force => Ok(takes(LEAST_TOTAL)),
+            (true, _) => Ok(worthwhile.or(takes(LEAST_SPREAD))),
+            (false, false) => Ok(worthwhile),
         }
-        worthwhile.or(self.at_call_site(Expr::long(LEAST_SPREAD).at_most(self.serial_cycles())))
     }
 
     fn parts(&mut self, parts: &[&Plan], scope: &Scope) -> Block {

@@ -28,3 +28,12 @@ fn a_block_that_is_freed_again_and_again_comes_from_the_heap() {
     let site = Site::with(MPIS[1], "-fno-parac-auto $sources/loops.c");
     assert_eq!(site.succeeds("$mpiexec -n 2 ./program 1000 churn"), "400\n");
 }
+
+#[test]
+fn a_sum_follows_its_data_and_loops_that_lose_time_return_to_the_host() {
+    let site = Site::with(MPIS[1], "$sources/turns.c");
+    let told = site.succeeds("PARAC_EXPLAIN=1 PARAC_SIMULATE=4 ./program 2>&1");
+    assert!(told.contains(&site.succeeds("./program")), "{told}");
+    assert!(told.contains("turns.c:10: 1 run on up to 4 ranks"), "{told}");
+    assert!(told.contains("since the ranks had been taking longer"), "{told}");
+}

@@ -4,11 +4,13 @@ use super::cuts::Work;
 use super::directory::HOST;
 use super::element;
 use super::journal::Refusal;
+use super::ledger::Reading;
 use super::link;
 use super::mirror::{self, Mirror};
 use super::orders::{Kind, Order, Runner, add_transfers};
 use super::phase::{Phase, Transfer};
 use super::spans::{Span, SpanMap, Spans};
+use crate::pool::idle::Moment;
 use crate::ranks::image::Name;
 use alloc::vec::Vec;
 use core::{ptr, slice};
@@ -26,6 +28,8 @@ pub struct Cluster {
     context: Option<Vec<u8>>,
     /// Found when it is first needed.
     mirror: Option<Option<Mirror>>,
+    /// The nanoseconds that all ranks have spent in shares.
+    worked: u64,
 }
 
 impl Cluster {
@@ -36,7 +40,12 @@ impl Cluster {
             has_begun: (0..ranks).map(|_| false).collect(),
             context: None,
             mirror: None,
+            worked: 0,
         }
+    }
+
+    pub fn reading(&self) -> Reading {
+        Reading { now: Moment::now().nanoseconds() as i64, worked: self.worked as i64 }
     }
 
     pub fn can_take(&mut self, work: &Work, spans: &Spans) -> Result<(), Refusal> {
@@ -128,13 +137,14 @@ impl Cluster {
     /// Waits for the elements, and takes in their flags, `errno` and partial results.
     pub fn conclude(&mut self, runner: &mut Runner) {
         let Some(work) = runner.work else { return };
-        self.context = None;
+        (self.context, self.worked) = (None, self.worked + runner.worked);
         let ranks: Vec<_> = (1..self.orders.len()).filter(|&it| self.has_begun[it]).collect();
         ranks.iter().for_each(|&it| element::order(it, &[Order::plain(Kind::End)]));
         for &rank in &ranks {
             // SAFETY: these are the answers to `End`. A loop's record lasts as long as it runs.
             unsafe {
-                runner.flags |= link::receive::<u32>(rank)[0];
+                let (flags, worked) = link::receive::<(u32, u64)>(rank)[0];
+                (runner.flags, self.worked) = (runner.flags | flags, self.worked + worked);
                 let report = link::receive(rank);
                 work.record.as_ref().inspect(|it| it.take_in(&report));
                 (work.code.merge)(work.context, link::receive::<u64>(rank).as_ptr().cast());

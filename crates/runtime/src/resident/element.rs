@@ -71,12 +71,12 @@ fn follow(orders: &[Order]) {
                     &*ptr::with_exposed_provenance::<Loop>(link::receive::<Name>(HOST)[0].address())
                 };
                 ending::note_loop(Some(&code.site));
-                (*record, runner.flags) = (Record::keep(), 0);
+                (*record, runner.flags, runner.worked) = (Record::keep(), 0, 0);
                 runner.work = Some(Work { code, context: context.as_mut_ptr().cast(), record });
             }
             _ => {
                 ending::note_loop(None);
-                link::send(HOST, &[runner.flags]);
+                link::send(HOST, &[(runner.flags, runner.worked)]);
                 link::send(HOST, &record.last_report());
                 link::send(HOST, context);
             }

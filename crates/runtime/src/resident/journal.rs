@@ -13,6 +13,7 @@ use core::sync::atomic::Ordering::Relaxed;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refusal {
     NoGain,
+    Losses,
     NotAlone,
     Library,
     Unmirrored,
@@ -104,6 +105,7 @@ impl Display for Refusal {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         out.write_str(match self {
             Self::NoGain => "the ranks would not have paid",
+            Self::Losses => "the ranks had been taking longer than the host alone",
             Self::NotAlone => "other threads, processes or goals may have been running",
             Self::Library => "it is in a shared library",
             Self::Unmirrored => "the elements have no free addresses for its data",

@@ -1,6 +1,7 @@
 //! The mappings of this process, as the kernel lists them.
 
 use super::spans::Span;
+use crate::ranks::image::Name;
 use alloc::vec::Vec;
 use rustix::fs::{Mode, OFlags};
 
@@ -20,9 +21,11 @@ impl Mapping<'_> {
     }
 
     /// Whether only the program's own loads, stores and system calls can reach or reuse its pages.
-    /// `free` and a return give up the heap and the stack without a system call.
+    /// `free` and a return give up the heap and the stack without a system call, and a private
+    /// mapping shows the changes to its file.
     pub fn can_be_guarded(&self) -> bool {
-        self.permissions == "rw-p" && !self.name.starts_with('[') && !self.name.contains("huge")
+        let is_programs = || Name::of(self.span.start).is_some();
+        self.permissions == "rw-p" && (self.name.is_empty() || is_programs())
     }
 }
 

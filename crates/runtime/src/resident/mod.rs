@@ -15,6 +15,7 @@ mod element;
 mod host;
 mod itinerary;
 mod journal;
+mod ledger;
 mod link;
 mod mappings;
 mod mirror;

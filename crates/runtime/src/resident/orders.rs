@@ -6,6 +6,7 @@ use super::phase::{Task, Transfer};
 use super::spans::Span;
 use crate::failure::fail;
 use crate::float::{self, Environment};
+use crate::pool::idle::Moment;
 use crate::ranks::bulk;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
@@ -42,7 +43,7 @@ pub enum Kind {
     Discard,
     /// A loop's floating-point modes, its context and its name follow as messages.
     Begin,
-    /// Asks for its flags, its `errno` record and its context.
+    /// Asks for its flags and time, its `errno` record and its context.
     End,
 }
 
@@ -129,6 +130,8 @@ pub struct Runner<'a> {
     pub modes: Environment,
     /// Those that its shares have raised. MPI's own do not count.
     pub flags: u32,
+    /// The nanoseconds that they have taken.
+    pub worked: u64,
     /// If given, what arrives is written through this file of the process's memory, so that pages
     /// stay closed to other threads until they are complete.
     pub memory: Option<BorrowedFd<'a>>,
@@ -159,7 +162,8 @@ fn messages(orders: &[Order]) -> impl Iterator<Item = (usize, Vec<Span>)> {
 
 impl Runner<'_> {
     pub fn new(work: Option<Work>) -> Self {
-        Self { shift: 0, work, modes: Environment::with_all_flags(), flags: 0, memory: None }
+        let modes = Environment::with_all_flags();
+        Self { shift: 0, work, modes, flags: 0, worked: 0, memory: None }
     }
 
     /// `other` gets the orders that only elements know. Only the last may be `Again`.
@@ -219,9 +223,11 @@ impl Runner<'_> {
 
     fn run(&mut self, boxes: impl FnOnce(&Loop, &dyn Fn(Share))) {
         let work = self.work.expect("a loop has begun");
+        let start = Moment::now();
         self.modes.install();
         boxes(work.code, &|it| work.call(it, mirror::terms(self.shift)));
         self.flags |= float::flags();
+        self.worked += Moment::now().nanoseconds() - start.nanoseconds();
     }
 
     fn send(&self, peer: u32, length: usize, spans: &[Span]) -> Parcel {

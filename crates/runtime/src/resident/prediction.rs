@@ -4,6 +4,7 @@
 
 use super::cuts::Layout;
 use super::directory::HOST;
+use super::ledger::Reading;
 use super::orders::Runner;
 use super::phase::{Phase, Transfer};
 use super::sample;
@@ -27,6 +28,8 @@ pub struct Prediction {
     settled: u64,
     /// The loop that is being planned, and how long all of it took.
     measured: Option<(Layout, u64)>,
+    /// The sum of those times.
+    worked: u128,
 }
 
 /// This thread's own, so that a busy machine changes little.
@@ -45,7 +48,15 @@ impl Prediction {
             clocks: vec![0; ranks],
             settled: time_used(),
             measured: None,
+            worked: 0,
         }
+    }
+
+    pub fn reading(&mut self) -> Reading {
+        self.clocks[HOST] += self.lap();
+        let [now, worked] = [self.clocks[HOST].into(), self.worked];
+        let [now, worked] = [now, worked].map(|it| (it / u128::from(NANOSECOND)) as i64);
+        Reading { now, worked }
     }
 
     pub fn speed(&self) -> Speed {
@@ -79,7 +90,7 @@ impl Prediction {
             runner.run_whole(code.padded(bounds.whole));
             self.lap()
         };
-        self.measured = Some((layout, time));
+        (self.measured, self.worked) = (Some((layout, time)), self.worked + u128::from(time));
     }
 
     pub fn carry_out(&mut self, phase: &Phase) {
