@@ -6,3 +6,8 @@ function far(i)
   far = table(1 + mod(37 * i, 10000)) / 100
   if (mod(i, 111) == 0) print *, 'far', i
 end function
+
+subroutine twice(i, v)
+  real(8) :: v
+  v = 2 * i
+end subroutine

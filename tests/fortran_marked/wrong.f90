@@ -58,4 +58,63 @@ subroutine wrong(a, b, n, k)
 
   s = 0
 end subroutine
+
+subroutine through_calls(a, z, n)
+  implicit none
+  integer :: n, i
+  real :: a(n), w(n)
+  complex :: z(n)
+  real, pointer :: p(:)
+  !$parac parallel ! error: `w` is written at line 103 in `fill`
+  do i = 1, n
+    call fill(w, n, a(i))
+    print *, sum(w)
+  end do
+  !$parac parallel ! error: `z` is written at line 75, and read at line 75
+  do i = 2, n
+    z(i) = sqrt(z(i - 1))
+  end do
+  !$parac parallel ! error: `a` is read at line 79, and written at line 79
+  do i = n, 2, -1
+    call follow(a(i), a(i - 1))
+  end do
+  !$parac parallel ! error: `table` is written at line 110 in `tabulate`
+  do i = 1, n
+    call tabulate(a(i))
+  end do
+  ! These are right.
+  !$parac parallel
+  do i = 2, n, 2
+    call follow(a(i), a(i - 1))
+    call fill(z(i:i)%re, 1, 0.0)
+  end do
+  !$parac parallel
+  do i = 1, n
+    allocate (p(2))
+    p(1) = i
+    print *, p(1)
+  end do
+contains
+  subroutine fill(work, m, value)
+    integer :: m, k
+    real :: work(m), value
+    if (value < 0) print *, value
+    do k = 1, m
+      work(k) = value
+    end do
+  end subroutine
+
+  subroutine tabulate(value)
+    real :: value, table(2)
+    common /tables/ table
+    table(1) = value
+    print *, table
+  end subroutine
+
+  subroutine follow(new, old)
+    real :: new, old
+    new = old
+    print *, new
+  end subroutine
+end subroutine
 !$parac parallel ! error: right before a `DO`

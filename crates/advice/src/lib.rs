@@ -16,5 +16,5 @@ mod watch;
 pub use fact::Fact;
 pub use file::{Edits, File};
 pub use places::{HOT_SHARE, Outdated, Place, Spot, Subject};
-pub use timing::PROFILER;
+pub use timing::{PROFILER, rows};
 pub use watch::Suspect;

@@ -162,7 +162,7 @@ impl<'a> File<'a> {
 }
 
 /// The numbers in those lines of the profiler's report that start with a word.
-pub(crate) fn rows<'r>(report: &'r str, kind: &'r str) -> impl Iterator<Item = Vec<u64>> + 'r {
+pub fn rows<'r>(report: &'r str, kind: &'r str) -> impl Iterator<Item = Vec<u64>> + 'r {
     let lines = report.lines().filter_map(move |it| it.strip_prefix(kind));
     lines.map(|it| it.split_whitespace().flat_map(str::parse).collect())
 }

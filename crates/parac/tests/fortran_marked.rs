@@ -78,6 +78,23 @@ fn marked_loops_keep_the_serial_bits_and_order() {
 }
 
 #[test]
+fn pointers_strings_components_and_constructs() {
+    let folder = Folder::new();
+    folder.check("-fno-parac-auto", "far.f90 modern.f90", 9);
+    let (_, _, warnings) = folder.attempt("parac fc -c modern.f90");
+    assert_eq!(warnings.matches("warning: this loop stays serial").count(), 2, "{warnings}");
+}
+
+#[test]
+fn processes_under_checks_and_with_large_arrays() {
+    let folder = Folder::new();
+    folder.run("sed -i 's/real(8) :: u(/real(8) :: large(2000000), u(/; s/^    u = 0/&; large = me; call parac_send(me, 9, large); call parac_receive(9, large)/' halo_exchange.f90");
+    assert!(folder.run("parac run -fcheck=all halo_exchange.f90").starts_with("heat: "));
+    let (has_succeeded, _, message) = folder.attempt("parac fc -fno-automatic halo_exchange.f90");
+    assert!(!has_succeeded && message.contains("share their local variables"), "{message}");
+}
+
+#[test]
 fn fixed_form_with_lifted_loops_inside() {
     let folder = Folder::new();
     folder.run("sed -i 's/$/\\r/' old.f");
@@ -192,8 +209,11 @@ fn a_profile_and_advice_reach_the_build_and_outlast_an_edit() {
     assert!(!is_parallel(36));
     let profile = folder.run("parac profile solver.f90");
     assert!(profile.contains("solver.f90:36 in move: starts 2, trips 2200"), "{profile}");
+    assert!(profile.contains("solver.f90:14 in solver: starts 1, trips 2\n"), "{profile}");
     let dialogue = folder.run("printf 'distinct x\\naccept\\nquit\\n' | parac advise solver.f90");
     for text in [
+        "solver.f90:14 in solver, with ",
+        "write `!$parac parallel`",
         "solver.f90:36 in move",
         "|     p = head(c)",
         "In the way: `x` is",
@@ -219,6 +239,8 @@ fn the_view_has_fortran_names_and_lines() {
         has("tasks", "name", "do solver:15".into()) && has("tasks", "line", 23.into()),
         "{view}"
     );
+    let calls = folder.run("parac explain --calls solver.f90");
+    assert!(calls.contains("%  solver\n") && calls.contains("%    move\n\n"), "{calls}");
     assert!(folder.run("cat page.html").contains("subroutine move"));
     assert!(!folder.attempt("parac view solver.f90 -o solver.f90").0);
 }

@@ -56,13 +56,20 @@ fn specifications<'a>(procedure: &'a Procedure) -> impl Iterator<Item = &'a str>
 }
 
 pub fn only_reads(callee: &Procedure, dummy: &str) -> bool {
-    let declares = |text: &str| {
-        let (attributes, entities) = split_once(text, "::").unwrap_or_default();
-        attributes.contains("intent(in)")
-            && list(entities).into_iter().filter_map(name).any(|it| it.0 == dummy)
-    };
     callee.scope.variable(dummy).is_some_and(|it| it.is(Attribute::ByValue))
-        || specifications(callee).any(declares)
+        || has_intent(callee, dummy, "intent(in)")
+}
+
+pub fn has_intent(callee: &Procedure, dummy: &str, intent: &str) -> bool {
+    specifications(callee).any(|text| {
+        let (attributes, entities) = split_once(text, "::").unwrap_or_default();
+        attributes.contains(intent)
+            && list(entities).into_iter().filter_map(name).any(|it| it.0 == dummy)
+    })
+}
+
+pub fn is_of_module(program: &Program, unit: &str) -> bool {
+    program.procedures.iter().any(|it| it.scope.name == unit && it.heading.role == Role::Module)
 }
 
 /// With those of its callees.
@@ -245,7 +252,16 @@ pub fn only_prints(procedure: &Procedure) -> bool {
 }
 
 pub fn declares(procedure: &Procedure, variable: &str) -> bool {
-    let declarations = specifications(procedure).filter_map(crate::syntax::units::type_prefix);
+    declares_as(procedure, variable, "")
+}
+
+pub fn is_string(procedure: &Procedure, variable: &str) -> bool {
+    declares_as(procedure, variable, "character")
+}
+
+fn declares_as(procedure: &Procedure, variable: &str, ty: &str) -> bool {
+    let own = specifications(procedure).filter(|it| it.starts_with(ty));
+    let declarations = own.filter_map(crate::syntax::units::type_prefix);
     let entities = declarations.flat_map(|it| list(split_once(it.1, "::").map_or(it.1, |it| it.1)));
     entities.filter_map(name).any(|it| it.0 == variable)
 }

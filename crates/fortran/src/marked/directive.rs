@@ -1,8 +1,9 @@
 //! What `!$parac` lines say.
 
 use super::Fault;
+use super::sharing::Subject;
 use crate::Source;
-use crate::names::{Attribute, Scalar, Scope, Type, Upper};
+use crate::names::{Attribute, Scalar, Type, Upper};
 use crate::syntax::lines::{Place, Statement, physical_lines};
 use crate::syntax::text::{assignment, group, is_name, list, name};
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,8 +73,9 @@ impl Clauses {
         self.private.iter().chain(self.reductions.keys())
     }
 
-    pub fn check(&self, scope: &Scope, counters: &[&str]) -> Result<(), String> {
-        for name in self.names() {
+    pub fn check(&self, subject: &Subject) -> Result<(), String> {
+        let (scope, counters) = (&subject.procedure.scope, subject.counters());
+        for name in self.names().filter(|it| !subject.enclosure.hidden.contains(*it)) {
             let Some(variable) = scope.variable(name) else {
                 match scope.find(name).is_some() {
                     true => continue,

@@ -1,10 +1,10 @@
 //! What some statements do with whole variables: which they set, and which they may read first.
 
-use super::callees;
+use super::{callees, definitions};
 use crate::names::program::{Procedure, Program};
-use crate::names::{Attribute, Type};
+use crate::names::{Attribute, Meaning, Type};
 use crate::syntax::expr::{Argument, Expr, Part};
-use crate::syntax::text::{group, list, name, split_once};
+use crate::syntax::text::{group, list, name, split_once, words};
 use crate::syntax::tree::{Kind, Stmt};
 use crate::syntax::units::type_prefix;
 use std::collections::BTreeSet;
@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 pub type Names = BTreeSet<String>;
 
 /// How far calls are followed.
-const DEEPEST: usize = 3;
+pub const DEEPEST: usize = 3;
 
 #[derive(Default)]
 pub struct Flow {
@@ -78,14 +78,28 @@ impl Walk<'_> {
     }
 
     fn own(&mut self, stmt: &Stmt, set: &mut Names) {
-        let (mut reads, mut sets) =
-            (stmt.reads(), Vec::from_iter(stmt.assigns().map(str::to_owned)));
+        let (mut reads, mut sets) = (stmt.reads(), Vec::new());
+        if let Some(name) = stmt.assigns() {
+            // What a pointer is assigned goes to its target.
+            reads.extend(self.is_pointer(name).then(|| name.to_owned()));
+            sets.push(name.to_owned());
+        }
+        let mut effects = Vec::new();
         match &stmt.kind {
             // A part of a scalar, as in `p%x = 0`, leaves the rest as it was.
             Kind::Assign(Expr::Path(parts), _) if sets.is_empty() && self.is_in_scalar(parts) => {
                 self.write(&parts[0].name);
             }
-            Kind::Other(_) => self.flow.doubtful.extend(reads.clone()),
+            Kind::Other(it) => {
+                self.flow.doubtful.extend(reads.clone());
+                for (name, effect) in definitions::of(self.procedure, &it.text) {
+                    effects.push((
+                        name,
+                        effect,
+                        words(&it.text).filter(|it| *it == name).count() == 1,
+                    ));
+                }
+            }
             _ => {}
         }
         let exprs = evaluated(stmt);
@@ -102,12 +116,16 @@ impl Walk<'_> {
                 // The test of an `ELSE IF` may never run.
                 let is_once = named.iter().filter(|it| it[0].name == passed).count() == 1
                     && !matches!(stmt.kind, Kind::If(_));
-                match self.effect(callee, position, argument, passed) {
-                    Effect::Sets if is_once => sets.extend(reads.take(passed)),
-                    Effect::Sets | Effect::Changes => self.write(passed),
-                    Effect::Unknown => _ = self.flow.doubtful.insert(passed.into()),
-                    Effect::Reads => {}
-                }
+                effects.push((passed, self.effect(callee, position, argument, passed), is_once));
+            }
+        }
+        for (name, effect, is_once) in effects {
+            match effect {
+                Effect::Binds if is_once => sets.extend(reads.take(name)),
+                Effect::Sets if is_once && !self.is_pointer(name) => sets.extend(reads.take(name)),
+                Effect::Binds | Effect::Sets | Effect::Changes => self.write(name),
+                Effect::Unknown => _ = self.flow.doubtful.insert(name.into()),
+                Effect::Reads => {}
             }
         }
         let is_exposed = |it: &String| !set.contains(it) && !self.hidden.contains(it);
@@ -130,8 +148,20 @@ impl Walk<'_> {
         }
     }
 
+    fn is_pointer(&self, name: &str) -> bool {
+        self.procedure.scope.variable(name).is_some_and(|it| it.is(Attribute::Pointer))
+    }
+
+    /// One that is no intrinsic, as far as declarations tell.
     fn is_function(&self, name: &str) -> bool {
+        let scope = &self.procedure.scope;
         callees::find(self.program, self.procedure, name).is_some()
+            || !super::sharing::is_usual_intrinsic(name)
+                && match scope.find(name) {
+                    Some(Meaning::Variable(it)) => it.dimensions.is_empty(),
+                    Some(it) => matches!(it, Meaning::External | Meaning::Unknown),
+                    None => !scope.implicit.is_empty(),
+                }
     }
 
     fn is_in_scalar(&self, parts: &[Part]) -> bool {
@@ -142,29 +172,39 @@ impl Walk<'_> {
 
     fn effect(&self, callee: &str, position: usize, argument: &Argument, passed: &str) -> Effect {
         let variable = self.procedure.scope.variable(passed);
-        let is_number =
-            variable.is_some_and(|it| it.dimensions.is_empty() && matches!(it.ty, Type::Scalar(_)));
+        let scalar = variable.filter(|it| it.dimensions.is_empty());
+        let is_number = scalar.is_some_and(|it| matches!(it.ty, Type::Scalar(_)));
+        let is_derived = scalar.is_some_and(|it| matches!(it.ty, Type::Derived(_)));
         let found = callees::dummy(self.program, self.procedure, callee, position, argument);
         let Some((callee, dummy)) = found else { return Effect::Unknown };
         if callees::only_reads(callee, dummy) {
             return Effect::Reads;
         }
-        let Some(body) = callee.body.as_ref().filter(|_| is_number && self.depth < DEEPEST) else {
+        if is_derived && callees::has_intent(callee, dummy, "intent(out)") {
+            return Effect::Sets;
+        }
+        let Some(body) = callee.body.as_ref().filter(|_| scalar.is_some() && self.depth < DEEPEST)
+        else {
             return Effect::Unknown;
         };
         let flow = Flow::at_depth(self.program, callee, body, self.depth + 1);
         match () {
             _ if callee.lent.contains(dummy) => Effect::Unknown,
             _ if flow.surely_set.contains(dummy) && !flow.exposed.contains(dummy) => Effect::Sets,
+            _ if !is_number => Effect::Unknown,
             _ if flow.written.contains(dummy) => Effect::Changes,
-            _ => Effect::Unknown,
+            _ if flow.doubtful.contains(dummy) => Effect::Unknown,
+            _ => Effect::Reads,
         }
     }
 }
 
-/// What a call does with an argument.
-enum Effect {
+/// What a statement does with a whole variable.
+#[derive(Clone, Copy)]
+pub enum Effect {
     Reads,
+    /// It gets new memory, or none.
+    Binds,
     Sets,
     Changes,
     Unknown,
@@ -187,7 +227,12 @@ fn evaluated(stmt: &Stmt) -> Vec<&Expr> {
     }
 }
 
-pub fn jumps(stmt: &Stmt) -> bool {
+/// The statements that run whenever their block does.
+pub fn certain(block: &[Stmt]) -> impl Iterator<Item = &Stmt> {
+    block.iter().take_while(|it| !it.all().into_iter().any(jumps))
+}
+
+fn jumps(stmt: &Stmt) -> bool {
     match &stmt.kind {
         Kind::Goto(_) | Kind::Cycle(_) | Kind::Exit(_) | Kind::Return => true,
         Kind::Other(it) => !it.targets.is_empty(),
@@ -196,7 +241,7 @@ pub fn jumps(stmt: &Stmt) -> bool {
 }
 
 /// The names of a `BLOCK` or an `ASSOCIATE`.
-fn declared_by(procedure: &Procedure, stmt: &Stmt) -> Vec<String> {
+pub fn declared_by(procedure: &Procedure, stmt: &Stmt) -> Vec<String> {
     if !matches!(&stmt.kind, Kind::Other(it) if it.has_own_names) {
         return Vec::new();
     }

@@ -1,13 +1,18 @@
 //! What the user has marked: `!$parac parallel`, `DO CONCURRENT`, and the calls to the module `parac`.
 
 mod callees;
+mod collisions;
+mod definitions;
 mod directive;
 mod edits;
+mod enclosure;
 mod flow;
 mod outline;
 mod probe;
 mod processes;
+mod reductions;
 mod sharing;
+pub mod timing;
 pub mod translation;
 
 use crate::liveness::Liveness;
@@ -21,8 +26,10 @@ pub use callees::Statics;
 pub(crate) use callees::find as find_callee;
 use directive::{Clauses, Directive};
 pub use edits::Edits;
+use enclosure::Enclosure;
 use flow::Names;
-use outline::Outline;
+pub use outline::Wait;
+use outline::{Outline, Outlining};
 pub use probe::Probe;
 pub use processes::{Facts, Start};
 use sharing::{Sharing, Subject};
@@ -30,7 +37,10 @@ use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 /// What private copies and callees' arrays may take of a thread's stack, which is usually 8 MB.
-const STACK_BYTES: u64 = 3 << 20;
+pub const STACK_BYTES: u64 = 3 << 20;
+
+/// Why a loop needs no threads of its own.
+pub const IS_NESTED: &str = "a loop around it is parallel";
 
 /// An error of the user's.
 #[derive(Debug)]
@@ -44,6 +54,8 @@ pub struct Marks {
     pub faults: Vec<Fault>,
     pub loops: Vec<Marked>,
     pub starts: Vec<Start>,
+    /// The most that the large local arrays of one process take of its stack.
+    pub process_bytes: u64,
     /// Those that do not depend on which loops are outlined.
     pub edits: Edits,
     pub facts: Facts,
@@ -69,6 +81,7 @@ pub struct Outlined {
     /// The symbol that its body calls first.
     pub mark: String,
     pub edits: Edits,
+    pub waits: Vec<Wait>,
     lines: RangeInclusive<usize>,
     inside: Edits,
 }
@@ -89,9 +102,11 @@ pub fn marks(source: &Source, statics: &Statics, entries: &Names) -> Option<Mark
         let faults = directive::faults(source, file.statements);
         let mut marks = Marks { faults, facts: file.facts(), ..Marks::default() };
         file.each_loop(&mut |subject, why| file.mark(subject, why, &mut marks));
+        file.note_unread(&mut marks);
         file.processes(&mut marks);
         let mut edits = Edits::default();
-        if file.make_reentrant(&Reach::from_outside(file.program, entries), 0, &mut edits).is_ok() {
+        let called = Reach::from_outside(file.program, entries);
+        if file.make_reentrant(&called, &mut edits).and_then(fits_stack).is_ok() {
             marks.edits.extend(&edits);
         }
         marks
@@ -127,7 +142,7 @@ impl File<'_> {
         for procedure in &self.program.procedures {
             let Some(body) = &procedure.body else { continue };
             let why = procedure.is_pure.then_some("it is in a pure procedure");
-            self.block(procedure, &Liveness::of(body), body, why, visit);
+            self.block(procedure, &Liveness::of(body), body, &Enclosure::default(), why, visit);
         }
     }
 
@@ -136,11 +151,12 @@ impl File<'_> {
         procedure: &Procedure,
         liveness: &Liveness,
         block: &[Stmt],
+        enclosure: &Enclosure,
         why: Option<&str>,
         visit: Visit,
     ) {
         for stmt in block {
-            let mut inside = why;
+            let (mut inside, mut inner_enclosure) = (why, None);
             if let Kind::Do(it) = &stmt.kind {
                 let clauses = &match it.directive.as_deref().map(Directive::parse) {
                     Some(Ok(Directive::Parallel(clauses))) => clauses,
@@ -163,20 +179,52 @@ impl File<'_> {
                         .into_iter()
                         .filter(is_seen),
                 );
-                let subject =
-                    Subject { program: self.program, procedure, stmt, it, clauses, after: &after };
+                let subject = Subject {
+                    program: self.program,
+                    procedure,
+                    stmt,
+                    it,
+                    clauses,
+                    after: &after,
+                    enclosure,
+                };
                 if visit(&subject, why) {
-                    inside = Some("a loop around it is parallel");
+                    inside = Some(IS_NESTED);
                 } else if is_concurrent(it) {
                     inside = why.or(Some("it is in a `DO CONCURRENT` that is not outlined"));
                 }
-            } else if matches!(&stmt.kind, Kind::Other(it) if it.has_own_names) {
-                inside =
-                    why.or(Some("it is in a construct with names of its own, such as `BLOCK`"));
+            } else if let Kind::Other(it) = &stmt.kind
+                && it.has_own_names
+            {
+                inner_enclosure = enclosure.within(procedure, stmt, it);
+                let unknown = "it is in a construct whose names parac cannot list";
+                inside = why.or(inner_enclosure.is_none().then_some(unknown));
             }
-            stmt.blocks()
-                .into_iter()
-                .for_each(|inner| self.block(procedure, liveness, inner, inside, visit));
+            let enclosure = inner_enclosure.as_ref().unwrap_or(enclosure);
+            for inner in stmt.blocks() {
+                self.block(procedure, liveness, inner, enclosure, inside, visit);
+            }
+        }
+    }
+
+    /// The directives of procedures that parac does not understand.
+    fn note_unread(&self, marks: &mut Marks) {
+        for procedure in self.program.procedures.iter().filter(|it| it.body.is_none()) {
+            let is_marked =
+                |it: &&Statement| it.directive.as_ref().is_some_and(|it| it != "serial");
+            marks.loops.extend(procedure.unit.statements.iter().filter(is_marked).map(|it| {
+                Marked {
+                    place: it.place.clone(),
+                    procedure: procedure.heading.name.clone(),
+                    directive: Some(directive::place_of(self.source, it)),
+                    shared: Names::new(),
+                    probes: Vec::new(),
+                    outlined: Err(
+                        "its procedure has an `ENTRY`, or a construct that parac does not know"
+                            .into(),
+                    ),
+                }
+            }));
         }
     }
 
@@ -236,12 +284,12 @@ impl File<'_> {
         }
         let (sharing, form) = (&self.sharing(subject, reach)?, self.source.form);
         let mark = format!("parac_{:x}_loop{number}_{}", self.source.id, subject.stmt.place.line);
-        let [mut edits, inside] =
+        let Outlining { around: mut edits, inside, waits } =
             Outline { subject, sharing, form, number, mark: &mark }.edits()?;
-        self.make_reentrant(reach, self.bytes_of_copies(sharing), &mut edits)?;
+        fits_stack(self.make_reentrant(reach, &mut edits)? + self.bytes_of_copies(sharing))?;
         edits.extend(&inside);
         let [first, last] = edits::edges(subject.stmt)?;
-        Ok(Outlined { number, mark, edits, lines: first.index..=last.index, inside })
+        Ok(Outlined { number, mark, edits, waits, lines: first.index..=last.index, inside })
     }
 
     fn bytes_of_copies(&self, sharing: &Sharing) -> u64 {
@@ -249,8 +297,9 @@ impl File<'_> {
         copies.filter_map(|it| self.statics.get(it)).sum()
     }
 
-    /// Makes the callees recursive whose local arrays would be static. `bytes` of the stack are taken.
-    fn make_reentrant(&self, reach: &Reach, mut bytes: u64, edits: &mut Edits) -> Lifting<()> {
+    /// Makes the callees recursive whose local arrays would be static, and gives their bytes.
+    fn make_reentrant(&self, reach: &Reach, edits: &mut Edits) -> Lifting<u64> {
+        let mut bytes = 0;
         for callee in reach.widened(self.program, self.statements).named(self.program) {
             let (own, name) = (callees::static_bytes(callee, self.statics), &callee.heading.name);
             let Some(heading) = self.heading_of(callee).filter(|_| own > 0) else { continue };
@@ -266,10 +315,7 @@ impl File<'_> {
             edits.prefix(self.source.form, first, "recursive");
             bytes += own;
         }
-        (bytes <= STACK_BYTES).then_some(()).ok_or(format!(
-            "its private arrays and those of its callees take {} MB, too much for a thread's stack; make them allocatable",
-            bytes.div_ceil(1 << 20)
-        ))
+        Ok(bytes)
     }
 
     fn heading_of(&self, procedure: &Procedure) -> Option<&Statement> {
@@ -290,27 +336,39 @@ impl File<'_> {
     }
 }
 
+fn fits_stack(bytes: u64) -> Lifting<()> {
+    (bytes <= STACK_BYTES).then_some(()).ok_or(format!(
+        "its private arrays and those of its callees take {} MB, too much for a thread's stack; make them allocatable",
+        bytes.div_ceil(1 << 20)
+    ))
+}
+
 fn is_concurrent(it: &Do) -> bool {
     matches!(it.control, Control::Concurrent(_))
 }
 
-/// What is wrong with a directive, short of a dependence between elements.
+/// What is wrong with a directive, as far as the text alone shows.
 fn refute(subject: &Subject, knows_names: bool) -> Lifting<()> {
     if subject.ranges().is_empty() {
         return Err("a parallel loop must count, and a `DO WHILE` does not".into());
     }
     if knows_names {
-        subject.clauses.check(&subject.procedure.scope, &subject.counters())?;
+        subject.clauses.check(subject)?;
     }
     if let Some(stmt) = subject.way_out() {
         return Err(format!("the loop is not parallel: line {} jumps out of it", stmt.place.line));
     }
-    match subject.carried_scalar() {
-        Some((name, [written, read])) => Err(format!(
-            "the loop carries a dependence: `{name}` is written at line {written}, and read at line {read} in a later iteration; if it is a sum, add `reduction(+: {name})`"
-        )),
-        None => Ok(()),
-    }
+    let scalar = subject.carried_scalar().map(|(name, [written, read])| format!(
+        "`{name}` is written at line {written}, and read at line {read} in a later iteration; if it is a sum, add `reduction(+: {name})`"
+    ));
+    let collision = || {
+        let is_known =
+            subject.knows_its_names() && subject.reach().shared_write(subject.program).is_none();
+        is_known.then(|| collisions::find(subject, &subject.classify()))?
+    };
+    scalar
+        .or_else(collision)
+        .map_or(Ok(()), |it| Err(format!("the loop carries a dependence: {it}")))
 }
 
 impl Outlined {

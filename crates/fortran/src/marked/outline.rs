@@ -21,6 +21,8 @@ use crate::syntax::lines::{Edge, marker};
 use crate::syntax::tree::{Control, Header, Kind, Range, Stmt};
 use crate::{Form, Lifting};
 
+const BOUNDS: [&str; 3] = ["parac_from", "parac_to", "parac_step"];
+
 pub struct Outline<'a> {
     pub subject: &'a Subject<'a>,
     pub sharing: &'a Sharing,
@@ -31,31 +33,64 @@ pub struct Outline<'a> {
     pub mark: &'a str,
 }
 
+pub struct Outlining {
+    /// The edits around the loop.
+    pub around: Edits,
+    pub inside: Edits,
+    pub waits: Vec<Wait>,
+}
+
+/// A statement that waits until all earlier iterations have ended.
+#[derive(Clone)]
+pub struct Wait {
+    pub line: u32,
+    /// The variable for whose sake.
+    pub name: String,
+    /// Whether nothing in the body comes before it.
+    pub is_first: bool,
+}
+
 /// An operator, and what it brings in.
 type Term<'a> = (&'static str, &'a Expr);
 
 impl Outline<'_> {
-    /// The edits around the loop, and those in its body.
-    pub fn edits(&self) -> Lifting<[Edits; 2]> {
+    pub fn edits(&self) -> Lifting<Outlining> {
         let Self { subject: Subject { stmt, it, .. }, sharing, form, .. } = *self;
         let [first, last] = edges(stmt)?;
         let code = |texts: Vec<String>| edits::statements(form, &stmt.place, texts);
         let omp =
             |text: &str| marker(&stmt.place) + &edits::directive(form, "", "!$omp", text, "\n");
         let (mut around, mut inside) = (Edits::default(), Edits::default());
-        let (mut before, mut loops, mut after) = (String::new(), String::new(), String::new());
+        let [mut before, mut loops, mut after, mut end] = [const { String::new() }; 4];
         match &it.control {
             Control::Concurrent(header) => {
-                let heading = self.heading(first)?;
+                self.subject.check_bounds(sharing)?;
+                let heading = self.heading(first, "concurrent(")?;
                 around.remove(first.index..=heading.0.index);
                 let (opening, closing) = self.plain_loops(header, heading.1);
                 (loops, after) = (code(opening), code(closing));
             }
-            // A loop with no iteration sets its counter too.
-            Control::Counted(Range { counter, from, .. }) if sharing.last.contains(counter) => {
-                before = code(vec![format!("{counter} = {from}")]);
+            Control::Counted(range @ Range { counter, from, .. }) => {
+                let mut from = from.to_string();
+                // Each thread would compute the bounds, while others already run the body.
+                if let Err(why) = self.subject.check_bounds(sharing) {
+                    let heading = self.heading(first, &format!("{counter}=")).map_err(|_| why)?;
+                    around.remove(first.index..=heading.0.index);
+                    let bounds = Vec::from_iter(BOUNDS.into_iter().zip(range.exprs()));
+                    let selectors =
+                        bounds.iter().map(|(name, value)| format!("{name} => ({value})"));
+                    before = code(vec![format!("associate ({})", joined(selectors, ", "))]);
+                    let range =
+                        format!("{counter} = {}", joined(bounds.iter().map(|it| it.0), ", "));
+                    loops = code(vec![self.opening(heading.1, &range)]);
+                    (from, end) = (BOUNDS[0].into(), code(vec!["end associate".into()]));
+                }
+                // A loop with no iteration sets its counter too.
+                if sharing.last.contains(counter) {
+                    before += &code(vec![format!("{counter} = {from}")]);
+                }
             }
-            _ => {}
+            Control::While(_) => {}
         }
         // Inner counters would be private to the whole region.
         let shared = &(&sharing.ordered | &sharing.first) | &sharing.last;
@@ -68,30 +103,35 @@ impl Outline<'_> {
         let (depth, clauses) = (self.subject.ranges().len(), sharing.in_openmp().join(" "));
         before += &omp(&format!("do schedule(monotonic: dynamic) collapse({depth}) {clauses}"));
         around.before(form, first, stmt.label, &(before + &loops));
-        around.after(last, &(after + &omp("end do nowait") + &omp("end parallel")));
+        around.after(last, &(after + &omp("end do nowait") + &omp("end parallel") + &end));
         around.silences_openmp = true;
-        it.body.iter().try_for_each(|it| self.order(it, &mut inside))?;
-        Ok([around, inside])
+        let waits = self.order_all(&it.body, &mut inside)?;
+        Ok(Outlining { around, inside, waits })
     }
 
     /// The last line of the `DO` statement, and the label at which its loop ends.
-    fn heading(&self, first: &Edge) -> Lifting<(&Edge, &str)> {
-        let mut all = self.subject.procedure.unit.statements.iter();
-        let own = all.find(|it| it.first.as_ref().is_some_and(|it| it.index == first.index));
-        let own = own.filter(|it| !it.text.contains("''")).and_then(|own| {
-            let (start, _) = own.text.split_once("concurrent(")?;
-            Some((own.last.as_ref()?, start.rsplit_once("do")?.1.trim_end_matches(',')))
-        });
+    fn heading(&self, first: &Edge, control: &str) -> Lifting<(&Edge, &str)> {
+        let own =
+            self.subject.heading(first).filter(|it| !it.text.contains("''")).and_then(|own| {
+                let name = self.subject.it.name.as_ref().map_or(0, |it| it.len() + 1);
+                let (terminal, _) =
+                    own.text.get(name..)?.strip_prefix("do")?.split_once(control)?;
+                Some((edits::whole_lines(own)?[1], terminal.trim_end_matches(',')))
+            });
         own.ok_or("its `DO` shares a line with other code, or holds a string".into())
+    }
+
+    fn opening(&self, terminal: &str, range: &str) -> String {
+        let name = self.subject.it.name.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
+        format!("{name}do {terminal} {range}")
     }
 
     /// The first counter is the innermost, as in gfortran's own order.
     fn plain_loops(&self, header: &Header, terminal: &str) -> (Vec<String>, Vec<String>) {
-        let name = self.subject.it.name.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
         let range = |it: &Range| format!("{} = {}", it.counter, joined(it.exprs(), ", "));
         let outer = header.ranges[1..].iter().rev();
         let mut opening = Vec::from_iter(outer.clone().map(|it| format!("do {}", range(it))));
-        opening.push(format!("{name}do {terminal} {}", range(&header.ranges[0])));
+        opening.push(self.opening(terminal, &range(&header.ranges[0])));
         opening.extend(header.mask.iter().map(|it| format!("if (.not. ({it})) cycle")));
         (opening, outer.map(|_| "end do".into()).collect())
     }
@@ -100,13 +140,21 @@ impl Outline<'_> {
         !names.is_disjoint(&self.sharing.ordered)
     }
 
-    fn order(&self, stmt: &Stmt, edits: &mut Edits) -> Lifting<()> {
-        let uses = |it: &Stmt| {
-            self.is_ordered(it.reads().into_iter().chain(it.assigns().map(str::to_owned)).collect())
+    fn order_all<'s>(
+        &self,
+        block: impl IntoIterator<Item = &'s Stmt>,
+        edits: &mut Edits,
+    ) -> Lifting<Vec<Wait>> {
+        let waits = block.into_iter().map(|it| self.order(it, edits));
+        Ok(waits.collect::<Lifting<Vec<_>>>()?.concat())
+    }
+
+    fn order(&self, stmt: &Stmt, edits: &mut Edits) -> Lifting<Vec<Wait>> {
+        let used = |it: &Stmt| {
+            let mut names = it.reads().into_iter().chain(it.assigns().map(str::to_owned));
+            names.find(|it| self.sharing.ordered.contains(it))
         };
-        if !stmt.all().into_iter().any(uses) {
-            return Ok(());
-        }
+        let Some(name) = stmt.all().into_iter().find_map(used) else { return Ok(Vec::new()) };
         let terminal = self.terminal(stmt);
         let [first, last] = terminal.map_or_else(|| edges(stmt).map(<[_; 2]>::each_ref), Ok)?;
         let label = stmt.label.filter(|_| terminal.is_none());
@@ -120,27 +168,22 @@ impl Outline<'_> {
                 &(edits::statements(self.form, &stmt.place, texts) + &end),
             );
             edits.remove(first.index..=last.index);
-            return Ok(());
+            return Ok(Vec::new());
         }
         let takes_calls = match &stmt.kind {
             Kind::Do(it) => !matches!(it.control, Control::Concurrent(_)),
             kind => matches!(kind, Kind::If(_)),
         };
-        if takes_calls && !uses(stmt) {
+        if takes_calls && used(stmt).is_none() {
             let mut finer = edits.clone();
-            if stmt
-                .blocks()
-                .into_iter()
-                .flatten()
-                .try_for_each(|it| self.order(it, &mut finer))
-                .is_ok()
-            {
+            if let Ok(waits) = self.order_all(stmt.blocks().into_iter().flatten(), &mut finer) {
                 *edits = finer;
-                return Ok(());
+                return Ok(waits);
             }
         }
         edits.before(self.form, first, label, &edits::statements(self.form, &stmt.place, turn()));
-        Ok(())
+        let is_first = std::ptr::eq(stmt, &self.subject.it.body[0]);
+        Ok(vec![Wait { line: stmt.place.line, name, is_first }])
     }
 
     /// The lines of a statement whose label only ends a loop, and so must stay last.

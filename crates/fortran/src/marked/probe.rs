@@ -40,6 +40,7 @@ pub fn skeleton(subject: &Subject) -> Option<Probe> {
 }
 
 fn of(subject: &Subject, stmt: &Stmt, kind: &str) -> Option<Probe> {
+    subject.knows_its_names().then_some(())?;
     let name = format!("parac_{kind}{}", subject.stmt.edges.as_ref().map_or(0, |it| it[0].index));
     let lifted = lift(
         &name,

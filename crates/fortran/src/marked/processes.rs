@@ -87,9 +87,12 @@ impl File<'_> {
     ) -> &'static str {
         let reach = Reach::of(self.program, procedure, &Names::from([name.to_owned()]));
         let mut edits = Edits::default();
-        if let Err(message) = self.make_reentrant(&reach, 0, &mut edits) {
-            let message = format!("`{name}` cannot run as several processes: {message}");
-            marks.faults.push(Fault { place: call.place.clone(), message });
+        match self.make_reentrant(&reach, &mut edits) {
+            Ok(bytes) => marks.process_bytes = marks.process_bytes.max(bytes),
+            Err(message) => {
+                let message = format!("`{name}` cannot run as several processes: {message}");
+                marks.faults.push(Fault { place: call.place.clone(), message });
+            }
         }
         marks.edits.extend(&edits);
         let reach = reach.widened(self.program, self.statements);

@@ -8,19 +8,19 @@
 
 use super::callees::{self, Reach};
 use super::directive::Clauses;
-use super::flow::{self, Flow, Names, jumps, passed, paths};
+use super::enclosure::Enclosure;
+use super::flow::{self, Flow, Names, passed, paths};
+use super::reductions::EXACT;
 use crate::Lifting;
 use crate::names::program::{Procedure, Program};
-use crate::names::{Attribute, Meaning, Scalar, Type};
+use crate::names::{Attribute, Meaning, Type, Upper};
 use crate::syntax::expr::{Argument, Expr, Part, joined};
+use crate::syntax::lines::{Edge, Statement};
 use crate::syntax::tree::{self, Control, Do, Kind, Range, Stmt};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The functions that may stand in a bound, which each thread computes.
 const IN_BOUNDS: &str = "abs ceiling floor int lbound len len_trim max max0 maxval merge min min0 minval mod modulo nint size sum ubound";
-
-/// The reductions that are found without a clause.
-const EXACT: [&str; 5] = ["+", "max", "min", ".and.", ".or."];
 
 /// A counted or concurrent loop in its place.
 #[derive(Clone, Copy)]
@@ -32,6 +32,7 @@ pub struct Subject<'a> {
     pub clauses: &'a Clauses,
     /// What may be read after it.
     pub after: &'a Names,
+    pub enclosure: &'a Enclosure,
 }
 
 #[derive(Default)]
@@ -43,6 +44,10 @@ pub struct Sharing {
     pub last: Names,
     pub reductions: BTreeMap<String, &'static str>,
     pub ordered: Names,
+}
+
+pub fn is_usual_intrinsic(name: &str) -> bool {
+    IN_BOUNDS.split(' ').any(|it| it == name)
 }
 
 impl<'a> Subject<'a> {
@@ -58,8 +63,25 @@ impl<'a> Subject<'a> {
         self.ranges().iter().map(|it| &it.counter[..]).collect()
     }
 
+    /// Its own, or that of a loop inside it.
+    pub fn is_counter(&self, name: &str) -> bool {
+        self.counters().contains(&name)
+            || self.inside().any(|it| matches!(it.kind, Kind::Do(_)) && it.assigns() == Some(name))
+    }
+
+    /// Whether all its names mean what its procedure declares.
+    pub fn knows_its_names(&self) -> bool {
+        self.enclosure.hidden.is_disjoint(&tree::mentions(std::slice::from_ref(self.stmt)))
+    }
+
     pub fn inside(&self) -> impl Iterator<Item = &'a Stmt> + use<'a> {
         self.it.body.iter().flat_map(Stmt::all)
+    }
+
+    /// Its `DO` statement, which starts here.
+    pub fn heading(&self, first: &Edge) -> Option<&'a Statement> {
+        let mut all = self.procedure.unit.statements.iter();
+        all.find(|it| it.first.as_ref().is_some_and(|it| it.index == first.index))
     }
 
     pub fn reach(&self) -> Reach {
@@ -76,16 +98,68 @@ impl<'a> Subject<'a> {
 
     /// The arrays from outside it that no clause names.
     pub fn shared_arrays(&self) -> Names {
-        let Flow { exposed, written, .. } = self.flow();
-        let is_shared =
-            |name: &&String| self.is_array(name) && self.clauses.names().all(|it| it != *name);
+        let Flow { exposed, written, doubtful, .. } = self.flow();
+        let may_move = |name: &String| doubtful.contains(name) && self.is_movable(name);
+        let is_shared = |name: &&String| {
+            self.is_array(name) && !may_move(name) && self.clauses.names().all(|it| it != *name)
+        };
         exposed.union(&written).filter(is_shared).cloned().collect()
+    }
+
+    fn is_movable(&self, name: &str) -> bool {
+        let variable = self.procedure.scope.variable(name);
+        variable.is_some_and(|it| it.is(Attribute::Pointer) || it.is(Attribute::Allocatable))
+    }
+
+    /// Whether no other name reaches it, and parac knows the stack that a copy takes.
+    fn may_be_copied(&self, name: &str) -> bool {
+        let scope = &self.procedure.scope;
+        scope.variable(name).is_some_and(|it| {
+            let has_constant_size = it.dimensions.iter().all(
+                |it| matches!(&it.upper, Upper::Given(upper) if scope.integer(upper).is_some()),
+            );
+            let is_local = flow::is_local(self.procedure, name) && !it.is(Attribute::Dummy);
+            !it.is(Attribute::Unsafe)
+                && !it.is(Attribute::Target)
+                && (it.dimensions.is_empty()
+                    || self.is_movable(name)
+                    || is_local && has_constant_size)
+        })
+    }
+
+    /// gfortran's private copies of such a string would share one length.
+    fn has_deferred_length(&self, name: &str) -> bool {
+        let (procedure, variable) = (self.procedure, self.procedure.scope.variable(name));
+        self.is_movable(name)
+            && variable.is_some_and(|it| !matches!(it.ty, Type::Scalar(_) | Type::Derived(_)))
+            && (callees::is_string(procedure, name) || !callees::declares(procedure, name))
+    }
+
+    /// gfortran cannot copy out an allocatable variable that is not allocated.
+    fn has_last_value(&self, name: &str) -> bool {
+        let variable = self.procedure.scope.variable(name);
+        let mut always = self.certain().filter(|it| !matches!(it.kind, Kind::If(_)));
+        variable.is_none_or(|it| !it.is(Attribute::Allocatable))
+            || !self.users(name).any(|it| starts_with(it, "deallocate("))
+                && always.any(|it| it.all().into_iter().any(|it| names(it, name)))
+    }
+
+    /// Whether each iteration starts by allocating it and ends by freeing it.
+    fn is_allocated_inside(&self, name: &str) -> bool {
+        let is_certain = |stmt: Option<&Stmt>, keyword| {
+            self.certain()
+                .any(|it| stmt.is_some_and(|own| std::ptr::eq(it, own)) && starts_with(it, keyword))
+        };
+        self.procedure.scope.variable(name).is_some_and(|it| it.is(Attribute::Allocatable))
+            && !self.flow().exposed.contains(name)
+            && is_certain(self.users(name).next(), "allocate(")
+            && is_certain(self.users(name).last(), "deallocate(")
     }
 
     /// The statements that every iteration runs.
     pub fn certain(&self) -> impl Iterator<Item = &'a Stmt> + use<'a> {
         let is_masked = matches!(&self.it.control, Control::Concurrent(it) if it.mask.is_some());
-        self.it.body.iter().take_while(move |it| !is_masked && !it.all().into_iter().any(jumps))
+        flow::certain(&self.it.body).filter(move |_| !is_masked)
     }
 
     /// A statement by which control leaves it.
@@ -130,31 +204,38 @@ impl<'a> Subject<'a> {
     }
 
     pub fn sharing(&self, reach: &Reach) -> Lifting<Sharing> {
+        let sharing = self.classify();
+        self.enclosure.check(self, &sharing)?;
+        self.check_callees(&sharing, reach)?;
+        Ok(sharing)
+    }
+
+    pub fn classify(&self) -> Sharing {
         let (flow, scope, mut sharing) = (self.flow(), &self.procedure.scope, Sharing::default());
         let is_counted = matches!(self.it.control, Control::Counted(_));
         for counter in self.counters() {
             sharing.add(counter, is_counted && self.after.contains(counter));
         }
-        let is_inner_counter = |name: &str| {
-            self.inside().any(|it| matches!(it.kind, Kind::Do(_)) && it.assigns() == Some(name))
-        };
         let mentioned = tree::mentions(&self.it.body);
         let listed = self.clauses.names().filter(|it| mentioned.contains(*it));
         for name in &(Names::from_iter(listed.chain(&flow.written).cloned())) - &sharing.private {
             let variable = scope.variable(&name);
-            let is_plain = variable.is_some_and(|it| {
-                it.dimensions.is_empty() && !it.is(Attribute::Pointer) && !it.is(Attribute::Unsafe)
-            });
+            let may_be_copied = self.may_be_copied(&name);
+            let has_last = self.has_last_value(&name);
+            let is_plain = may_be_copied && !self.is_array(&name) && !self.is_movable(&name);
             let is_live = self.after.contains(&name);
             match self.clauses.reductions.get(&name) {
                 Some(operator) if self.is_exact_reduction(&name, operator) => {
                     sharing.reductions.insert(name, operator);
                 }
                 Some(_) => _ = sharing.ordered.insert(name),
+                None if self.has_deferred_length(&name) => _ = sharing.ordered.insert(name),
                 None if self.clauses.private.contains(&name) => {
                     sharing.add(
                         &name,
-                        is_live && variable.is_none_or(|it| !it.is(Attribute::Parameter)),
+                        is_live
+                            && has_last
+                            && variable.is_none_or(|it| !it.is(Attribute::Parameter)),
                     );
                     sharing.first.insert(name);
                 }
@@ -163,9 +244,13 @@ impl<'a> Subject<'a> {
                 {
                     sharing.reductions.insert(name, operator);
                 }
-                None if is_plain
+                None if may_be_copied && self.is_allocated_inside(&name) => {
+                    sharing.add(&name, false)
+                }
+                None if may_be_copied
+                    && (has_last || !is_live)
                     && !flow.exposed.contains(&name)
-                    && (!is_live || flow.surely_set.contains(&name) || is_inner_counter(&name)) =>
+                    && (!is_live || flow.surely_set.contains(&name) || self.is_counter(&name)) =>
                 {
                     sharing.add(&name, is_live);
                     sharing
@@ -175,113 +260,93 @@ impl<'a> Subject<'a> {
                 None => _ = sharing.ordered.insert(name),
             }
         }
-        for name in flow.doubtful.iter().filter(|it| self.is_temporary(it)) {
-            if !flow.written.contains(name)
-                && self.clauses.names().all(|it| it != name)
-                && !sharing.private.contains(name)
-            {
+        let sure = Names::from_iter(sharing.changed().chain(self.clauses.names()).cloned());
+        for name in flow.doubtful.difference(&sure).filter(|it| self.is_set_by_callees(it)) {
+            if self.namers(name).count() == self.users(name).count() {
                 sharing.add(name, false);
                 sharing.first.insert(name.clone());
+            } else if self.is_only_in_loops(name) {
+                sharing.ordered.insert(name.clone());
             }
         }
-        self.check_bounds(&sharing)?;
-        self.check_callees(&sharing, reach)?;
-        Ok(sharing)
+        sharing
     }
 
-    /// A local number that only this loop names. A callee that sets it can only do so for one iteration.
-    fn is_temporary(&self, name: &str) -> bool {
+    /// A local scalar that the loop passes on. If only this loop names it, a callee that sets it
+    /// can only do so for one iteration.
+    fn is_set_by_callees(&self, name: &str) -> bool {
         let is_plain = self.procedure.scope.variable(name).is_some_and(|it| {
             it.dimensions.is_empty()
                 && it.attributes.is_empty()
                 && !matches!(it.ty, Type::Derived(_))
         });
-        let names = |it: &&Stmt| it.reads().contains(name) || it.assigns() == Some(name);
-        let everywhere = self.procedure.body.iter().flatten().flat_map(Stmt::all);
-        let is_declared = || callees::declares(self.procedure, name);
+        // The words of other statements may be keywords, which no clause can list.
+        let is_variable = |it: &Stmt| {
+            !matches!(it.kind, Kind::Other(_)) || callees::declares(self.procedure, name)
+        };
         is_plain
             && flow::is_local(self.procedure, name)
-            && (self.is_number(name) || is_declared())
+            && (self.is_number(name) || callees::declares(self.procedure, name))
             && !self.procedure.lent.contains(name)
-            && everywhere.filter(names).count() == self.inside().filter(names).count()
-            && self.inside().any(|it| self.is_passed_or_read_into(it, name))
+            && !self.enclosure.hidden.contains(name)
+            && self.users(name).any(is_variable)
+    }
+
+    /// Whether only callees give it values, and only in loops beside this one and in this one.
+    fn is_only_in_loops(&self, name: &str) -> bool {
+        let holds =
+            |outer: &Stmt, stmt: &Stmt| outer.all().into_iter().any(|it| std::ptr::eq(it, stmt));
+        let all = self.procedure.body.iter().flatten().flat_map(Stmt::all);
+        let beside = Vec::from_iter(all.filter(|it| {
+            matches!(it.kind, Kind::Do(_))
+                && (std::ptr::eq(*it, self.stmt) || !holds(it, self.stmt))
+        }));
+        self.namers(name)
+            .all(|stmt| stmt.assigns() != Some(name) && beside.iter().any(|it| holds(it, stmt)))
     }
 
     fn is_number(&self, name: &str) -> bool {
         self.procedure.scope.variable(name).is_some_and(|it| matches!(it.ty, Type::Scalar(_)))
     }
 
-    /// The words of other statements may be keywords, which no clause can list.
-    fn is_passed_or_read_into(&self, stmt: &Stmt, name: &str) -> bool {
-        match &stmt.kind {
-            Kind::Call(_, arguments) => {
-                arguments.iter().filter_map(passed).any(|it| it.as_name() == Some(name))
-            }
-            _ => stmt.reads().contains(name) && callees::declares(self.procedure, name),
-        }
+    /// The statements of the whole procedure that name it.
+    fn namers(&self, name: &str) -> impl Iterator<Item = &'a Stmt> {
+        self.procedure.body.iter().flatten().flat_map(Stmt::all).filter(move |it| names(it, name))
     }
 
-    fn users(&self, name: &str) -> impl Iterator<Item = &'a Stmt> {
-        self.inside().filter(move |it| it.reads().contains(name) || it.assigns() == Some(name))
+    pub fn users(&self, name: &str) -> impl Iterator<Item = &'a Stmt> {
+        self.inside().filter(move |it| names(it, name))
     }
 
-    /// Whether the loop names a variable only to bring values into it by this operator.
-    pub fn only_brings_into(&self, name: &str, operator: &str) -> bool {
-        let guarded = self.inside().filter_map(|stmt| match &stmt.kind {
-            Kind::If(arms)
-                if let [(Some(test), body)] = &arms[..]
-                    && let [only] = &body[..] =>
-            {
-                takes_extreme(test, only, name, operator).then_some([stmt, only])
-            }
-            _ => None,
-        });
-        let guarded = Vec::from_iter(guarded.flatten());
-        self.users(name).all(|stmt| match &stmt.kind {
-            _ if guarded.iter().any(|it| std::ptr::eq(*it, stmt)) => true,
-            Kind::Assign(left @ Expr::Path(parts), right) if parts[0].name == name => {
-                let uses = |it| paths(it).iter().filter(|it| it[0].name == name).count();
-                uses(left) == 1 && uses(right) == 1 && is_operand(left, right, operator)
-            }
-            _ => false,
-        })
-    }
-
-    /// Whether any order gives the same value.
-    fn is_exact_reduction(&self, name: &str, operator: &str) -> bool {
-        let type_of = |name: &str| match self.procedure.scope.variable(name)?.ty {
-            Type::Scalar(ty) => Some(ty),
-            _ => None,
-        };
-        let has_reals = |stmt: &Stmt| {
-            let is_real = |it: &String| matches!(type_of(it), Some(Scalar::Real(_)));
-            matches!(&stmt.kind, Kind::Assign(_, value) if value.to_string().contains('.') || value.mentions().iter().any(is_real))
-        };
-        self.only_brings_into(name, operator)
-            && match type_of(name) {
-                Some(Scalar::Integer(_)) if "+-*".contains(operator) => {
-                    !self.users(name).any(has_reals)
-                }
-                Some(_) => !"+-*".contains(operator),
-                None => false,
-            }
-    }
-
-    fn check_bounds(&self, sharing: &Sharing) -> Lifting<()> {
+    /// An error if the threads cannot each compute its bounds.
+    pub fn check_bounds(&self, sharing: &Sharing) -> Lifting<()> {
         let stored = Names::from_iter(self.stores().map(|it| it[0].name.clone()));
         for parts in self.ranges().iter().flat_map(Range::exprs).flat_map(paths) {
             let name = &parts[0].name;
-            let is_inquired = self.is_array(name) && parts.iter().all(|it| it.arguments.is_none());
-            if sharing.changed().any(|it| it == name) || stored.contains(name) && !is_inquired {
+            let is_changed = sharing.changed().any(|it| it == name) || stored.contains(name);
+            if is_changed && !self.is_only_inquired(name) {
                 return Err(format!("it changes `{name}`, which is in its bounds"));
             }
-            let is_known = IN_BOUNDS.split(' ').any(|it| it == name)
-                && self.procedure.scope.may_be_intrinsic(name);
-            if parts[0].arguments.is_some() && !self.is_array(name) && !is_known {
+            let is_known = is_usual_intrinsic(name) && self.procedure.scope.may_be_intrinsic(name);
+            let has_brackets = parts.iter().any(|it| it.arguments.is_some());
+            if has_brackets && !(parts.len() == 1 && (self.is_array(name) || is_known)) {
                 return Err(format!("a bound calls `{name}`; compute it before the loop"));
             }
         }
         Ok(())
+    }
+
+    /// Whether its bounds ask only for the shape of an array that stays where it is.
+    fn is_only_inquired(&self, name: &str) -> bool {
+        let named = self.ranges().iter().flat_map(Range::exprs).flat_map(paths);
+        let (mut uses, mut inquiries) = (0, 0);
+        for part in named.map(|it| &it[0]) {
+            let first = part.arguments.iter().flatten().next().and_then(Argument::value);
+            let is_inquiry = ["size", "lbound", "ubound"].contains(&&part.name[..]);
+            uses += usize::from(part.name == name);
+            inquiries += usize::from(is_inquiry && first.and_then(Expr::as_name) == Some(name));
+        }
+        uses == inquiries && !self.flow().written.contains(name)
     }
 
     fn check_callees(&self, sharing: &Sharing, reach: &Reach) -> Lifting<()> {
@@ -308,7 +373,7 @@ impl<'a> Subject<'a> {
             let is_global = self.procedure.scope.variable(name).is_none_or(|it| {
                 it.is(Attribute::Shared)
                     || !self.procedure.scope.name.starts_with(&it.identity.0)
-                    || self.is_of_module(&it.identity.0)
+                    || callees::is_of_module(self.program, &it.identity.0)
             });
             if calls_out && is_global && !is_listed {
                 return Err(format!(
@@ -322,11 +387,6 @@ impl<'a> Subject<'a> {
             }
             None => Ok(()),
         }
-    }
-
-    fn is_of_module(&self, unit: &str) -> bool {
-        let mut all = self.program.procedures.iter();
-        all.any(|it| it.scope.name == unit && it.heading.role == crate::syntax::units::Role::Module)
     }
 
     /// The elements and sections that it assigns.
@@ -398,36 +458,12 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn is_operand(target: &Expr, value: &Expr, operator: &str) -> bool {
-    let is_sum = |it: &str| ["+", "-"].contains(&it);
-    match value {
-        _ if value == target => true,
-        Expr::Binary(own, left, right) if *own == operator || is_sum(own) && is_sum(operator) => {
-            is_operand(target, left, operator) || *own != "-" && is_operand(target, right, operator)
-        }
-        Expr::Path(parts) if let [Part { name, arguments: Some(arguments) }] = &parts[..] => {
-            name.trim_start_matches(['a', 'd']).trim_end_matches(['0', '1']) == operator
-                && arguments.iter().any(|it| it.value() == Some(target))
-        }
-        _ => false,
-    }
+fn starts_with(stmt: &Stmt, keyword: &str) -> bool {
+    matches!(&stmt.kind, Kind::Other(it) if it.text.starts_with(keyword))
 }
 
-/// As in `if (x > m) m = x`.
-fn takes_extreme(test: &Expr, action: &Stmt, name: &str, operator: &str) -> bool {
-    let (Expr::Binary(relation, left, right), Kind::Assign(target, value)) = (test, &action.kind)
-    else {
-        return false;
-    };
-    let (above, below) = match operator {
-        "max" => ('>', '<'),
-        "min" => ('<', '>'),
-        _ => return false,
-    };
-    target.as_name() == Some(name)
-        && !value.mentions().contains(name)
-        && (relation.starts_with(above) && (&**left, &**right) == (value, target)
-            || relation.starts_with(below) && (&**left, &**right) == (target, value))
+fn names(stmt: &Stmt, name: &str) -> bool {
+    stmt.reads().contains(name) || stmt.assigns() == Some(name)
 }
 
 impl Sharing {
@@ -436,7 +472,7 @@ impl Sharing {
         self.last.extend(keeps_last.then(|| name.into()));
     }
 
-    fn changed(&self) -> impl Iterator<Item = &String> {
+    pub fn changed(&self) -> impl Iterator<Item = &String> {
         self.private.iter().chain(self.reductions.keys()).chain(&self.ordered)
     }
 

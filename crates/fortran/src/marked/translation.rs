@@ -55,7 +55,7 @@ pub fn translate(
                 return true;
             }
             if !(judge.gains(place) || subject.it.directive.is_some())
-                || why.is_some_and(|it| it.ends_with("is parallel"))
+                || why == Some(super::IS_NESTED)
             {
                 return false;
             }
@@ -97,6 +97,7 @@ impl File<'_> {
         }
         let reach = subject.reach();
         let sharing = self.sharing(subject, &reach)?;
+        subject.check_bounds(&sharing)?;
         match dialect {
             Dialect::Parac => parac_directive(subject, &sharing),
             Dialect::OpenMp => {
@@ -105,7 +106,8 @@ impl File<'_> {
                         "OpenMP would not keep the order in which it changes `{name}`"
                     ));
                 }
-                self.make_reentrant(&reach, self.bytes_of_copies(&sharing), &mut Edits::default())?;
+                let bytes = self.make_reentrant(&reach, &mut Edits::default())?;
+                super::fits_stack(bytes + self.bytes_of_copies(&sharing))?;
                 let bodies = reach.named(self.program).flat_map(|it| it.body.iter().flatten());
                 let mut all = subject.inside().chain(bodies.flat_map(tree::Stmt::all));
                 if all.any(|it| matches!(&it.kind, Kind::Other(it) if it.mentions.iter().any(|it| ["write", "read"].contains(&&it[..]) || it.starts_with("print")))) {

@@ -293,5 +293,6 @@ fn other(text: &str) -> Other {
         || ["end=", "err=", "eor="].iter().any(|it| text.contains(it))
         || has_alternate_return(text);
     let numbers = text.split(|it: char| !it.is_ascii_digit()).filter_map(|it| it.parse().ok());
-    Other { mentions, targets: numbers.filter(|_| jumps).collect(), ..Other::default() }
+    let targets = numbers.filter(|_| jumps).collect();
+    Other { text: text.into(), mentions, targets, ..Other::default() }
 }

@@ -73,6 +73,8 @@ pub struct Header {
 /// A statement or construct of which only the words are known.
 #[derive(Debug, Default)]
 pub struct Other {
+    /// The words from which its mentions come.
+    pub text: String,
     pub mentions: BTreeSet<String>,
     /// The labels to which it may jump.
     pub targets: Vec<u32>,

@@ -44,6 +44,7 @@ pub fn advise(typed: &[OsString], arguments: &[OsString], options: &Options) -> 
         !surveys.is_empty(),
         "the dialogue needs a C or Fortran file of yours, given by its name"
     );
+    tell(&crate::fortran::profile::hints(&session)?)?;
     let (mut skipped, mut last, mut said) = (Vec::new(), None, Vec::new());
     loop {
         let key = |(at, it): &(usize, &Proposal)| (*at, it.place.spot.clone());

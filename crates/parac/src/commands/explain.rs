@@ -40,7 +40,7 @@ pub struct Options {
     json: bool,
     /// Print the call tree, with each function's share of the time
     #[arg(long, conflicts_with = "frames")]
-    calls: bool,
+    pub calls: bool,
     /// Print each statement's frame: what it references, sets and calls, its time and its processor
     #[arg(long)]
     frames: bool,
@@ -64,6 +64,19 @@ pub fn explain(typed: &[OsString], options: &Options) -> Result<u8> {
     };
     let order = if options.json { Order::OfTheText } else { Order::HottestFirst };
     write(&reports, &times_of(&session)?, options, order)
+}
+
+/// Only a sketch has the procedures and their calls.
+pub fn calls_of_fortran(typed: &[OsString], options: &Options) -> Result<u8> {
+    let session = &super::open_sketched(typed)?;
+    let status = super::check_sources(session)?;
+    if !status.success() {
+        return Ok(exit_code(status));
+    }
+    let report = |source| Ok(session.analyze_and_report(&session.preprocess(source)?)?.1);
+    let mut reports = session.sources.iter().map(report).collect::<Result<Vec<_>>>()?;
+    reports.iter_mut().for_each(fortran::sketch::keep_procedures);
+    write(&reports, &times_of(session)?, options, Order::HottestFirst)
 }
 
 /// The reports on some sources, or the exit code if the back end rejects them.

@@ -34,6 +34,9 @@ pub fn fc(typed: Vec<OsString>) -> Result<u8> {
 
 /// Explains Fortran sources by the reports in their objects.
 pub fn explain(typed: &[OsString], options: &explain::Options) -> Result<u8> {
+    if options.calls {
+        return explain::calls_of_fortran(typed, options);
+    }
     let session = super::open(typed)?;
     ensure!(
         session.sources.is_empty(),

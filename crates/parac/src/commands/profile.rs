@@ -30,6 +30,8 @@ struct Subject<'a> {
     text: Vec<u8>,
     recording: Recording,
     suspects: Vec<Suspect>,
+    /// The Fortran loops that are not in the text.
+    unlifted: Vec<Measured>,
 }
 
 impl Subject<'_> {
@@ -37,7 +39,9 @@ impl Subject<'_> {
     fn save(&self, session: &Session) -> Result<()> {
         let mut recording = self.recording.clone();
         if fortran::is_source(&self.source.input) {
-            let measured = with_file(session, &self.text, |file| file.measurements(&recording))?;
+            let mut measured =
+                with_file(session, &self.text, |file| file.measurements(&recording))?;
+            measured.loops.extend(self.unlifted.iter().cloned());
             let sketch = session.preprocess_plainly(self.source)?;
             recording = with_file(session, &sketch, |file| file.recording_from(&measured))?;
         }
@@ -71,6 +75,7 @@ pub fn profile(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
             text,
             recording: Recording::default(),
             suspects: Vec::new(),
+            unlifted: Vec::new(),
         });
     }
     ensure!(
@@ -87,6 +92,9 @@ pub fn profile(typed: &[OsString], arguments: &[OsString]) -> Result<u8> {
     let report = run(&session, &mut sandbox, &subjects, &timed, "Timing the serial program")?;
     for (at, it) in subjects.iter_mut().enumerate() {
         it.recording = with_file(&session, &it.text, |file| file.recording(at, &report))?;
+        if fortran::is_source(&it.source.input) {
+            it.unlifted = fortran::profile::unlifted(&session, &it.source.input, &report)?;
+        }
         it.save(&session)?;
         it.suspects = suspects(&session, it)?;
     }

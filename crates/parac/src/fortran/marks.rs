@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use parac_analysis::processes::inevitable_dependence;
-use parac_fortran::marked::{Fault, Marked, Marks, Outlined, Probe, Statics, marks};
-use parac_fortran::{Found, PRELUDE};
+use parac_fortran::marked::{
+    Fault, IS_NESTED, Marked, Marks, Outlined, Probe, Statics, Wait, marks,
+};
+use parac_fortran::{Found, PRELUDE, Place};
 use parac_ir::{Obstacle, Options, Region, Site, Technique, Verdict, Walk};
 use parac_normalize::Extractor;
 
@@ -108,6 +110,25 @@ fn obstacle(session: &Session) -> Result<Option<String>> {
         .or(session.target()?.obstacle()))
 }
 
+fn waiting(Wait { line, name, .. }: &Wait) -> String {
+    format!("line {line} waits for all earlier iterations, which may change `{name}`")
+}
+
+fn warn(session: &Session, place: &Place, outlined: &Result<Outlined, String>) {
+    let why = match outlined {
+        Err(why) => (why != IS_NESTED).then(|| why.clone()),
+        Ok(outlined) => outlined
+            .waits
+            .iter()
+            .find(|it| it.is_first)
+            .map(|it| format!("{}; if each sets it first, list it as private", waiting(it))),
+    };
+    let is_quiet = session.line.has("-w") || session.is_reference || session.line.simulated;
+    if let Some(why) = why.filter(|_| !is_quiet) {
+        eprintln!("{}:{}: warning: this loop stays serial: {why}", place.file, place.line);
+    }
+}
+
 impl Marking {
     /// `serial` is gfortran's own object. The error is [`Rejected`] if a directive is wrong.
     pub fn of(
@@ -130,6 +151,11 @@ impl Marking {
                 (Some(message), None) => marked.outlined = Err(message),
                 (None, _) => {}
             }
+        }
+        if let Some((flag, start)) = line.active("-fno-automatic").zip(marks.starts.first()) {
+            let message =
+                format!("under `{flag}`, all processes would share their local variables");
+            marks.faults.push(Fault { place: start.place.clone(), message });
         }
         marks.faults.sort_by_key(|it| it.place.line);
         if !marks.faults.is_empty() {
@@ -201,10 +227,12 @@ impl Marking {
     /// For the rewritten Fortran. With a section for each symbol, relocations show what uses what.
     pub fn flags(&self, session: &Session) -> Vec<&'static str> {
         let has_loops = self.outlined().next().is_some();
-        let lists: [(bool, &[_]); 4] = [
+        let lists: [(bool, &[_]); 5] = [
             (has_loops, &["-fopenmp"]),
             (has_loops && !session.line.has("-frecursive"), &[STATIC_ABOVE]),
             (has_loops || self.calls_module, &["-ffunction-sections", "-fdata-sections"]),
+            // It would take a second process in a procedure for a recursive call.
+            (self.calls_module, &["-fcheck=no-recursion"]),
             (self.is_charged, &["-fsanitize-coverage=trace-pc"]),
         ];
         lists.into_iter().filter(|it| it.0).flat_map(|it| it.1).copied().collect()
@@ -218,19 +246,13 @@ impl Marking {
         let bytes = fs::read(calls).context("the rewritten object")?;
         self.verdicts = Objects::new([&bytes[..]]).verdicts();
         let loops = Vec::from_iter(self.outlined());
-        support::for_object(
-            session,
-            calls,
-            &loops,
-            &self.verdicts,
-            &self.marks.starts,
-            self.calls_module,
-        )
-        .map(Some)
+        support::for_object(session, calls, &loops, &self.verdicts, &self.marks, self.calls_module)
+            .map(Some)
     }
 
-    /// Says what became of each marked loop that is no part of a nest.
-    pub fn report(&self, found: &Found, report: &mut Report) {
+    /// Says what became of each marked loop that is no part of a nest, and warns of a directive
+    /// that gains nothing.
+    pub fn report(&self, session: &Session, found: &Found, report: &mut Report) {
         for Marked { place, procedure, directive, outlined, .. } in &self.marks.loops {
             let is_here = |it: &Loop| it.line == place.line && *it.file == *place.file;
             let is_lifted =
@@ -238,6 +260,7 @@ impl Marking {
             if is_lifted || report.loops.iter().any(|it| is_here(it) && it.parallel) {
                 continue;
             }
+            directive.as_ref().inspect(|_| warn(session, place, outlined));
             let word = if directive.is_some() { "its directive" } else { "`DO CONCURRENT`" };
             let judged = outlined.as_ref().map(|it| self.verdicts.get(&it.mark));
             let (verdict, remark) = match judged {
@@ -258,6 +281,8 @@ impl Marking {
             let mut own = Loop::from(&site);
             if own.parallel {
                 own.reason += &format!(", on the word of {word}{remark}");
+                let waits = outlined.iter().flat_map(|it| &it.waits);
+                own.reason.extend(waits.map(|it| format!("; {}", waiting(it))));
             }
             let old = report.loops.iter().find(|it| is_here(it));
             if let Some(old) = old.filter(|it| it.vector && !own.parallel) {

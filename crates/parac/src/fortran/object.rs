@@ -84,7 +84,7 @@ pub fn improved(
         }
         false => serial.to_vec(),
     };
-    marking.report(&found, &mut report);
+    marking.report(session, &found, &mut report);
     let object = marking.with_facts(object);
     ensure!(
         needed.is_subset(&undefined(&object)) || !line.has("-std=f*"),

@@ -304,6 +304,7 @@ impl<'a> Objects<'a> {
         let is_seen_to = |it: &Symbol| own.pieces.iter().any(|piece| piece.holds(it.piece));
         self.variables(reached).find_map(|it| match shown(it.name) {
             "slen" if !it.is_global => Some("gfortran keeps the length of a function's deferred-length result in a static variable".into()),
+            "is_recursive" if !it.is_global => Some("a procedure in another file checks that it is not entered twice; compile that with `-fcheck=no-recursion`".into()),
             name if it.is_large_static() && !is_seen_to(it) => Some(format!(
                 "all calls of a procedure in another file share its large local array `{name}`; make the procedure `RECURSIVE`, or the array allocatable"
             )),

@@ -73,6 +73,13 @@ pub fn add_to(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
+/// Leaves out of a sketch's calls those that parac has made up.
+pub fn keep_procedures(report: &mut Report) {
+    let is_made_up = |name: &str| name.starts_with("parac_") || name.contains("_dense_");
+    report.functions.retain(|name, _| !is_made_up(name));
+    report.functions.values_mut().for_each(|it| it.calls.retain(|name, _| !is_made_up(name)));
+}
+
 /// Whether the build would act on an answer about this place of a sketch. If so, it gets all its lines.
 pub fn is_lifted(place: &mut Place, sketch: &[u8]) -> bool {
     let (bytes, lines) = (&place.spot.bytes, Lines::new(sketch));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use parac_fortran::marked::{Outlined, Start};
+use parac_fortran::marked::{Marks, Outlined, STACK_BYTES, Start};
 
 use super::object::undefined;
 use super::reach::{Verdict, Verdicts};
@@ -41,7 +41,7 @@ pub fn for_object(
     calls: &Path,
     loops: &[&Outlined],
     verdicts: &Verdicts,
-    starts: &[Start],
+    marks: &Marks,
     calls_module: bool,
 ) -> Result<PathBuf> {
     let mut c = [LOOPS, PROCESSES, TEAM].concat();
@@ -71,7 +71,13 @@ pub fn for_object(
         );
         rename(session, calls, &format!("{first}_run"))?;
     }
-    for Start { place, mark } in starts {
+    if marks.process_bytes > STACK_BYTES {
+        c += &format!(
+            "__attribute__((constructor)) static void make_room(void) {{ widen_stacks({}); }}\n",
+            marks.process_bytes
+        );
+    }
+    for Start { place, mark } in &marks.starts {
         let file: String = place.file.bytes().map(|it| format!("\\{it:03o}")).collect();
         c += &format!(
             "extern process_body *const {mark}_verdict SHARED;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 typedef void process_body(void *);
 
@@ -34,6 +35,19 @@ __attribute__((noreturn)) static void fail(struct place place, const char *forma
     if (place.file) fprintf(stderr, "parac: %s:%d: error: %s\n", place.file, place.line, text);
     else fprintf(stderr, "parac: error: %s\n", text);
     exit(1);
+}
+
+/* A process gets as much stack as the limit allows, and its local arrays are there. */
+static void widen_stacks(rlim_t bytes) {
+    enum { USUAL = 8 << 20, IF_UNLIMITED = 1 << 30 };
+    struct rlimit limit;
+    rlim_t wanted = bytes + USUAL;
+    if (getrlimit(RLIMIT_STACK, &limit) || wanted <= (limit.rlim_cur == RLIM_INFINITY ? IF_UNLIMITED : limit.rlim_cur))
+        return;
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    if (setrlimit(RLIMIT_STACK, &limit) || limit.rlim_cur < bytes + USUAL / 8)
+        fail((struct place){0}, "the local arrays of a process take %lu MB, more than `ulimit -Hs` allows; "
+             "make them allocatable", (unsigned long)(bytes >> 20));
 }
 
 /* While this process waits, its thread runs others, which are in no loop of its own. */
