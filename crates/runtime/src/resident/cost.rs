@@ -66,7 +66,7 @@ pub fn time_of(bytes: usize, speed: Speed) -> i64 {
     (at(speed.bytes_per_microsecond) + at(COPIED_BYTES_PER_MICROSECOND)) as i64
 }
 
-fn time_alone(layout: &Layout) -> i64 {
+pub fn time_alone(layout: &Layout) -> i64 {
     layout.bounds.cycles / CYCLES_PER_NANOSECOND / Fact::Threads.get()
 }
 

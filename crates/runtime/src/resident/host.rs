@@ -8,6 +8,7 @@ use super::cost::{self, Budget, History};
 use super::cuts::{Bounds, Cut, Layout, Share, Work};
 use super::directory::{Directory, HOST};
 use super::journal::{self, Refusal, Tour};
+use super::ledger::{Ledger, Reading};
 use super::orders::Runner;
 use super::pages::{Access, MOST_RANGES, Pages};
 use super::phase::Phase;
@@ -49,6 +50,7 @@ pub struct Host {
     /// Of the loop that ran on the ranks last.
     debtor: Option<&'static History>,
     budget: Budget,
+    ledger: Ledger,
     /// Of the loop that is running.
     tour: Tour,
 }
@@ -68,6 +70,7 @@ pub fn start(ranks: usize, machine: Machine) {
         windows: [Span::of(0, 0); STREAMS],
         debtor: None,
         budget: Budget::default(),
+        ledger: Ledger::default(),
         tour: Tour::default(),
     });
 }
@@ -181,19 +184,42 @@ impl Host {
         let layout = if is_large { on(self.ranks) } else { self.budget.thinned(best, &work) };
         let alone = on(1);
         self.directory.grain = layout.grain;
-        let pays = || cost::pays(&layout, &work, whole, &self.directory, self.speed());
-        let verdict = match layout.ranks > 1 && (work.code.is_forced() || is_large || pays()) {
-            true => self.machine.can_take(&work, extents),
-            false => Err(Refusal::NoGain),
+        let has_choice = !work.code.is_forced() && !is_large;
+        let verdict = match layout.ranks {
+            ..=1 => Err(Refusal::NoGain),
+            _ if has_choice => self.weigh(&layout, &work, whole),
+            _ => Ok(()),
         };
-        match verdict {
-            Ok(()) => (true, Ok(self.run(work, layout, extents))),
+        match verdict.and_then(|()| self.machine.can_take(&work, extents)) {
+            Ok(()) => {
+                if has_choice {
+                    self.ledger.lend(&work.code.history, extents.all.bytes(), self.speed());
+                }
+                (true, Ok(self.clocked(|it| it.run(work, layout, extents))))
+            }
             Err(refusal) => {
                 let meets = self.directory.shared(&extents.all.outward(PAGE)).count() > 0;
-                meets.then(|| self.run(work, alone, extents));
+                meets.then(|| self.clocked(|it| it.run(work, alone, extents)));
                 (meets, Err(refusal))
             }
         }
+    }
+
+    /// Both the clock and the cost model must favour the ranks.
+    fn weigh(&mut self, layout: &Layout, work: &Work, whole: &[Reach]) -> Result<(), Refusal> {
+        let end = || self.machine.reading().now + cost::time_alone(layout);
+        if self.ledger.is_resting(&work.code.history, end) {
+            return Err(Refusal::Losses);
+        }
+        let pays = cost::pays(layout, work, whole, &self.directory, self.speed());
+        if pays { Ok(()) } else { Err(Refusal::NoGain) }
+    }
+
+    fn clocked<T>(&mut self, action: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.machine.reading();
+        let result = action(self);
+        self.ledger.enter(before, self.machine.reading());
+        result
     }
 
     fn run(&mut self, work: Work, layout: Layout, extents: &Extents) -> Tour {
@@ -314,7 +340,7 @@ impl Host {
                 .step_by(LARGEST_WINDOW)
                 .map(move |at| Span::of(at, LARGEST_WINDOW).and(it))
         }) {
-            self.bring_home(&piece.into(), memory.as_ref());
+            self.clocked(|it| it.bring_home(&piece.into(), memory.as_ref()));
         }
         self.memory = memory;
         modes.install();
@@ -373,6 +399,13 @@ impl Host {
 }
 
 impl Machine {
+    fn reading(&mut self) -> Reading {
+        match self {
+            Self::Real(cluster) => cluster.reading(),
+            Self::Simulated(prediction) => prediction.reading(),
+        }
+    }
+
     fn can_take(&mut self, work: &Work, extents: &Extents) -> Result<(), Refusal> {
         match self {
             Self::Real(cluster) => cluster.can_take(work, &extents.all),
