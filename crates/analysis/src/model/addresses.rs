@@ -470,7 +470,7 @@ pub(super) fn dot(subscripts: &[Poly], strides: &[Poly]) -> Poly {
 }
 
 /// An address as a base and the (index, stride) pairs that lead from it, first to last.
-fn steps(address: &Expr) -> (&Expr, Vec<(&Expr, &Expr)>) {
+pub(super) fn steps(address: &Expr) -> (&Expr, Vec<(&Expr, &Expr)>) {
     let ExprKind::Element { base, index, stride } = &address.kind else {
         return (address, Vec::new());
     };

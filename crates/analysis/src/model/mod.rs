@@ -12,6 +12,7 @@ mod boundaries;
 mod checksums;
 mod inspections;
 mod integers;
+mod look_ups;
 mod overlap;
 mod portions;
 mod private_arrays;
@@ -226,7 +227,7 @@ impl Model {
             model.trial = Some(Trial::of(&mut model, options).ok_or(Obstacle::TooLittleWork)?);
         }
         overlap::check(&mut model, region, options)?;
-        speculation::check(&model, options)?;
+        speculation::secure(&mut model, options)?;
         checksums::check(&model, region)?;
         Ok(model)
     }

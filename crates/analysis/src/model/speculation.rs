@@ -1,7 +1,7 @@
 //! Assumptions about the data, which only running the region can test.
 
 use super::statements::{Builder, Place};
-use super::{Model, StmtId};
+use super::{Model, StmtId, look_ups};
 use crate::reduction::Reduction;
 use parac_ir::{BinaryOp, Expr, ExprKind, Loop, Obstacle, Options, Stmt, StmtKind, Type, Walk};
 use std::collections::BTreeSet;
@@ -25,8 +25,10 @@ impl Builder<'_> {
 }
 
 /// Going on past a failure must not be able to fault, hang or raise a flag that the program sees.
-pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
+pub(super) fn secure(model: &mut Model, options: &Options) -> Result<(), Obstacle> {
     let Some(flag) = model.failed else { return Ok(()) };
+    let confined = look_ups::confine(model);
+    let model = &*model;
     let changing: BTreeSet<_> = (model.statements.iter())
         .flat_map(|it| it.body.vars_assigned().into_iter().chain(it.nest.counters()))
         .collect();
@@ -54,7 +56,8 @@ pub(super) fn check(model: &Model, options: &Options) -> Result<(), Obstacle> {
     };
     let mut saved_or_probed =
         model.accesses.iter().filter(|it| model.may_leave || model.is_written(it.array));
-    let unplaced = saved_or_probed.any(|it| it.subscripts.is_none());
+    let unplaced =
+        saved_or_probed.any(|it| it.subscripts.is_none() && !confined.contains(&it.array));
     let may_fault = model.may_leave && model.ids().into_iter().any(is_wild);
     if !(options.exact_float_flags || unplaced || may_fault) {
         return Ok(());
