@@ -121,6 +121,8 @@ pub enum Obstacle {
     TooLittleWork,
     /// The analysis would take too long.
     OverBudget,
+    /// The loops before it have used up what one function may cost.
+    FunctionOverBudget,
     /// A reason that holds for the whole file, such as `-O0`.
     Build(String),
     /// A fault in parac itself.
@@ -382,6 +384,9 @@ impl Obstacle {
             Self::NotCounted => write!(f, "the number of iterations is not known at its start"),
             Self::TooLittleWork => write!(f, "it does too little work to gain anything"),
             Self::OverBudget => write!(f, "the nest is too complex for the analysis budget"),
+            Self::FunctionOverBudget => {
+                write!(f, "the loops before it have used up the function's analysis budget")
+            }
             Self::Build(reason) => write!(f, "{reason}"),
             Self::Internal(message) => write!(f, "parac failed on it ({message})"),
         }
@@ -432,6 +437,7 @@ impl Obstacle {
                 "count up or down to a bound that the loop does not change"
             }
             Self::OverBudget => "split it into smaller nests",
+            Self::FunctionOverBudget => "split the function, or run `parac profile`",
             Self::Internal(_) => "please report this",
             Self::TooLittleWork | Self::WrittenOut | Self::Build(_) => return None,
         })

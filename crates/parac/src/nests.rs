@@ -12,12 +12,19 @@ use parac_ir::{
 use parac_normalize::Extractor;
 use parac_optimize::Optimized;
 use parac_rules::Schedule;
+use std::cell::Cell;
 
 /// The operations that isl may spend on one nest: a few seconds' worth.
 pub(crate) const ISL_QUOTA: u64 = 12_000_000;
 
 /// How many times as much it may spend on a nest that is said to be hot.
 const HOT_EFFORT: u64 = 4;
+
+/// The nests that are tried in one function. Those that are said to be hot are tried beyond it.
+const FUNCTION_BUDGET: u32 = 4000;
+
+/// How many nests one counts for, if it spends its whole quota.
+const OVERRUN: u32 = 500;
 
 const MOST_FUSED: usize = 4;
 
@@ -65,7 +72,8 @@ pub(crate) fn search(
     if block.any_stmt(Stmt::is_loop) {
         let extractor = Extractor::new(unit, function, options);
         let Found { regions, sites } = &mut found;
-        Search { unit, origins, function, extractor, options, regions, sites }.block(block);
+        let spent = Cell::new(0);
+        Search { unit, origins, function, extractor, options, spent, regions, sites }.block(block);
     }
     found
 }
@@ -91,7 +99,10 @@ fn rewrite(search: &Search, mut region: Region, rules: Rules) -> Result<Optimize
         parac_optimize::optimize(&region, &rules(&region, options)?, options)
     });
     let optimized = planned.map_err(|failure| match failure {
-        parac_isl::Failure::OverQuota => Obstacle::OverBudget,
+        parac_isl::Failure::OverQuota => {
+            search.spent.update(|it| it + OVERRUN);
+            Obstacle::OverBudget
+        }
         parac_isl::Failure::Refused(message) => Obstacle::Internal(format!("isl: {message}")),
     })??;
     parac_ir::verify(&optimized.region.symbols, &optimized.region.body)
@@ -118,6 +129,8 @@ struct Search<'a, 'u> {
     function: &'a Function,
     extractor: Extractor<'a>,
     options: &'a Options,
+    /// Of [`FUNCTION_BUDGET`].
+    spent: Cell<u32>,
     regions: &'a mut Vec<Region>,
     sites: &'a mut Vec<Site>,
 }
@@ -144,9 +157,7 @@ impl Search<'_, '_> {
             texts.contains_key(&pair[0].span)
                 && texts.get(&pair[1].span).is_some_and(|it| it.previous_end == pair[0].span.end)
                 && pair.iter().all(|it| {
-                    it.is_loop()
-                        && !self.function.keeps_serial(it.span)
-                        && !texts[&it.span].word.has_facts()
+                    it.is_loop() && self.refusal(it).is_none() && !texts[&it.span].word.has_facts()
                 })
         };
         let most = block.windows(2).take(MOST_FUSED - 1).take_while(touch).count() + 1;
@@ -162,10 +173,11 @@ impl Search<'_, '_> {
 
     /// Tells whether the loops inside have been dealt with too.
     fn nest(&mut self, nest: &Stmt) -> bool {
-        if self.function.keeps_serial(nest.span) {
-            self.report(nest, Verdict::Serial(Obstacle::Build(Word::KEPT_SERIAL.into())));
+        if let Some(obstacle) = self.refusal(nest) {
+            self.report(nest, Verdict::Serial(obstacle));
             return false;
         }
+        self.spent.update(|it| it + 1);
         let region = attempt(|| self.extractor.region(nest));
         let has_events = !region.as_ref().is_ok_and(is_uneventful);
         let rewritten = attempt(|| rewrite(self, region?, parac_rules::schedule));
@@ -181,6 +193,15 @@ impl Search<'_, '_> {
             }
         }
         false
+    }
+
+    /// Why a nest is not even tried.
+    fn refusal(&self, nest: &Stmt) -> Option<Obstacle> {
+        if self.function.keeps_serial(nest.span) {
+            return Some(Obstacle::Build(Word::KEPT_SERIAL.into()));
+        }
+        let is_hot = self.function.loop_texts.get(&nest.span).is_some_and(|it| it.word.is_hot);
+        (self.spent.get() >= FUNCTION_BUDGET && !is_hot).then_some(Obstacle::FunctionOverBudget)
     }
 
     /// Tries a loop without its first clause, if that may be what stood in the way.

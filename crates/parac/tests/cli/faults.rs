@@ -167,3 +167,17 @@ fn a_limit_on_threads_costs_only_speed() {
     let script = "RUST_MIN_STACK=999999999999999 parac run a.c";
     assert_eq!(Project::with(&SOURCES).succeeds(script), "2\n");
 }
+
+#[test]
+fn a_function_past_its_budget_stays_serial_but_for_hot_loops() {
+    let heavy = "for (int i = 0; i < n; i++) a[i] = a[i] / 3 + i;\n";
+    let many = "while (more()) n++;\n".repeat(3999);
+    let text = format!(
+        "int more(void);\nvoid f(int n, double *a) {{\n{heavy}{many}{heavy}\
+         #pragma omp parallel for\n{heavy}}}\nvoid g(int n, double *a) {{ {heavy}}}\n"
+    );
+    let project = Project::with(&[("long.c", &text)]);
+    let report = project.succeeds("parac explain --json long.c");
+    assert_eq!(report.matches("used up the function's analysis budget").count(), 1);
+    assert_eq!(report.matches(r#""parallel": true"#).count(), 3);
+}
