@@ -47,7 +47,10 @@ pub fn skewed_rows(
             Row(group.iter().zip(&positions).map(|(&id, it)| (id, it[axis].clone())).collect());
         distances(model, &along, time, &dependences).map(|it| skewed(along, time, &it))
     };
-    [Some(Row::of_counter(group, time))].into_iter().chain((0..rank).filter_map(row)).collect()
+    let rows: Option<Vec<_>> = (0..rank).filter_map(row).collect();
+    // One axis costs the scheduler little, and it may find a lag, as between two sums over a matrix.
+    let rows = rows.filter(|it| rank > 1 || !it.is_empty())?;
+    Some([vec![Row::of_counter(group, time)], rows].concat())
 }
 
 /// The subscripts of a statement's grid, at best of one that it writes.
