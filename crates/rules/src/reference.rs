@@ -11,7 +11,7 @@ const FOR_STATEMENTS: &[(&str, &str)] = &sources!["statements/" "independent", "
 const FOR_LOOPS: &[(&str, &str)] = &sources![
     "" "in_turn", "" "tiles", "" "products", "" "panels", "" "tables", "" "sweeps", "" "strips",
     "" "time_tiles", "" "neighbours", "" "halos", "" "serial_parts", "" "chunks", "" "ordered",
-    "" "trials", "" "trees", "" "points", "" "lanes", "" "recurrences",
+    "" "trials", "" "trees", "" "points", "" "lanes", "" "recurrences", "" "totals",
 ];
 
 const FOR_RECURSIONS: &str = "

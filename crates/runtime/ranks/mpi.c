@@ -1,5 +1,8 @@
 /* MPI's calls, with plain arguments. The program makes none itself, so the world is the shim's. */
 
+/* The largest that every MPI has. */
+enum { PARTING_TAG = 32767 };
+
 static void start(int *rank, int *count) {
     int provided;
     /* Under its other name, so that `program_uses_mpi` does not find this call. */
@@ -50,4 +53,27 @@ static void cancel(union request *request) {
     MPI_Wait(&request->mpi, &status);
 }
 
-static void finish(void) { MPI_Finalize(); }
+/* Over TCP, MPICH's end waits for an answer from each peer that a rank has sent to, and a peer that
+   waits for nothing itself has stopped answering. So all send to all, and then start to end together. */
+static void part(void) {
+#ifdef MPICH
+    int count;
+    MPI_Comm_size(MPI_COMM_WORLD, &count);
+    MPI_Request *requests = malloc(2 * count * sizeof *requests);
+    for (int peer = 0; peer < count; peer++) {
+        MPI_Irecv(NULL, 0, MPI_BYTE, peer, PARTING_TAG, MPI_COMM_WORLD, &requests[2 * peer]);
+        MPI_Isend(NULL, 0, MPI_BYTE, peer, PARTING_TAG, MPI_COMM_WORLD, &requests[2 * peer + 1]);
+    }
+    for (int at = 0, is_done; at < 2 * count; at += is_done) {
+        MPI_Test(&requests[at], &is_done, MPI_STATUS_IGNORE);
+        if (!is_done) usleep(50);
+    }
+    free(requests);
+    usleep(200000);
+#endif
+}
+
+static void finish(int spans_nodes) {
+    if (spans_nodes) part();
+    MPI_Finalize();
+}

@@ -38,7 +38,7 @@ static void *show(void *array)
 static unsigned long chained(const unsigned char *p, size_t length)
 {
     unsigned long hash = 1, word;
-    for (; length >= 8; p += 8, length -= 8) { // expect on ranks: "one after another"
+    for (; length >= 8; p += 8, length -= 8) { // expect on ranks: not distributed
         memcpy(&word, p, 8);
         hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
         hash ^= hash >> 32;

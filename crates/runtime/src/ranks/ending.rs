@@ -230,7 +230,7 @@ fn leave_mpi() {
         }
         in_flight.iter_mut().for_each(|it| delivery::nap_until(|| mpi.is_done(&mut it.0)));
     }
-    (mpi.finish)();
+    mpi.end();
 }
 
 fn is_rank() -> bool {

@@ -22,7 +22,7 @@ pub struct Shim {
     pub sum: unsafe extern "C" fn(*const u64, *mut u64, &mut Request),
     pub test: extern "C" fn(&mut Request, Option<&mut u32>, Option<&mut u32>) -> c_int,
     pub cancel: extern "C" fn(&mut Request),
-    pub finish: extern "C" fn(),
+    finish: extern "C" fn(c_int),
     pub digest_libm: extern "C" fn() -> u64,
     pub is_in_line: unsafe extern "C" fn(*mut libc::FILE) -> c_int,
     pub announced: u64,
@@ -78,6 +78,10 @@ pub fn monopolize() -> Guard<'static, ()> {
 }
 
 impl Shim {
+    pub fn end(&self) {
+        (self.finish)(super::start::spans_nodes().into());
+    }
+
     pub fn is_done(&self, request: &mut Request) -> bool {
         (self.test)(request, None, None) != 0
     }

@@ -55,6 +55,7 @@ static IS_PREPARED: Signal = Signal(AtomicU32::new(0));
 /// This rank's cores, or 0.
 static SHARE: AtomicU32 = AtomicU32::new(0);
 static IS_CROWDED: AtomicBool = AtomicBool::new(false);
+static SPANS_NODES: AtomicBool = AtomicBool::new(false);
 
 struct Signal(AtomicU32);
 
@@ -91,6 +92,10 @@ pub fn share_of(cores: i64) -> i64 {
     }
 }
 
+pub fn spans_nodes() -> bool {
+    SPANS_NODES.load(Relaxed)
+}
+
 /// Whether the node has more ranks than cores.
 pub fn is_crowded() -> bool {
     IS_CROWDED.load(Relaxed)
@@ -112,7 +117,8 @@ extern "C" fn __parac_ranks_serve_3() {
     if are_on() {
         stats::start();
         ending::watch();
-        distant::start();
+        // It starts workers, which look for messages when they are idle.
+        delivery::exclusively(distant::start);
     }
     IS_PREPARED.give();
     if is_element() {
@@ -149,7 +155,7 @@ pub fn join_the_others() -> bool {
     if count > 1 {
         meet(mpi, rank, count);
     } else {
-        (mpi.finish)();
+        mpi.end();
     }
     HAS_JOINED.give();
     IS_PREPARED.wait();
@@ -160,7 +166,7 @@ fn refuse(rank: u32, why: fmt::Arguments) -> ! {
     if rank == HOST {
         complain(why);
     }
-    (shim::table().finish)();
+    shim::table().end();
     ending::leave(1)
 }
 
@@ -183,6 +189,7 @@ fn meet(mpi: &Shim, rank: u32, count: u32) {
         cores: sched_getaffinity(None).unwrap_or_default(),
     };
     let cards = gather(mpi, own, count);
+    SPANS_NODES.store(cards.iter().any(|it| it.node != own.node), Relaxed);
     if let Some(other) = cards.iter().position(|it| it.program != cards[0].program) {
         refuse(
             rank,

@@ -49,6 +49,8 @@ pub struct Host {
     windows: [Span; STREAMS],
     /// Of the loop that ran on the ranks last.
     debtor: Option<&'static History>,
+    /// The ranks that it ran on.
+    holders: usize,
     budget: Budget,
     ledger: Ledger,
     /// Of the loop that is running.
@@ -69,6 +71,7 @@ pub fn start(ranks: usize, machine: Machine) {
         memory: None,
         windows: [Span::of(0, 0); STREAMS],
         debtor: None,
+        holders: ranks,
         budget: Budget::default(),
         ledger: Ledger::default(),
         tour: Tour::default(),
@@ -159,11 +162,12 @@ impl Host {
     fn consider(&self, work: Work, bounds: Bounds) -> Result<Layout, Refusal> {
         let may_pay = |speed| {
             let layout = cost::best_layout(work.code, bounds, self.ranks, speed);
-            let matters = work.code.is_forced()
-                || room::has_setting()
-                || !self.directory.is_empty()
-                || cost::saving(&layout, speed) > 0;
-            if matters { Ok(layout) } else { Err(Refusal::NoGain) }
+            if work.code.is_forced() || cost::saving(&layout, speed) > 0 {
+                return Ok(layout);
+            }
+            // It can only gain by following its data.
+            let matters = room::has_setting() || !self.directory.is_empty();
+            matters.then(|| Layout::new(work.code, bounds, self.holders)).ok_or(Refusal::NoGain)
         };
         // A short program is spared the measurement.
         let layout = may_pay(Speed { latency_nanoseconds: 0, bytes_per_microsecond: u64::MAX })?;
@@ -228,6 +232,7 @@ impl Host {
         self.directory.grain = layout.grain;
         self.budget.settle(&layout, &work);
         if layout.ranks > 1 {
+            self.holders = layout.ranks as usize;
             self.lend(extents, (!work.code.is_forced()).then_some(&work.code.history));
         }
         if let Machine::Simulated(prediction) = &mut self.machine {
