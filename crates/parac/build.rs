@@ -22,10 +22,12 @@ const LIBRARIES: [(&str, &str, &str); 2] =
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
+    // Clippy's run of this script has another `OUT_DIR`, and would build the same again.
+    let shared = out.join("../../parac-libraries");
     for (name, level, group) in LIBRARIES {
         println!("cargo::rerun-if-changed=../{name}/src");
         println!("cargo::rerun-if-changed=../{name}/Cargo.toml");
-        let compiled = fs::read(compile(&out, name, level)?)?;
+        let compiled = fs::read(compile(&shared, name, level)?)?;
         fs::write(out.join(format!("{name}.o")), as_one_group(&compiled, group)?)?;
     }
     Ok(())

@@ -62,7 +62,8 @@ CGCC$ UNROLL 2
          CASE DEFAULT
             CALL COLUMN(J)
          CASE (1, 3:4)
-            C(1,J) = DPROD(J / 3., 0.1) + AMAX0(J, 9) + MIN1(J / 3., 7.5)
+            C(1,J) = DPROD(J / 3., 0.1) + AMAX0(J, 9)
+     &             + MIN1(J / 3., 7.5)
          CASE (6:)
             C(2,J) = J
          END SELECT

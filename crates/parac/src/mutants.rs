@@ -99,6 +99,8 @@ fn lifts(text: &[u8], form: Form) -> bool {
         text,
         form,
         kinds: Kinds { integer: 4, real: 4, double: 8 },
+        habits: Default::default(),
+        neighbours: &[],
         id: 0,
         force: true,
         read: &|_| Some(b"      integer, parameter :: n = 9\n".into()),

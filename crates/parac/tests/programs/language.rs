@@ -50,7 +50,7 @@ impl Program {
                 }
             }
             if flags.is_empty() {
-                self.check_loops(build)?;
+                self.check_loops(build, Some(&program))?;
             }
         }
         Ok(())

@@ -1,10 +1,13 @@
 //! Every C file under `tests/programs` and `examples` is a test: parac's builds of it must do what
 //! the serial build does, and what its comments expect. See docs/testing.md.
 
+#[path = "../common/depth.rs"]
+mod depth;
 mod directives;
 mod language;
 mod ranks;
 
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
@@ -18,6 +21,7 @@ use tempfile::TempDir;
 use wait_timeout::ChildExt;
 use walkdir::WalkDir;
 
+use depth::is_sampled;
 use directives::{Build, Directives};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -63,6 +67,16 @@ fn widths() -> Vec<u32> {
     [16, 32, 64][..=wider.iter().filter(|&&has| has).count()].to_vec()
 }
 
+/// What makes parac emit code for this width alone.
+fn flags_for(width: u32) -> &'static [&'static str] {
+    match width {
+        _ if cfg!(not(target_arch = "x86_64")) => &[],
+        16 => &["-mno-avx2"],
+        32 => &["-mavx2", "-mno-avx512f"],
+        _ => &["-march=x86-64-v4"],
+    }
+}
+
 struct Program {
     /// From the root of the repository.
     file: String,
@@ -91,9 +105,15 @@ impl Program {
         let small = self.directives.small.as_deref().unwrap_or_default();
         let expected = self.finish(self.run(&serial).args(small))?;
         for build in [Build::Normal, Build::Forced] {
-            let program = self.build(&format!("{build:?}"), parac("cc", build))?;
+            if !self.is_run(build) {
+                self.check_loops(build, None)?;
+                continue;
+            }
+            let (mut compiler, widths) = (parac("cc", build), self.widths(build));
+            compiler.args(if let [only] = widths[..] { flags_for(only) } else { &[] });
+            let program = self.build(&format!("{build:?}"), compiler)?;
             for threads in THREADS {
-                for width in widths() {
+                for &width in &widths {
                     let stats =
                         self.compare(&program, threads, width, &expected).with_context(|| {
                             format!("{build:?} build, {threads} threads, {width}-byte vectors")
@@ -103,14 +123,35 @@ impl Program {
                     }
                 }
             }
-            if build == Build::Normal && self.directives.small.is_some() {
+            if build == Build::Normal && self.directives.small.is_some() && is_sampled(&self.file) {
                 let expected = self.finish(&mut self.run(&serial))?;
                 let found = self.finish(&mut self.run(&program))?;
                 found.must_equal(&expected).context("at full size")?;
             }
-            self.check_loops(build)?;
+            self.check_loops(build, Some(&program))?;
         }
         Ok(())
+    }
+
+    /// A quick run has one build of most files: the normal one of what users would time.
+    fn is_run(&self, build: Build) -> bool {
+        let is_timed = self.file.starts_with("examples") || self.file.starts_with(ranks::WORKLOADS);
+        let is_needed = match build {
+            Build::Normal => is_timed,
+            _ => !is_timed || !self.directives.stats.is_empty(),
+        };
+        is_needed || depth::is_thorough()
+    }
+
+    /// Each width costs the back end as much again, so most builds take one, and the files vary.
+    fn widths(&self, build: Build) -> Vec<u32> {
+        let all = widths();
+        let names_its_own = self.directives.flags.iter().any(|it| it.starts_with("-m"));
+        if names_its_own || self.file.starts_with("examples") || depth::is_thorough() {
+            return all;
+        }
+        let turn = self.file.len() + usize::from(build == Build::Forced);
+        vec![all[turn % all.len()]]
     }
 
     fn flags(&self) -> impl Iterator<Item = &str> {
@@ -150,13 +191,18 @@ impl Program {
         Ok(stats)
     }
 
-    fn check_loops(&self, build: Build) -> Result<()> {
+    /// A program that has been built knows its report.
+    fn check_loops(&self, build: Build, program: Option<&Path>) -> Result<()> {
         let expected: Vec<_> = self.directives.loops.iter().filter(|e| e.build == build).collect();
         if expected.is_empty() {
             return Ok(());
         }
-        let mut explain = parac("explain", build);
-        explain.current_dir(ROOT).args(self.flags()).arg("--json");
+        let mut explain = parac("explain", if program.is_some() { Build::Normal } else { build });
+        explain.current_dir(ROOT).arg("--json");
+        match program {
+            Some(program) => explain.arg(program),
+            None => explain.args(self.flags()),
+        };
         let report = serde_json::from_slice(&self.finish(&mut explain)?.must_succeed()?)?;
         let failures = expected.iter().filter_map(|e| e.check(&report, &self.file).err());
         let failures: Vec<_> = failures.map(|failure| failure.to_string()).collect();
@@ -206,7 +252,7 @@ fn same_text(name: &str, found: &[u8], serial: &[u8]) -> Result<()> {
 }
 
 fn back_end() -> String {
-    std::env::var("PARAC_CC").unwrap_or("gcc".into())
+    env::var("PARAC_CC").unwrap_or("gcc".into())
 }
 
 fn parac(command: &str, build: Build) -> Command {

@@ -7,13 +7,14 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use crate::depth::is_sampled;
 use crate::directives::Build;
 use crate::{Outcome, Program, ROOT, back_end, parac};
 
 const OWN_FOLDER: &str = "tests/programs/distributed";
 /// The ranks of the run whose statistics are checked.
 const CHECKED: u32 = 3;
-const WORKLOADS: &str = "tests/programs/workloads";
+pub const WORKLOADS: &str = "tests/programs/workloads";
 /// Those whose hottest parallel work is no loop, or one that docs/distribution.md leaves on the host.
 const UNDISTRIBUTED: [&str; 6] =
     ["cholesky", "four_models", "histogram", "nqueens", "raytracer", "tree_sum"];
@@ -40,8 +41,8 @@ impl Mpi {
 }
 
 pub fn takes(file: &str) -> bool {
-    let folders = [WORKLOADS, "tests/programs/traps", OWN_FOLDER];
-    file.ends_with(".c") && folders.iter().any(|it| file.starts_with(it))
+    let is_general = [WORKLOADS, "tests/programs/traps"].iter().any(|it| file.starts_with(it));
+    file.ends_with(".c") && (file.starts_with(OWN_FOLDER) || is_general && is_sampled(file))
 }
 
 impl Program {
@@ -61,7 +62,7 @@ impl Program {
         if self.file.starts_with(WORKLOADS) {
             self.check_hottest_loop(small)?;
         }
-        self.check_loops(Build::OnRanks)
+        self.check_loops(Build::OnRanks, Some(&self.folder.path().join("program")))
     }
 
     /// It must really run on the ranks, unless it is known not to.

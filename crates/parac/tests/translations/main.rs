@@ -1,6 +1,8 @@
 //! Every workload and trap goes through each of the three translations, and must then do what its
 //! serial build does. See docs/translate.md.
 
+#[path = "../common/depth.rs"]
+mod depth;
 mod files;
 
 use std::fs;
@@ -45,7 +47,8 @@ fn main() -> Result<ExitCode> {
             let file = entry?.into_path();
             let name =
                 file.strip_prefix(folder.parent().context("a folder")?)?.display().to_string();
-            if name.ends_with(".c") {
+            if name.ends_with(".c") && (file.starts_with(OWN_PROGRAMS) || depth::is_sampled(&name))
+            {
                 trials.push(trial(name, Box::new(move || Program::open(file)?.test())));
             }
         }
@@ -75,7 +78,9 @@ fn omission(translation: &str) -> Option<String> {
         let is_hot = |it: &str| it.contains("// expect: parallel") || it.contains("\"wavefront");
         let is_hot = code.split(end).next().into_iter().chain(around).any(is_hot);
         let comment = Vec::from_iter(comment.split_whitespace()).join(" ");
-        (is_hot && !comment.contains("that is marked calls it")).then_some(comment)
+        // The loops in or around these are marked instead.
+        let is_covered = ["that is marked calls it", "it may end the program"];
+        (is_hot && !is_covered.iter().any(|it| comment.contains(it))).then_some(comment)
     })
 }
 
