@@ -404,7 +404,8 @@ impl Obstacle {
                 _ => "declare it inside the loop, or give each iteration an element of its own",
             },
             Self::MayOverlap { .. } => {
-                "give each array its own `malloc` in this file, or make the parameters `restrict`"
+                "give each array its own `malloc` in this file, or make the parameters `restrict`; \
+                 in Fortran, declare their bounds"
             }
             Self::Unmodelled { what, .. } => {
                 let known = WAYS_AROUND.iter().find(|it| what.contains(it.0));

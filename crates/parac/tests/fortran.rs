@@ -97,6 +97,11 @@ fn pointers_and_targets_share_memory() {
 }
 
 #[test]
+fn dummies_are_read_at_computed_subscripts() {
+    Folder::new(|text| text).check("gathers.f90", "-O2");
+}
+
+#[test]
 fn modules_sections_and_calls() {
     Folder::new(|text| text).check("arrays.F90", "-O2");
 }

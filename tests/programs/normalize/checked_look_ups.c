@@ -32,9 +32,9 @@ static double squashed(double a)
 static void layer(int n, int inputs, const double *w, const double *in, double *to)
 {
     for (int j = 0; j < n; j++) { // expect: parallel
-        double sum = -w[j * (inputs + 1)];
+        double sum = -*w++;
         for (int k = 0; k < inputs; k++)
-            sum += w[j * (inputs + 1) + k + 1] * in[k];
+            sum += *w++ * in[k];
         *to++ = squashed(sum);
     }
 }
@@ -54,6 +54,9 @@ int main(int argc, char **argv)
     for (int i = 0; i < 512; i++)
         curve[i / 8][i % 8] = draw() % 1000 / 7.0;
     layer(300 * argc, 37 * argc, doubles(300 * 38), doubles(37), out);
+    report();
+    layer(300, -5 * argc, doubles(300), doubles(1), out);
+    layer(300, argc - 1, doubles(300), doubles(1), out + 300);
     report();
     translate(N * argc);
     report();

@@ -190,6 +190,8 @@ impl Builder<'_> {
         let value = match op {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul => {
                 let exact = left.ty.scalar.is_signed() && !self.options.signed_wraps;
+                let is_stride = op == BinaryOp::Mul && !self.is_invariant(left);
+                let right = &if is_stride { self.unclamped(right, place) } else { right.clone() };
                 let mut operand = |expr| match exact {
                     true => self.exact(expr, place),
                     false => Some(self.widen(expr, place)?.value),
@@ -224,6 +226,21 @@ impl Builder<'_> {
             _ => return None,
         };
         Some(Wide { value, exact: true })
+    }
+
+    /// A pointer that walks through an inner loop has the stride `Max(0, n)`. That is taken for `n`,
+    /// which is assumed not to be negative.
+    fn unclamped(&mut self, stride: &Expr, place: &Place) -> Expr {
+        let mut stride = stride.clone();
+        stride.replace(&mut |part| {
+            let ExprKind::Binary(BinaryOp::Max, one, other) = &part.kind else { return None };
+            let (floor, size) = one.as_int().zip(Some(other)).or(other.as_int().zip(Some(one)))?;
+            (part.ty == Type::I64 && self.is_invariant(size)).then_some(())?;
+            let too_small = self.affine(size, place)?.1.below(&Term::constant(floor));
+            self.assumed.violations.push(place.nest.hide(&too_small.and(&place.nest.domain)));
+            Some((**size).clone())
+        });
+        stride
     }
 
     fn assume_in_range(&mut self, value: &Expr, scalar: Scalar, place: &Place) -> Option<()> {

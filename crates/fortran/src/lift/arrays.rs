@@ -402,6 +402,7 @@ impl Writer<'_, '_> {
 
     pub fn load(&mut self, array: Rc<Array>, parts: &[Part]) -> Lifting<Value> {
         let subscripts = self.subscripts(&array, parts)?;
+        self.nest.note_subscripts(&subscripts);
         let varies = !array.has_initial_values
             || subscripts.iter().flat_map(|it| words(it)).any(|it| self.nest.varying.contains(it));
         let value = Value { text: array.element(&subscripts), ty: array.ty, varies };

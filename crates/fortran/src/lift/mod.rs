@@ -11,6 +11,7 @@ mod arrays;
 mod calls;
 mod complex;
 mod expressions;
+mod gathers;
 mod inquiries;
 pub mod interface;
 mod intrinsics;
@@ -72,6 +73,10 @@ struct Nest<'a> {
     admitted: Vec<variables::Admitted>,
     /// The scalars that have got values which vary.
     varying: BTreeSet<String>,
+    /// Those that it assigns, other than by stepping them.
+    computed: BTreeSet<String>,
+    /// Whether it reads an array at one of those, or at another array's element.
+    gathers: bool,
     /// The definitions of its callees.
     callees: String,
     /// The names of the small ones that compute an operation, by their text.
@@ -147,6 +152,8 @@ pub fn lift(
             varying,
             callees,
             open,
+            computed: BTreeSet::new(),
+            gathers: false,
             calls_libm: false,
         };
         nest.function(block, after).map(|c| (c, nest))
@@ -211,6 +218,7 @@ impl<'a> Nest<'a> {
         }
         writer.keep_scalars_apart();
         let Writer { assigned, declarations, mut code, .. } = writer;
+        self.keep_arrays_apart();
         for name in assigned {
             let seen = [Attribute::Dummy, Attribute::Shared, Attribute::Target];
             let is_private = self.scope.variable(&name).is_some_and(|it| {

@@ -187,6 +187,7 @@ impl Writer<'_, '_> {
         let is_recurrence = value.mentions().contains(&parts[0].name);
         let value = self.value(value)?;
         let target = self.target(parts, value.varies || is_recurrence)?;
+        self.nest.computed.extend((!is_recurrence).then(|| target.text.clone()));
         Ok(format!("{} = {};", target.text, value.assigned_to(&target)?))
     }
 
