@@ -6,6 +6,7 @@ pub mod clusters;
 mod fact;
 mod file;
 mod fingerprint;
+mod grounds;
 pub mod openmp;
 mod places;
 mod probes;

@@ -247,6 +247,19 @@ fn an_answer_follows_its_loop_until_its_grounds_change() {
 }
 
 #[test]
+fn a_fact_lapses_however_its_indexes_come_to_change() {
+    let project = Project::with(&[("p.c", include_str!("advice/indexes.c"))]);
+    project.succeeds(r"printf 'distinct rho\naccept\nquit\n' | parac advise p.c; cp p.c kept");
+    project.succeeds("sed -i 's/%a/%g/' p.c");
+    assert_eq!(project.verdict("p.c", "deposit"), (true, String::new()));
+    for mark in 1..=7 {
+        project.succeeds(&format!("sed 's|/\\*{mark}\\*/|* 0|' kept > p.c; ! cmp -s kept p.c"));
+        let warning = project.verdict("p.c", "deposit").1;
+        assert!(warning.contains("code that it depends on"), "{mark}: {warning}");
+    }
+}
+
+#[test]
 fn a_malformed_file_is_an_error_with_its_line() {
     for (text, message) in [
         ("version = 1\n\n[[answer]\n", "parac.toml:3: "),
