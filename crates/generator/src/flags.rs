@@ -6,6 +6,7 @@ use fastrand::Rng;
 pub struct Build {
     pub choice: Choice,
     pub target: Target,
+    pub on_ranks: bool,
 }
 
 /// Which transformations parac takes.
@@ -33,7 +34,7 @@ impl Build {
             1..5 => Target::Avx2,
             _ => Target::Avx512,
         };
-        Self { choice, target: target.or_narrower() }
+        Self { choice, target: target.or_narrower(), on_ranks: false }
     }
 
     pub(crate) fn serial_flags(self) -> Vec<&'static str> {
@@ -48,12 +49,16 @@ impl Build {
     pub(crate) fn flags(self) -> Vec<&'static str> {
         let mut flags = self.serial_flags();
         flags.extend((self.choice == Choice::Forced).then_some("-fparac-force"));
+        flags.extend(self.on_ranks.then_some("-fparac-mpi"));
         flags
     }
 
-    /// The threads and the vector bytes of each run.
+    /// The threads or ranks, and the vector bytes, of each run.
     pub(crate) fn runs(self) -> &'static [(u32, u32)] {
         match self.target {
+            Target::Portable if self.on_ranks => &[(2, 16), (3, 16)],
+            Target::Avx2 if self.on_ranks => &[(2, 32), (3, 32)],
+            Target::Avx512 if self.on_ranks => &[(2, 64), (3, 64)],
             Target::Portable => &[(1, 16), (2, 16), (5, 16), (3, 32), (2, 64)],
             Target::Avx2 => &[(1, 32), (2, 32), (5, 32)],
             Target::Avx512 => &[(1, 64), (2, 64), (5, 64)],

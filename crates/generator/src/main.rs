@@ -41,6 +41,9 @@ struct Options {
     /// The parac to try [default: the one beside this program]
     #[arg(long, value_name = "PATH")]
     parac: Option<PathBuf>,
+    /// Run on 2 and 3 MPI ranks instead of threads
+    #[arg(long)]
+    ranks: bool,
     /// Only print the nests, as one C program
     #[arg(long)]
     print: bool,
@@ -109,8 +112,8 @@ impl Options {
         let file = (seeds.start - self.seed) / self.programs_per_file() as u64;
         let is_explained = file.is_multiple_of(self.explain_every.get());
         let techniques = if is_explained { Techniques::Counted } else { Techniques::Ignored };
-        let (build, shrink_steps) = (Build::from_seed(seeds.start), self.shrink_steps);
-        let examiner = Examiner { parac, build, shrink_steps, techniques };
+        let build = Build { on_ranks: self.ranks, ..Build::from_seed(seeds.start) };
+        let examiner = Examiner { parac, build, shrink_steps: self.shrink_steps, techniques };
         let report = match self.source {
             Source::Nests => examiner.nests(&nests(seeds)),
             Source::Csmith => {

@@ -18,6 +18,9 @@ use crate::Build;
 /// What every build takes. The folder is where Debian keeps csmith's headers.
 const INPUT: [&str; 4] = ["-w", "-I/usr/include/csmith", "program.c", "-lm"];
 const SANITIZERS: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+/// MPICH's, by Debian's names. Open MPI adds its own words to a failing program's.
+const MPICC: &str = "mpicc.mpich";
+const LAUNCHER: &str = "mpiexec.mpich";
 /// A serial run that takes longer is skipped.
 const SERIAL_SECONDS: u32 = 3;
 /// Only a hang comes near these.
@@ -59,7 +62,7 @@ impl<'a> Trial<'a> {
     pub fn compile(&self) -> Result<()> {
         let mut parac = self.command(self.parac, BUILD_SECONDS);
         parac.arg("cc").args(self.build.flags()).args(INPUT).args(["-o", "parallel"]);
-        succeed(&mut parac).context("the build").map(drop)
+        succeed(parac.env("PARAC_MPICC", MPICC)).context("the build").map(drop)
     }
 
     pub fn run(&self, argument: &str) -> Result<Outcome> {
@@ -68,10 +71,13 @@ impl<'a> Trial<'a> {
             return Ok(Outcome::TooSlow);
         }
         let (stats, mut entries) = (self.folder.path().join("stats.json"), 0);
-        for (threads, bytes) in self.build.runs() {
-            let mut command = self.command("./parallel", RUN_SECONDS);
+        let (sharers, counter) = match self.build.on_ranks {
+            true => ("ranks", "distributed_regions"),
+            false => ("threads", "guards_passed"),
+        };
+        for (count, bytes) in self.build.runs() {
+            let mut command = self.shared_by(*count);
             command.arg(argument).env("PARAC_STATS", &stats);
-            command.env("PARAC_THREADS", threads.to_string());
             let actual = command.env("PARAC_VECTOR_BYTES", bytes.to_string()).output()?;
             if actual != quick || actual.status.code().is_none() {
                 if let Some(report) = self.sanitize(argument)? {
@@ -80,7 +86,7 @@ impl<'a> Trial<'a> {
                 self.gcc("serial", &self.build.serial_flags())?;
                 let expected = self.command("./serial", RUN_SECONDS).arg(argument).output()?;
                 if actual != expected {
-                    let setting = format!("PARAC_THREADS={threads} PARAC_VECTOR_BYTES={bytes}");
+                    let setting = format!("{count} {sharers}, PARAC_VECTOR_BYTES={bytes}");
                     return Ok(Outcome::Differs(format!(
                         "{setting}: {}",
                         difference(&expected, &actual)
@@ -89,9 +95,20 @@ impl<'a> Trial<'a> {
             }
             let counts: Value = serde_json::from_slice(&fs::read(&stats).context("PARAC_STATS")?)?;
             fs::remove_file(&stats)?;
-            entries += counts["guards_passed"].as_u64().context("no `guards_passed`")?;
+            entries += counts[counter].as_u64().with_context(|| format!("no `{counter}`"))?;
         }
         Ok(Outcome::Same(entries))
+    }
+
+    /// Runs parac's build on so many threads or ranks.
+    fn shared_by(&self, count: u32) -> Command {
+        let program = if self.build.on_ranks { LAUNCHER } else { "./parallel" };
+        let mut command = self.command(program, RUN_SECONDS);
+        match self.build.on_ranks {
+            true => command.args(["-n", &count.to_string(), "./parallel"]),
+            false => command.env("PARAC_THREADS", count.to_string()),
+        };
+        command
     }
 
     /// What the sanitizers find wrong with the program.

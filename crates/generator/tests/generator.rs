@@ -9,7 +9,7 @@ use parac_generator::{
 };
 use tempfile::TempDir;
 
-const BUILD: Build = Build { choice: Choice::Forced, target: Target::Portable };
+const BUILD: Build = Build { choice: Choice::Forced, target: Target::Portable, on_ranks: false };
 
 fn nests(count: usize) -> Vec<Nest> {
     (0..count as u64).map(Nest::from_seed).collect()

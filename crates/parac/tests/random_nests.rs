@@ -30,7 +30,7 @@ fn check(round: u64, choice: Choice, target: Target) -> Report {
 fn examiner(choice: Choice, target: Target) -> Examiner<'static> {
     Examiner {
         parac: Path::new(env!("CARGO_BIN_EXE_parac")),
-        build: Build { choice, target: target.or_narrower() },
+        build: Build { choice, target: target.or_narrower(), on_ranks: false },
         shrink_steps: SHRINK_STEPS,
         techniques: Techniques::Counted,
     }
