@@ -102,6 +102,11 @@ fn dummies_are_read_at_computed_subscripts() {
 }
 
 #[test]
+fn automatic_arrays_constants_and_old_idioms() {
+    Folder::new(|text| text).check("corners.f90", "-O2");
+}
+
+#[test]
 fn modules_sections_and_calls() {
     Folder::new(|text| text).check("arrays.F90", "-O2");
 }

@@ -11,6 +11,7 @@ use crate::names::constants::integer_text;
 use crate::names::{Attribute, Scalar, Upper, Variable, literal, storage};
 use crate::syntax::expr::{Argument, Expr, Part, joined};
 use crate::syntax::text::words;
+use crate::syntax::tree::{Kind, Stmt};
 use std::rc::Rc;
 
 pub const INDEX: Scalar = Scalar::Integer(8);
@@ -189,22 +190,25 @@ impl Writer<'_, '_> {
     /// Declares one of a callee's or a `BLOCK`'s.
     pub fn local_array(&mut self, variable: &Variable, ty: Scalar) -> Lifting<Array> {
         let name = self.nest.interface.fresh(&variable.identity.1);
-        let (sides, length) = match variable.constant_bounds() {
+        let element = c_type(ty);
+        let (sides, declaration) = match variable.constant_bounds() {
             Some(bounds) => {
                 let length: i64 = bounds.iter().map(|it| it.1).product();
                 (length * ty.bytes() <= MOST_LOCAL_BYTES)
                     .then_some(())
                     .ok_or(format!("the large local array `{name}`"))?;
-                (Array::fixed(&bounds), length.max(1).to_string())
+                (Array::fixed(&bounds), format!("{name}[{}]", length.max(1)))
             }
             None => {
                 let sides = self.declared_sides(&name, variable)?;
                 let extents = sides.iter().flat_map(|it| &it.extent);
                 let length = joined(extents.map(|it| format!("({it} > 0 ? {it} : 1)")), " * ");
-                (sides, length)
+                // It may be far larger than the stack, so gfortran too takes it from the heap.
+                self.releases += &format!("free({name}); ");
+                (sides, format!("*{name} = malloc(sizeof({element}) * {length})"))
             }
         };
-        self.declarations += &format!("{} {name}[{length}]; ", c_type(ty));
+        self.declarations += &format!("{element} {declaration}; ");
         Ok(Array { is_local: true, ..Array::new(name, ty, sides) })
     }
 
@@ -283,8 +287,8 @@ impl Writer<'_, '_> {
                 Upper::OfTheActual => Some(None),
                 Upper::Unknown => None,
             };
-            // Old programs declare a dummy of any length as `a(1)`.
-            let is_open_ended = variable.is(Attribute::Dummy)
+            // Old programs declare a dummy or common array of any length as `a(1)`.
+            let is_open_ended = (variable.is(Attribute::Dummy) || variable.is(Attribute::Shared))
                 && at == variable.dimensions.len()
                 && extent == Some(Some(1));
             bytes = bytes.filter(|_| !is_open_ended);
@@ -400,10 +404,17 @@ impl Writer<'_, '_> {
         Ok(section.into_iter().map(|it| it.unwrap_or_else(&mut at)).collect())
     }
 
+    /// Whether the procedure assigns to an array, so that gfortran may know an element's value.
+    fn fills(&self, array: &str) -> bool {
+        let mut all = self.procedure.body.iter().flatten().flat_map(Stmt::all);
+        all.any(|it| matches!(&it.kind, Kind::Assign(Expr::Path(to), _) if to[0].name == array))
+    }
+
     pub fn load(&mut self, array: Rc<Array>, parts: &[Part]) -> Lifting<Value> {
         let subscripts = self.subscripts(&array, parts)?;
         self.nest.note_subscripts(&subscripts);
-        let varies = !array.has_initial_values
+        let varies = !array.has_initial_values && !self.fills(&parts[0].name)
+            || self.nest.varying.contains(&array.name)
             || subscripts.iter().flat_map(|it| words(it)).any(|it| self.nest.varying.contains(it));
         let value = Value { text: array.element(&subscripts), ty: array.ty, varies };
         self.touched.push(Touch {

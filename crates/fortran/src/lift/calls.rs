@@ -1,10 +1,10 @@
 //! A procedure whose source is at hand becomes a C function of its own for each call.
 //!
-//! Scalars go in by value, and those that it assigns come back through pointers. Fortran forbids
-//! the aliasing that could tell this from passing their addresses.
+//! Scalars go in by value, and those that it assigns come back through pointers. One that it only
+//! may assign is reached through its pointer, since it may be a constant that cannot be written.
 
 use super::arrays::{Array, Side, Touch, times};
-use super::statements::RETURN;
+use super::statements::{RETURN, has_jumps};
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
 use crate::liveness::Liveness;
@@ -27,6 +27,11 @@ enum Actual {
 
 /// A C parameter's declaration, and its argument.
 type Passed = (String, String);
+
+fn surely_assigns(body: &[Stmt], name: &str) -> bool {
+    let first = body.iter().position(|it| it.assigns() == Some(name));
+    first.is_some_and(|at| !has_jumps(&body[..at]))
+}
 
 impl Writer<'_, '_> {
     /// The place of a procedure whose source is at hand.
@@ -138,12 +143,21 @@ impl Writer<'_, '_> {
         let (scalars, arrays): (Vec<_>, Vec<_>) =
             actuals.iter().partition(|it| matches!(it.2, Actual::Scalar(_)));
         for (_, dummy, actual) in scalars.iter().chain(&arrays) {
-            inner.receive(dummy, actual, &mut passed)?;
+            inner.receive(dummy, actual, body, &mut passed)?;
         }
         let result = heading.result.as_ref().map(|it| inner.own_scalar(it)).transpose()?;
         inner.declare_locals(body)?;
         inner.block(body)?;
-        let Writer { inner: names, assigned, borrowed, touched, declarations, code, .. } = inner;
+        let Writer {
+            inner: names,
+            assigned,
+            borrowed,
+            touched,
+            mut declarations,
+            code,
+            releases,
+            ..
+        } = inner;
         self.nest.open.pop();
         let is_local = |name: &&String| {
             matches!(names.get(*name), Some(Binding::Scalar(own, _)) if words(&code).any(|it| it == own))
@@ -157,22 +171,23 @@ impl Writer<'_, '_> {
         {
             return Err(format!("`{kept}` may keep its value between calls"));
         }
-        let mut leave = String::new();
+        let (mut leave, mut has_results) = (releases, false);
         for (actual, dummy, _) in scalars.iter().filter(|it| !it.1.is(Attribute::ByValue)) {
-            if let (true, Binding::Scalar(name, ty)) =
-                (assigned.contains(&dummy.identity.1), &names[&dummy.identity.1])
-            {
+            let Binding::Scalar(place, ty) = &names[&dummy.identity.1] else { continue };
+            let pointed = place.strip_prefix("(*").and_then(|it| it.strip_suffix("_out)"));
+            let (name, ty) = (pointed.unwrap_or(place), c_type(*ty));
+            if assigned.contains(&dummy.identity.1) {
                 let Expr::Path(parts) = actual else { return Err(format!("`{name}` is assigned")) };
-                passed.push((
-                    format!("{} *{name}_out", c_type(*ty)),
-                    format!("&{}", self.target(parts, true)?.text),
-                ));
-                leave += &format!("*{name}_out = {name}; ");
+                let address = format!("&{}", self.target(parts, true)?.text);
+                passed.push((format!("{ty} *{name}_out"), address));
+                leave.extend(pointed.is_none().then(|| format!("*{name}_out = {name}; ")));
+                has_results = true;
+            } else if pointed.is_some() {
+                declarations.insert_str(0, &format!("{ty} *{name}_out = &{name}; "));
             }
         }
-        if (result.is_some() || !self.lanes.is_empty())
-            && (!leave.is_empty() || touched.iter().any(|it| it.is_write && !it.array.is_local))
-        {
+        let stores = touched.iter().any(|it| it.is_write && !it.array.is_local);
+        if (result.is_some() || !self.lanes.is_empty()) && (has_results || stores) {
             return Err("a function has effects".into());
         }
         for input in self.nest.interface.inputs.iter().filter(|it| borrowed.contains(&it.name)) {
@@ -223,14 +238,20 @@ impl Writer<'_, '_> {
         &mut self,
         dummy: &Variable,
         actual: &Actual,
+        body: &[Stmt],
         passed: &mut Vec<Passed>,
     ) -> Lifting<()> {
         let name = self.nest.interface.fresh(&dummy.identity.1);
         let binding = match actual {
             Actual::Scalar(value) => {
                 passed.push((format!("{} {name}", c_type(value.ty)), value.text.clone()));
-                self.nest.varying.extend(value.varies.then(|| name.clone()));
-                Binding::Scalar(name, value.ty)
+                let own = &dummy.identity.1;
+                let is_doubtful = self.changed.contains(own)
+                    && !dummy.is(Attribute::ByValue)
+                    && !surely_assigns(body, own);
+                let place = if is_doubtful { format!("(*{name}_out)") } else { name };
+                self.nest.varying.extend(value.varies.then(|| place.clone()));
+                Binding::Scalar(place, value.ty)
             }
             Actual::Array(array, start) => {
                 passed.push((format!("{} *{name}", c_type(array.ty)), start.clone()));

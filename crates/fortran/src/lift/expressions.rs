@@ -91,6 +91,11 @@ impl Writer<'_, '_> {
         value: &Expr,
         arguments: &[Argument],
     ) -> Lifting<Value> {
+        // gfortran would take the dummy of the function that calls it.
+        let is_captured = |it: &String| self.arguments.contains_key(it) && !dummies.contains(it);
+        if let Some(name) = value.mentions().into_iter().find(is_captured) {
+            return Err(format!("`{name}`, which two statement functions mean differently"));
+        }
         let values = dummies.iter().cloned().zip(self.values(arguments)?).collect();
         let outer = std::mem::replace(&mut self.arguments, values);
         let value = self.value(value)?;

@@ -115,6 +115,8 @@ struct Writer<'a, 'n> {
     /// Fortran factors of the iterations around the statement at hand, and of the deepest so far.
     trips: [Vec<String>; 2],
     declarations: String,
+    /// What frees the automatic arrays of the scope at hand.
+    releases: String,
     code: String,
 }
 
@@ -194,6 +196,7 @@ impl<'a> Nest<'a> {
             sees_call_site,
             ahead: String::new(),
             outside: String::new(),
+            releases: String::new(),
             inner,
             arguments,
             assigned,

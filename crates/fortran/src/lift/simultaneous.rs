@@ -180,17 +180,15 @@ impl Writer<'_, '_> {
         self.code.insert_str(position, &format!("{}{first}{loops}{{\n", marker(&stmt.place)));
         self.write(stmt, "}");
         self.trips[0].truncate(trips);
-        // The scalars of a lone statement are computed before it, as they should be.
-        let is_lone = stmt.all().len() == 2;
-        let inside = self.touched[start..].iter().filter(|it| !is_lone || !it.is_outside);
+        // gfortran reads such a scalar anew for each element, even in a lone statement.
         let is_stale = |it: &Touch| {
             it.is_outside
                 && self.touched[start..]
                     .iter()
                     .any(|own| own.is_write && may_overlap(&own.array, &it.array))
         };
-        let is_safe = !conflict(&Vec::from_iter(inside), Some(&lanes))
-            && (is_lone || !self.touched[start..].iter().any(is_stale));
+        let is_safe = !conflict(&Vec::from_iter(&self.touched[start..]), Some(&lanes))
+            && !self.touched[start..].iter().any(is_stale);
         is_safe.then_some(()).ok_or("a `WHERE` that reads what it writes elsewhere".into())
     }
 

@@ -48,6 +48,11 @@ pub fn changed(block: &[Stmt]) -> BTreeSet<String> {
     block.iter().flat_map(Stmt::all).flat_map(own).collect()
 }
 
+pub fn has_jumps(block: &[Stmt]) -> bool {
+    let mut all = block.iter().flat_map(Stmt::all);
+    all.any(|it| matches!(it.kind, Kind::Exit(_) | Kind::Cycle(_) | Kind::Goto(_) | Kind::Return))
+}
+
 impl Writer<'_, '_> {
     pub fn block(&mut self, block: &[Stmt]) -> Lifting<()> {
         block.iter().try_for_each(|it| self.stmt(it))
@@ -125,12 +130,17 @@ impl Writer<'_, '_> {
         let (own, saw_call_site, start) = (&self.scope.own, self.sees_call_site, self.code.len());
         self.inner.retain(|name, _| !own.contains_key(name));
         self.sees_call_site = false;
+        let outer_releases = take(&mut self.releases);
         self.declare_locals(body)?;
+        let releases = replace(&mut self.releases, outer_releases);
+        (releases.is_empty() || !has_jumps(body))
+            .then_some(())
+            .ok_or("a jump in a `BLOCK` with an automatic array")?;
         self.sees_call_site = saw_call_site && own.keys().all(|it| self.inner.contains_key(it));
         self.block(body)?;
         let declarations = replace(&mut self.declarations, declarations);
         self.code.insert_str(start, &format!("{}{{ {declarations}\n", marker(&stmt.place)));
-        self.write(stmt, "}");
+        self.write(stmt, &(releases + "}"));
         self.assigned.retain(|it| !own.contains_key(it) || assigned.contains(it));
         (self.scope, self.inner, self.sees_call_site) = (outer, names, saw_call_site);
         Ok(())
@@ -196,6 +206,7 @@ impl Writer<'_, '_> {
             return self.scalar_target(parts, varies);
         };
         let subscripts = self.subscripts(&array, parts)?;
+        self.nest.varying.extend((varies && !array.has_initial_values).then(|| array.name.clone()));
         let target = Value { text: array.element(&subscripts), ty: array.ty, varies };
         self.touched.push(Touch {
             array,
