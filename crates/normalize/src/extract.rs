@@ -180,6 +180,7 @@ impl<'a> Extractor<'a> {
         let open_calls = foldable::open_calls(callees.values());
         pipeline::normalize(&mut draft, &mut Callees::new(callees, kept), &cuts)?;
         foldable::check(&draft.body, &open_calls)?;
+        foldable::check_clamps(&draft.body)?;
         foldable::check_unused(&draft.body, &draft.live_out)?;
         // A `For` does not show that it runs at least once, as the `do` loop did.
         let mut unset = draft.live_in();

@@ -1,13 +1,16 @@
-//! Calls to libm whose constant arguments come from inlining.
+//! Calls to libm whose constant arguments come from inlining, or from one side of a branch.
 //!
 //! A compiler makes `x * x` of `pow(x, 2)` and computes `cbrt(3)` itself, and either may differ from
 //! the library in the last bit. Whether the serial build sees the constant depends on what it
-//! chooses to inline, so the loop is left to it.
+//! chooses to inline or to copy, so the loop is left to it.
 
 use parac_analysis::liveness::Live;
+use parac_ir::{BinaryOp, Errno, StmtKind, UnaryOp};
 use parac_ir::{Callee, Expr, ExprKind, Function, MathFunction, Obstacle, Stmt, Walk};
-use parac_ir::{Errno, StmtKind};
 use std::collections::BTreeSet;
+
+/// Through how many assignments a constant is followed.
+const DEEPEST: u32 = 3;
 
 /// The functions that some callee calls with no such constant.
 pub fn open_calls<'a>(callees: impl Iterator<Item = &'a Function>) -> BTreeSet<MathFunction> {
@@ -30,6 +33,64 @@ pub fn check(body: &[Stmt], open: &BTreeSet<MathFunction>) -> Result<(), Obstacl
     });
     let what = "a call to libm that rounds otherwise if the compiler inlines its caller".into();
     line.map_or(Ok(()), |line| Err(Obstacle::Unmodelled { what, line }))
+}
+
+/// As in `if (x < 0.6) x = 0.6; y = log10(x)`.
+pub fn check_clamps(body: &[Stmt]) -> Result<(), Obstacle> {
+    let mut line = None;
+    body.each_stmt(&mut |stmt| {
+        let folds = |expr: &Expr| match &expr.kind {
+            ExprKind::Call(Callee::Math(math), all) if math.is_rough() && all.len() == 1 => {
+                chosen_constants(&all[0], body, DEEPEST).iter().any(|&it| !is_exact_at(*math, it))
+            }
+            _ => false,
+        };
+        line = line.or(stmt.exprs().iter().any(|it| it.any_expr(folds)).then_some(stmt.span.line));
+    });
+    let what = "a call to libm that rounds otherwise if the compiler sees its argument's bound";
+    line.map_or(Ok(()), |line| Err(Obstacle::Unmodelled { what: what.into(), line }))
+}
+
+fn is_exact_at(math: MathFunction, value: f64) -> bool {
+    let digits = if math.single { format!("{:e}", value as f32) } else { format!("{value:e}") };
+    value == 0.0 || math.family == "log10" && digits.starts_with("1e")
+}
+
+/// The constants that some choice gives an expression.
+fn chosen_constants(expr: &Expr, body: &[Stmt], depth: u32) -> Vec<f64> {
+    let of = |it: &Expr| chosen_constants(it, body, depth);
+    match &expr.kind {
+        ExprKind::Select { then, otherwise, .. } => [then, otherwise]
+            .into_iter()
+            .flat_map(|it| of(it).into_iter().chain(constant(it)))
+            .collect(),
+        ExprKind::Cast(inner) => of(inner),
+        ExprKind::Unary(UnaryOp::Neg, inner) => of(inner).iter().map(|it| -it).collect(),
+        ExprKind::Binary(op, left, right) => {
+            let apply = |a: f64, b: f64| match op {
+                BinaryOp::Add => a + b,
+                BinaryOp::Sub => a - b,
+                BinaryOp::Mul => a * b,
+                _ => a / b,
+            };
+            match (constant(left), constant(right)) {
+                (Some(a), _) => of(right).into_iter().map(|b| apply(a, b)).collect(),
+                (_, Some(b)) => of(left).into_iter().map(|a| apply(a, b)).collect(),
+                _ => Vec::new(),
+            }
+        }
+        ExprKind::Var(var) if depth > 0 => {
+            let mut found = Vec::new();
+            body.each_stmt(&mut |stmt| match &stmt.kind {
+                StmtKind::Assign(to, value) if to == var => {
+                    found.extend(chosen_constants(value, body, depth - 1))
+                }
+                _ => {}
+            });
+            found
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The function, and whether a compiler would replace the call by something that may differ.

@@ -94,7 +94,9 @@ impl<'t> Lowering<'_, 't> {
         }
         let ty = CType::of(declaration.ty());
         let object = *self.names.file_objects.entry(name.clone()).or_insert_with(|| {
-            self.symbols.add_object(Object { name, storage: Storage::File, size: object_size(&ty) })
+            let is_extern = declaration.storage_class() == StorageClass::Extern;
+            let size = object_size(&ty).filter(|_| !(is_extern && ends_in_one_element(&ty)));
+            self.symbols.add_object(Object { name, storage: Storage::File, size })
         });
         let place = Place::at(Expr::address(object), ty);
         self.names.places.insert(key(declaration), place.clone());
@@ -137,6 +139,15 @@ impl<'t> Lowering<'_, 't> {
         {
             self.names.constants.insert(key(declaration), value);
         }
+    }
+}
+
+/// Old programs declare another file's array of any length as `a[1]`.
+fn ends_in_one_element(ty: &CType) -> bool {
+    match ty {
+        CType::Array(_, extent) => matches!(extent, Extent::Fixed(1)),
+        CType::Record(it) => Field::all(*it).pop().is_some_and(|it| ends_in_one_element(&it.ty)),
+        _ => false,
     }
 }
 

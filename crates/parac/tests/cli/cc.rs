@@ -200,3 +200,21 @@ fn a_reordered_sum_is_the_same_on_any_threads_and_lanes() {
     assert_ne!(tree, serial);
     assert_eq!(ordered, serial);
 }
+
+#[test]
+fn an_extern_array_of_one_element_may_have_any_length() {
+    let user = r"#include <assert.h>
+        extern double table[1];
+        extern struct { int n; int bins[1]; } work;
+        static int keys[9000];
+        static double out[9000];
+        int main(void) {
+            for (int i = 0; i < 9000; i++) keys[i] = i % 4;
+            for (int i = 0; i < 9000; i++) { assert(keys[i] < 4); out[i] = table[keys[i]] / 2; }
+            for (int i = 0; i < 9000; i++) work.bins[keys[i]]++;
+            return out[8999] != 4 || work.bins[work.n] != 2250;
+        }";
+    let owner = "double table[4] = {2, 4, 6, 8}; struct { int n; int bins[4]; } work = {3};";
+    let project = Project::with(&[("user.c", user), ("owner.c", owner)]);
+    project.succeeds("parac run -fparac-force user.c owner.c");
+}
