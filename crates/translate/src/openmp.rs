@@ -326,7 +326,7 @@ fn with_errno(program: &Program, marking: &Marking) -> Result<Additions, Refusal
         before: vec![format!("int {last} = errno;")],
         clauses: vec![format!("firstprivate({last})"), format!("lastprivate(conditional: {last})")],
         inside: vec![
-            Edit::insert(text.header_end, " { errno = 0; do"),
+            Edit::insert(text.header_end, " { errno = 0; do "),
             Edit::insert(text.end()?, closing),
         ],
         after: vec![format!("errno = {last};")],

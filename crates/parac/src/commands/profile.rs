@@ -175,6 +175,7 @@ fn run(
         eprintln!("parac: warning: the program ended with {}", run.status);
     }
     fs::read_to_string(run.stats.with_extension("profile"))
+        .ok()
         .context("the program left no profile; it must return from `main` or call `exit`")
 }
 
@@ -205,7 +206,11 @@ fn summarize(session: &Session) -> Result<()> {
         }
     }
     loops.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    writeln!(out, "The run took {total:.2} s of processor time. Its hottest loops:")?;
+    let sequel = match loops.is_empty() {
+        true => "No loop ran, so give it a typical input before you rely on this profile.",
+        false => "Its hottest loops:",
+    };
+    writeln!(out, "The run took {total:.2} s of processor time. {sequel}")?;
     for Measured { file, line, function, seconds, entries, trips, watched, .. } in
         loops.iter().take(SHOWN)
     {

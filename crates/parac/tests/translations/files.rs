@@ -13,12 +13,13 @@ use crate::{NARROW, PARAC, succeed};
 
 type Test = fn() -> Result<()>;
 
-pub const TESTS: [(&str, Test); 5] = [
+pub const TESTS: [(&str, Test); 6] = [
     ("bytes_are_kept", bytes_are_kept),
     ("other_macros_are_errors", other_macros_are_errors),
     ("skipped_loops_have_reasons", skipped_loops_have_reasons),
     ("macros_are_expanded_where_a_loop_is_marked", macros_are_expanded_where_a_loop_is_marked),
     ("marked_neighbours_are_fused", marked_neighbours_are_fused),
+    ("a_body_may_touch_its_header", a_body_may_touch_its_header),
 ];
 
 const LOOP: &str = "for (int i = 0; i < N; i++) a[i] = i * 0.5;";
@@ -36,6 +37,14 @@ fn bytes_are_kept() -> Result<()> {
     let found = translate(&TempDir::new()?, &text, "--to parac")?.stdout;
     let mark = "/* Parallel: no iteration touches what another writes in a. */\r\n\tparallel_for (";
     ensure!(found == text.replace("for (", mark), "{}", found.as_bstr());
+    Ok(())
+}
+
+fn a_body_may_touch_its_header() -> Result<()> {
+    let text = b"#include <errno.h>\n#include <math.h>\ndouble y[300000];\nint f(void) {
+        for (int i = 0; i < 300000; i++)y[i] = exp(i * 1e-2);\nreturn errno;\n}\n";
+    let found = translate(&TempDir::new()?, text, "--to openmp")?.stdout;
+    ensure!(found.contains_str("do y[i]"), "{}", found.as_bstr());
     Ok(())
 }
 
