@@ -101,7 +101,15 @@ impl Varying {
 
     /// The constant by which an `I64` grows from lane to lane.
     pub fn growth(&self, expr: &Expr) -> Option<i64> {
-        (expr.ty == Type::I64).then(|| self.poly_growth(&Poly::of(expr)))?
+        (expr.ty == Type::I64).then_some(())?;
+        self.poly_growth(&Poly::of(expr)).or_else(|| match &expr.kind {
+            // The bounds of a skewed tile.
+            ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, a, b) => {
+                self.growth(a).filter(|&it| self.growth(b) == Some(it))
+            }
+            ExprKind::Binary(BinaryOp::Add, a, b) => self.growth(a)?.checked_add(self.growth(b)?),
+            _ => None,
+        })
     }
 
     fn poly_growth(&self, poly: &Poly) -> Option<i64> {

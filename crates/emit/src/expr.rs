@@ -156,7 +156,8 @@ impl Function<'_, '_> {
             _ => to.scalar,
         };
         let step = Type { scalar: step, ..to };
-        let code = match self.vectors().widening(from, step) {
+        let mut vectors = self.vectors();
+        let code = match vectors.widening(from, step).or_else(|| vectors.narrowing(from, step)) {
             Some(function) => Code::call(&function, [lanes]),
             None => {
                 Code::call("__builtin_convertvector", [lanes.to_string(), self.value_type(step)])

@@ -117,6 +117,15 @@ impl Vectors<'_> {
     pub fn select(&mut self, ty: Type) -> String {
         self.operation("select", (ty, &[ty.truth(), ty, ty]), |it| {
             let (value, mask) = (it.ty(ty), it.ty(ty.truth()));
+            let blends = it.is_gcc_with_avx2() && (16..=32).contains(&ty.bytes());
+            if blends && ty.scalar.bytes() >= 4 {
+                let scalar = if ty.scalar.bytes() == 4 { Scalar::F32 } else { Scalar::F64 };
+                let (floats, wide) =
+                    (Type { scalar, ..ty }, if ty.bytes() == 32 { "256" } else { "" });
+                let (ending, floats) = (packed(floats), it.ty(floats));
+                let operands = list([C, B, A].map(|it| format!("({floats}){it}")));
+                return format!("return ({value})__builtin_ia32_blendv{ending}{wide}({operands});");
+            }
             format!("return ({value})(({A} & ({mask}){B}) | (~{A} & ({mask}){C}));")
         })
     }
@@ -181,6 +190,24 @@ impl Vectors<'_> {
         Some(self.operation(&format!("{}_from", tag(to)), (to, &[from]), |it| {
             format!("return ({})__builtin_ia32_{call};", it.ty(to))
         }))
+    }
+
+    /// The two instructions that halve the size of four lanes, for which gcc would use five.
+    pub fn narrowing(&mut self, from: Type, to: Type) -> Option<String> {
+        const EVEN_WORDS: u8 = 0b10_00_10_00;
+        let are_integers = from.scalar.is_integer() && to.scalar.is_integer();
+        let fits = are_integers && (from.lanes, from.bytes(), to.bytes()) == (4, 32, 16);
+        (fits && self.is_gcc_with_avx2()).then_some(())?;
+        Some(self.operation(&format!("{}_from", tag(to)), (to, &[from]), |it| {
+            let floats = it.ty(Type { scalar: Scalar::F32, lanes: 8 });
+            let halves =
+                [0, 1].map(|at| format!("__builtin_ia32_vextractf128_ps256(({floats}){A}, {at})"));
+            format!("return ({})__builtin_ia32_shufps({}, {EVEN_WORDS});", it.ty(to), list(halves))
+        }))
+    }
+
+    fn is_gcc_with_avx2(&self) -> bool {
+        IS_X86 && self.target.is_gcc() && self.target.width == Width::Bytes32
     }
 
     /// The type that x86 builtins take for integer lanes of this size, and their letter for it.
