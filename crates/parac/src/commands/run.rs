@@ -67,6 +67,11 @@ fn build(typed: &[OsString], options: &Options, folder: &Path) -> Result<Built> 
     let mut session = super::open_program(typed)?;
     session.line.simulated |= options.simulate.is_some();
     session.line.mpi |= options.ranks.is_some();
+    // The program runs only here, and its widest code would take half of the build's time.
+    #[cfg(target_arch = "x86_64")]
+    if !is_x86_feature_detected!("avx512vl") {
+        session.line.append(words!["-mno-avx512f"])?;
+    }
     session.line.append(words!["-o", folder.join(PROGRAM)])?;
     let status = link(&session)?;
     Ok(if status.success() { Ok(super::program_name(&session)) } else { Err(exit_code(status)) })
