@@ -1,6 +1,7 @@
 /* Messages between two ranks. ranks.parac does the same with PARAC's. */
 #include "measure.h"
 #include <mpi.h>
+#include <unistd.h>
 
 static int rank;
 
@@ -34,5 +35,8 @@ int main(int argc, char **argv) {
     take_part("round_trip", small_trips);
     take_part("stream", stream);
     take_part("halo", halo_trips);
+    /* Over TCP, MPICH may never end unless the ranks start to end together. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    usleep(200000);
     MPI_Finalize();
 }

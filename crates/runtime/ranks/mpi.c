@@ -73,7 +73,7 @@ static void part(void) {
 #endif
 }
 
-static void finish(int spans_nodes) {
-    if (spans_nodes) part();
+static void finish(int may_use_network) {
+    if (may_use_network) part();
     MPI_Finalize();
 }

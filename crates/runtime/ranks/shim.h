@@ -28,7 +28,7 @@ struct shim {
     void (*sum)(const long *each, long *own, union request *);
     int (*test)(union request *, int *from, int *bytes);
     void (*cancel)(union request *);
-    void (*finish)(int spans_nodes);
+    void (*finish)(int may_use_network);
     unsigned long (*digest_libm)(void);
     /* Whether the program has begun a line on this stream. The caller holds its lock. */
     int (*is_in_line)(FILE *);

@@ -79,7 +79,7 @@ pub fn monopolize() -> Guard<'static, ()> {
 
 impl Shim {
     pub fn end(&self) {
-        (self.finish)(super::start::spans_nodes().into());
+        (self.finish)(super::start::may_use_network().into());
     }
 
     pub fn is_done(&self, request: &mut Request) -> bool {

@@ -55,7 +55,7 @@ static IS_PREPARED: Signal = Signal(AtomicU32::new(0));
 /// This rank's cores, or 0.
 static SHARE: AtomicU32 = AtomicU32::new(0);
 static IS_CROWDED: AtomicBool = AtomicBool::new(false);
-static SPANS_NODES: AtomicBool = AtomicBool::new(false);
+static MAY_USE_NETWORK: AtomicBool = AtomicBool::new(false);
 
 struct Signal(AtomicU32);
 
@@ -92,8 +92,8 @@ pub fn share_of(cores: i64) -> i64 {
     }
 }
 
-pub fn spans_nodes() -> bool {
-    SPANS_NODES.load(Relaxed)
+pub fn may_use_network() -> bool {
+    MAY_USE_NETWORK.load(Relaxed)
 }
 
 /// Whether the node has more ranks than cores.
@@ -189,7 +189,7 @@ fn meet(mpi: &Shim, rank: u32, count: u32) {
         cores: sched_getaffinity(None).unwrap_or_default(),
     };
     let cards = gather(mpi, own, count);
-    SPANS_NODES.store(cards.iter().any(|it| it.node != own.node), Relaxed);
+    MAY_USE_NETWORK.store(cards.iter().any(|it| it.node != own.node), Relaxed);
     if let Some(other) = cards.iter().position(|it| it.program != cards[0].program) {
         refuse(
             rank,
@@ -217,6 +217,7 @@ fn meet(mpi: &Shim, rank: u32, count: u32) {
     let lobbies: Option<Vec<_>> =
         is_possible.then(|| neighbours.iter().map(find).collect()).flatten();
     let successes = gather(mpi, lobbies.is_some(), count);
+    MAY_USE_NETWORK.fetch_or(successes.contains(&false), Relaxed);
     let lobbies = lobbies.filter(|_| neighbours.iter().all(|&it| successes[it as usize]));
     RANK.store(rank, Relaxed);
     COUNT.store(count, Relaxed);
