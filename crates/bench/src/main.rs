@@ -1,6 +1,7 @@
 //! Builds programs with parac and with its peers, runs them in turn, checks what they print, and
 //! reports each program's ratio to its best peer.
 
+mod chart;
 mod contender;
 mod measure;
 mod options;
@@ -9,6 +10,7 @@ mod program;
 mod report;
 mod saved;
 
+use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -42,6 +44,10 @@ fn run(options: &Options) -> Result<ExitCode> {
         }
     }
     print!("{}", report::render(options, &contenders, &rows));
+    if let Some(path) = &options.chart {
+        fs::write(path, chart::render(&contenders, &rows)?)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
 
     let parac_is_right = rows
         .iter()

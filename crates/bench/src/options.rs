@@ -69,6 +69,9 @@ pub struct Options {
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
 
+    /// Draw each folder's mean speed-ups into this SVG file
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
     /// Keep the peers' results in this file
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,

@@ -112,12 +112,11 @@ impl Report<'_> {
 
     /// The geometric mean, and how many programs it covers if not all.
     fn mean(&self, column: &Column, rows: &[Row]) -> String {
-        let logs: Vec<_> = rows.iter().filter_map(|r| self.value(column, r)).map(f64::ln).collect();
-        let mean = number(column, (logs.iter().sum::<f64>() / logs.len() as f64).exp());
-        match logs.len() {
-            0 => "-".into(),
-            count if count < rows.len() => format!("{mean} [{count}/{}]", rows.len()),
-            _ => mean,
+        let values: Vec<_> = rows.iter().filter_map(|row| self.value(column, row)).collect();
+        match geometric_mean(&values).map(|mean| number(column, mean)) {
+            None => "-".into(),
+            Some(mean) if values.len() == rows.len() => mean,
+            Some(mean) => format!("{mean} [{}/{}]", values.len(), rows.len()),
         }
     }
 
@@ -137,6 +136,11 @@ impl Report<'_> {
         }
         if notes.is_empty() { notes } else { format!("\nNot counted:\n\n{notes}") }
     }
+}
+
+pub fn geometric_mean(values: &[f64]) -> Option<f64> {
+    let logs = values.iter().map(|value| value.ln());
+    (!values.is_empty()).then(|| (logs.sum::<f64>() / values.len() as f64).exp())
 }
 
 fn trouble(outcome: &Outcome) -> Option<String> {

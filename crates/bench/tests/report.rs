@@ -121,3 +121,14 @@ fn a_build_that_hangs_is_stopped_with_its_children() {
         Command::new("flock").args(["-w60", "held", "true"]).current_dir(&suite.0).status();
     assert!(released.unwrap().success());
 }
+
+#[test]
+fn the_chart_has_each_folder_and_its_speed_up() {
+    let suite = Suite::new("-DSECONDS=2");
+    let (status, report) = suite.run(&["--chart=chart.svg"]);
+    assert_eq!(status, Some(0), "{report}");
+    let chart = fs::read_to_string(suite.0.path().join("chart.svg")).unwrap();
+    for label in ["left", "4.0", "right", "16.0", "parac plain"] {
+        assert!(chart.lines().any(|line| line == label), "{label}\n{chart}");
+    }
+}
