@@ -179,12 +179,27 @@ impl Session {
         let file = self.back_end.fresh_file("rewritten.i", c)?;
         let mut flags = self.line.words_for(&[Role::Compile]);
         flags.retain(|flag| flag != "-pedantic-errors");
-        let mut exact = self.target()?.exact_math(&self.line);
-        if self.line.check {
-            exact.extend(checks::flags(self.target()?));
+        let checks = if self.line.check { checks::flags(self.target()?) } else { Vec::new() };
+        let words = words![..flags, ..checks, "-w", "-fno-lto", ..step, "-x", "cpp-output", file];
+        self.compile_exactly(&words).context("the back end rejects the rewritten text")
+    }
+
+    /// Runs the back end so that a region and its original round alike.
+    pub fn compile_exactly(&self, words: &[OsString]) -> Result<()> {
+        let target = self.target()?;
+        let words = words![..words, ..target.exact_math(&self.line)];
+        if !target.fuses_unasked() {
+            return self.back_end.ask(&words).map(drop);
         }
-        let words = words![..flags, ..exact, "-w", "-fno-lto", ..step, "-x", "cpp-output", file];
-        self.back_end.ask(&words).context("the back end rejects the rewritten text").map(drop)
+        let dump = self.back_end.fresh_file("optimized.txt", b"")?;
+        let mut dumping = OsString::from("-fdump-tree-optimized=");
+        dumping.push(&dump);
+        self.back_end.ask(&words![..&words, dumping])?;
+        if fs::read(dump)?.contains_str(".VEC_FM") {
+            let scalar = ["-fno-tree-loop-vectorize", "-fno-tree-slp-vectorize"];
+            self.back_end.ask(&words![..words, ..scalar])?;
+        }
+        Ok(())
     }
 
     pub fn improve(&self, source: &Source) -> Result<Improved> {

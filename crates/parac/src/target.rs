@@ -48,10 +48,19 @@ impl Target {
 
     /// Whether the back end may round an expression otherwise than a region does.
     pub fn rounds_loosely(&self, line: &CommandLine) -> bool {
-        let has_fused = !self.defines(&["__x86_64__"])
-            || ["__FMA__", "__FMA4__", "__AVX512F__"].iter().any(|it| self.defines(&[it]));
         line.has(table::LOOSE_MATH)
-            || (has_fused && line.active("-ffp-contract=*") != Some("-ffp-contract=off"))
+            || self.fuses_unasked()
+            || (self.has_fused() && line.active("-ffp-contract=*") != Some("-ffp-contract=off"))
+    }
+
+    fn has_fused(&self) -> bool {
+        !self.defines(&["__x86_64__"])
+            || ["__FMA__", "__FMA4__", "__AVX512F__"].iter().any(|it| self.defines(&[it]))
+    }
+
+    /// The vectorizer of gcc 12 fuses `a * b - c` beside `d * e + f` despite `-ffp-contract=off`.
+    pub fn fuses_unasked(&self) -> bool {
+        self.has_fused() && self.compiler() == Compiler::Gcc(12)
     }
 
     pub fn compiler(&self) -> Compiler {

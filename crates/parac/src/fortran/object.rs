@@ -191,9 +191,8 @@ fn compile_calls(session: &Session, input: &Input, text: &[u8], more: &[&str]) -
         "-o",
         &calls
     ];
-    let exact = session.target()?.exact_math(line);
-    let words = words![..flags, ..exact, ..standard, ..folders, ..more, ..own];
-    back_end.ask(&words).context("gfortran rejects the rewritten text").map(|_| calls)
+    let words = words![..flags, ..standard, ..folders, ..more, ..own];
+    session.compile_exactly(&words).context("gfortran rejects the rewritten text").map(|()| calls)
 }
 
 pub fn undefined(object: &[u8]) -> BTreeSet<String> {

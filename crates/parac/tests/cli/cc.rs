@@ -201,6 +201,22 @@ fn a_reordered_sum_is_the_same_on_any_threads_and_lanes() {
     assert_eq!(ordered, serial);
 }
 
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn complex_products_are_not_fused_beside_a_region() {
+    let source = "void turn(int n, double (*restrict z)[2], double (*restrict w)[2]) {
+            for (int i = 0; i < n; i++) {
+                double re = z[i][0] * w[i][0] - z[i][1] * w[i][1];
+                double im = z[i][0] * w[i][1] + z[i][1] * w[i][0];
+                z[i][0] = re, z[i][1] = im;
+            }
+        }";
+    let code = Project::with(&[("turn.c", source)])
+        .succeeds("parac cc -O3 -march=haswell -fparac-force -c turn.c; objdump -d turn.o");
+    assert!(code.contains("__parac_region"));
+    assert!(!code.contains("vfm"));
+}
+
 #[test]
 fn an_extern_array_of_one_element_may_have_any_length() {
     let user = r"#include <assert.h>
