@@ -192,6 +192,8 @@ pub struct Options {
     pub may_reassociate: bool,
     /// Whether the code outside the unit is the C library, or names only what is `exposed`.
     pub whole_program: bool,
+    /// Whether a link looks again at loops that their own file held back.
+    pub is_second_look: bool,
     /// `-fparac-mpi`: ranks may share the loops.
     pub ranks: bool,
     /// What has been said of the nest at hand.
@@ -209,6 +211,7 @@ impl Default for Options {
             exact_float_flags: false,
             may_reassociate: false,
             whole_program: false,
+            is_second_look: false,
             ranks: false,
             word: Word::default(),
         }

@@ -7,7 +7,7 @@ use parac_analysis::measured::Measured;
 use parac_analysis::origins::Origins;
 use parac_analysis::varying::breaks;
 use parac_ir::{
-    Function, Obstacle, Options, Region, Site, Stmt, StmtKind, Unit, Verdict, Walk, Word,
+    Function, Obstacle, Options, Region, Site, Span, Stmt, StmtKind, Unit, Verdict, Walk, Word,
 };
 use parac_normalize::Extractor;
 use parac_optimize::Optimized;
@@ -19,6 +19,10 @@ pub(crate) const ISL_QUOTA: u64 = 12_000_000;
 
 /// How many times as much it may spend on a nest that is said to be hot.
 const HOT_EFFORT: u64 = 4;
+
+/// What part of that a doubtful nest gets: one inside a nest that spent it all, or one of integers
+/// alone that a link looks at again.
+const DOUBTFUL_DIVISOR: u64 = 4;
 
 /// The nests that are tried in one function. Those that are said to be hot are tried beyond it.
 const FUNCTION_BUDGET: u32 = 4000;
@@ -72,8 +76,9 @@ pub(crate) fn search(
     if block.any_stmt(Stmt::is_loop) {
         let extractor = Extractor::new(unit, function, options);
         let Found { regions, sites } = &mut found;
-        let spent = Cell::new(0);
-        Search { unit, origins, function, extractor, options, spent, regions, sites }.block(block);
+        let (spent, overruns) = Default::default();
+        Search { unit, origins, function, extractor, options, spent, overruns, regions, sites }
+            .block(block);
     }
     found
 }
@@ -90,7 +95,7 @@ fn rewrite(search: &Search, mut region: Region, rules: Rules) -> Result<Optimize
     let Search { unit, origins, function, options, .. } = search;
     let word = function.loop_texts.get(&region.span).map(|it| it.word.clone()).unwrap_or_default();
     let word = Word { span: region.span, ..word };
-    let quota = if word.is_hot { HOT_EFFORT * ISL_QUOTA } else { ISL_QUOTA };
+    let quota = search.quota(&region, &word);
     Measured::for_nest(unit, &word).put_in_force();
     let may_reassociate = options.may_reassociate || word.reorders_sums;
     let options = &Options { may_reassociate, word, ..(*options).clone() };
@@ -131,6 +136,8 @@ struct Search<'a, 'u> {
     options: &'a Options,
     /// Of [`FUNCTION_BUDGET`].
     spent: Cell<u32>,
+    /// The nests that spent their whole quota.
+    overruns: Vec<Span>,
     regions: &'a mut Vec<Region>,
     sites: &'a mut Vec<Site>,
 }
@@ -188,11 +195,25 @@ impl Search<'_, '_> {
             }
             Err(obstacle) => {
                 let verdict = has_events.then(|| self.stretch(nest)).flatten();
+                if matches!(obstacle, Obstacle::OverBudget) {
+                    self.overruns.push(nest.span);
+                }
                 let serial = || Verdict::Serial(self.extractor.explain(nest, obstacle));
                 self.report(nest, verdict.unwrap_or_else(serial));
             }
         }
         false
+    }
+
+    fn quota(&self, region: &Region, word: &Word) -> u64 {
+        let holds_it = |it: &Span| it.start < region.span.start && region.span.end <= it.end;
+        let is_doubtful = self.overruns.iter().any(holds_it)
+            || self.options.is_second_look && !region.body.any_expr(|it| it.ty.scalar.is_float());
+        match word.is_hot {
+            true => HOT_EFFORT * ISL_QUOTA,
+            false if is_doubtful && !self.options.force => ISL_QUOTA / DOUBTFUL_DIVISOR,
+            false => ISL_QUOTA,
+        }
     }
 
     /// Why a nest is not even tried.

@@ -150,7 +150,7 @@ fn merit(loops: impl Iterator<Item = (bool, bool)>) -> (usize, usize) {
 impl SecondLook<'_> {
     fn options(&self, at: usize) -> Result<Options> {
         let Options { force, widths, .. } = self.members[at].options()?;
-        Ok(Options { force, widths, ..self.shared.clone() })
+        Ok(Options { force, widths, is_second_look: true, ..self.shared.clone() })
     }
 
     fn draft(&self, at: usize, held: &BTreeSet<String>) -> Result<Draft> {
