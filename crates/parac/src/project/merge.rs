@@ -148,10 +148,16 @@ impl Merged {
     /// Fills `near` with a function and the nearest of those that it may call. The passes look
     /// through a whole unit for each loop, which with all the files would take quadratic time.
     pub fn gather_around(&self, function: &Function, near: &mut Unit) {
-        let mut open = VecDeque::from(callees(&function.body[..]));
+        // What the loops lead to has the first claim on the room.
+        let (mut open, mut later) = (VecDeque::new(), callees(&function.body[..]));
+        function.body.each_stmt(&mut |stmt| {
+            if stmt.is_loop() {
+                open.extend(callees(stmt));
+            }
+        });
         let (mut seen, mut room) = (BTreeSet::from([&function.name[..]]), MOST_BOOKKEEPING);
         near.functions = vec![function.clone()];
-        while let Some(name) = open.pop_front()
+        while let Some(name) = open.pop_front().or_else(|| later.pop())
             && near.functions.len() < MOST_NEIGHBOURS
         {
             if !seen.insert(name) {

@@ -269,3 +269,26 @@ fn a_large_link_looks_again_only_near_numerical_work() {
     let sites = project.sites("./program");
     assert!(sites.iter().any(|it| it["function"] == "counts" && it["parallel"] == false));
 }
+
+#[test]
+fn a_large_callee_before_a_loop_does_not_hide_those_inside() {
+    let stores = |count| (0..count).map(|it| format!("to[{it}] = n + {it};")).collect::<String>();
+    let helpers = format!(
+        "void record(int *to, int n) {{ {} }}
+         void place(int *to, int n) {{ {} }}
+         double weigh(int n) {{ int near[30]; place(near, n); return near[n % 30] / 3.0; }}",
+        stores(190),
+        stores(30)
+    );
+    let main = r#"#include <stdio.h>
+        void record(int *to, int n);
+        double weigh(int n), weights[900];
+        int history[190];
+        __attribute__((noinline)) void calls(int n) {
+            record(history, n);
+            for (int i = 0; i < n; i++) weights[i] = weigh(i);
+        }
+        int main(void) { calls(900); printf("%a %d\n", weights[899], history[7]); }"#;
+    let project = Project::with(&[("main.c", main), ("helpers.c", &helpers)]);
+    assert_eq!(project.builds("parac cc $F main.c helpers.c -o program"), ["calls"]);
+}
