@@ -107,7 +107,7 @@ impl Dependence {
     pub fn obstacle(&self, model: &Model) -> Obstacle {
         let [first, second] = self.accesses.map(|at| &model.accesses[at]);
         let name = model[first.array].name.clone();
-        Obstacle::Dependence { name, first: first.site, second: second.site }
+        Obstacle::Dependence { name, first: first.site, second: second.site, is_inexact_sum: false }
     }
 
     /// Its part between neighbouring rounds, if its loop returns to the same elements. All its

@@ -59,6 +59,8 @@ pub enum Obstacle {
         name: String,
         first: AccessSite,
         second: AccessSite,
+        /// Only rounding stands in the way: the place is a floating-point sum or product.
+        is_inexact_sum: bool,
     },
     /// No test before the loop can tell whether the two overlap.
     MayOverlap {
@@ -324,7 +326,7 @@ impl Obstacle {
 
     fn write_cause(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Dependence { name, first, second } => {
+            Self::Dependence { name, first, second, .. } => {
                 write!(f, "`{}` is {first} and may be {second} in a later iteration", shown(name))
             }
             Self::MayOverlap { name, access, other, other_access } => write!(
@@ -395,6 +397,10 @@ impl Obstacle {
     /// What the user could change.
     fn remedy(&self) -> Option<&'static str> {
         Some(match self {
+            Self::Dependence { is_inexact_sum: true, .. } => {
+                "floating-point sums and products keep their order: if its last bits may change, \
+                 give `-ffast-math`, or the advice `reorder`"
+            }
             Self::Dependence { first, second, .. } => match (first.kind, second.kind) {
                 (AccessKind::Read, _) => "write the new values to a second array",
                 (_, AccessKind::Read) => {

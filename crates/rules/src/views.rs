@@ -5,6 +5,7 @@ use crate::{
 };
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
 use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
+use parac_analysis::reduction::Reduction;
 use parac_analysis::rows::within_rows;
 use parac_analysis::tally::private_tables;
 use parac_analysis::{Model, cost};
@@ -60,6 +61,13 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
         }
         Obstacle::Dependence { ref name, .. } if Object::is_library_state(name) => {
             Obstacle::of_ordered_call(&region.body).unwrap_or(obstacle)
+        }
+        Obstacle::Dependence { name, first, second, .. } if !options.may_reassociate => {
+            let is_inexact_sum = region.outputs.iter().any(|&var| {
+                region.symbols[var].name == name
+                    && Reduction::inexact(var, &region.body, |_| true).is_some()
+            });
+            Obstacle::Dependence { name, first, second, is_inexact_sum }
         }
         other => other,
     })?;

@@ -177,6 +177,7 @@ pub fn carried(name: &str, line: u32) -> Obstacle {
         name: name.into(),
         first: site(AccessKind::Write),
         second: site(AccessKind::Read),
+        is_inexact_sum: false,
     }
 }
 

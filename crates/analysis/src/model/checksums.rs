@@ -21,6 +21,7 @@ pub(super) fn check(model: &Model, region: &Region) -> Result<(), Obstacle> {
                 name,
                 first: writes[0].site,
                 second: reads[0].site,
+                is_inexact_sum: false,
             });
         }
     }

@@ -124,6 +124,7 @@ pub(super) fn check(model: &mut Model, region: &Region, options: &Options) -> Re
                 name: name(),
                 first: write.site,
                 second: access.site,
+                is_inexact_sum: false,
             });
         }
         if access.subscripts.is_none()

@@ -89,7 +89,8 @@ fn dependence(session: &Session, marked: &Marked) -> Option<String> {
     let found = |probe| {
         ask(session, probe, |region, options| inevitable_dependence(region, options, is_exempt))
     };
-    let Obstacle::Dependence { name, first, second } = marked.probes.iter().find_map(found)? else {
+    let Obstacle::Dependence { name, first, second, .. } = marked.probes.iter().find_map(found)?
+    else {
         return None;
     };
     Some(format!(

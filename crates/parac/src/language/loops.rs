@@ -224,7 +224,7 @@ pub fn carried_dependences(unit: &Unit, markup: &Markup, options: &Options) -> V
                 && let Some(marked) = constructs.iter().find(|it| it.kind == ConstructKind::ParallelFor)
                 && marked.clauses.listed.is_empty()
                 && constructs.iter().all(|it| it.kind != ConstructKind::InTurn)
-                && let Ok(Some(Obstacle::Dependence { name, first, second })) = catch_panic(|| prove(stmt))
+                && let Ok(Some(Obstacle::Dependence { name, first, second, .. })) = catch_panic(|| prove(stmt))
             {
                 let message = format!("this `parallel_for` carries a dependence: `{name}` is {first}, and {second} in a later iteration");
                 let fix = "give each iteration its own elements to write, or use a plain `for`";
