@@ -123,6 +123,7 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
         observes_float_flags,
         has_aliasing_types: reaches_unions
             || file.tokens.words(0..u32::MAX).any(|it| it.trim_matches('_') == "may_alias"),
+        is_library_customized: false,
         exported: exposure::exported(&declarations),
         harmless: pure.into_iter().collect(),
         imported: exposure::undefined(&declarations, Kind::Variable),

@@ -15,6 +15,8 @@ pub struct Unit {
     pub observes_float_flags: bool,
     /// Whether the file may read an object as another type: by `may_alias`, or through a union.
     pub has_aliasing_types: bool,
+    /// Whether a function that it leaves out gives the C library a buffer, a locale or a callback.
+    pub is_library_customized: bool,
     /// The functions and variables that other files can name.
     pub exported: BTreeSet<String>,
     /// The variables that it declares and does not define.

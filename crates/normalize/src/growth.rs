@@ -10,7 +10,7 @@
 
 use crate::callee::import_object;
 use crate::draft::each_stmt_mut;
-use crate::library::{is_library, kept, library_call, output_call};
+use crate::library::{kept, library_call, output_call};
 use parac_ir::{BinaryOp, Block, Effect, Expr, ExprKind, Object, Passing, Stmt, StmtKind, Symbols};
 use parac_ir::{Type, UnaryOp, Unit};
 
@@ -44,7 +44,7 @@ fn keep(unit: &Unit, stmt: &mut Stmt) -> Option<Expr> {
     };
     let ("realloc", all @ [old, bytes]) = library_call(unit, value)? else { return None };
     let fits = [value.ty, old.ty, bytes.ty] == [Type::PTR, Type::PTR, Type::U64];
-    (fits && is_library(unit, "realloc")).then_some(())?;
+    fits.then_some(())?;
     let callee = kept("realloc", vec![Passing::Written, Passing::AsItIs], Effect::Draw, Type::PTR);
     value.kind = ExprKind::Call(callee, all.to_vec());
     Some(grown)

@@ -81,16 +81,17 @@ pub fn has_plain_state(unit: &Unit) -> bool {
         }
         _ => false,
     };
-    !unit.functions.iter().any(|it| it.body.any_expr(is_custom))
+    !unit.is_library_customized && !unit.functions.iter().any(|it| it.body.any_expr(is_custom))
 }
 
-/// The name and arguments of a call to a function that the program does not define.
+/// The name and arguments of a call to a function of the library.
 pub fn library_call<'e>(unit: &Unit, expr: &'e Expr) -> Option<(&'e str, &'e [Expr])> {
     let ExprKind::Call(Callee::Function(name), arguments) = &expr.kind else { return None };
-    unit.functions.iter().all(|it| it.name != *name).then_some((name, arguments))
+    is_library(unit, name).then_some((name, arguments))
 }
 
-/// Whether the name is that of a system header's function, and stands for no other.
+/// Whether the name is that of a system header's function, and stands for no other. A program that
+/// brings its own `drand48` or `qsort` declares it itself.
 pub fn is_library(unit: &Unit, name: &str) -> bool {
     !unit.missing.contains(name)
         && !unit.rebound.contains(name)
@@ -121,9 +122,7 @@ pub fn keep_draws(unit: &Unit, block: &mut Block) {
     block.replace(&mut |expr| {
         let (name, []) = library_call(unit, expr)? else { return None };
         let draw = ExprKind::Call(kept(name, Vec::new(), Effect::Draw, expr.ty), Vec::new());
-        // Portable programs bring their own `drand48`, and then declare it themselves.
-        (GENERATORS.contains(&(name, expr.ty)) && !unit.missing.contains(name))
-            .then(|| Expr::new(expr.ty, draw))
+        GENERATORS.contains(&(name, expr.ty)).then(|| Expr::new(expr.ty, draw))
     });
 }
 

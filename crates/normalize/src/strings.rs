@@ -8,7 +8,7 @@
 //! Each thread finds the tables on its own, so a region is given those of the thread that calls it.
 
 use crate::callee::import_object;
-use crate::library::{has_plain_state, is_library, is_plain_format, kept, library_call};
+use crate::library::{has_plain_state, is_plain_format, kept, library_call};
 use parac_ir::{Block, CHARACTER_TABLES, Callee, Effect, Expr, ExprKind, Object, Passing, Scalar};
 use parac_ir::{Storage, Symbols, Type, Unit, Walk, reader};
 use std::ops::Range;
@@ -29,7 +29,7 @@ fn with_calls_kept(unit: &Unit, symbols: &mut Symbols, expr: &Expr) -> Option<Ex
     }
     let (name, arguments) = library_call(unit, expr)?;
     let parameters = parameters(name, arguments, expr.ty, symbols)?;
-    (is_library(unit, name) && has_plain_state(unit)).then_some(())?;
+    has_plain_state(unit).then_some(())?;
     let mut arguments = arguments.to_vec();
     arguments.replace(&mut |it| with_calls_kept(unit, symbols, it));
     Some(Expr::new(

@@ -84,6 +84,8 @@ impl Merged {
         let defined = parts.iter().flat_map(|it| it.symbols.strong.iter().chain(&it.symbols.weak));
         let defined: BTreeSet<_> = defined.collect();
         merged.unit.imported.retain(|name| !defined.contains(name));
+        merged.unit.missing.retain(|name| !merged.functions.contains_key(name));
+        merged.unit.is_library_customized = !parac_normalize::has_plain_state(&merged.unit);
         merged.unit.exposed.extend(outside.into_iter().chain(rebound.into_iter().cloned()));
         merged
     }
@@ -141,8 +143,24 @@ impl Merged {
         all.exported.extend(unit.exported.iter().map(rename));
         all.harmless.extend(unit.harmless.iter().map(rename));
         all.imported.extend(unit.imported.iter().cloned());
+        all.missing.extend(unit.missing.iter().cloned());
         all.exposed.extend(unit.exposed.iter().map(rename));
         self.shares.push(Share { id, functions: first..all.functions.len(), first_file, names });
+    }
+
+    /// What is known of every name, for [`Self::gather_around`] to fill. A function that it leaves
+    /// out is still the program's own, even if the C library has one of that name.
+    pub fn without_functions(&self) -> Unit {
+        let all = &self.unit;
+        Unit {
+            files: all.files.clone(),
+            exported: all.exported.clone(),
+            imported: all.imported.clone(),
+            missing: all.missing.iter().chain(self.functions.keys()).cloned().collect(),
+            rebound: all.rebound.clone(),
+            is_library_customized: all.is_library_customized,
+            ..Unit::default()
+        }
     }
 
     /// Fills `near` with a function and the nearest of those that it may call. The passes look

@@ -169,7 +169,7 @@ impl SecondLook<'_> {
         Ok(contain(|| {
             let recursions = Recursions::found(&member.record.text, unit, &own_options, |_| true);
             let mut draft = Draft::default();
-            let mut near = Unit { files: merged.unit.files.clone(), ..Unit::default() };
+            let mut near = merged.without_functions();
             for (function, name) in functions.into_iter().zip(names) {
                 merged.gather_around(function, &mut near);
                 let mut found = search(&near, origins, function, &options, &function.body);
