@@ -10,6 +10,7 @@ use crate::code::{declare, line_marker, parameter_list};
 use crate::prelude::{scalar_type, tag};
 use crate::pure::in_users_terms;
 use parac_ir::{Expr, PureFunction, Type};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loan {
@@ -58,8 +59,12 @@ impl Loan {
     fn symbol(&self) -> String {
         let types: String = match &self.lent {
             Lent::Object => String::new(),
-            Lent::Function { parameters, result, .. } => {
-                parameters.iter().chain([result]).map(|&ty| tag(ty)).collect()
+            // Calls that see different things of one function are different loans.
+            Lent::Function { function, parameters, result } => {
+                let mut hasher = DefaultHasher::new();
+                function.hash(&mut hasher);
+                let types = parameters.iter().chain([result]).map(|&ty| tag(ty));
+                types.chain([format!("{:x}", hasher.finish())]).collect()
             }
         };
         format!("__parac_loan{}_{:x}{types}_{}", self.lender, self.lender_id, self.name)

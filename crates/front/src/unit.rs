@@ -7,7 +7,7 @@ use crate::syntax::Node;
 use crate::tokens::Tokens;
 use crate::{Dialect, FrontError, Masked, exposure, markup, outline, pragmas};
 use parac_ir::markup::Markup;
-use parac_ir::{Diagnostic, Function, StmtKind, Unit, Walk};
+use parac_ir::{Callee, Diagnostic, Function, StmtKind, Unit, Walk, callees};
 use petgraph::graph::DiGraph;
 use petgraph::visit::DfsPostOrder;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -117,6 +117,12 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
     declarations.retain(|it| matches!(it.kind(), Kind::Function | Kind::Variable));
     let Progress { files, mut exposed, pure, reaches_unions, .. } = progress;
     exposed.extend(exposure::exposed(file, &declarations));
+    let mut missing = exposure::undefined(&declarations, Kind::Function);
+    let called = functions.values().flat_map(|it| callees(&it.body[..]));
+    let is_undeclared = |name: &&str| {
+        !file.declares(name) && !name.starts_with("__") && *name != Callee::THROUGH_POINTER
+    };
+    missing.extend(called.filter(is_undeclared).map(str::to_owned));
     Unit {
         files,
         functions: functions.into_values().collect(),
@@ -124,10 +130,11 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
         has_aliasing_types: reaches_unions
             || file.tokens.words(0..u32::MAX).any(|it| it.trim_matches('_') == "may_alias"),
         is_library_customized: false,
+        is_remapped_elsewhere: false,
         exported: exposure::exported(&declarations),
         harmless: pure.into_iter().collect(),
         imported: exposure::undefined(&declarations, Kind::Variable),
-        missing: exposure::undefined(&declarations, Kind::Function),
+        missing,
         rebound: exposure::rebound(file, &declarations),
         exposed,
         vouched,

@@ -17,11 +17,13 @@ pub struct Unit {
     pub has_aliasing_types: bool,
     /// Whether a function that it leaves out gives the C library a buffer, a locale or a callback.
     pub is_library_customized: bool,
+    /// Whether such a function calls `mremap`.
+    pub is_remapped_elsewhere: bool,
     /// The functions and variables that other files can name.
     pub exported: BTreeSet<String>,
     /// The variables that it declares and does not define.
     pub imported: BTreeSet<String>,
-    /// The same for functions, less those of system headers.
+    /// The same for functions, less those of system headers. It includes those declared in a block.
     pub missing: BTreeSet<String>,
     /// The functions, its own or not, that are known to write no memory that a caller can see.
     pub harmless: BTreeSet<String>,

@@ -66,19 +66,11 @@ fn chosen_constants(expr: &Expr, body: &[Stmt], depth: u32) -> Vec<f64> {
             .collect(),
         ExprKind::Cast(inner) => of(inner),
         ExprKind::Unary(UnaryOp::Neg, inner) => of(inner).iter().map(|it| -it).collect(),
-        ExprKind::Binary(op, left, right) => {
-            let apply = |a: f64, b: f64| match op {
-                BinaryOp::Add => a + b,
-                BinaryOp::Sub => a - b,
-                BinaryOp::Mul => a * b,
-                _ => a / b,
-            };
-            match (constant(left), constant(right)) {
-                (Some(a), _) => of(right).into_iter().map(|b| apply(a, b)).collect(),
-                (_, Some(b)) => of(left).into_iter().map(|a| apply(a, b)).collect(),
-                _ => Vec::new(),
-            }
-        }
+        ExprKind::Binary(op, left, right) => match (constant(left), constant(right)) {
+            (Some(a), _) => of(right).into_iter().map(|b| apply(*op, a, b)).collect(),
+            (_, Some(b)) => of(left).into_iter().map(|a| apply(*op, a, b)).collect(),
+            _ => Vec::new(),
+        },
         ExprKind::Var(var) if depth > 0 => {
             let mut found = Vec::new();
             body.each_stmt(&mut |stmt| match &stmt.kind {
@@ -101,11 +93,26 @@ fn math_call(expr: &Expr) -> Option<(MathFunction, bool)> {
     Some((*math, if math.family == "pow" { is_square_or_inverse() } else { is_constant() }))
 }
 
+fn apply(op: BinaryOp, a: f64, b: f64) -> f64 {
+    match op {
+        BinaryOp::Add => a + b,
+        BinaryOp::Sub => a - b,
+        BinaryOp::Mul => a * b,
+        _ => a / b,
+    }
+}
+
+/// Its rough value, or a NaN, if a compiler can compute it.
 fn constant(expr: &Expr) -> Option<f64> {
     match &expr.kind {
         ExprKind::Float(bits) => Some(f64::from_bits(*bits)),
         ExprKind::Int(value) => Some(*value as f64),
         ExprKind::Cast(inner) => constant(inner),
+        ExprKind::Unary(UnaryOp::Neg, inner) => Some(-constant(inner)?),
+        ExprKind::Binary(op, left, right) => Some(apply(*op, constant(left)?, constant(right)?)),
+        ExprKind::Call(Callee::Math(_), all) => {
+            all.iter().all(|it| constant(it).is_some()).then_some(f64::NAN)
+        }
         _ => None,
     }
 }

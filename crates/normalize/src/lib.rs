@@ -62,4 +62,4 @@ mod webs;
 
 pub use extract::Extractor;
 pub use known_calls::with_known_calls;
-pub use library::has_plain_state;
+pub use library::{CUSTOMIZERS, has_plain_state};

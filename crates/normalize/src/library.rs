@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 const MOST_PIECES: usize = 16;
 
 /// With one of these, the library's state may lie in the program's memory, or call its functions.
-const CUSTOMIZERS: [&str; 7] = [
+pub const CUSTOMIZERS: [&str; 7] = [
     "uselocale",
     "fopencookie",
     "fmemopen",

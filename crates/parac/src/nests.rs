@@ -40,6 +40,14 @@ pub(crate) struct Found {
 }
 
 impl Found {
+    /// Leaves all its loops as they are.
+    pub(crate) fn give_up(&mut self, reason: &str) {
+        self.regions.clear();
+        for site in self.sites.iter_mut().filter(|it| !matches!(it.verdict, Verdict::Serial(_))) {
+            site.verdict = Verdict::Serial(Obstacle::Build(reason.into()));
+        }
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.regions.extend(other.regions);
         self.sites.extend(other.sites);

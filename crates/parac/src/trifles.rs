@@ -2,7 +2,7 @@
 
 use crate::nests::Found;
 use parac_analysis::weight::is_trifle;
-use parac_ir::{Obstacle, Options, Region, Stmt, Unit, Verdict, Walk};
+use parac_ir::{Options, Region, Stmt, Unit, Walk};
 
 /// A file with no more statements than this compiles in a moment.
 const SMALL_FILE: usize = 200;
@@ -19,11 +19,7 @@ pub(crate) fn forgo(found: &mut Found, unit: &Unit, options: &Options) {
             .iter()
             .any(|it| it.body.any_stmt(|it| is_it(it) && it.is_loop() && is_trifle(unit, it)))
     };
-    if options.force || statements <= SMALL_FILE || !found.regions.iter().all(is_light) {
-        return;
-    }
-    found.regions.clear();
-    for site in found.sites.iter_mut().filter(|it| !matches!(it.verdict, Verdict::Serial(_))) {
-        site.verdict = Verdict::Serial(Obstacle::Build(REASON.into()));
+    if !options.force && statements > SMALL_FILE && found.regions.iter().all(is_light) {
+        found.give_up(REASON);
     }
 }

@@ -8,6 +8,11 @@ use crate::ctype::{CType, Lowered, Unmodelled};
 use crate::syntax::Node;
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, MathFunction, Passing, Scalar, StmtKind, Type};
 
+/// Of the functions that the IR knows, those of C89. An old program that declares another itself,
+/// such as `erf` or `round`, may well bring its own.
+const ALWAYS_RESERVED: &str = "abs acos asin atan atan2 ceil cos cosh exp fabs floor fmod labs ldexp \
+    log log10 memcpy memmove memset pow sin sinh sqrt tan tanh";
+
 impl<'t> Lowering<'_, 't> {
     pub(super) fn call(&mut self, node: &Node<'t>) -> Lowered<Value<'t>> {
         let (callee, arguments) = node.children.split_first().ok_or(UNUSUAL)?;
@@ -112,7 +117,11 @@ impl<'t> Lowering<'_, 't> {
 
     /// Whether a function, which may be the builtin for it, is the library's of this name.
     pub(super) fn is_standard(&self, function: Cursor<'t>, name: &str) -> bool {
-        let is_library = self.file.dialect.is_builtin(name) && !self.file.may_be_rebound(function);
+        let is_reserved = function.location().is_in_system_header()
+            || ALWAYS_RESERVED.split(' ').any(|it| it == name);
+        let is_library = is_reserved
+            && self.file.dialect.is_builtin(name)
+            && !self.file.may_be_rebound(function);
         (function.name() != name || is_library) && !self.file.user_defines(name)
     }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use object::{Object, ObjectKind, ObjectSymbol};
 
 use super::trace::{Declined, Trace};
+use super::trust::Doubts;
 use crate::elf::{Elf, Symbols};
 use crate::flags::{CommandLine, table};
 
@@ -22,10 +23,11 @@ pub struct Linkage {
     pub definers: BTreeMap<String, usize>,
     /// The names that flags or other modules may use.
     pub public: BTreeSet<String>,
+    pub doubts: Doubts,
 }
 
 impl Linkage {
-    pub fn of(line: &CommandLine, trace: &Trace) -> Result<Self> {
+    pub fn of(line: &CommandLine, trace: &Trace, doubts: Doubts) -> Result<Self> {
         let mut symbols = Vec::new();
         for piece in &trace.pieces {
             let is_plain_script = || piece.bytes.is_ascii() && !piece.bytes.contains(&b'=');
@@ -51,7 +53,7 @@ impl Linkage {
             doubtful.extend(is_library.then(|| name.to_owned()));
         }
         definers.retain(|name, _| !doubtful.contains(name));
-        Ok(Self { is_library, symbols, definers, public })
+        Ok(Self { is_library, symbols, definers, public, doubts })
     }
 }
 

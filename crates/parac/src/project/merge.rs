@@ -11,7 +11,9 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 
 use parac_emit::{Lent, Loan};
-use parac_ir::{Callee, Expr, ExprKind, Function, Passing, Region, Stmt, Storage};
+use parac_ir::{
+    Callee, Expr, ExprKind, Function, MathFunction, Object, Passing, Region, Stmt, Storage,
+};
 use parac_ir::{FileId, Span, Unit, Walk, callees};
 
 use crate::elf::Symbols;
@@ -85,7 +87,7 @@ impl Merged {
         let defined: BTreeSet<_> = defined.collect();
         merged.unit.imported.retain(|name| !defined.contains(name));
         merged.unit.missing.retain(|name| !merged.functions.contains_key(name));
-        merged.unit.is_library_customized = !parac_normalize::has_plain_state(&merged.unit);
+        merged.unit.is_library_customized |= !parac_normalize::has_plain_state(&merged.unit);
         merged.unit.exposed.extend(outside.into_iter().chain(rebound.into_iter().cloned()));
         merged
     }
@@ -139,6 +141,8 @@ impl Merged {
         let all = &mut self.unit;
         all.files.extend(unit.files.iter().cloned());
         all.observes_float_flags |= unit.observes_float_flags;
+        all.is_library_customized |= unit.is_library_customized;
+        all.is_remapped_elsewhere |= unit.is_remapped_elsewhere;
         all.has_aliasing_types |= unit.has_aliasing_types;
         all.exported.extend(unit.exported.iter().map(rename));
         all.harmless.extend(unit.harmless.iter().map(rename));
@@ -269,6 +273,27 @@ impl Merged {
         }
         reached.into_iter().map(|(part, _)| part).collect()
     }
+}
+
+/// Whether a region needs a symbol of libm's whose name the unit has given to a `static` of its own.
+pub fn is_misread_in(unit: &Unit, region: &Region) -> bool {
+    let mut families = BTreeSet::new();
+    let mut note = |expr: &Expr| {
+        if let ExprKind::Call(Callee::Math(it) | Callee::StampedMath(it), _) = &expr.kind {
+            families.insert(it.family);
+        }
+    };
+    region.body.each_expr(&mut note);
+    region.worthwhile.each_expr(&mut note);
+    let is_needed = |name: &str| match name {
+        "signgam" => region.symbols.objects.iter().any(|it| it.name == Object::GAMMA_SIGN),
+        // The back end makes one call of two.
+        "sincos" | "sincosf" => families.contains("sin") && families.contains("cos"),
+        _ => (MathFunction::named(name).or(MathFunction::complex(name)))
+            .is_some_and(|it| families.contains(it.family)),
+    };
+    let defined = unit.functions.iter().map(|it| &it.name).chain(file_objects(unit));
+    defined.chain(&unit.exposed).any(|it| is_needed(it) && !unit.exported.contains(it))
 }
 
 fn file_objects(unit: &Unit) -> impl Iterator<Item = &String> {

@@ -1,6 +1,6 @@
 //! Analysis across files. Each file is first compiled and linked on its own merits. If that held
 //! loops back, parac looks at them again with all the files that the linker took, compiles those
-//! that gain once more, and links again.
+//! that gain once more, and links again. So it does where one file belies what another assumed.
 
 mod linkage;
 mod merge;
@@ -9,6 +9,7 @@ mod record;
 mod revision;
 mod substitute;
 mod trace;
+mod trust;
 mod units;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,9 +30,11 @@ use prospects::Prospects;
 use record::Recipe;
 use revision::{Member, Revision};
 use trace::{Declined, Place, Trace};
+use trust::Doubts;
 
 pub use merge::{Merged, Part};
 pub use record::Record;
+pub use trust::trusted_by;
 
 /// Improves on a link that has succeeded, and leaves its report in the output. `reports` are those
 /// of the command's sources, and `arguments` repeat the link.
@@ -89,10 +92,12 @@ fn is_worth_a_look(session: &Session, reports: &[Report]) -> bool {
     let mut loops = reports.iter().flat_map(|it| &it.loops);
     let prospects = Prospects::of(reports);
     let is_whole_already = session.line.links_one_source() && !session.sources.is_empty();
+    let may_gain =
+        loops.any(|it| it.lacks.may_be_met(|name| defined.contains(name)) && prospects.include(it));
+    let doubts = Doubts::of(reports.iter());
     !session.line.manual
         && !is_whole_already
-        && loops
-            .any(|it| it.lacks.may_be_met(|name| defined.contains(name)) && prospects.include(it))
+        && (may_gain || reports.iter().any(|it| doubts.concern(it)))
 }
 
 fn trace(session: &Session, arguments: &[OsString], name: &OsStr) -> Result<Trace> {
@@ -143,10 +148,11 @@ fn revise<'a>(
     trace: &Trace,
     sessions: &'a mut Sessions,
 ) -> Result<Vec<(Member<'a>, Revision)>> {
-    let linkage = Linkage::of(&session.line, trace)?;
     let pieces = trace.pieces.iter().enumerate().filter(|(_, piece)| piece.is_surely_linked);
     let records: Vec<_> =
         pieces.filter_map(|(at, piece)| Some((at, Record::of_object(&piece.bytes)?))).collect();
+    let doubts = Doubts::of(records.iter().map(|it| &it.1.report));
+    let linkage = Linkage::of(&session.line, trace, doubts)?;
     for recipe in records.iter().filter_map(|(_, record)| record.recipe.as_ref()) {
         sessions.entry(recipe.clone()).or_insert_with(|| session_for(session, recipe));
     }
@@ -160,7 +166,7 @@ fn revise<'a>(
     for mut members in groups.into_values() {
         // Temporary files have other paths in each run.
         members.sort_by_key(|member| member.record.report.id);
-        let revisions = revision::revise(&members, &linkage)?;
+        let revisions = revision::revise(&mut members, &linkage)?;
         revised.extend(members.into_iter().zip(revisions));
     }
     Ok(revised)

@@ -8,18 +8,20 @@ use parac_emit::Loan;
 use parac_ir::{Options, Region, Site, Unit};
 
 use super::linkage::Linkage;
-use super::merge::{Merged, Part};
+use super::merge::{Merged, Part, is_misread_in};
 use super::prospects::Prospects;
 use super::{Record, units};
 use crate::concurrently;
 use crate::containment::contain;
 use crate::nests::{Found, search, search_all};
-use crate::pipeline::{Compiled, options_for};
+use crate::pipeline::{Compiled, compile_unit, options_for};
 use crate::recursion::Recursions;
 use crate::report::{Lack, Loop, Report};
 use crate::session::Session;
 use crate::statements;
 use crate::trifles;
+
+const MISREAD: &str = "a callee in another file uses a name of libm's that a `static` of this file has too; rename that";
 
 /// An object of the link that parac can compile again.
 pub struct Member<'a> {
@@ -50,7 +52,19 @@ struct Draft {
 }
 
 /// One revision for each member. Their flags must give the IR the same meaning.
-pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
+pub fn revise(members: &mut [Member], linkage: &Linkage) -> Result<Vec<Revision>> {
+    let corrections = concurrently::map(members, |it| it.correct(linkage));
+    let mut texts = Vec::new();
+    for (member, correction) in members.iter_mut().zip(corrections) {
+        let Revision { report, c } = correction?;
+        member.record.report = report;
+        texts.push(c);
+    }
+    let improved = improve(members, linkage)?.into_iter().zip(texts);
+    Ok(improved.map(|(it, corrected)| Revision { c: it.c.or(corrected), ..it }).collect())
+}
+
+fn improve(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
     let pieces: BTreeSet<_> = members.iter().map(|it| it.piece).collect();
     let is_defined = |name: &str| linkage.definers.get(name).is_some_and(|it| pieces.contains(it));
     let prospects = Prospects::of(members.iter().map(|it| &it.record.report));
@@ -94,6 +108,20 @@ pub fn revise(members: &[Member], linkage: &Linkage) -> Result<Vec<Revision>> {
 }
 
 impl Member<'_> {
+    /// Takes the first look again, if it assumed too much.
+    fn correct(&self, linkage: &Linkage) -> Result<Revision> {
+        let Record { report, text, .. } = &self.record;
+        if !linkage.doubts.concern(report) {
+            return Ok(Revision { report: report.clone(), c: None });
+        }
+        let unit = units::parse(self, linkage, &BTreeSet::new())?;
+        let (options, compiler) = (self.options()?, self.session.target()?.compiler());
+        let compiled = contain(|| compile_unit(text, &unit, &options, compiler))?;
+        let Report { loops, statements, imports, .. } = Report::new(&unit, &compiled.sites);
+        let c = self.session.settle(compiled)?.c.unwrap_or_else(|| text.clone());
+        Ok(Revision { report: Report { loops, statements, imports, ..report.clone() }, c: Some(c) })
+    }
+
     fn options(&self) -> Result<Options> {
         Ok(self.session.target()?.options(&self.session.line))
     }
@@ -174,6 +202,9 @@ impl SecondLook<'_> {
                 merged.gather_around(function, &mut near);
                 let mut found = search(&near, origins, function, &options, &function.body);
                 trifles::forgo(&mut found, unit, &options);
+                if found.regions.iter().any(|it| is_misread_in(unit, it)) {
+                    found.give_up(MISREAD);
+                }
                 let Found { mut regions, mut sites } = found;
                 sites.iter_mut().for_each(|it| it.function.clone_from(name));
                 recursions.displace(unit, &mut regions, &mut sites);

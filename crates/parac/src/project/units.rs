@@ -40,10 +40,13 @@ pub fn of(members: &[Member], linkage: &Linkage) -> Result<Vec<Unit>> {
     Ok(units)
 }
 
-fn parse(member: &Member, linkage: &Linkage, harmless: &BTreeSet<String>) -> Result<Unit> {
+pub fn parse(member: &Member, linkage: &Linkage, harmless: &BTreeSet<String>) -> Result<Unit> {
     let mut dialect = member.session.target()?.dialect(&member.session.line);
     dialect.flags.extend((!linkage.is_library).then(|| "-fno-semantic-interposition".into()));
-    Ok(contain(|| Ok(parse_knowing(&member.record.text, &dialect, harmless)?))?)
+    dialect.flags.extend(linkage.doubts.flags());
+    let mut unit = contain(|| Ok(parse_knowing(&member.record.text, &dialect, harmless)?))?;
+    linkage.doubts.tell(&mut unit);
+    Ok(unit)
 }
 
 /// Whether an expression may come into the IR, or a function turn out harmless itself.

@@ -42,6 +42,9 @@ pub struct Report {
     pub defines: BTreeSet<String>,
     /// The functions of the user's that it calls and does not define.
     pub imports: BTreeSet<String>,
+    /// The functions that it calls and takes for the C library's.
+    #[serde(default)]
+    pub trusted: BTreeSet<String>,
     pub functions: BTreeMap<String, Work>,
     pub loops: Vec<Loop>,
     /// Those that run at the same time as their neighbours.
@@ -163,6 +166,7 @@ impl Report {
                 _ => Lack::Nothing,
             };
         }
+        report.trusted = crate::project::trusted_by(unit);
         report.imports =
             lacking.into_values().flatten().filter(|it| unit.missing.contains(it)).collect();
         report

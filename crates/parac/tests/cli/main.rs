@@ -11,6 +11,7 @@ mod goals;
 mod install;
 mod knowledge;
 mod language;
+mod namesakes;
 mod projects;
 mod verify;
 mod view;

@@ -33,7 +33,7 @@ impl Project {
 
     /// Runs a script that builds `program`, with parac and with the back end in its place.
     #[track_caller]
-    fn builds(&self, script: &str) -> Vec<&'static str> {
+    pub fn builds(&self, script: &str) -> Vec<&'static str> {
         let run = |flags: &str, script: &str| {
             let clean = "rm -f program *.o *.a";
             self.succeeds(&format!("F='{flags}'; {clean}; {script}; PARAC_THREADS=3 ./program"))
@@ -291,66 +291,4 @@ fn a_large_callee_before_a_loop_does_not_hide_those_inside() {
         int main(void) { calls(900); printf("%a %d\n", weights[899], history[7]); }"#;
     let project = Project::with(&[("main.c", main), ("helpers.c", &helpers)]);
     assert_eq!(project.builds("parac cc $F main.c helpers.c -o program"), ["calls"]);
-}
-
-#[test]
-fn a_function_of_the_programs_own_is_not_taken_for_the_librarys() {
-    let main = r#"#include <stdio.h>
-        int rand_r(unsigned *seed);
-        double weigh(double x), weights[9000];
-        __attribute__((noinline)) void calls(int n) {
-            for (int i = 0; i < n; i++) { unsigned seed = i; weights[i] = weigh(i) + rand_r(&seed); }
-        }
-        __attribute__((noinline)) void inlines(int n) {
-            for (int i = 0; i < n; i++) weights[i] += weigh(i);
-        }
-        int main(void) { calls(9000); inlines(9000); printf("%a\n", weights[8000]); }"#;
-    // It is too large for the link to look into.
-    let steps = (0..250).map(|it| format!("kept[{it}] += *seed;")).collect::<String>();
-    let own = format!("int kept[250]; int rand_r(unsigned *seed) {{ {steps} return kept[9]; }}");
-    let weigh = "double weigh(double x) { return 1 / (x + 3); }";
-    let project = Project::with(&[("main.c", main), ("own.c", &own), ("weigh.c", weigh)]);
-    for compiler in ["$PARAC_CC", "parac cc"] {
-        let script =
-            format!("{compiler} -O2 -c own.c; parac cc $F main.c weigh.c own.o -o program");
-        assert_eq!(project.builds(&script), ["inlines"], "{compiler}");
-    }
-}
-
-#[test]
-fn a_link_knows_that_another_function_gave_the_library_a_buffer() {
-    let main = r#"#include <stdio.h>
-        double weigh(double x);
-        char buffer[1 << 20];
-        __attribute__((noinline)) void calls(int n) {
-            for (int i = 0; i < n; i++) printf("%a\n", weigh(i + buffer[i]));
-        }
-        int main(void) { setvbuf(stdout, BUFFER, _IOFBF, sizeof buffer); calls(900); }"#;
-    let weigh =
-        "double weigh(double x) { for (int k = 0; k < 500; k++) x += 1 / (x + 3); return x; }";
-    let project = Project::with(&[("main.c", main), ("weigh.c", weigh)]);
-    assert_eq!(project.builds("parac cc $F -DBUFFER=0 main.c weigh.c -o program"), ["calls"]);
-    assert_eq!(project.builds("parac cc $F -DBUFFER=buffer main.c weigh.c -o program"), [""; 0]);
-}
-
-#[test]
-fn a_sort_of_the_programs_own_is_not_taken_for_the_librarys() {
-    let main = r#"#include <stdio.h>
-        void qsort(void *items, int first, int last, int (*compare)(const void *, const void *));
-        static int compare(const void *a, const void *b) { return *(int *)a - *(int *)b; }
-        int ranks[9000];
-        __attribute__((noinline)) void calls(int n) {
-            for (int i = 0; i < n; i++) {
-                int own[4] = {i, 3, 2, 1};
-                qsort(own, 4, 4, compare);
-                ranks[i] = own[0];
-            }
-        }
-        int main(void) { calls(9000); printf("%d\n", ranks[8000]); }"#;
-    let own =
-        "int sorts; void qsort(int *items, int first, int last, void *by) { *items = ++sorts; }";
-    let library = format!("#include <stdlib.h>\n{}", main.replace("void qsort(", "void unused("));
-    let project = Project::with(&[("main.c", main), ("own.c", own), ("library.c", &library)]);
-    assert_eq!(project.builds("parac cc $F library.c -o program"), ["calls"]);
-    assert_eq!(project.builds("$PARAC_CC -c own.c; parac cc $F main.c own.o -o program"), [""; 0]);
 }
