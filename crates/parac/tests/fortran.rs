@@ -107,6 +107,11 @@ fn automatic_arrays_constants_and_old_idioms() {
 }
 
 #[test]
+fn names_mean_what_they_do_to_gfortran() {
+    Folder::new(|text| text).check("scopes.f90", "-O2");
+}
+
+#[test]
 fn modules_sections_and_calls() {
     Folder::new(|text| text).check("arrays.F90", "-O2");
 }

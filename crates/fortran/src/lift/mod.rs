@@ -232,6 +232,11 @@ impl<'a> Nest<'a> {
             if let Some(Binding::Scalar(in_c, ty)) = self.outer.get(&name)
                 && (!is_private || after.contains(&name) || root.lent.contains(&name))
             {
+                if root.must_not_assign(&name, block) {
+                    return Err(format!(
+                        "a callee that may assign `{name}`, which must not change"
+                    ));
+                }
                 code += &format!("{} = {in_c};\n", self.interface.output(&name, *ty));
             }
         }

@@ -172,9 +172,16 @@ impl Writer<'_, '_> {
     /// The C variable of a scalar that is about to get this value.
     pub fn scalar_target(&mut self, parts: &[Part], varies: bool) -> Lifting<Value> {
         let text = spelled(parts);
+        // A pointer to the whole could read it.
+        let is_open_component = self.scope.variable(&text).is_some_and(|it| {
+            it.selector.as_ref().is_some_and(|it| it.contains('%'))
+                && (it.is(Attribute::Target) || it.may_overlap())
+        });
         match self.binding(parts)? {
             Binding::Scalar(name, ty)
-                if parts.len() == 1 && (self.is_root() || self.inner.contains_key(&text)) =>
+                if parts.len() == 1
+                    && !is_open_component
+                    && (self.is_root() || self.inner.contains_key(&text)) =>
             {
                 if varies {
                     self.nest.varying.insert(name.clone());

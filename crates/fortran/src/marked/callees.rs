@@ -57,15 +57,7 @@ fn specifications<'a>(procedure: &'a Procedure) -> impl Iterator<Item = &'a str>
 
 pub fn only_reads(callee: &Procedure, dummy: &str) -> bool {
     callee.scope.variable(dummy).is_some_and(|it| it.is(Attribute::ByValue))
-        || has_intent(callee, dummy, "intent(in)")
-}
-
-pub fn has_intent(callee: &Procedure, dummy: &str, intent: &str) -> bool {
-    specifications(callee).any(|text| {
-        let (attributes, entities) = split_once(text, "::").unwrap_or_default();
-        attributes.contains(intent)
-            && list(entities).into_iter().filter_map(name).any(|it| it.0 == dummy)
-    })
+        || callee.has_intent(dummy, "intent(in)")
 }
 
 pub fn is_of_module(program: &Program, unit: &str) -> bool {

@@ -180,7 +180,7 @@ impl Walk<'_> {
         if callees::only_reads(callee, dummy) {
             return Effect::Reads;
         }
-        if is_derived && callees::has_intent(callee, dummy, "intent(out)") {
+        if is_derived && callee.has_intent(dummy, "intent(out)") {
             return Effect::Sets;
         }
         let Some(body) = callee.body.as_ref().filter(|_| scalar.is_some() && self.depth < DEEPEST)

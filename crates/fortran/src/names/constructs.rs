@@ -49,6 +49,7 @@ impl Scope {
         let attributes = [
             (Attribute::Unsafe, any(Attribute::Unsafe) || is_open_to_pointers),
             (Attribute::Overlapping, overlaps),
+            (Attribute::Target, rank == 0 && any(Attribute::Target)),
             (Attribute::Contiguous, is_whole && last.is_contiguous()),
             (Attribute::Shared, any(Attribute::Shared)),
         ];

@@ -40,6 +40,10 @@ impl Scope {
                 for (item, (own, _)) in
                     list(group[1]).into_iter().filter_map(|it| Some(it).zip(name(it)))
                 {
+                    let is_hosts = !self.own.contains_key(own) && self.find(own).is_some();
+                    if is_hosts && text.starts_with("namelist") {
+                        continue;
+                    }
                     self.entity(None, &[], item);
                     self.mark([own], Attribute::Shared);
                     if text.starts_with("common") {

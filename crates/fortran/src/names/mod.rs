@@ -6,6 +6,7 @@ mod constructs;
 mod declarations;
 mod module_file;
 pub mod program;
+mod uses;
 
 use crate::Kinds;
 use crate::syntax::expr::{Argument, Expr, Part};

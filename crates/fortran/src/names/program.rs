@@ -1,6 +1,7 @@
 //! Gives each unit of a file its scope and its body.
 
-use super::{Attribute, Constant, Meaning, Names, Scalar, Scope, Type, Variable, module_file};
+use super::uses::{Use, intrinsic_module};
+use super::{Attribute, Meaning, Names, Scalar, Scope, Type, module_file};
 use crate::syntax::expr::Expr;
 use crate::syntax::text::{assignment, group, is_name, list, name, split_once, words};
 use crate::syntax::tree::{self, Block, Kind, Scoping, Stmt};
@@ -8,31 +9,6 @@ use crate::syntax::units::{Heading, Role, Specification, Unit};
 use crate::{Source, Wanted};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-
-/// The kinds that intrinsic modules name.
-const INTRINSIC_MODULES: [(&str, &[(&str, i64)]); 5] = [
-    (
-        "iso_fortran_env",
-        &[("real32", 4), ("real64", 8), ("int8", 1), ("int16", 2), ("int32", 4), ("int64", 8)],
-    ),
-    (
-        "iso_c_binding",
-        &[
-            ("c_float", 4),
-            ("c_double", 8),
-            ("c_float_complex", 4),
-            ("c_double_complex", 8),
-            ("c_int", 4),
-            ("c_long", 8),
-            ("c_size_t", 8),
-            ("c_int32_t", 4),
-            ("c_int64_t", 8),
-        ],
-    ),
-    ("ieee_arithmetic", &[]),
-    ("ieee_exceptions", &[]),
-    ("ieee_features", &[]),
-];
 
 pub struct Procedure<'a> {
     pub heading: &'a Heading,
@@ -45,6 +21,9 @@ pub struct Procedure<'a> {
     /// The names that its inner procedures and statement functions mention, and those that a
     /// construct hides or gives another name.
     pub lent: BTreeSet<String>,
+    /// The variables that nothing declares. Such a word may be none, as the keyword in `err=9`, so
+    /// an inner procedure with other implicit types cannot tell which it has.
+    guessed: Vec<(String, Type)>,
     /// Those of its `BLOCK` and `ASSOCIATE` constructs.
     scopes: BTreeMap<*const Stmt, Rc<Scope>>,
 }
@@ -53,6 +32,25 @@ impl Procedure<'_> {
     /// The scope inside a construct that has one.
     pub fn scope_in(&self, stmt: &Stmt) -> Option<&Rc<Scope>> {
         self.scopes.get(&std::ptr::from_ref(stmt))
+    }
+
+    pub fn has_intent(&self, dummy: &str, intent: &str) -> bool {
+        self.unit.specifications.iter().filter_map(plain).any(|text| {
+            let (attributes, entities) = split_once(text, "::").unwrap_or((text, ""));
+            let entities =
+                attributes.strip_prefix(intent).filter(|_| entities.is_empty()).unwrap_or(entities);
+            attributes.contains(intent)
+                && list(entities).into_iter().filter_map(name).any(|it| it.0 == dummy)
+        })
+    }
+
+    /// Whether gfortran refuses an assignment to a name in the place of some of its statements.
+    pub fn must_not_assign(&self, name: &str, place: &[Stmt]) -> bool {
+        let assigns = |it: &&Stmt| it.assigns() == Some(name);
+        let encloses = |it: &Stmt| it.all().into_iter().any(|it| std::ptr::eq(it, &place[0]));
+        let all = self.body.iter().flatten().flat_map(Stmt::all);
+        !place.iter().flat_map(Stmt::all).any(|it| assigns(&it))
+            && (self.has_intent(name, "intent(in)") || all.filter(assigns).any(encloses))
     }
 }
 
@@ -100,10 +98,11 @@ impl<'a> Program<'a> {
         let body = unit.body(functions.len());
         let mut lent: BTreeSet<_> =
             functions.into_iter().flat_map(words).map(str::to_owned).collect();
+        let mut guessed = Vec::new();
         for name in body.iter().flat_map(|it| tree::mentions(it)).chain(lent.clone()) {
             let is_variable = unit.statements.iter().any(|it| stands_alone(&it.text, &name));
             if scope.find(&name).is_none() && is_name(&name) && is_variable {
-                scope.change(&name, |_| {});
+                scope.change(&name, |it| guessed.push((name.clone(), it.ty.clone())));
             }
         }
         scope.is_open |= body.is_none();
@@ -113,8 +112,16 @@ impl<'a> Program<'a> {
             self.publish(source, &heading.name, &scope);
         }
         let (scope, scopes) = (Rc::new(scope), BTreeMap::new());
-        let mut procedure =
-            Procedure { heading, unit, scope: scope.clone(), body: None, is_pure, lent, scopes };
+        let mut procedure = Procedure {
+            heading,
+            unit,
+            scope: scope.clone(),
+            body: None,
+            is_pure,
+            lent,
+            guessed,
+            scopes,
+        };
         body.iter().for_each(|it| self.add_constructs(&mut procedure, &scope, it));
         self.procedures.push(Procedure { body, ..procedure });
         unit.contained.iter().for_each(|inner| self.add(source, inner, Some(at)));
@@ -127,9 +134,7 @@ impl<'a> Program<'a> {
             {
                 let mut scope = host.construct(procedure.scopes.len());
                 match scoping {
-                    Scoping::Block(all) => {
-                        all.iter().for_each(|it| self.specify(self.source, &mut scope, it))
-                    }
+                    Scoping::Block(all) => self.specify(self.source, &mut scope, all),
                     Scoping::Associate(all) => {
                         all.iter()
                             .for_each(|(name, selector)| scope.associate(host, name, selector));
@@ -149,6 +154,7 @@ impl<'a> Program<'a> {
 
     fn declared(&mut self, source: &Source, unit: &Unit, host: Option<usize>) -> Scope {
         let (heading, kinds) = (&unit.heading, source.kinds);
+        let guessed = host.map(|it| self.procedures[it].guessed.clone()).unwrap_or_default();
         let host = host.map(|it| self.procedures[it].scope.clone());
         let usual = |letter| match letter {
             'i'..='n' => (letter, Type::Scalar(Scalar::Integer(kinds.integer))),
@@ -170,7 +176,7 @@ impl<'a> Program<'a> {
         let last_rule =
             unit.specifications.iter().rposition(|it| is_early(&it)).map_or(0, |at| at + 1);
         let (early, late) = unit.specifications.split_at(last_rule);
-        early.iter().for_each(|it| self.specify(source, &mut scope, it));
+        self.specify(source, &mut scope, early);
         scope.mark(
             heading.dummies.iter().chain(&heading.result).map(String::as_str),
             Attribute::Dummy,
@@ -179,45 +185,46 @@ impl<'a> Program<'a> {
             let ty = scope.type_of(ty);
             scope.change(result, |it| it.ty = ty);
         }
-        late.iter().for_each(|it| self.specify(source, &mut scope, it));
+        self.specify(source, &mut scope, late);
+        for (name, ty) in guessed {
+            let own = scope.implicit_type(&name);
+            let agrees = matches!((&own, ty), (Type::Scalar(own), Type::Scalar(ty)) if *own == ty);
+            if !agrees && !matches!(own, Type::Unknown) {
+                scope.own.entry(name).or_insert(Meaning::Unknown);
+            }
+        }
         scope
     }
 
-    fn specify(&mut self, source: &Source, scope: &mut Scope, specification: &Specification) {
-        match specification {
-            Specification::Plain(text) => match text.strip_prefix("use") {
-                Some(rest) => scope.is_open |= self.use_module(source, scope, rest).is_none(),
-                None => scope.declare(text),
-            },
-            Specification::Type(heading, components) => scope.declare_type(heading, components),
-            Specification::Names(names) => {
-                for name in names {
-                    // A generic name may be that of a type too.
-                    if !matches!(scope.own.get(name), Some(Meaning::Type(_))) {
-                        scope.own.insert(name.clone(), Meaning::Unknown);
-                    }
-                }
-            }
-        }
+    fn specify(&mut self, source: &Source, scope: &mut Scope, all: &[Specification]) {
+        let uses: Vec<_> = all.iter().filter_map(|it| Use::of(plain(it)?)).collect();
+        uses.iter()
+            .for_each(|it| scope.is_open |= self.use_module(source, scope, it, &uses).is_none());
+        // Only after all declarations is it known whether a group's member is the host's.
+        let (groups, others): (Vec<_>, Vec<_>) =
+            all.iter().partition(|it| plain(it).is_some_and(|it| it.starts_with("namelist")));
+        others.into_iter().chain(groups).for_each(|it| scope.specify(it));
     }
 
     /// None if it brings names that cannot be listed.
-    fn use_module(&mut self, source: &Source, scope: &mut Scope, text: &str) -> Option<()> {
-        let (module, rest) = name(split_once(text, "::").map_or(text, |it| it.1))?;
-        self.uses_ieee |= module.starts_with("ieee_");
-        let only = rest.strip_prefix(",only:");
-        let items = list(only.unwrap_or(rest.trim_start_matches(',')));
-        let renames: Vec<_> =
-            items.iter().map(|it| it.split_once("=>").unwrap_or((it, it))).collect();
-        let names = self.module(source, module);
-        for (local, original) in &renames {
+    fn use_module(
+        &mut self,
+        source: &Source,
+        scope: &mut Scope,
+        own: &Use,
+        all: &[Use],
+    ) -> Option<()> {
+        self.uses_ieee |= own.module.starts_with("ieee_");
+        let names = self.module(source, own.module);
+        for (local, original) in &own.items {
             let meaning = names.and_then(|it| it.get(*original)).cloned();
             scope.own.insert((*local).into(), meaning.unwrap_or(Meaning::Unknown));
         }
-        if only.is_none() {
-            for (name, meaning) in
-                names?.iter().filter(|it| renames.iter().all(|own| own.1 != it.0))
-            {
+        if !own.is_only {
+            // A name that any statement lists is brought by those alone.
+            let listed = all.iter().filter(|it| it.module == own.module).flat_map(|it| &it.items);
+            let listed: BTreeSet<_> = listed.map(|it| it.1).collect();
+            for (name, meaning) in names?.iter().filter(|it| !listed.contains(&it.0[..])) {
                 let known = scope.own.entry(name.clone()).or_insert(meaning.clone());
                 // Generic names of two modules merge.
                 if matches!(known, Meaning::Intrinsic) || matches!(meaning, Meaning::Unknown) {
@@ -229,13 +236,10 @@ impl<'a> Program<'a> {
     }
 
     fn module(&mut self, source: &Source, name: &str) -> Option<&Names> {
-        let load = || match INTRINSIC_MODULES.iter().find(|it| it.0 == name) {
-            Some((_, kinds)) => Some(
-                kinds.iter().map(|&(name, kind)| (name.into(), kind_parameter(kind))).collect(),
-            ),
-            None => {
+        let load = || {
+            intrinsic_module(name).or_else(|| {
                 module_file::names(&String::from_utf8_lossy(&(source.read)(Wanted::Module(name))?))
-            }
+            })
         };
         self.modules.entry(name.into()).or_insert_with(load).as_ref()
     }
@@ -252,10 +256,8 @@ impl<'a> Program<'a> {
     }
 }
 
-fn kind_parameter(kind: i64) -> Meaning {
-    let (ty, value) = (Type::Scalar(Scalar::Integer(4)), Some(Constant::Integer(kind)));
-    let attributes = [Attribute::Parameter].into();
-    Meaning::Variable(Variable { ty, value, attributes, ..Variable::default() }.into())
+fn plain(specification: &Specification) -> Option<&str> {
+    if let Specification::Plain(text) = specification { Some(text) } else { None }
 }
 
 /// Whether a name stands somewhere with no bracket after it, as that of a function never does.
@@ -269,16 +271,31 @@ fn count(unit: &Unit) -> usize {
 }
 
 fn all_words(unit: &Unit) -> BTreeSet<String> {
-    let specified = unit.specifications.iter().filter_map(|it| match it {
-        Specification::Plain(text) => Some(text),
-        _ => None,
-    });
-    let texts = specified.chain(unit.statements.iter().map(|it| &it.text));
+    let specified = unit.specifications.iter().filter_map(plain);
+    let texts = specified.chain(unit.statements.iter().map(|it| &it.text[..]));
     let own = unit.body(0).map(|it| tree::mentions(&it)).unwrap_or_default();
-    texts.flat_map(|it| words(it)).map(str::to_owned).chain(own).collect()
+    texts.flat_map(words).map(str::to_owned).chain(own).collect()
 }
 
 impl Scope {
+    fn specify(&mut self, specification: &Specification) {
+        match specification {
+            Specification::Plain(text) if text.starts_with("use") => {
+                self.is_open |= Use::of(text).is_none();
+            }
+            Specification::Plain(text) => self.declare(text),
+            Specification::Type(heading, components) => self.declare_type(heading, components),
+            Specification::Names(names) => {
+                for name in names {
+                    // A generic name may be that of a type too.
+                    if !matches!(self.own.get(name), Some(Meaning::Type(_))) {
+                        self.own.insert(name.clone(), Meaning::Unknown);
+                    }
+                }
+            }
+        }
+    }
+
     /// None if the statement defines no function.
     fn define_function(&mut self, text: &str) -> Option<()> {
         let (left, right) = assignment(text)?;

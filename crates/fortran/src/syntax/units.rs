@@ -144,10 +144,19 @@ fn take<'a>(rest: &mut &'a [Statement]) -> Option<&'a str> {
     rest.split_off_first().map(|it| &it.text[..])
 }
 
+fn is_subscripted_name(text: &str) -> bool {
+    name(text).and_then(|it| group(it.1)).is_some_and(|it| it.1.is_empty())
+}
+
 fn unit(heading: Heading, rest: &mut &[Statement]) -> Option<Unit> {
     let (mut specifications, mut statements, mut contained) = (Vec::new(), Vec::new(), Vec::new());
-    while let Some(specification) = specification(rest) {
-        specifications.push(specification);
+    loop {
+        specifications.extend(std::iter::from_fn(|| specification(rest)));
+        // Declarations may follow a statement function, which looks like a store to an element.
+        if !assignment(&rest.first()?.text).is_some_and(|it| is_subscripted_name(it.0)) {
+            break;
+        }
+        statements.push(rest.split_off_first()?.clone());
     }
     while !is_end(&rest.first()?.text) && rest[0].text != "contains" {
         statements.push(rest.split_off_first()?.clone());
