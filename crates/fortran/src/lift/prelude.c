@@ -1,5 +1,7 @@
 void *malloc(unsigned long);
 void free(void *);
+long syscall(long, ...);
+# 1 "<math.h>" 3
 double sqrt(double), exp(double), log(double), log10(double), sin(double), cos(double), tan(double),
     asin(double), acos(double), atan(double), sinh(double), cosh(double), tanh(double), erf(double),
     erfc(double), asinh(double), acosh(double), atanh(double),
@@ -12,7 +14,7 @@ float sqrtf(float), expf(float), logf(float), log10f(float), sinf(float), cosf(f
     fabsf(float), floorf(float), ceilf(float), truncf(float), roundf(float),
     atan2f(float, float), hypotf(float, float), powf(float, float), fmodf(float, float),
     copysignf(float, float);
-long syscall(long, ...), lround(double), lroundf(float), labs(long);
+long lround(double), lroundf(float), labs(long);
 int abs(int);
 double cabs(double _Complex);
 float cabsf(float _Complex);
@@ -20,3 +22,4 @@ double _Complex csqrt(double _Complex), cexp(double _Complex), clog(double _Comp
     csin(double _Complex), ccos(double _Complex);
 float _Complex csqrtf(float _Complex), cexpf(float _Complex), clogf(float _Complex),
     csinf(float _Complex), ccosf(float _Complex);
+# 1 "<parac>"

@@ -1,6 +1,6 @@
 double fabs(double);
 void exit(int);
-int printf(const char *, ...);
+#include <stdio.h>
 static int max(int a, int b) { if (a > b) return a; return b; }
 static void check(int i, int n) { if (i >= n) { printf("%d", i); exit(1); } }
 
