@@ -7,7 +7,7 @@ use crate::syntax::expr::Argument;
 use crate::syntax::lines::Statement;
 use crate::syntax::text::{group, list, name, split_once, words};
 use crate::syntax::tree::{Kind, Stmt};
-use crate::syntax::units::{Heading, Role, Specification};
+use crate::syntax::units::{Heading, Role};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The bytes of each local array that gfortran has made static, by its name.
@@ -48,13 +48,6 @@ pub fn dummy<'a>(
     .map(|it| (callee, it))
 }
 
-fn specifications<'a>(procedure: &'a Procedure) -> impl Iterator<Item = &'a str> {
-    procedure.unit.specifications.iter().filter_map(|it| match it {
-        Specification::Plain(text) => Some(&text[..]),
-        _ => None,
-    })
-}
-
 pub fn only_reads(callee: &Procedure, dummy: &str) -> bool {
     callee.scope.variable(dummy).is_some_and(|it| it.is(Attribute::ByValue))
         || callee.has_intent(dummy, "intent(in)")
@@ -74,8 +67,10 @@ pub fn names_in(block: &[Stmt]) -> Names {
 }
 
 fn names_of(procedure: &Procedure) -> Names {
-    let texts =
-        specifications(procedure).chain(procedure.unit.statements.iter().map(|it| &it.text[..]));
+    let texts = procedure
+        .unit
+        .declarations()
+        .chain(procedure.unit.statements.iter().map(|it| &it.text[..]));
     let body = procedure.body.as_deref().map(names_in).unwrap_or_default();
     let words = texts.flat_map(words).flat_map(|it| [it, it.strip_prefix("call").unwrap_or(it)]);
     words.map(str::to_owned).chain(body).collect()
@@ -198,7 +193,7 @@ fn lends(text: &str, name: &str) -> bool {
 }
 
 fn is_saved(procedure: &Procedure, name: &str) -> bool {
-    let saves_all = || specifications(procedure).any(|it| it == "save");
+    let saves_all = || procedure.unit.declarations().any(|it| it == "save");
     procedure
         .scope
         .variable(name)
@@ -252,7 +247,7 @@ pub fn is_string(procedure: &Procedure, variable: &str) -> bool {
 }
 
 fn declares_as(procedure: &Procedure, variable: &str, ty: &str) -> bool {
-    let own = specifications(procedure).filter(|it| it.starts_with(ty));
+    let own = procedure.unit.declarations().filter(|it| it.starts_with(ty));
     let declarations = own.filter_map(crate::syntax::units::type_prefix);
     let entities = declarations.flat_map(|it| list(split_once(it.1, "::").map_or(it.1, |it| it.1)));
     entities.filter_map(name).any(|it| it.0 == variable)

@@ -35,7 +35,7 @@ impl Procedure<'_> {
     }
 
     pub fn has_intent(&self, dummy: &str, intent: &str) -> bool {
-        self.unit.specifications.iter().filter_map(plain).any(|text| {
+        self.unit.declarations().any(|text| {
             let (attributes, entities) = split_once(text, "::").unwrap_or((text, ""));
             let entities =
                 attributes.strip_prefix(intent).filter(|_| entities.is_empty()).unwrap_or(entities);
@@ -197,12 +197,12 @@ impl<'a> Program<'a> {
     }
 
     fn specify(&mut self, source: &Source, scope: &mut Scope, all: &[Specification]) {
-        let uses: Vec<_> = all.iter().filter_map(|it| Use::of(plain(it)?)).collect();
+        let uses: Vec<_> = all.iter().filter_map(|it| Use::of(it.plain()?)).collect();
         uses.iter()
             .for_each(|it| scope.is_open |= self.use_module(source, scope, it, &uses).is_none());
         // Only after all declarations is it known whether a group's member is the host's.
         let (groups, others): (Vec<_>, Vec<_>) =
-            all.iter().partition(|it| plain(it).is_some_and(|it| it.starts_with("namelist")));
+            all.iter().partition(|it| it.plain().is_some_and(|it| it.starts_with("namelist")));
         others.into_iter().chain(groups).for_each(|it| scope.specify(it));
     }
 
@@ -256,10 +256,6 @@ impl<'a> Program<'a> {
     }
 }
 
-fn plain(specification: &Specification) -> Option<&str> {
-    if let Specification::Plain(text) = specification { Some(text) } else { None }
-}
-
 /// Whether a name stands somewhere with no bracket after it, as that of a function never does.
 fn stands_alone(text: &str, name: &str) -> bool {
     let goes_on = |it: char| it == '(' || it == '_' || it.is_ascii_alphanumeric();
@@ -271,7 +267,7 @@ fn count(unit: &Unit) -> usize {
 }
 
 fn all_words(unit: &Unit) -> BTreeSet<String> {
-    let specified = unit.specifications.iter().filter_map(plain);
+    let specified = unit.declarations();
     let texts = specified.chain(unit.statements.iter().map(|it| &it.text[..]));
     let own = unit.body(0).map(|it| tree::mentions(&it)).unwrap_or_default();
     texts.flat_map(words).map(str::to_owned).chain(own).collect()

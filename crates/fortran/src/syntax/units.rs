@@ -50,7 +50,18 @@ pub struct Unit {
     pub contained: Vec<Unit>,
 }
 
+impl Specification {
+    pub fn plain(&self) -> Option<&str> {
+        if let Self::Plain(text) = self { Some(text) } else { None }
+    }
+}
+
 impl Unit {
+    /// The texts of its specifications of one statement each.
+    pub fn declarations(&self) -> impl Iterator<Item = &str> {
+        self.specifications.iter().filter_map(Specification::plain)
+    }
+
     /// What follows the first `skipped` statements, which define statement functions.
     pub fn body(&self, skipped: usize) -> Option<Block> {
         let is_entry =
