@@ -38,9 +38,10 @@ impl Loan {
         }
     }
 
-    /// For the end of the borrower's text.
+    /// For the end of the borrower's text. It is weak, or the linker would take the lender out of
+    /// its archive earlier than in the user's link, and might then choose other members.
     pub fn declaration(&self) -> String {
-        format!("{};\n", self.head())
+        format!("{} __attribute__((__weak__));\n", self.head())
     }
 
     /// For the end of the lender's.

@@ -2,7 +2,7 @@
 
 use crate::clang::{Cursor, Kind, Tree};
 use crate::tokens::{Bytes, Tokens};
-use crate::{Dialect, pragmas};
+use crate::{Dialect, hazards, pragmas};
 use parac_ir::markup::ConstructKind;
 use std::collections::{HashMap, HashSet};
 
@@ -18,11 +18,14 @@ pub struct File<'t> {
     pub changed_arithmetic: Vec<Bytes>,
     /// Whether some struct has gcc's reversed byte order, which libclang ignores.
     pub reverses_bytes: bool,
+    pub jumps_from_handler: bool,
     /// PARAC's, by their offsets.
     pub constructs: HashMap<u32, ConstructKind>,
     /// For each function and variable, the attributes of all its declarations.
     attributes: HashMap<String, Vec<&'t str>>,
     user_functions: HashSet<String>,
+    /// Those that a pragma makes so, which libclang does not know.
+    thread_locals: HashSet<String>,
 }
 
 pub struct Definition<'t> {
@@ -52,6 +55,8 @@ impl<'t> File<'t> {
         for name in tokens.pragmas.iter().flat_map(|it| it.rebound_names()) {
             attributes.entry((*name).to_owned()).or_default().push("weak");
         }
+        let thread_locals = tokens.pragmas.iter().flat_map(|it| it.thread_local_names(dialect));
+        let thread_locals = thread_locals.map(|&it| it.to_owned()).collect();
 
         let at_file_scope = |offset: u32| {
             let next = definitions.partition_point(|it| it.bytes.end <= offset);
@@ -70,6 +75,9 @@ impl<'t> File<'t> {
         let reverses_bytes =
             words.chain(tokens.attributes(0..u32::MAX)).any(|it| it == "scalar_storage_order");
         let user_functions = definitions.iter().filter(|it| !it.in_system_header);
+        let names = user_functions.clone().flat_map(|it| tokens.words(it.bytes.clone()));
+        let jumps_from_handler =
+            hazards::may_jump_from_handler(names.collect::<HashSet<_>>().iter().copied());
         let user_functions = user_functions.map(|it| it.name.clone()).collect();
         Self {
             dialect,
@@ -79,9 +87,11 @@ impl<'t> File<'t> {
             error_at_file_scope,
             changed_arithmetic,
             reverses_bytes,
+            jumps_from_handler,
             constructs: HashMap::new(),
             attributes,
             user_functions,
+            thread_locals,
         }
     }
 
@@ -91,6 +101,11 @@ impl<'t> File<'t> {
 
     pub fn user_defines(&self, function: &str) -> bool {
         self.user_functions.contains(function)
+    }
+
+    pub fn is_thread_local(&self, variable: Cursor) -> bool {
+        variable.is_thread_local()
+            || !self.thread_locals.is_empty() && self.thread_locals.contains(&variable.name())
     }
 
     /// The first of these attributes that a function or variable has.

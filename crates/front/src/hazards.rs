@@ -7,6 +7,23 @@ use crate::tokens::Tokens;
 
 const RETURN_TWICE: &str = "setjmp sigsetjmp savectx vfork getcontext swapcontext builtin_setjmp";
 
+/// Why no function is touched where [`may_jump_from_handler`]. Workers would go on with a loop
+/// that the program has left.
+pub const JUMP_FROM_HANDLER: &str =
+    "a signal handler that may leave it, as a file has both `longjmp` and `signal` or `sigaction`";
+
+const JUMPS: [&str; 3] = ["longjmp", "siglongjmp", "longjmp_chk"];
+const SET_HANDLERS: [&str; 5] = ["signal", "sigaction", "sigset", "sysv_signal", "bsd_signal"];
+
+pub fn is_jump(name: &str) -> bool {
+    JUMPS.contains(&name.trim_start_matches('_'))
+}
+
+/// Whether a file that uses these names sets handlers and jumps.
+pub fn may_jump_from_handler<'a>(mut names: impl Iterator<Item = &'a str> + Clone) -> bool {
+    names.clone().any(is_jump) && names.any(|it| SET_HANDLERS.contains(&it.trim_start_matches('_')))
+}
+
 /// Attributes under which a copy of the code, placed elsewhere, would behave differently.
 const ATTRIBUTES: [&str; 6] =
     ["optimize", "target", "target_clones", "naked", "gnu_inline", "interrupt"];
@@ -32,6 +49,8 @@ pub fn untouchable(file: &File, function: &Node) -> Option<String> {
         "code that parac cannot parse"
     } else if file.error_at_file_scope.is_some_and(|it| it < function.end) {
         "an earlier declaration that parac cannot parse"
+    } else if file.jumps_from_handler {
+        JUMP_FROM_HANDLER
     } else if file.reverses_bytes {
         "a struct with its own byte order"
     } else if pragmas.iter().any(|it| it.starts_parallel_work(file.dialect)) {

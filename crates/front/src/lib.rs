@@ -23,6 +23,7 @@ pub use checks::{Findings, Unchecked, find_checks};
 pub use clang::load_libclang;
 pub use dialect::{Dialect, Preprocessor};
 pub use error::FrontError;
+pub use hazards::{JUMP_FROM_HANDLER, is_jump, may_jump_from_handler};
 pub use keywords::Masked;
 pub use syntax::MAX_NESTING;
 pub use tokens::{Tokens, is_identifier};

@@ -25,6 +25,14 @@ impl Pragma<'_> {
         }
     }
 
+    /// The variables of which OpenMP gives each thread a copy.
+    pub fn thread_local_names(&self, dialect: &Dialect) -> &[&str] {
+        match &self.words[..] {
+            ["omp", "threadprivate", names @ ..] if dialect.obeys_openmp() => names,
+            _ => &[],
+        }
+    }
+
     /// The names that the linker may bind to something else.
     pub fn rebound_names(&self) -> &[&str] {
         match &self.words[..] {

@@ -130,7 +130,7 @@ fn lower_functions(file: &File, tree: &Tree, harmless: &BTreeSet<String>) -> Uni
         has_aliasing_types: reaches_unions
             || file.tokens.words(0..u32::MAX).any(|it| it.trim_matches('_') == "may_alias"),
         is_library_customized: false,
-        is_remapped_elsewhere: false,
+        moves_mappings: named.contains(Unit::REMAP),
         exported: exposure::exported(&declarations),
         harmless: pure.into_iter().collect(),
         imported: exposure::undefined(&declarations, Kind::Variable),

@@ -17,8 +17,8 @@ pub struct Unit {
     pub has_aliasing_types: bool,
     /// Whether a function that it leaves out gives the C library a buffer, a locale or a callback.
     pub is_library_customized: bool,
-    /// Whether such a function calls `mremap`.
-    pub is_remapped_elsewhere: bool,
+    /// Whether the program names [`Self::REMAP`].
+    pub moves_mappings: bool,
     /// The functions and variables that other files can name.
     pub exported: BTreeSet<String>,
     /// The variables that it declares and does not define.
@@ -37,6 +37,11 @@ pub struct Unit {
     pub exposed: BTreeSet<String>,
     /// The body of each function, by its name. A unit of several files has none.
     pub outlines: BTreeMap<String, SourceStatement>,
+}
+
+impl Unit {
+    /// It fails on a mapping that a request for huge pages has divided.
+    pub const REMAP: &str = "mremap";
 }
 
 #[derive(Clone, Debug)]

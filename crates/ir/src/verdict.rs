@@ -175,7 +175,9 @@ impl Unseen {
 }
 
 /// For a word in the noun phrase of what is not modelled, what to do about it.
-const WAYS_AROUND: [(&str, &str); 17] = [
+const WAYS_AROUND: [(&str, &str); 19] = [
+    ("a `static` variable", "declare the variable outside the function"),
+    ("a signal handler", "if no handler jumps, set the handlers in a file that has no `longjmp`"),
     ("static or extern", "declare it before the loop"),
     ("in its test", "keep its result in a variable before the loop"),
     ("long double", "compute in `double`"),

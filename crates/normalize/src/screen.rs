@@ -327,7 +327,7 @@ impl Screen<'_> {
         self.callers.pop();
         screened?;
         if names_static(&callee) {
-            return Err(unmodelled("a function with a static variable that is out of reach"));
+            return Err(unmodelled("a `static` variable that the loop's code cannot name"));
         }
         // The first copy calls only functions that passed before it, so there is no cycle.
         self.callees.entry(name.to_owned()).or_insert(callee);

@@ -1,10 +1,10 @@
 //! parac's own sections in objects and programs. None of them is loaded.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use object::elf::{FileHeader64, SHN_LORESERVE, SHT_PROGBITS, SectionHeader64};
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
-use object::{NativeEndian as Native, Object, ObjectSection, ObjectSymbol, pod};
+use object::{NativeEndian as Native, Object, ObjectSection, ObjectSymbol, SymbolKind, pod};
 
 /// Where gcc lists the symbols of an object that `-flto` made.
 const LTO_SYMBOLS: &str = ".gnu.lto_.symtab";
@@ -53,6 +53,8 @@ pub struct Symbols {
     /// Defined, unless another object does that.
     pub weak: BTreeSet<String>,
     pub undefined: BTreeSet<String>,
+    /// The variables that share their place with another.
+    pub aliased: BTreeSet<String>,
 }
 
 impl Symbols {
@@ -66,6 +68,15 @@ impl Symbols {
             };
             set.extend(symbol.name().map(str::to_owned));
         }
+        let mut places = BTreeMap::<_, Vec<_>>::new();
+        for symbol in object.symbols().filter(|it| it.is_global() && it.kind() != SymbolKind::Text)
+        {
+            if let Some(section) = symbol.section_index() {
+                places.entry((section.0, symbol.address())).or_default().extend(symbol.name());
+            }
+        }
+        let shared = places.into_values().filter(|names| names.len() > 1);
+        symbols.aliased = shared.flatten().map(str::to_owned).collect();
         for table in
             object.sections().filter(|it| it.name().is_ok_and(|it| it.starts_with(LTO_SYMBOLS)))
         {
@@ -88,6 +99,10 @@ impl Symbols {
         };
         set.insert(String::from_utf8_lossy(name).into());
         Some(rest)
+    }
+
+    pub fn holds_runtime(&self) -> bool {
+        self.strong.iter().any(|it| it.starts_with("__parac_enter_"))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &String> {

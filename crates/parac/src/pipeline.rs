@@ -6,7 +6,7 @@ use crate::statements;
 use parac_analysis::origins::Origins;
 use parac_emit::Compiler;
 use parac_front::{Dialect, FrontError};
-use parac_ir::{Callee, Expr, ExprKind, Options, Site, Unit, Walk};
+use parac_ir::{Options, Site, Unit};
 
 pub struct Compiled {
     /// `None` when there is nothing to gain.
@@ -52,17 +52,11 @@ pub(crate) fn compile_unit(
     Ok(Compiled { c, sites: [sites, recursions.sites].concat() })
 }
 
-/// It fails on a mapping that a request for huge pages has divided.
-pub(crate) const REMAP: &str = "mremap";
-
 pub(crate) fn options_for(unit: &Unit, options: &Options) -> Options {
-    let exact_float_flags = options.exact_float_flags || unit.observes_float_flags;
-    let strict_aliasing = options.strict_aliasing && !unit.has_aliasing_types;
-    let remaps = |it: &Expr| match &it.kind {
-        ExprKind::Call(Callee::Function(name), _) => name == REMAP,
-        _ => false,
-    };
-    let moves_mappings = unit.is_remapped_elsewhere
-        || unit.functions.iter().any(|function| function.body.any_expr(remaps));
-    Options { exact_float_flags, strict_aliasing, moves_mappings, ..options.clone() }
+    Options {
+        exact_float_flags: options.exact_float_flags || unit.observes_float_flags,
+        strict_aliasing: options.strict_aliasing && !unit.has_aliasing_types,
+        moves_mappings: unit.moves_mappings,
+        ..options.clone()
+    }
 }

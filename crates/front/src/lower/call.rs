@@ -5,6 +5,7 @@ use super::value::{self, Value};
 use super::{Lowering, UNUSUAL};
 use crate::clang::{Cursor, Kind, Shape};
 use crate::ctype::{CType, Lowered, Unmodelled};
+use crate::file::File;
 use crate::syntax::Node;
 use parac_ir::{BinaryOp, Callee, Expr, ExprKind, MathFunction, Passing, Scalar, StmtKind, Type};
 
@@ -201,9 +202,9 @@ fn real_call(family: &str, arguments: Vec<Expr>) -> Lowered<Expr> {
 }
 
 /// See [`parac_ir::Function::passing`].
-pub fn passing(function: &Node) -> Option<Vec<Passing>> {
+pub fn passing(file: &File, function: &Node) -> Option<Vec<Passing>> {
     let mut named = function.descendants().filter_map(Node::named);
-    if named.any(|it| it.kind() == Kind::Variable && it.is_thread_local()) {
+    if named.any(|it| it.kind() == Kind::Variable && file.is_thread_local(it)) {
         return None;
     }
     let parameters =

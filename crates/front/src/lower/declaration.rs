@@ -71,7 +71,7 @@ impl<'t> Lowering<'_, 't> {
                     if !node.cursor.has_linkage() {
                         let place = self.local(node);
                         if class == StorageClass::Static
-                            && !node.cursor.is_thread_local()
+                            && !self.file.is_thread_local(node.cursor)
                             && let Ok(ExprKind::Address(object)) = place.address().map(|it| it.kind)
                         {
                             let end = statement.statement_end(&self.file.tokens);

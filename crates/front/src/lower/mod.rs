@@ -86,7 +86,7 @@ pub fn function<'t>(file: &File<'t>, progress: &mut Progress, node: &Node<'t>) -
     let restricted = node.cursor.parameters().into_iter().filter(|it| it.ty().is_restrict());
     let restricted = restricted.filter_map(|it| lowering.names.var(it)).collect();
     let Lowering { symbols, block: body, loop_texts, .. } = lowering;
-    let passing = call::passing(node);
+    let passing = call::passing(file, node);
     Function {
         name,
         span,

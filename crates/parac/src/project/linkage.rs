@@ -6,14 +6,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 use object::{Object, ObjectKind, ObjectSymbol};
 
-use super::trace::{Declined, Trace};
+use super::trace::{Declined, Piece, Place, Trace};
 use super::trust::Doubts;
 use crate::elf::{Elf, Symbols};
 use crate::flags::{CommandLine, table};
+use crate::report::Report;
 
 /// Flags for the linker whose files may define or use any symbol.
 const SCRIPTS: &str =
     "-T* -dT --script* -script* --default-script* -c --mri-script* -R --just-symbols* @*";
+
+/// The C library, and what stands in for its functions without changing their meaning.
+const TOOLCHAIN_ARCHIVES: &str = "libc.a libc_nonshared.a libm.a libm-2.* libmvec.a libgcc* \
+    libclang_rt.* libasan.a libhwasan.a liblsan.a libtsan.a libubsan.a";
 
 pub struct Linkage {
     pub is_library: bool,
@@ -27,7 +32,7 @@ pub struct Linkage {
 }
 
 impl Linkage {
-    pub fn of(line: &CommandLine, trace: &Trace, doubts: Doubts) -> Result<Self> {
+    pub fn of(line: &CommandLine, trace: &Trace, reports: &[Report]) -> Result<Self> {
         let mut symbols = Vec::new();
         for piece in &trace.pieces {
             let is_plain_script = || piece.bytes.is_ascii() && !piece.bytes.contains(&b'=');
@@ -39,6 +44,8 @@ impl Linkage {
             });
         }
         let (mut definers, mut doubtful) = (BTreeMap::new(), named_by_flags(line)?);
+        let own = symbols.iter().zip(&trace.pieces).filter(|it| !is_of_toolchain(it.1));
+        let doubts = Doubts::of(&own.map(|it| it.0).collect::<Vec<_>>(), &doubtful, reports);
         let mut public = doubtful.clone();
         for (piece, symbols) in symbols.iter().enumerate() {
             for name in &symbols.strong {
@@ -55,6 +62,11 @@ impl Linkage {
         definers.retain(|name, _| !doubtful.contains(name));
         Ok(Self { is_library, symbols, definers, public, doubts })
     }
+}
+
+fn is_of_toolchain(piece: &Piece) -> bool {
+    let Place::Member { archive, .. } = &piece.place else { return false };
+    table::listed(TOOLCHAIN_ARCHIVES, &archive.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// The symbols of `--wrap`, `--defsym`, `-e` and their like, and some words that are none.

@@ -142,7 +142,7 @@ impl Merged {
         all.files.extend(unit.files.iter().cloned());
         all.observes_float_flags |= unit.observes_float_flags;
         all.is_library_customized |= unit.is_library_customized;
-        all.is_remapped_elsewhere |= unit.is_remapped_elsewhere;
+        all.moves_mappings |= unit.moves_mappings;
         all.has_aliasing_types |= unit.has_aliasing_types;
         all.exported.extend(unit.exported.iter().map(rename));
         all.harmless.extend(unit.harmless.iter().map(rename));

@@ -49,7 +49,9 @@ pub fn refine(
     let mut link = LinkReport { declined: None, reports };
     report::update(&mut all, link.reports.clone());
     // The sections of objects for link-time optimization do not reach the output.
-    if session.line.has("-flto*") && !session.line.manual || is_worth_a_look(session, &all) {
+    if session.line.has("-flto*") && !session.line.manual
+        || is_worth_a_look(session, &program, &all)
+    {
         let name = output.file_name().unwrap_or_default();
         match relink(session, &arguments()?, name) {
             Ok((relinked, reports)) => {
@@ -86,7 +88,7 @@ pub fn tolerate(session: &Session, error: anyhow::Error) -> Result<String> {
     Ok(format!("{error:#}"))
 }
 
-fn is_worth_a_look(session: &Session, reports: &[Report]) -> bool {
+fn is_worth_a_look(session: &Session, program: &[u8], reports: &[Report]) -> bool {
     let defined: BTreeSet<_> =
         reports.iter().flat_map(|it| &it.defines).map(String::as_str).collect();
     let mut loops = reports.iter().flat_map(|it| &it.loops);
@@ -94,7 +96,7 @@ fn is_worth_a_look(session: &Session, reports: &[Report]) -> bool {
     let is_whole_already = session.line.links_one_source() && !session.sources.is_empty();
     let may_gain =
         loops.any(|it| it.lacks.may_be_met(|name| defined.contains(name)) && prospects.include(it));
-    let doubts = Doubts::of(reports.iter());
+    let doubts = Doubts::suspected(program, reports);
     !session.line.manual
         && !is_whole_already
         && (may_gain || reports.iter().any(|it| doubts.concern(it)))
@@ -131,6 +133,13 @@ fn relink(
     if let Some(piece) = second.pieces.iter().find(|it| objects.contains_key(&it.place)) {
         bail!(Declined(format!("the command does not name {}", piece.name.display())));
     }
+    // A loan is a weak reference, which no linker would miss.
+    for object in objects.values() {
+        let bytes = fs::read(object)?;
+        if second.pieces.iter().all(|it| it.bytes != bytes) {
+            bail!(Declined("the second link left out a member of an archive".into()));
+        }
+    }
     Ok((Some(second.output), reports))
 }
 
@@ -151,8 +160,8 @@ fn revise<'a>(
     let pieces = trace.pieces.iter().enumerate().filter(|(_, piece)| piece.is_surely_linked);
     let records: Vec<_> =
         pieces.filter_map(|(at, piece)| Some((at, Record::of_object(&piece.bytes)?))).collect();
-    let doubts = Doubts::of(records.iter().map(|it| &it.1.report));
-    let linkage = Linkage::of(&session.line, trace, doubts)?;
+    let reports: Vec<_> = records.iter().map(|it| it.1.report.clone()).collect();
+    let linkage = Linkage::of(&session.line, trace, &reports)?;
     for recipe in records.iter().filter_map(|(_, record)| record.recipe.as_ref()) {
         sessions.entry(recipe.clone()).or_insert_with(|| session_for(session, recipe));
     }

@@ -13,7 +13,6 @@ use object::elf::SHF_EXCLUDE;
 use parac_ir::Site;
 use serde::{Deserialize, Serialize};
 
-use super::trust::is_far_reaching;
 use crate::elf::{self, Elf, Symbols};
 use crate::flags::{CommandLine, Role, table};
 use crate::installed::digest;
@@ -84,10 +83,7 @@ impl Record {
     }
 
     fn add_with_flags(&mut self, object: &[u8], report_flags: u32) -> Option<Vec<u8>> {
-        let Symbols { strong, undefined, .. } = Symbols::of(&Elf::parse(object).ok()?);
-        // A file without loops has not been parsed.
-        self.report.trusted.extend(undefined.into_iter().filter(|it| is_far_reaching(it)));
-        self.report.defines = strong;
+        self.report.defines = Symbols::of(&Elf::parse(object).ok()?).strong;
         self.report.defines.retain(|name| !name.starts_with("__parac_"));
         let object =
             elf::with_section(object, report::SECTION, report_flags, &report::pack(&self.report))?;

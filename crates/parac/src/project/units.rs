@@ -46,6 +46,8 @@ pub fn parse(member: &Member, linkage: &Linkage, harmless: &BTreeSet<String>) ->
     dialect.flags.extend(linkage.doubts.flags());
     let mut unit = contain(|| Ok(parse_knowing(&member.record.text, &dialect, harmless)?))?;
     linkage.doubts.tell(&mut unit);
+    let aliased = linkage.symbols.iter().flat_map(|it| &it.aliased);
+    unit.rebound.extend(aliased.filter(|it| unit.imported.contains(*it)).cloned());
     Ok(unit)
 }
 

@@ -199,3 +199,91 @@ fn one_function_is_lent_for_two_kinds_of_call() {
     let project = Project::with(&[("main.c", main), ("other.c", other)]);
     assert_eq!(project.builds(BOTH), ["calls", "inlines"]);
 }
+
+#[test]
+fn a_library_function_may_be_replaced_by_any_object_or_flag() {
+    let counting = |name| format!("long count; double {name}(double x) {{ return x + count++; }}");
+    let link = "parac cc $F main.c other.o -o program -lm";
+    let twins = "parac cc $F -c other.c; mkdir -p b; echo 'int unused;' > b/other.c
+        parac cc $F -c b/other.c -o b/other.o; ar qcs twins.a other.o b/other.o
+        parac cc $F main.c twins.a -o program -lm";
+    for (name, script) in [
+        ("__attribute__((weak)) cbrt", BOTH.to_owned()),
+        ("cbrt", format!("$PARAC_CC -c other.c; {link}")),
+        ("cbrt", format!("parac cc -O0 -c other.c; {link} -static")),
+        ("cbrt", twins.to_owned()),
+        ("__wrap_cbrt", format!("{BOTH} -Wl,--wrap=cbrt")),
+    ] {
+        let project = filling("#include <math.h>", "cbrt(i)", &counting(name));
+        assert_eq!(project.builds(&script), [""; 0], "{script}");
+    }
+    let project = filling("#include <math.h>", "cbrt(i)", "int unused;");
+    assert_eq!(project.builds(&format!("{BOTH} -static")), ["calls"]);
+}
+
+#[test]
+fn a_handler_that_may_jump_in_any_file_keeps_loops_serial() {
+    let other = |jump| {
+        format!(
+            "#include <setjmp.h>\n#include <signal.h>\nsigjmp_buf back; volatile int late;
+            static void on_alarm(int signal) {{ {jump}; }}
+            void arm(void) {{ signal(SIGALRM, on_alarm); }}"
+        )
+    };
+    let (value, apart) =
+        ("1.0 / (i + 1)", "$PARAC_CC -c other.c; parac cc $F main.c other.o -o program");
+    assert_eq!(filling("", value, &other("late = 1")).builds(apart), ["calls"]);
+    let jumping = other("siglongjmp(back, 1)");
+    for project in [filling("", value, &jumping), filling(&jumping, value, "int unused;")] {
+        assert_eq!(project.builds(apart), [""; 0]);
+        assert_has(&project.succeeds("parac explain ./program"), "a signal handler");
+    }
+}
+
+#[test]
+fn an_alias_counts_in_a_file_with_other_flags() {
+    let main = r#"#include <stdio.h>
+        extern double second[5000];
+        double previous(int i);
+        __attribute__((noinline)) void calls(int n) {
+            for (int i = 1; i < n; i++) second[i] = previous(i) + 1;
+        }
+        int main(void) { calls(5000); printf("%g\n", second[4999]); }"#;
+    let reader = "extern double first[5000]; double previous(int i) { return first[i - 1]; }";
+    let script = "$PARAC_CC -c data.c; parac cc $F main.c reader.c data.o -o program";
+    for (second, parallel) in [
+        ("double second[5000];", &["calls"][..]),
+        (r#"extern double second[5000] __attribute__((alias("first")));"#, &[]),
+    ] {
+        let data = format!("double first[5000] = {{1}}; {second}");
+        let project = Project::with(&[("main.c", main), ("reader.c", reader), ("data.c", &data)]);
+        assert_eq!(project.builds(script), parallel);
+    }
+}
+
+#[test]
+fn the_second_link_takes_the_same_members_of_an_archive() {
+    let main = r#"#include <stdio.h>
+        double outer(double), values[9000];
+        int which(void);
+        __attribute__((noinline)) void calls(int n) {
+            for (int i = 0; i < n; i++) values[i] = outer(i);
+        }
+        int main(void) { calls(9000); printf("%g %d\n", values[10], which()); }"#;
+    let outer = "double inner(double); int chosen(void);
+        int which(void) { return chosen(); }
+        double outer(double x) { return inner(x) + 1; }";
+    let inner = "static double scale = 1; int chosen(void);
+        void set(void) { scale = chosen(); }
+        double inner(double x) { return x * scale; }";
+    let project = Project::with(&[
+        ("main.c", main),
+        ("outer.c", outer),
+        ("inner.c", inner),
+        ("one.c", "int chosen(void) { return 1; }"),
+        ("two.c", "int chosen(void) { return 2; }"),
+    ]);
+    let script = "parac cc $F -c *.c; ar rcs all.a inner.o one.o outer.o two.o
+        parac cc $F main.o all.a -o program";
+    assert_eq!(project.builds(script), ["calls"]);
+}

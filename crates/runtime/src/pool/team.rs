@@ -6,7 +6,7 @@
 //! Workers start when a job first wants them. They stop when the last thread that has used them
 //! exits, since they would otherwise keep the process alive, and when the runtime is unloaded.
 
-use super::thread::{Thread, process_id};
+use super::thread::{self, Thread, process_id};
 use super::{gate, roster};
 use crate::machine::{Fact, MOST_THREADS};
 use crate::protocol::spin::Padded;
@@ -183,6 +183,13 @@ impl State {
 
     #[cold]
     fn watch_caller(&mut self) -> bool {
+        // Its work might overflow the stacks of the workers that there are.
+        if thread::needs_more_room() {
+            if !self.workers.is_empty() {
+                return false;
+            }
+            thread::make_room();
+        }
         let mut key = 0;
         // SAFETY: `disband` withdraws one handler before the code is unloaded, the loader the other.
         let watched = unsafe {

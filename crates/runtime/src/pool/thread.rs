@@ -2,6 +2,8 @@
 
 use core::ffi::{c_int, c_void};
 use core::mem::zeroed;
+use core::sync::atomic::AtomicUsize;
+use core::sync::atomic::Ordering::Relaxed;
 use core::{ptr, slice};
 use rustix::process::{Resource, getrlimit};
 
@@ -13,6 +15,9 @@ const SYNCHRONOUS: [c_int; 6] =
 const UNLIMITED_STACK: u64 = 1 << 30;
 /// Room for the frames of the runtime and of generated code, above what the user's code needs.
 const STACK_MARGIN: usize = 1 << 20;
+
+/// Of the program's own threads that have used the workers.
+static LARGEST_STACK: AtomicUsize = AtomicUsize::new(0);
 
 pub fn process_id() -> i32 {
     rustix::process::getpid().as_raw_nonzero().get()
@@ -56,8 +61,38 @@ pub fn main_stack_bytes() -> usize {
     getrlimit(Resource::Stack).current.unwrap_or(UNLIMITED_STACK) as usize
 }
 
+/// What the user's code may need on a worker.
+fn room_bytes() -> usize {
+    main_stack_bytes().max(LARGEST_STACK.load(Relaxed))
+}
+
+/// Whether new stacks must be larger than before, to do the calling thread's work.
+pub fn needs_more_room() -> bool {
+    own_stack_bytes() > room_bytes().saturating_add(STACK_MARGIN)
+}
+
+pub fn make_room() {
+    LARGEST_STACK.fetch_max(own_stack_bytes(), Relaxed);
+}
+
+fn own_stack_bytes() -> usize {
+    // The C library would read /proc for the main thread's.
+    if rustix::thread::gettid() == rustix::process::getpid() {
+        return main_stack_bytes();
+    }
+    // SAFETY: the attributes are plain data, and are used only if the first call filled them.
+    unsafe {
+        let (mut attributes, mut bytes) = (zeroed(), 0);
+        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+            libc::pthread_attr_getstacksize(&attributes, &mut bytes);
+            libc::pthread_attr_destroy(&mut attributes);
+        }
+        bytes
+    }
+}
+
 fn stack_bytes() -> usize {
-    main_stack_bytes().saturating_add(STACK_MARGIN + thread_local_bytes())
+    room_bytes().saturating_add(STACK_MARGIN + thread_local_bytes())
 }
 
 /// The C library takes a new thread's thread-local variables out of its stack.
