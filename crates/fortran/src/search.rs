@@ -2,6 +2,7 @@
 
 use crate::call_site::LEAST_TRIPS;
 use crate::lift::interface::Interface;
+use crate::lift::trips::Trips;
 use crate::lift::{Lifted, is_reduction, lift};
 use crate::liveness::Liveness;
 use crate::names::Scope;
@@ -48,6 +49,13 @@ pub struct Refusal {
     pub place: Place,
     pub procedure: String,
     pub reason: String,
+}
+
+impl Nest {
+    /// A message about its C, with the names that the Fortran has.
+    pub fn in_fortran(&self, message: &str) -> String {
+        self.interface.in_fortran(message)
+    }
 }
 
 impl Found {
@@ -192,11 +200,15 @@ impl<'a> Search<'a> {
         let after = self.liveness.after(last) | &self.liveness.at_entry();
         let Lifted { c, function, interface, calls_libm } =
             lift(&entry, self.program, self.procedure, scope, block, &after)?;
-        let trips =
-            interface.trips[0].iter().map(|it| scope.integer(&Expr::parse(&it.replace(' ', ""))));
-        let trips = trips.map(|it| it.map(|it| it as f64)).product::<Option<f64>>();
+        let factors = &interface.trips[0];
+        let trips = factors.iter().map(|it| Some(it.estimate()? as f64)).product::<Option<f64>>();
         if !self.source.force && trips.is_some_and(|it| it < LEAST_TRIPS.into()) {
-            return Err(format!("it has fewer than {LEAST_TRIPS} iterations"));
+            return Err(match factors.contains(&Trips::Guessed) {
+                true => format!(
+                    "parac cannot tell before it starts that it has {LEAST_TRIPS} iterations; give it bounds that are plain variables"
+                ),
+                false => format!("it has fewer than {LEAST_TRIPS} iterations"),
+            });
         }
         let shared = "it is in an included file, or it ends a loop";
         let ([start, _], [_, end]) = first.span.clone().zip(last.span.clone()).ok_or(shared)?;

@@ -23,6 +23,10 @@ impl Folder {
         Self(folder)
     }
 
+    fn write(&self, file: &str, text: &str) {
+        fs::write(self.0.path().join(file), text).unwrap();
+    }
+
     fn run(&self, script: &str) -> String {
         let tools = Path::new(env!("CARGO_BIN_EXE_parac")).parent().unwrap().display();
         let mut shell = Command::new("sh");
@@ -112,6 +116,61 @@ fn names_mean_what_they_do_to_gfortran() {
 }
 
 #[test]
+fn call_sites_name_only_what_they_may() {
+    Folder::new(|text| text).check("access.f90", "-O2");
+}
+
+#[test]
+fn text_that_looks_like_something_else() {
+    Folder::new(|text| text).check("lookalikes.f90", "-O2");
+}
+
+#[test]
+fn a_variable_step_needs_no_force() {
+    let folder = Folder::new(|text| text);
+    let program =
+        "subroutine s(a, n, k)\nreal a(n)\ndo i = 1, n, k\na(i) = sqrt(a(i))\nend do\nend";
+    folder.write("step.f90", program);
+    assert!(folder.run("parac explain -O2 -c step.f90").contains("1 on threads"));
+}
+
+#[test]
+fn a_standard_frees_the_names_of_gnus_intrinsics() {
+    let folder = Folder::new(|text| text);
+    let main = "real a(200)\ndo i = 1, 200\na(i) = dfloat(i)\nend do\nprint *, nint(a(7))\nend\n";
+    folder.write("own.f90", &format!("{main}function dfloat(i)\ndfloat = 2 * i\nend"));
+    let build = "parac fc -O2 -w -fparac-force own.f90";
+    assert_eq!(folder.run(&format!("{build}; ./a.out")).trim(), "7");
+    assert_eq!(folder.run(&format!("{build} -std=f2008; ./a.out")).trim(), "14");
+    assert!(folder.run("parac explain a.out").contains("declare it `EXTERNAL`"));
+}
+
+#[test]
+fn included_files_are_sought_in_the_module_folder_last() {
+    let folder = Folder::new(|text| text);
+    let main = "include 'k.inc'\nreal a(200)\ndo i = 1, 200\na(i) = i * k\nend do\nprint *, nint(a(1))\nend";
+    folder.write("main.f90", main);
+    folder.run("mkdir i j; echo 'parameter (k = 2)' >i/k.inc; echo 'parameter (k = 3)' >j/k.inc");
+    assert_eq!(folder.run("parac fc -O2 -fparac-force -Jj -Ii main.f90; ./a.out").trim(), "2");
+    assert!(folder.run("parac explain a.out").contains("1 on threads"));
+}
+
+#[test]
+fn a_file_on_which_parac_fails_has_a_report() {
+    let folder = Folder::new(|text| text);
+    folder.write(
+        "picky",
+        "#!/bin/sh\ncase \"$*\" in *calls.f90*) exit 1;; esac\nexec gfortran \"$@\"",
+    );
+    let program = "subroutine s(a, n)\nreal a(n)\na = sqrt(a)\nend";
+    folder.write("roots.f90", program);
+    let report = folder.run(
+        "chmod +x picky; PARAC_FC=$PWD/picky parac fc -O2 -c roots.f90; parac explain roots.o",
+    );
+    assert!(report.contains("gfortran rejects the rewritten text"), "{report}");
+}
+
+#[test]
 fn modules_sections_and_calls() {
     Folder::new(|text| text).check("arrays.F90", "-O2");
 }
@@ -120,7 +179,7 @@ fn modules_sections_and_calls() {
 fn cmake_builds_with_modules() {
     let folder = Folder::new(|text| text);
     let project = "cmake_minimum_required(VERSION 3.16)\nproject(p Fortran)\nadd_executable(p arrays.F90 fields.f90)\n";
-    fs::write(folder.0.path().join("CMakeLists.txt"), project).unwrap();
+    folder.write("CMakeLists.txt", project);
     folder.run("FC=parac-fc FFLAGS=-O2 cmake -B build -S . && cmake --build build");
     assert!(folder.run("parac explain build/p").contains("threads"));
     assert_eq!(folder.run("build/p"), folder.run("gfortran -O2 fields.f90 arrays.F90 && ./a.out"));

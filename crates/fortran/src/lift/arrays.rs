@@ -4,7 +4,7 @@
 //! a(i, j)     =>     a[(i - 1L) + (j - 1L) * a_extent1]
 //! ```
 
-use super::interface::{Replica, Setting};
+use super::interface::{Interface, Replica, Setting};
 use super::{Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::constants::integer_text;
@@ -155,18 +155,40 @@ pub fn times(left: &str, right: &str) -> String {
     if left == "1" { right.into() } else { format!("{left} * {right}") }
 }
 
-/// The Fortran for an array's first element, or for the next along a dimension.
-pub fn corner(text: &str, variable: &Variable, moved: usize) -> String {
+/// A number within a record, by which the call site finds the record. In a pure procedure it
+/// cannot take the address of one whose type has procedures.
+pub struct Landmark {
+    /// What follows the record, in Fortran.
+    pub selector: String,
+    /// In C.
+    pub offset: String,
+}
+
+/// The C in the entry for the address of an array's first element, or of the next along a dimension.
+pub fn corner(
+    interface: &mut Interface,
+    text: &str,
+    variable: &Variable,
+    moved: usize,
+    landmark: Option<&Landmark>,
+) -> String {
     let subscript =
         |at| format!("lbound({text}, {at}, 8){}", if at == moved { " + 1" } else { "" });
-    format!("{text}({})", joined((1..=variable.dimensions.len()).map(subscript), ", "))
+    let element =
+        format!("{text}({})", joined((1..=variable.dimensions.len()).map(subscript), ", "));
+    match landmark {
+        None => interface.fill(element, INDEX, Setting::Located),
+        Some(Landmark { selector, offset }) => {
+            format!("({} - {offset})", interface.fill(element + selector, INDEX, Setting::Located))
+        }
+    }
 }
 
 impl Writer<'_, '_> {
     /// One of the root's, whose elements are numbers.
     pub fn plain_array(&mut self, text: &str, path: &[Rc<Variable>], ty: Scalar) -> Lifting<Array> {
         if !path[0].is(Attribute::Parameter) {
-            return Ok(self.outer_array(text, path, ty, c_type(ty)).0);
+            return Ok(self.outer_array(text, path, ty, c_type(ty), None).0);
         }
         let bounds = path[path.len() - 1].constant_bounds().unwrap_or_default();
         let length = bounds.iter().map(|it| it.1).product();
@@ -249,12 +271,12 @@ impl Writer<'_, '_> {
         path: &[Rc<Variable>],
         ty: Scalar,
         element: &str,
+        landmark: Option<&Landmark>,
     ) -> (Array, String) {
         let variable = &path[path.len() - 1];
         let (interface, layout) = (&mut self.nest.interface, self.nest.layout);
         let (first_input, size) = (interface.inputs.len(), format!("(long)sizeof({element})"));
-        let address = |moved| corner(text, variable, moved);
-        let start = interface.fill(address(0), INDEX, Setting::Located);
+        let start = corner(interface, text, variable, 0, landmark);
         let pointer = format!("{element} *");
         let name = interface.input(text, pointer.clone(), format!("({pointer}){start}"));
         let mut bytes = Some(size.clone());
@@ -303,7 +325,7 @@ impl Writer<'_, '_> {
         let mut reach = [start.clone(), end];
         let (mut below, mut pitches) = (size, "1".to_owned());
         for (at, side) in (1..).zip(&mut sides).filter(|_| !variable.is_contiguous()) {
-            let next = interface.fill(address(at), INDEX, Setting::Located);
+            let next = corner(interface, text, variable, at, landmark);
             let step = format!("({next} - {start})");
             for (end, side) in reach.iter_mut().zip(["<", ">"]) {
                 *end += &format!(" + ({step} {side} 0) * {step} * ({} - 1)", extents[at - 1]);

@@ -39,10 +39,12 @@ impl Writer<'_, '_> {
         let program = self.nest.program;
         let is_external =
             || self.scope.may_be_intrinsic(name) && !(program.source.is_intrinsic)(name);
+        let has_usual_symbol = |at: &usize| !program.procedures[*at].heading.has_binding;
+        let external = program.externals.get(name).copied().filter(has_usual_symbol);
         match self.scope.find(name) {
             Some(Meaning::Procedure(at)) => Some(*at),
-            Some(Meaning::External) => program.externals.get(name).copied(),
-            _ => program.externals.get(name).filter(|_| is_external()).copied(),
+            Some(Meaning::External) => external,
+            _ => external.filter(|_| is_external()),
         }
     }
 
@@ -147,7 +149,9 @@ impl Writer<'_, '_> {
         }
         let result = heading.result.as_ref().map(|it| inner.own_scalar(it)).transpose()?;
         inner.declare_locals(body)?;
+        let has_jumped = inner.nest.certainty.has_jumped;
         inner.block(body)?;
+        inner.nest.certainty.has_jumped = has_jumped;
         let Writer {
             inner: names,
             assigned,

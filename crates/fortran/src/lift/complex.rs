@@ -1,7 +1,10 @@
 //! Complex numbers under Fortran's rules, which recover nothing from a NaN and divide as Smith did.
 
+use super::variables::spelled;
 use super::{Value, Writer, c_type};
-use crate::names::Scalar;
+use crate::Lifting;
+use crate::names::{Scalar, Type};
+use crate::syntax::expr::{Expr, Part};
 
 /// Of `p + qi` and `r + si`, with the parts of the result in `x` and `y`.
 const PRODUCT: &str = "x = p * r - q * s; y = p * s + q * r;";
@@ -17,7 +20,51 @@ pub fn conjugate(of: &Value) -> Value {
     Value { text: format!("(~{})", of.text), ..of.clone() }
 }
 
+#[derive(Clone, Copy)]
+pub enum Half {
+    Real,
+    Imaginary,
+}
+
+impl Half {
+    pub(super) fn of(self, number: &Value) -> Value {
+        let operator = match self {
+            Self::Real => "__real__",
+            Self::Imaginary => "__imag__",
+        };
+        let (text, ty) = (format!("({operator} {})", number.text), Scalar::Real(number.ty.kind()));
+        Value { text, ty, varies: number.varies }
+    }
+}
+
 impl Writer<'_, '_> {
+    /// The one number of which a path names `%re` or `%im`.
+    pub fn complex_part<'p>(&self, parts: &'p [Part]) -> Option<(&'p [Part], Half)> {
+        let (last, number) = parts.split_last().filter(|it| !it.1.is_empty())?;
+        let half = match &last.name[..] {
+            "re" => Half::Real,
+            "im" => Half::Imaginary,
+            _ => return None,
+        };
+        let is_complex =
+            matches!(self.scope.follow(number)?.last()?.ty, Type::Scalar(Scalar::Complex(_)));
+        (is_complex && self.scope.rank(number) == Some(0)).then_some((number, half))
+    }
+
+    /// Assigns one half of an array's element.
+    pub fn store_part(&mut self, number: &[Part], half: Half, value: &Expr) -> Lifting<String> {
+        if number.iter().all(|it| it.arguments.is_none()) {
+            return Err(format!("an assignment to a part of `{}`", spelled(number)));
+        }
+        let (value, old) = (self.value(value)?, self.value(&Expr::Path(number.into()))?);
+        let (new, kind) = (value.assigned_to(&half.of(&old))?, old.ty.kind());
+        let both = match half {
+            Half::Real => pair(&new, &Half::Imaginary.of(&old).text, kind),
+            Half::Imaginary => pair(&Half::Real.of(&old).text, &new, kind),
+        };
+        Ok(format!("{} = {both};", self.target(number, value.varies)?.text))
+    }
+
     /// `*` or `/`.
     pub fn complex_operation(&mut self, operator: &str, ty: Scalar, operands: &[Value]) -> Value {
         let (name, steps) =

@@ -5,7 +5,7 @@
 
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
-use crate::names::{Meaning, Scalar, Type};
+use crate::names::{Meaning, Scalar, Scope, Type};
 use crate::syntax::expr::{Argument, Expr, Part, joined};
 
 impl Writer<'_, '_> {
@@ -33,7 +33,11 @@ impl Writer<'_, '_> {
             }
             Expr::Binary("**", base, exponent) => self.power(expr, base, exponent),
             Expr::Binary(operator, left, right) => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
+                let left = self.value(left)?;
+                let right = match *operator {
+                    ".and." | ".or." => self.perhaps(|it| it.value(right))?,
+                    _ => self.value(right)?,
+                };
                 let value = self.binary(operator, &left, &right).ok_or("a defined operator")?;
                 let is_rounded_twice = value.ty.is_complex() && "*/".contains(operator);
                 if is_rounded_twice && !value.varies {
@@ -63,9 +67,15 @@ impl Writer<'_, '_> {
             && scope.variable(name).is_none_or(|it| it.dimensions.is_empty())
         {
             return match scope.find(name) {
-                Some(Meaning::StatementFunction { ty: Type::Scalar(ty), dummies, value })
-                    if scope.own.contains_key(name) =>
-                {
+                Some(Meaning::StatementFunction { ty: Type::Scalar(ty), dummies, value }) => {
+                    let names = value.mentions().into_iter().chain(dummies.iter().cloned());
+                    if !names.chain([name.clone()]).all(|it| self.is_the_procedures(&it))
+                        || !self.procedure.scope.own.contains_key(name)
+                    {
+                        return Err(format!(
+                            "the statement function `{name}`, whose names may mean something else here"
+                        ));
+                    }
                     self.statement_function(*ty, dummies, value, arguments)
                 }
                 _ if scope.may_be_intrinsic(name)
@@ -76,12 +86,21 @@ impl Writer<'_, '_> {
                 _ => self.call(name, arguments)?.map_err(|_| format!("a call to `{name}`")),
             };
         }
+        if let Some((number, part)) = self.complex_part(parts) {
+            return Ok(part.of(&self.value(&Expr::Path(number.into()))?));
+        }
         match self.binding(parts)? {
             Binding::Scalar(text, ty) => {
                 Ok(Value { varies: self.nest.varying.contains(&text), text, ty })
             }
             Binding::Array(array) => self.load(array, parts),
         }
+    }
+
+    /// Whether no construct gives the name another meaning.
+    fn is_the_procedures(&self, name: &str) -> bool {
+        let meaning = |scope: &Scope| scope.find(name).map(std::ptr::from_ref);
+        meaning(self.scope) == meaning(&self.procedure.scope)
     }
 
     fn statement_function(
@@ -151,12 +170,16 @@ impl Writer<'_, '_> {
         if !self.is_settled(expr) {
             return Err(format!("`{expr}`, which gfortran may compute while it compiles"));
         }
+        Ok(self.computed_at_call_site(expr, ty))
+    }
+
+    pub fn computed_at_call_site(&mut self, expr: &Expr, ty: Scalar) -> Value {
         let name = self.nest.interface.scalar_input(
             &format!("value{}", self.nest.interface.fills.len()),
             expr.to_string(),
             ty,
         );
-        Ok(Value { text: name, ty, varies: false })
+        Value { text: name, ty, varies: false }
     }
 
     /// Whether the call site can safely compute it, and gets the value that it has in the nest.
@@ -221,7 +244,8 @@ fn binary(operator: &str, left: &Value, right: &Value) -> Option<Value> {
         };
         return Some(Value { text, ty, varies });
     }
-    let ty = left.ty.with(right.ty)?;
+    let is_order = operator.starts_with(['<', '>']);
+    let ty = left.ty.with(right.ty).filter(|it| !(is_order && it.is_complex()))?;
     let text = format!("({} {} {})", left.to(ty), operator.replace("/=", "!="), right.to(ty));
     Some(match ty {
         _ if !"+-*/".contains(operator) => Value { text, ty: Scalar::Logical(4), varies },

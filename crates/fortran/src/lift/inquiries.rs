@@ -4,7 +4,7 @@ use super::arrays::INDEX;
 use super::{Binding, Value, Writer};
 use crate::Lifting;
 use crate::names::constants::{argument, integer_text};
-use crate::names::{Scalar, Type};
+use crate::names::{Attribute, Scalar, Type};
 use crate::syntax::expr::{Argument, Expr};
 
 pub fn is_inquiry(name: &str) -> bool {
@@ -25,7 +25,22 @@ fn limit(name: &str, ty: Scalar) -> Option<String> {
     }
 }
 
+pub fn is_status(name: &str) -> bool {
+    ["allocated", "associated", "present"].contains(&name)
+}
+
 impl Writer<'_, '_> {
+    /// Whether a variable exists, which no nest changes.
+    pub fn status(&mut self, whole: &Expr, arguments: &[Argument]) -> Option<Value> {
+        let [Argument::Value(of)] = arguments else { return None };
+        let name = of.as_name().filter(|_| self.sees_call_site)?;
+        // Of an optional one, only `PRESENT` may be asked before the branch that the user wrote.
+        let is_safe = !self.scope.variable(name)?.is(Attribute::Optional)
+            || self.as_intrinsic(whole)?.0 == "present";
+        let ty = Scalar::Logical(self.scope.kinds.integer);
+        is_safe.then(|| self.computed_at_call_site(whole, ty))
+    }
+
     pub fn inquiry(
         &mut self,
         whole: &Expr,
@@ -54,6 +69,10 @@ impl Writer<'_, '_> {
         else {
             return Ok(None);
         };
+        // Nothing computes the argument, so nothing would notice a call that changes a shape.
+        if !matches!(of, Expr::Path(parts) if self.scope.rank(parts).is_some()) {
+            return Ok(None);
+        }
         let counts = self.counts(of)?;
         let sizes = Vec::from_iter(counts.iter().map(|it| format!("({0} > 0 ? {0} : 0)", it.in_c)));
         let Some(size) = at

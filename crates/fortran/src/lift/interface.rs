@@ -1,10 +1,11 @@
 //! What passes between a nest and its call site, in an array for each type.
 
+use super::trips::Trips;
 use super::{PRELUDE, c_type};
 use crate::names::Scalar;
 use crate::syntax::expr::joined;
 use crate::syntax::text::words;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) const PARAMETERS: &str = "long *parac_i, double *parac_d, float *parac_f, \
     double _Complex *parac_z, float _Complex *parac_c";
@@ -73,13 +74,14 @@ pub(super) struct Input {
 pub struct Interface {
     /// Fortran conditions, each of which may be tested only if those before it hold.
     pub guards: Vec<String>,
-    /// For each statement, Fortran factors of its number of iterations.
-    pub trips: Vec<Vec<String>>,
+    /// For each statement, the factors of its number of iterations.
+    pub trips: Vec<Vec<Trips>>,
     pub fills: Vec<Fill>,
     pub outputs: Vec<Output>,
     pub replicas: Vec<Replica>,
     used: [usize; ARRAYS.len()],
-    names: BTreeSet<String>,
+    /// What a message calls each C name.
+    names: BTreeMap<String, String>,
     pub(super) inputs: Vec<Input>,
     /// C conditions on the inputs.
     pub conditions: BTreeSet<String>,
@@ -112,13 +114,34 @@ impl Interface {
 
     /// A C name like this one that nothing else in the nest has.
     pub(crate) fn fresh(&mut self, name: &str) -> String {
+        self.fresh_for(name, format!("`{name}`"))
+    }
+
+    /// The same for something that has no name in the Fortran.
+    pub(super) fn fresh_for(&mut self, name: &str, spoken: String) -> String {
         let mut name = name.replace(['%', '$'], "_");
         while words(KEYWORDS).chain(words(PRELUDE)).any(|it| it == name)
-            || !self.names.insert(name.clone())
+            || self.names.contains_key(&name)
         {
             name.push('_');
         }
+        self.names.insert(name.clone(), spoken);
         name
+    }
+
+    /// A message about the C, with the names that the Fortran has.
+    pub fn in_fortran(&self, message: &str) -> String {
+        let piece = |(at, text): (usize, &str)| match at % 2 {
+            0 => text.to_owned(),
+            _ => self.names.get(text).cloned().unwrap_or(format!("`{text}`")),
+        };
+        message.split('`').enumerate().map(piece).collect()
+    }
+
+    pub(super) fn guard(&mut self, test: String) {
+        if !self.guards.contains(&test) {
+            self.guards.push(test);
+        }
     }
 
     fn slot(&mut self, ty: Scalar) -> Slot {

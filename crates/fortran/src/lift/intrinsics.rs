@@ -2,7 +2,7 @@
 
 use super::arrays::INDEX;
 use super::expressions::library;
-use super::inquiries::is_inquiry;
+use super::inquiries::{is_inquiry, is_status};
 use super::reductions::is_reduction;
 use super::{Value, Writer, complex};
 use crate::Lifting;
@@ -90,6 +90,9 @@ impl Writer<'_, '_> {
         if is_reduction(name) {
             return self.reduction(whole, name, arguments).map(Some);
         }
+        if is_status(name) {
+            return self.status(whole, arguments).map(Some).ok_or(format!("the call `{whole}`"));
+        }
         let Some(name) = generic(name) else { return self.moved(whole, name, arguments) };
         let value = match () {
             _ if is_inquiry(name) => self.inquiry(whole, name, arguments)?,
@@ -98,11 +101,15 @@ impl Writer<'_, '_> {
             _ if let ("merge", [both @ .., Argument::Named(keyword, mask)]) = (name, arguments)
                 && keyword == "mask" =>
             {
-                let values = [self.values(both)?, vec![self.value(mask)?]].concat();
+                let values =
+                    [self.perhaps(|it| it.values(both))?, vec![self.value(mask)?]].concat();
                 self.elemental(whole, name, &values)?
             }
             _ => {
-                let values = self.values(arguments)?;
+                let values = match name {
+                    "merge" => self.perhaps(|it| it.values(arguments))?,
+                    _ => self.values(arguments)?,
+                };
                 self.elemental(whole, name, &values)?
             }
         };
@@ -182,9 +189,7 @@ impl Writer<'_, '_> {
             let result = if name == "abs" { part } else { ty };
             return Ok(match name {
                 "conjg" => Some(complex::conjugate(only)),
-                "aimag" => {
-                    Some(Value { text: format!("(__imag__ {})", only.text), ty: part, varies })
-                }
+                "aimag" => Some(complex::Half::Imaginary.of(only)),
                 _ if !is_in(OF_COMPLEX, name) => None,
                 _ if varies => Some(Value { ty: result, ..library(name, ty, values) }),
                 _ => Some(self.hoisted(whole, result)?),

@@ -3,7 +3,8 @@
 use super::arrays::INDEX;
 use super::inquiries::is_inquiry;
 use super::reductions::is_reduction;
-use super::statements::{UNROLLED, USUAL_TRIPS};
+use super::statements::UNROLLED;
+use super::trips::Trips;
 use super::{Binding, Value, Writer};
 use crate::Lifting;
 use crate::names::Meaning;
@@ -19,8 +20,7 @@ const MOVERS: [(&str, &str); 3] =
 #[derive(Clone)]
 pub struct Count {
     pub in_c: String,
-    /// An estimate that the call site can compute.
-    pub trips: String,
+    pub trips: Trips,
 }
 
 impl Writer<'_, '_> {
@@ -61,6 +61,7 @@ impl Writer<'_, '_> {
         })
     }
 
+    /// Right for a variable or a section, and for an expression that has a [value](Self::value).
     pub fn counts(&mut self, expr: &Expr) -> Lifting<Vec<Count>> {
         let unknown = || format!("`{expr}`, whose shape parac cannot tell");
         let operands: Vec<&Expr> = match expr {
@@ -81,11 +82,13 @@ impl Writer<'_, '_> {
             Some(("spread", all)) => {
                 let (at, copies) =
                     self.dimension(all, 1).zip(argument(all, 2, "ncopies")).ok_or_else(unknown)?;
-                counts.insert(at, Count { in_c: self.index(copies)?, trips: USUAL_TRIPS.into() });
+                (at <= counts.len()).then_some(()).ok_or_else(unknown)?;
+                counts.insert(at, Count { in_c: self.index(copies)?, trips: Trips::Guessed });
             }
             Some((name, all)) if is_reduction(name) => {
                 let at = self.reduced_dimension(name, all).and_then(|it| self.scope.integer(it));
-                counts.remove(at.ok_or_else(unknown)? as usize - 1);
+                let at = at.map(|it| it as usize - 1).filter(|it| *it < counts.len());
+                counts.remove(at.ok_or_else(unknown)?);
             }
             _ => {}
         }
@@ -121,12 +124,12 @@ impl Writer<'_, '_> {
             };
             let trips = Expr::parse(&trips);
             let is_known = self.scope.find("size").is_none() && self.is_settled(&trips);
-            let trips = self
-                .scope
-                .integer(&trips)
-                .map(|it| it.to_string())
-                .or(is_known.then(|| trips.to_string()));
-            counts.push(Count { in_c: run.count, trips: trips.unwrap_or(USUAL_TRIPS.into()) });
+            let trips = match self.scope.integer(&trips) {
+                Some(count) => Trips::Known(count),
+                None if is_known => Trips::Computed(trips.to_string()),
+                None => Trips::Guessed,
+            };
+            counts.push(Count { in_c: run.count, trips });
         }
         Ok(counts)
     }
@@ -135,9 +138,10 @@ impl Writer<'_, '_> {
     pub fn open_lanes(&mut self, counts: &[Count]) -> (String, Vec<String>) {
         let (mut loops, mut lanes) = (String::new(), Vec::new());
         for Count { in_c, trips } in counts {
-            let lane = self.nest.interface.fresh(&format!("at{}", lanes.len() + 1));
+            let name = format!("at{}", lanes.len() + 1);
+            let lane = self.nest.interface.fresh_for(&name, "the position in the array".into());
             loops = format!("for (long {lane} = 0; {lane} < {in_c}; {lane}++) {loops}");
-            if !trips.parse().is_ok_and(|it: i64| it <= UNROLLED) {
+            if !matches!(trips, Trips::Known(..=UNROLLED)) {
                 self.nest.varying.insert(lane.clone());
             }
             self.repeat(trips.clone());
@@ -182,13 +186,18 @@ impl Writer<'_, '_> {
         let (array, mut lanes) = (array.ok_or_else(unknown)?, self.lanes.clone());
         match name {
             "transpose" => lanes.reverse(),
-            "spread" => _ = lanes.remove(self.dimension(arguments, 1).ok_or_else(unknown)?),
+            "spread" => {
+                let at = self.dimension(arguments, 1).filter(|it| *it < lanes.len());
+                lanes.remove(at.ok_or_else(unknown)?);
+            }
             _ => {
                 let (at, shift) = self
                     .dimension(arguments, 2)
                     .zip(argument(arguments, 1, "shift"))
                     .ok_or_else(unknown)?;
-                let (lane, count) = (&lanes[at], &self.counts(array)?[at].in_c);
+                let counts = self.counts(array)?;
+                let (lane, Count { in_c: count, .. }) =
+                    lanes.get(at).zip(counts.get(at)).ok_or_else(unknown)?;
                 lanes[at] = match self.scope.integer(shift) {
                     Some(-1) => format!("(({lane} + {count} - 1) % {count})"),
                     Some(by @ 0..) => format!("(({lane} + {by}) % {count})"),

@@ -16,11 +16,13 @@ mod inquiries;
 pub mod interface;
 mod intrinsics;
 mod lanes;
+mod pointers;
 mod powers;
 mod records;
 mod reductions;
 mod simultaneous;
 mod statements;
+pub mod trips;
 mod updates;
 mod variables;
 
@@ -36,6 +38,7 @@ use interface::{ARGUMENTS, Interface, PARAMETERS};
 pub use reductions::is_reduction;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use trips::Trips;
 pub use variables::CALL_SITE_NAMES;
 
 /// What the C of a file's nests begins with.
@@ -83,6 +86,7 @@ struct Nest<'a> {
     operations: BTreeMap<String, String>,
     /// The procedures that are being written. A failure in one ends the whole nest.
     open: Vec<usize>,
+    certainty: pointers::Certainty,
     calls_libm: bool,
 }
 
@@ -112,8 +116,8 @@ struct Writer<'a, 'n> {
     outside: String,
     loops: Vec<statements::OpenLoop>,
     labels: BTreeMap<u32, String>,
-    /// Fortran factors of the iterations around the statement at hand, and of the deepest so far.
-    trips: [Vec<String>; 2],
+    /// The factors of the iterations around the statement at hand, and of the deepest so far.
+    trips: [Vec<Trips>; 2],
     declarations: String,
     /// What frees the automatic arrays of the scope at hand.
     releases: String,
@@ -155,6 +159,7 @@ pub fn lift(
             callees,
             open,
             computed: BTreeSet::new(),
+            certainty: Default::default(),
             gathers: false,
             calls_libm: false,
         };
@@ -232,7 +237,8 @@ impl<'a> Nest<'a> {
             if let Some(Binding::Scalar(in_c, ty)) = self.outer.get(&name)
                 && (!is_private || after.contains(&name) || root.lent.contains(&name))
             {
-                if root.must_not_assign(&name, block) {
+                let variable = self.scope.variable(&name);
+                if variable.is_none_or(|it| root.must_not_assign(&name, it, block)) {
                     return Err(format!(
                         "a callee that may assign `{name}`, which must not change"
                     ));

@@ -4,8 +4,7 @@
 //! p(i)%v(k)     =>     p[(i - 1L)].v_[(k - 1L)]
 //! ```
 
-use super::arrays::{Array, INDEX, Member};
-use super::interface::Setting;
+use super::arrays::{Array, INDEX, Landmark, Member, corner};
 use super::variables::spelled;
 use super::{Writer, c_type};
 use crate::Lifting;
@@ -21,9 +20,8 @@ pub struct Record {
     array: Array,
     /// The name of its C type.
     ty: String,
-    /// The C in the entry for its address, and the Fortran for its first element.
+    /// The C in the entry for its address.
     start: String,
-    first: String,
 }
 
 fn is_indirect(it: &Variable) -> bool {
@@ -67,35 +65,44 @@ impl Writer<'_, '_> {
             && !is_indirect(last)
             && !path[0].is(Attribute::Parameter);
         let bounds = last.constant_bounds().filter(|_| is_plain).ok_or_else(odd)?;
-        let Record { array, ty: record, start, first } =
-            self.record(&parts[..=at], &path[..=at]).ok_or_else(odd)?;
         let member = joined(path[at + 1..].iter().map(|it| format!(".{}_", it.identity.1)), "");
-        let mut element = format!("{first}%{}", spelled(&parts[at + 1..]));
+        let mut selector = format!("%{}", spelled(&parts[at + 1..]));
         if !bounds.is_empty() {
-            element += &format!("({})", joined(bounds.iter().map(|it| it.0), ", "));
+            selector += &format!("({})", joined(bounds.iter().map(|it| it.0), ", "));
         }
-        let interface = &mut self.nest.interface;
-        let address = interface.fill(element, INDEX, Setting::Located);
-        interface.place_tests.push(format!("{address} == (long)&(({record} *){start})[0]{member}"));
+        let landmark = |record: &str| Landmark {
+            selector: selector.clone(),
+            offset: format!("(long)&(({record} *)0)[0]{member}"),
+        };
+        let Record { array, ty: record, start } =
+            self.record(&parts[..=at], &path[..=at], landmark).ok_or_else(odd)?;
+        let (interface, text) = (&mut self.nest.interface, spelled(&parts[..=at]));
+        let found = corner(interface, &text, &path[at], 0, Some(&landmark(&record)));
+        interface.place_tests.push(format!("{found} == {start}"));
         let member = Some(Member { part: at, text: member, rank: bounds.len() });
         let sides = [Array::fixed(&bounds), array.sides.clone()].concat();
         let (storage, is_contiguous, is_allocatable) = (storage(path), false, false);
         Ok(Array { ty, sides, member, storage, is_contiguous, is_allocatable, ..array })
     }
 
-    fn record(&mut self, parts: &[Part], path: &[Rc<Variable>]) -> Option<Record> {
+    fn record(
+        &mut self,
+        parts: &[Part],
+        path: &[Rc<Variable>],
+        landmark: impl Fn(&str) -> Landmark,
+    ) -> Option<Record> {
         let (text, last) = (spelled(parts), path.last()?);
         if !self.nest.records.contains_key(&text) {
             let ty = format!("{}_type{}", self.nest.name, self.nest.records.len());
             self.nest.callees += &format!("typedef {} {ty};\n", c_struct(&last.ty)?);
-            let (array, start) = self.outer_array(&text, path, INDEX, &ty);
-            let [first, second] = [0, 1].map(|it| super::arrays::corner(&text, last, it));
+            let landmark = landmark(&ty);
+            let (array, start) = self.outer_array(&text, path, INDEX, &ty, Some(&landmark));
             let interface = &mut self.nest.interface;
-            let second = interface.fill(second, INDEX, Setting::Located);
+            let second = corner(interface, &text, last, 1, Some(&landmark));
             interface.place_tests.extend(
                 last.is_contiguous().then(|| format!("{second} - {start} == sizeof({ty})")),
             );
-            self.nest.records.insert(text.clone(), Record { array, ty, start, first });
+            self.nest.records.insert(text.clone(), Record { array, ty, start });
         }
         self.nest.records.get(&text).cloned()
     }

@@ -53,7 +53,8 @@ impl Writer<'_, '_> {
             && self.rank(whole) == self.lanes.len()
             && (!name.ends_with("loc") || dimension.is_some());
         let at = dimension.map_or(Some(1), |it| self.scope.integer(it)).filter(|_| is_known);
-        let at = at.ok_or_else(unknown)? as usize - 1;
+        let at =
+            at.map(|it| it as usize - 1).filter(|it| *it < counts.len()).ok_or_else(unknown)?;
         if dimension.is_some() {
             counts = vec![counts.swap_remove(at)];
         }

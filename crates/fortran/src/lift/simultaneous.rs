@@ -63,6 +63,7 @@ impl Writer<'_, '_> {
         value: &Expr,
     ) -> Lifting<()> {
         let (start, trips, names) = (self.touched.len(), self.trips[0].len(), self.inner.clone());
+        let depth = self.nest.certainty.around.len();
         let (opening, closing) = header
             .map(|it| self.concurrent(it, &Default::default()))
             .transpose()?
@@ -95,6 +96,7 @@ impl Writer<'_, '_> {
         }
         self.lanes.clear();
         self.trips[0].truncate(trips);
+        self.nest.certainty.around.truncate(depth);
         header.inspect(|it| self.forget(it, &names));
         Ok(())
     }
@@ -143,8 +145,10 @@ impl Writer<'_, '_> {
 
     pub fn forall(&mut self, stmt: &Stmt, header: &Header, body: &[Stmt]) -> Lifting<()> {
         let (start, names, trips) = (self.touched.len(), self.inner.clone(), self.trips[0].len());
+        let depth = self.nest.certainty.around.len();
         // Each statement computes the header again.
         self.concurrent(header, &Default::default())?;
+        self.nest.certainty.around.truncate(depth);
         self.forget(header, &names);
         self.trips[0].truncate(trips);
         let end = self.touched.len();

@@ -2,6 +2,7 @@
 
 use super::arrays::Touch;
 use super::interface::Interface;
+use super::trips::Trips;
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::{Scalar, Type};
@@ -14,8 +15,6 @@ use std::mem::{replace, take};
 
 /// Where a callee hands back its results.
 pub const RETURN: &str = "__parac_return;";
-/// What stands for a number of trips that the call site cannot compute.
-pub const USUAL_TRIPS: &str = "32";
 /// gfortran may write out a loop with no more trips than this, and then knows its counter.
 pub const UNROLLED: i64 = 16;
 
@@ -49,8 +48,11 @@ pub fn changed(block: &[Stmt]) -> BTreeSet<String> {
 }
 
 pub fn has_jumps(block: &[Stmt]) -> bool {
-    let mut all = block.iter().flat_map(Stmt::all);
-    all.any(|it| matches!(it.kind, Kind::Exit(_) | Kind::Cycle(_) | Kind::Goto(_) | Kind::Return))
+    block.iter().flat_map(Stmt::all).any(is_jump)
+}
+
+fn is_jump(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, Kind::Exit(_) | Kind::Cycle(_) | Kind::Goto(_) | Kind::Return)
 }
 
 impl Writer<'_, '_> {
@@ -68,6 +70,7 @@ impl Writer<'_, '_> {
             true => what,
             false => format!("line {} has {what}", stmt.place.line),
         })?;
+        self.nest.certainty.has_jumped |= is_jump(stmt);
         let is_last = |label| self.loops.last().is_some_and(|it| it.last_label == Some(label));
         if let Some(label) =
             stmt.label.filter(|&it| !is_last(it)).and_then(|it| self.labels.get(&it))
@@ -108,10 +111,9 @@ impl Writer<'_, '_> {
             Kind::Other(Other { scoping: Some(Scoping::Block(_)), blocks, .. }) => {
                 return self.scoped(stmt, &blocks[0]);
             }
-            Kind::Assign(..) | Kind::Other(_) => {
-                return Err(
-                    "input, output or another statement that parac leaves to gfortran".into()
-                );
+            Kind::Assign(place, _) => return Err(format!("an assignment to `{place}`")),
+            Kind::Other(it) => {
+                return Err(format!("{}, which parac leaves to gfortran", it.described()));
             }
         };
         self.write(stmt, &text);
@@ -168,6 +170,7 @@ impl Writer<'_, '_> {
         arms: &[Arm],
         inside: &mut dyn FnMut(&mut Self, &[Stmt]) -> Lifting<()>,
     ) -> Lifting<()> {
+        let depth = self.nest.certainty.around.len();
         for (at, (test, block)) in arms.iter().enumerate() {
             if at > 0 {
                 self.write(stmt, "} else {");
@@ -176,8 +179,10 @@ impl Writer<'_, '_> {
                 let test = self.test(test)?;
                 self.write(stmt, &format!("if ({test}) {{"));
             }
+            self.nest.certainty.around.push(Trips::Guessed);
             inside(self, block)?;
         }
+        self.nest.certainty.around.truncate(depth);
         let tests = arms.iter().filter(|it| it.0.is_some()).count();
         self.write(stmt, &"}".repeat(tests));
         Ok(())
@@ -187,7 +192,10 @@ impl Writer<'_, '_> {
         if self.scope.rank(parts).is_some_and(|it| it > 0) {
             return self.simultaneous(stmt, None, parts, value);
         }
-        let text = self.store(parts, value)?;
+        let text = match self.complex_part(parts) {
+            Some((number, part)) => self.store_part(number, part, value)?,
+            None => self.store(parts, value)?,
+        };
         self.write(stmt, &text);
         Ok(())
     }
@@ -224,14 +232,16 @@ impl Writer<'_, '_> {
         }
         let (start, touched, trips, names) =
             (self.code.len(), self.touched.len(), self.trips[0].len(), self.inner.clone());
+        let depth = self.nest.certainty.around.len();
         let (opening, closing) = match &it.control {
             Control::Counted(range) => self.counted(range, &changed(&it.body))?,
             Control::While(test) => {
-                self.repeat(USUAL_TRIPS.into());
+                self.repeat(Trips::Guessed);
                 let head = match (self.test(test)?, take(&mut self.ahead)) {
                     (test, ahead) if ahead.is_empty() => format!("while ({test}) {{"),
                     (test, ahead) => format!("for (;;) {{ {ahead}if (!{test}) break;"),
                 };
+                self.nest.certainty.around.push(Trips::Guessed);
                 (head, "}".into())
             }
             Control::Concurrent(header) if header.ranges.len() > 1 && accumulates(&it.body) => {
@@ -250,6 +260,7 @@ impl Writer<'_, '_> {
         let [after, last] = jumps.map(|it| it.map(|it| format!("{it}: ; ")).unwrap_or_default());
         self.write(stmt, &format!("{last}{closing} {after}"));
         self.trips[0].truncate(trips);
+        self.nest.certainty.around.truncate(depth);
         if let Control::Concurrent(header) = &it.control {
             self.forget(header, &names);
         }
@@ -278,13 +289,6 @@ impl Writer<'_, '_> {
         format!("#pragma parac hot\n{}", joined(facts, ""))
     }
 
-    pub fn repeat(&mut self, trips: String) {
-        self.trips[0].push(trips);
-        if self.trips[0].len() >= self.trips[1].len() {
-            self.trips[1] = self.trips[0].clone();
-        }
-    }
-
     /// The text before and after the body. Fortran computes the bounds once.
     fn counted(&mut self, range: &Range, changed: &BTreeSet<String>) -> Lifting<(String, String)> {
         let scope = self.scope;
@@ -295,7 +299,7 @@ impl Writer<'_, '_> {
         let is_short = scope
             .integer(&range.from)
             .zip(scope.integer(to_expr))
-            .is_some_and(|it| (it.0 - it.1).abs() < UNROLLED);
+            .is_some_and(|it| it.0.abs_diff(it.1) < UNROLLED as u64);
         let counter = self
             .scalar_target(&[Part { name: range.counter.clone(), arguments: None }], !is_short)?;
         let (name, ty) = (counter.text, counter.ty);
@@ -303,14 +307,10 @@ impl Writer<'_, '_> {
             .then_some(())
             .ok_or("a counter that is real or narrow")?;
         let direction = scope.integer(step_expr);
-        let is_countable =
-            self.is_settled(&range.from) && self.is_settled(to_expr) && direction.is_some();
         let sign = direction.unwrap_or(1).signum();
-        self.repeat(if is_countable {
-            format!("(({to_expr}) - ({})) * ({sign}) + 1", range.from)
-        } else {
-            USUAL_TRIPS.into()
-        });
+        let trips = self.trips_of(range, step_expr);
+        self.nest.certainty.around.push(trips.clone());
+        self.repeat(trips);
         let (from, to, step, c) = (from.to(ty), to.to(ty), step.to(ty), c_type(ty));
         if direction.is_none() {
             let (left, by) =
@@ -360,6 +360,7 @@ impl Writer<'_, '_> {
         (self.touched.len() == touched).then_some(()).ok_or("bounds that come from an array")?;
         if let Some(mask) = &header.mask {
             let test = self.test(mask)?;
+            self.nest.certainty.around.push(Trips::Guessed);
             (opening, closing) =
                 (format!("{opening}{}if ({test}) {{", take(&mut self.ahead)), closing + "}");
         }

@@ -6,6 +6,7 @@ use super::{Binding, Nest, Value, Writer};
 use crate::Lifting;
 use crate::names::{Attribute, Type, Variable, storage};
 use crate::syntax::expr::{Part, joined};
+use crate::syntax::text::words;
 use crate::syntax::tree::{self, Stmt};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -59,8 +60,10 @@ impl Writer<'_, '_> {
         let Type::Scalar(ty) = last.ty else { return Err(unknown()) };
         let is_own = !std::ptr::eq(self.scope, self.nest.scope)
             && self.scope.own.contains_key(&parts[0].name);
-        let seen = self.nest.scope.variable(&parts[0].name);
-        if seen.is_none_or(|it| it.identity != path[0].identity) {
+        let is_same = |seen: Vec<Rc<Variable>>| {
+            seen[0].identity == path[0].identity && !seen.iter().any(|it| it.is(Attribute::Hidden))
+        };
+        if !self.nest.scope.follow(parts).is_some_and(is_same) {
             let why = if is_own {
                 "is not a plain local variable"
             } else {
@@ -126,13 +129,28 @@ impl Writer<'_, '_> {
             return Err(format!("`{text}`, a name that parac needs"));
         }
         for (at, variable) in path.iter().enumerate() {
-            for test in guard(variable).map(|it| format!("{it}({})", spelled(&parts[..=at]))) {
-                if !self.nest.interface.guards.contains(&test) {
-                    self.nest.interface.guards.push(test);
-                }
+            let own = spelled(&parts[..=at]);
+            guard(variable).for_each(|it| self.nest.interface.guard(format!("{it}({own})")));
+            if variable.is(Attribute::Pointer)
+                && variable.dimensions.is_empty()
+                && at + 1 < path.len()
+            {
+                self.follow_pointer(own)?;
             }
         }
         Ok(())
+    }
+
+    /// Has the call site test the user's own expression, unless its intrinsics would hide a name.
+    pub fn add_guard(&mut self, test: String) -> bool {
+        let is_hidden = |name: &str| {
+            words(CALL_SITE_NAMES).any(|it| it == name) && self.nest.scope.find(name).is_some()
+        };
+        let is_clear = !words(&test).any(is_hidden);
+        if is_clear {
+            self.nest.interface.guard(test);
+        }
+        is_clear
     }
 
     /// The nest has copies of its scalars, so the entry tests that it stores to none through an array.

@@ -21,7 +21,8 @@ impl Scope {
 
     pub(super) fn associate(&mut self, host: &Self, name: &str, selector: &Expr) {
         let value = || {
-            Some(Variable { ty: Type::Scalar(host.scalar_type(selector)?), ..Variable::default() })
+            let ty = Type::Scalar(host.scalar_type(selector)?);
+            Some(Variable { ty, attributes: [Attribute::ReadOnly].into(), ..Variable::default() })
         };
         let identity = (self.name.clone(), name.to_owned());
         let meaning = host.selected(selector).or_else(value).map(|it| Variable { identity, ..it });

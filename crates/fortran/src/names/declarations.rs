@@ -74,6 +74,25 @@ impl Scope {
         }
     }
 
+    /// A statement such as `PUBLIC` makes a variable of each name that is nothing else.
+    pub(super) fn declare_listed(&mut self, text: &str) {
+        let after_binding = || Some(group(text.strip_prefix("bind")?)?.1);
+        let rest = ["public", "private", "protected"].iter().find_map(|it| text.strip_prefix(it));
+        let rest = rest.or_else(after_binding).unwrap_or_default();
+        for name in list(rest.trim_start_matches("::")) {
+            if is_name(name) && self.find(name).is_none() {
+                self.change(name, |_| {});
+            }
+        }
+    }
+
+    /// An external name with any attribute is a pointer or a dummy, and may be any procedure.
+    fn doubt_external(&mut self, name: &str) {
+        if let Some(meaning @ Meaning::External) = self.own.get_mut(name) {
+            *meaning = Meaning::Unknown;
+        }
+    }
+
     pub(super) fn declare_type(&mut self, heading: &str, components: &[String]) {
         let own = split_once(heading, "::").map_or(&heading["type".len()..], |it| it.1);
         let host = Some(Rc::new(self.clone()));
@@ -104,6 +123,7 @@ impl Scope {
         attribute: Attribute,
     ) {
         for name in names {
+            self.doubt_external(name);
             self.change(name, |it| _ = it.attributes.insert(attribute));
         }
     }
@@ -153,18 +173,21 @@ impl Scope {
 
     fn entity(&mut self, ty: Option<&str>, attributes: &[&str], text: &str) {
         let Some((own, rest)) = name(text) else { return };
-        let is_dummy = self.own.contains_key(own)
-            && self.variable(own).is_some_and(|it| it.is(Attribute::Dummy));
+        let earlier = self.own.get(own).and_then(Meaning::variable);
+        let has_attributes = earlier.is_some_and(|it| !it.attributes.is_empty());
         let meaning = match () {
             _ if ty.is_some_and(|it| it.starts_with("procedure")) => Some(Meaning::Unknown),
             _ if attributes.contains(&"intrinsic") => Some(Meaning::Intrinsic),
             _ if !attributes.contains(&"external") => None,
-            _ if is_dummy || attributes.len() > 1 => Some(Meaning::Unknown),
+            _ if has_attributes || attributes.len() > 1 => Some(Meaning::Unknown),
             _ => Some(Meaning::External),
         };
         if let Some(meaning) = meaning {
             self.own.insert(own.into(), meaning);
             return;
+        }
+        if !attributes.is_empty() {
+            self.doubt_external(own);
         }
         let shared = attributes.iter().find_map(|it| group(it.strip_prefix("dimension")?));
         let (bounds, rest) =

@@ -61,6 +61,10 @@ pub enum Attribute {
     Shared,
     Saved,
     Parameter,
+    /// `PROTECTED` by another module, or an associate name of an expression.
+    ReadOnly,
+    /// A component that only another module can name.
+    Hidden,
     /// An associate name of what may share memory as a pointer does.
     Overlapping,
     /// Volatile, in an `EQUIVALENCE`, or otherwise open to change by another name.

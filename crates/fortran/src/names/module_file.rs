@@ -10,12 +10,13 @@ use std::rc::Rc;
 /// Those of gfortran 8 to 15, which agree in all that is read here.
 const VERSIONS: [&str; 2] = ["GFORTRAN module version '15'", "GFORTRAN module version '16'"];
 const DEEPEST_TYPE: usize = 4;
-const ATTRIBUTES: [(&str, Attribute); 10] = [
+const ATTRIBUTES: [(&str, Attribute); 11] = [
     ("ALLOCATABLE", Attribute::Allocatable),
     ("POINTER", Attribute::Pointer),
     ("TARGET", Attribute::Target),
     ("CONTIGUOUS", Attribute::Contiguous),
     ("PARAMETER", Attribute::Parameter),
+    ("PROTECTED", Attribute::ReadOnly),
     ("IN_COMMON", Attribute::Shared),
     ("VOLATILE", Attribute::Unsafe),
     ("ASYNCHRONOUS", Attribute::Unsafe),
@@ -67,14 +68,17 @@ fn parse(mut text: &str) -> Option<Vec<Item<'_>>> {
     }
 }
 
+/// Finds a procedure whose source is at hand, by its module and its name there.
+type Sources<'a> = &'a dyn Fn(&str, &str) -> Option<usize>;
+
 /// None if the file is of a kind that is not known.
-pub fn names(text: &str) -> Option<Names> {
+pub fn names(text: &str, sources: Sources) -> Option<Names> {
     let (heading, rest) = text.split_once('\n')?;
     VERSIONS.iter().any(|it| heading.starts_with(it)).then_some(())?;
     let sections = parse(rest)?;
     let [_, _, generics, _, equivalences, _, symbols, public] = &sections[..] else { return None };
     let symbols = symbols.list().chunks_exact(6).map(|it| (it[0].word(), it)).collect();
-    let file = File { symbols, has_equivalences: !equivalences.list().is_empty() };
+    let file = File { symbols, sources, has_equivalences: !equivalences.list().is_empty() };
     let mut names = Names::new();
     for generic in generics.list() {
         names.insert(generic.list().first()?.word().into(), Meaning::Unknown);
@@ -93,6 +97,7 @@ pub fn names(text: &str) -> Option<Names> {
 struct File<'a> {
     /// By number: the number, name, module, binding label, namespace and description.
     symbols: BTreeMap<&'a str, &'a [Item<'a>]>,
+    sources: Sources<'a>,
     has_equivalences: bool,
 }
 
@@ -105,11 +110,16 @@ impl File<'_> {
             "DERIVED" if depth < DEEPEST_TYPE => {
                 let components =
                     description[1].list().iter().enumerate().filter_map(|(position, it)| {
-                        let [_, name, ty, bounds, _, _, attributes, ..] = it.list() else {
+                        let [_, name, ty, bounds, _, _, attributes, access, ..] = it.list() else {
                             return None;
                         };
-                        let variable =
+                        let mut variable =
                             self.variable(attributes, ty, bounds, depth + 1).unwrap_or_default();
+                        let is_hidden = match access.word() {
+                            "UNKNOWN-ACCESS" => description[2].word() == "PRIVATE",
+                            access => access == "PRIVATE",
+                        };
+                        variable.attributes.extend(is_hidden.then_some(Attribute::Hidden));
                         let identity = (String::new(), name.word().to_owned());
                         Some(Variable { identity, position, ..variable })
                     });
@@ -126,6 +136,9 @@ impl File<'_> {
                 })));
             }
             "PROCEDURE" if module.word() == "(intrinsic)" => return Some(Meaning::Intrinsic),
+            "PROCEDURE" if attributes.list().get(2)?.word() == "MODULE-PROC" => {
+                return (self.sources)(module.word(), name.word()).map(Meaning::Procedure);
+            }
             "VARIABLE" => (None, description.get(6)?),
             "PARAMETER" => (constant(description.get(6)?), description.get(7)?),
             _ => return None,

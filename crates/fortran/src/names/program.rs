@@ -1,7 +1,7 @@
 //! Gives each unit of a file its scope and its body.
 
 use super::uses::{Use, intrinsic_module};
-use super::{Attribute, Meaning, Names, Scalar, Scope, Type, module_file};
+use super::{Attribute, Meaning, Names, Scalar, Scope, Type, Variable, module_file};
 use crate::syntax::expr::Expr;
 use crate::syntax::text::{assignment, group, is_name, list, name, split_once, words};
 use crate::syntax::tree::{self, Block, Kind, Scoping, Stmt};
@@ -44,13 +44,19 @@ impl Procedure<'_> {
         })
     }
 
-    /// Whether gfortran refuses an assignment to a name in the place of some of its statements.
-    pub fn must_not_assign(&self, name: &str, place: &[Stmt]) -> bool {
+    /// Whether gfortran may refuse an assignment to a name in the place of some of its statements.
+    pub fn must_not_assign(&self, name: &str, variable: &Variable, place: &[Stmt]) -> bool {
+        let is_plain = !variable.is(Attribute::Parameter)
+            && !variable.is(Attribute::ReadOnly)
+            && variable.selector.is_none()
+            && (!variable.is(Attribute::Dummy) || self.scope.declares(variable));
         let assigns = |it: &&Stmt| it.assigns() == Some(name);
         let encloses = |it: &Stmt| it.all().into_iter().any(|it| std::ptr::eq(it, &place[0]));
         let all = self.body.iter().flatten().flat_map(Stmt::all);
         !place.iter().flat_map(Stmt::all).any(|it| assigns(&it))
-            && (self.has_intent(name, "intent(in)") || all.filter(assigns).any(encloses))
+            && (!is_plain
+                || self.has_intent(name, "intent(in)")
+                || all.filter(assigns).any(encloses))
     }
 }
 
@@ -90,8 +96,10 @@ impl<'a> Program<'a> {
         let mut next = at + 1;
         for inner in &unit.contained {
             scope.own.entry(inner.heading.name.clone()).or_insert(Meaning::Procedure(next));
+            scope.own.extend(inner.entries().map(|it| (it.into(), Meaning::Unknown)));
             next += count(inner);
         }
+        unit.declarations().for_each(|it| scope.declare_listed(it));
         let texts = unit.statements.iter().map(|it| &it.text[..]);
         let functions: Vec<_> =
             texts.take_while(|it| scope.define_function(it).is_some()).collect();
@@ -236,9 +244,14 @@ impl<'a> Program<'a> {
     }
 
     fn module(&mut self, source: &Source, name: &str) -> Option<&Names> {
+        let sources = |module: &str, procedure: &str| {
+            let name = format!("{module}/{procedure}");
+            self.procedures.iter().position(|it| it.scope.name == name)
+        };
         let load = || {
             intrinsic_module(name).or_else(|| {
-                module_file::names(&String::from_utf8_lossy(&(source.read)(Wanted::Module(name))?))
+                let file = (source.read)(Wanted::Module(name))?;
+                module_file::names(&String::from_utf8_lossy(&file), &sources)
             })
         };
         self.modules.entry(name.into()).or_insert_with(load).as_ref()

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod expr;
+pub mod keywords;
 pub mod lines;
 pub mod text;
 pub mod tree;

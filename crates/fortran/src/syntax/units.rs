@@ -2,7 +2,7 @@
 
 use super::blocks;
 use super::lines::Statement;
-use super::text::{assignment, digits, group, list, name, split_once};
+use super::text::{assignment, digits, group, is_name, list, name, split_once};
 use super::tree::Block;
 
 const TYPES: &str = "integer real doubleprecision doublecomplex complex logical character byte type class procedure";
@@ -31,6 +31,8 @@ pub struct Heading {
     /// The type that stands before `FUNCTION`.
     pub result_type: Option<String>,
     pub is_pure: bool,
+    /// Whether `BIND(C)` gives it another symbol than a call by its name alone reaches.
+    pub has_binding: bool,
 }
 
 #[derive(Debug)]
@@ -64,10 +66,13 @@ impl Unit {
 
     /// What follows the first `skipped` statements, which define statement functions.
     pub fn body(&self, skipped: usize) -> Option<Block> {
-        let is_entry =
-            |it: &Statement| it.text.starts_with("entry") && assignment(&it.text).is_none();
-        (!self.statements.iter().any(is_entry))
-            .then(|| blocks::parse(&self.statements[skipped..]))?
+        self.entries().next().is_none().then(|| blocks::parse(&self.statements[skipped..]))?
+    }
+
+    /// The names of its `ENTRY` statements.
+    pub fn entries(&self) -> impl Iterator<Item = &str> {
+        let texts = self.statements.iter().map(|it| &it.text).filter(|it| assignment(it).is_none());
+        texts.filter_map(|it| Some(name(it.strip_prefix("entry")?)?.0))
     }
 }
 
@@ -93,8 +98,8 @@ pub fn type_prefix(text: &str) -> Option<(&str, &str)> {
 
 impl Heading {
     fn of(role: Role, name: &str) -> Self {
-        let (dummies, result, result_type, is_pure) = Default::default();
-        Self { role, name: name.into(), dummies, result, result_type, is_pure }
+        let (dummies, result, result_type, is_pure, has_binding) = Default::default();
+        Self { role, name: name.into(), dummies, result, result_type, is_pure, has_binding }
     }
 }
 
@@ -134,6 +139,8 @@ fn procedure(mut text: &str) -> Option<Heading> {
     };
     let (name, rest) = name(text)?;
     let (dummies, rest) = group(rest).or((role == Role::Subroutine).then_some(("", rest)))?;
+    // `real functions(200)` declares an array.
+    (role == Role::Subroutine || list(dummies).into_iter().all(is_name)).then_some(())?;
     let result = rest.split_once("result").and_then(|it| group(it.1)).map(|it| it.0.to_owned());
     let has = |prefix| prefixes.contains(&prefix);
     Some(Heading {
@@ -141,14 +148,20 @@ fn procedure(mut text: &str) -> Option<Heading> {
         result: (role == Role::Function).then(|| result.unwrap_or(name.into())),
         result_type,
         is_pure: has("pure") || has("elemental") && !has("impure"),
+        has_binding: rest.contains("bind("),
         ..Heading::of(role, name)
     })
 }
 
 fn is_end(text: &str) -> bool {
     let is_unit = |rest: &str| rest.is_empty() || ENDS.split(' ').any(|it| rest.starts_with(it));
-    // In `end block data`, the construct `data` would be too odd to allow for.
     text.strip_prefix("end").is_some_and(is_unit) && !text.contains(['=', ':'])
+}
+
+/// `end block data_copy` looks like the end of a `BLOCK DATA`.
+fn ends_block(text: &str, earlier: &[Statement]) -> bool {
+    let opens = |name| earlier.iter().any(|it| it.text.strip_suffix(":block") == Some(name));
+    text.strip_prefix("endblock").is_some_and(opens)
 }
 
 fn take<'a>(rest: &mut &'a [Statement]) -> Option<&'a str> {
@@ -169,7 +182,10 @@ fn unit(heading: Heading, rest: &mut &[Statement]) -> Option<Unit> {
         }
         statements.push(rest.split_off_first()?.clone());
     }
-    while !is_end(&rest.first()?.text) && rest[0].text != "contains" {
+    while let text = &rest.first()?.text
+        && text != "contains"
+        && (!is_end(text) || ends_block(text, &statements))
+    {
         statements.push(rest.split_off_first()?.clone());
     }
     // A jump to the end is a return.

@@ -55,6 +55,11 @@ pub fn form(line: &CommandLine, input: &Input) -> Form {
     }
 }
 
+/// For a copy of the text, after any preprocessing.
+pub fn copy_name(line: &CommandLine, input: &Input) -> &'static str {
+    if form(line, input) == Form::Free { "calls.f90" } else { "calls.f" }
+}
+
 pub fn kinds(line: &CommandLine) -> Kinds {
     let bytes = |flag| if line.has(flag) { 8 } else { 4 };
     let real = bytes("-fdefault-real-8");
@@ -68,10 +73,12 @@ pub fn obstacle(line: &CommandLine) -> Option<String> {
 
 /// Where included files and modules may be.
 pub fn folders(line: &CommandLine, input: &Input) -> Vec<PathBuf> {
-    let named = line.matching("-I* -J*").map(|flag| match &flag.words[..] {
-        [_, folder] => folder.into(),
-        words => OsStr::from_bytes(&words[0].as_bytes()[2..]).into(),
-    });
+    // gfortran looks in that of `-J` last, wherever the flag stands.
+    let named =
+        line.matching("-I*").chain(line.matching("-J*")).map(|flag| match &flag.words[..] {
+            [_, folder] => folder.into(),
+            words => OsStr::from_bytes(&words[0].as_bytes()[2..]).into(),
+        });
     let own = input.path.parent().filter(|it| !it.as_os_str().is_empty());
     [own.unwrap_or(".".as_ref()).into()].into_iter().chain(named).collect()
 }

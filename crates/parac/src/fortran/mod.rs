@@ -10,6 +10,7 @@ mod object;
 pub mod profile;
 mod reach;
 pub mod sketch;
+mod standard;
 mod support;
 mod text;
 pub mod translate;
@@ -67,7 +68,14 @@ pub fn improve(session: &Session, compiled: &[(&Input, PathBuf)]) -> Result<()> 
             Err(error) if support::calls_module(&serial) => {
                 Err(error.context(input.path.display().to_string()))
             }
-            better => session.tolerate(&input.path, better).map(drop),
+            Err(error) => {
+                let failure = error.to_string();
+                session.tolerate::<()>(&input.path, Err(error)).and_then(|_| {
+                    let Ok(text) = Text::of(session, input) else { return Ok(()) };
+                    write_atomically(object, &object::unimproved(session, &text, &serial, &failure))
+                })
+            }
+            Ok(()) => Ok(()),
         }
         .inspect_err(|_| discard(object))
     };

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSymbol};
-use parac_fortran::{Form, Found, Nest, PRELUDE};
+use parac_fortran::{Found, Nest, PRELUDE};
 use parac_front::{Dialect, Preprocessor};
 use parac_ir::{Obstacle, Options, Site, Verdict};
 
 use super::flags;
 use super::marks::Marking;
+use super::standard::{NAME_CLASH, has_name_clash};
 use super::text::Text;
 use crate::advice::Saved;
 use crate::backend::words;
@@ -33,16 +34,17 @@ pub fn improved(
     serial: &[u8],
     mut marking: Marking,
 ) -> Result<Vec<u8>> {
-    let (line, input, id) = (&session.line, text.input, text.id);
+    let (line, input) = (&session.line, text.input);
     let mut found = text.read(parac_fortran::search)?.unwrap_or_default();
 
-    let mut needed = undefined(serial);
-    needed.retain(|it| !it.starts_with("parac_fortran_"));
+    let has_name_clash = has_name_clash(session, text)?;
     let obstacle = flags::obstacle(line).or(session.obstacle()?);
     let obstacle =
         obstacle.or(session.is_reference.then(|| "this is the build to compare with".into()));
     let obstacle =
         obstacle.or(line.simulated.then(|| "the simulator runs loops as they are".into()));
+
+    let obstacle = obstacle.or(has_name_clash.then(|| NAME_CLASH.into()));
 
     let vector_libm = "gfortran calls vector forms of libm in this file, which round otherwise than the plain ones";
     found.refuse(|nest| {
@@ -61,6 +63,7 @@ pub fn improved(
 
     let c = c.filter(|_| !found.nests.is_empty());
     let is_rewritten = c.is_some() || !found.edits.is_empty() || marking.is_charged;
+    ensure!(!(is_rewritten && has_name_clash), NAME_CLASH);
     let object = match is_rewritten || marking.calls_module {
         true => {
             let fortran = is_rewritten.then(|| text.read(|it| parac_fortran::rewrite(it, &found)));
@@ -85,15 +88,23 @@ pub fn improved(
         false => serial.to_vec(),
     };
     marking.report(session, &found, &mut report);
-    let object = marking.with_facts(object);
-    ensure!(
-        needed.is_subset(&undefined(&object)) || !line.has("-std=f*"),
-        "an intrinsic of GNU's has the name of a procedure"
-    );
-    let source = input.path.file_name().unwrap_or_default().display().to_string();
-    let mut record =
-        Record { report: Report { id, source, ..report }, recipe: None, text: Vec::new() };
-    Ok(record.add_to(&object).filter(|_| !line.bare).unwrap_or(object))
+    Ok(with_report(session, text, marking.with_facts(object), report))
+}
+
+/// gfortran's own object, with a report that gives each loop the failure for its reason.
+pub fn unimproved(session: &Session, text: &Text, serial: &[u8], failure: &str) -> Vec<u8> {
+    let mut found = text.read(parac_fortran::search).ok().flatten().unwrap_or_default();
+    found.refuse(|_| Some(format!("parac failed on this file: {failure}")));
+    let mut report = Report::default();
+    speak_fortran(&mut report, &found);
+    with_report(session, text, serial.to_vec(), report)
+}
+
+fn with_report(session: &Session, text: &Text, object: Vec<u8>, report: Report) -> Vec<u8> {
+    let source = text.input.path.file_name().unwrap_or_default().display().to_string();
+    let report = Report { id: text.id, source, ..report };
+    let mut record = Record { report, recipe: None, text: Vec::new() };
+    record.add_to(&object).filter(|_| !session.line.bare).unwrap_or(object)
 }
 
 pub fn analyze(
@@ -129,8 +140,11 @@ pub fn settings(session: &Session) -> Result<(Dialect, Options)> {
 fn speak_fortran(report: &mut Report, found: &Found) {
     report.statements.clear();
     report.loops.retain_mut(|it| {
-        let nest = found.nests.iter().find(|nest| nest.function == it.function);
-        nest.inspect(|nest| it.function.clone_from(&nest.procedure)).is_some()
+        let Some(nest) = found.nests.iter().find(|nest| nest.function == it.function) else {
+            return false;
+        };
+        (it.function, it.reason) = (nest.procedure.clone(), nest.in_fortran(&it.reason));
+        true
     });
     for refusal in &found.refusals {
         let (file, function) = (refusal.place.file.to_string(), refusal.procedure.clone());
@@ -172,8 +186,7 @@ pub fn build(
 fn compile_calls(session: &Session, input: &Input, text: &[u8], more: &[&str]) -> Result<PathBuf> {
     let Session { line, back_end, .. } = session;
     let calls = back_end.fresh_path("calls.o")?;
-    let name = if flags::form(line, input) == Form::Free { "calls.f90" } else { "calls.f" };
-    let file = back_end.fresh_file(name, text)?;
+    let file = back_end.fresh_file(flags::copy_name(line, input), text)?;
     let mut flags = line.words_for(&[Role::Compile]);
     flags.retain(|it| {
         !it.as_encoded_bytes().starts_with(b"-J") && it != "-pedantic-errors" && it != "-cpp"

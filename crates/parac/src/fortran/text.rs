@@ -55,10 +55,14 @@ impl<'a> Text<'a> {
         Ok(Self { neighbours, habits, has_vector_libm, ..self })
     }
 
+    /// Those whose procedures it calls, and then itself.
+    pub fn with_neighbours(&self) -> impl Iterator<Item = &Self> {
+        self.neighbours.iter().chain([self])
+    }
+
     /// A panic in `work` becomes an error.
     pub fn read<T: Send>(&self, work: impl FnOnce(&Source) -> T + Send) -> Result<T> {
-        let (line, all) =
-            (&self.session.line, Vec::from_iter(self.neighbours.iter().chain([self])));
+        let (line, all) = (&self.session.line, Vec::from_iter(self.with_neighbours()));
         let names = Vec::from_iter(all.iter().map(|it| it.input.path.to_string_lossy()));
         Ok(contain(|| {
             let readers = Vec::from_iter(

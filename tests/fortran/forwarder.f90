@@ -1,0 +1,3 @@
+module forwarder
+  use forwarded, only: halved => half
+end module
