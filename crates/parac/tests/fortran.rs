@@ -126,6 +126,11 @@ fn text_that_looks_like_something_else() {
 }
 
 #[test]
+fn components_associate_names_and_optional_arguments() {
+    Folder::new(|text| text).check("everyday.f90", "-O2");
+}
+
+#[test]
 fn a_variable_step_needs_no_force() {
     let folder = Folder::new(|text| text);
     let program =

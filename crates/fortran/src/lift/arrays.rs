@@ -11,7 +11,7 @@ use crate::names::constants::integer_text;
 use crate::names::{Attribute, Scalar, Upper, Variable, literal, storage};
 use crate::syntax::expr::{Argument, Expr, Part, joined};
 use crate::syntax::text::words;
-use crate::syntax::tree::{Kind, Stmt};
+use crate::syntax::tree::{Kind, Other, Scoping, Stmt};
 use std::rc::Rc;
 
 pub const INDEX: Scalar = Scalar::Integer(8);
@@ -429,7 +429,13 @@ impl Writer<'_, '_> {
     /// Whether the procedure assigns to an array, so that gfortran may know an element's value.
     fn fills(&self, array: &str) -> bool {
         let mut all = self.procedure.body.iter().flatten().flat_map(Stmt::all);
-        all.any(|it| matches!(&it.kind, Kind::Assign(Expr::Path(to), _) if to[0].name == array))
+        all.any(|it| match &it.kind {
+            Kind::Assign(Expr::Path(to), _) => to[0].name == array,
+            Kind::Other(Other { scoping: Some(Scoping::Associate(_)), mentions, .. }) => {
+                mentions.contains(array)
+            }
+            _ => false,
+        })
     }
 
     pub fn load(&mut self, array: Rc<Array>, parts: &[Part]) -> Lifting<Value> {

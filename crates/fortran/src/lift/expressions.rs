@@ -3,6 +3,7 @@
 //! gfortran computes a function of constants exactly, where libm may round otherwise, and it finds
 //! constants that C would not be told of. So what does not vary is left to the call site.
 
+use super::variables::spelled;
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::{Meaning, Scalar, Scope, Type};
@@ -202,7 +203,7 @@ impl Writer<'_, '_> {
                 (_, Some(path)) => {
                     let name = &parts[0].name;
                     path.iter().all(|it| it.dimensions.is_empty())
-                        && !(self.changed.contains(name)
+                        && !(self.changed.contains(&spelled(parts))
                             || self.inner.contains_key(name)
                             || self.arguments.contains_key(name))
                         && self.admit(parts, &path).is_ok()

@@ -8,6 +8,7 @@
 //! The call site fills the three arrays. The first integer tells it whether the nest has run.
 
 mod arrays;
+mod associations;
 mod calls;
 mod complex;
 mod expressions;
@@ -237,8 +238,9 @@ impl<'a> Nest<'a> {
             if let Some(Binding::Scalar(in_c, ty)) = self.outer.get(&name)
                 && (!is_private || after.contains(&name) || root.lent.contains(&name))
             {
-                let variable = self.scope.variable(&name);
-                if variable.is_none_or(|it| root.must_not_assign(&name, it, block)) {
+                let whole = name.split('%').next().unwrap_or_default();
+                let variable = self.scope.variable(whole);
+                if variable.is_none_or(|it| root.must_not_assign(whole, it, block)) {
                     return Err(format!(
                         "a callee that may assign `{name}`, which must not change"
                     ));

@@ -3,6 +3,7 @@
 use super::arrays::Touch;
 use super::interface::Interface;
 use super::trips::Trips;
+use super::variables::spelled;
 use super::{Binding, Value, Writer, c_type};
 use crate::Lifting;
 use crate::names::{Scalar, Type};
@@ -36,12 +37,17 @@ pub fn labels(block: &[Stmt], interface: &mut Interface) -> BTreeMap<u32, String
     targets.into_iter().map(|it| (it, interface.fresh(&format!("label{it}")))).collect()
 }
 
-/// The names that some code may assign.
+/// The names that some code may assign. With `t%x` comes `t`.
 pub fn changed(block: &[Stmt]) -> BTreeSet<String> {
+    let names = |place: &Expr| match place {
+        Expr::Path(parts) if !place.has_call() => vec![parts[0].name.clone(), spelled(parts)],
+        _ => Vec::new(),
+    };
     let own = |it: &Stmt| match &it.kind {
-        Kind::Call(_, arguments) => Vec::from_iter(
-            arguments.iter().flat_map(Argument::exprs).filter_map(Expr::as_name).map(str::to_owned),
-        ),
+        Kind::Call(_, arguments) => {
+            arguments.iter().flat_map(Argument::exprs).flat_map(names).collect()
+        }
+        Kind::Assign(place, _) => names(place),
         _ => Vec::from_iter(it.assigns().map(str::to_owned)),
     };
     block.iter().flat_map(Stmt::all).flat_map(own).collect()
@@ -110,6 +116,9 @@ impl Writer<'_, '_> {
             Kind::Continue => return Ok(()),
             Kind::Other(Other { scoping: Some(Scoping::Block(_)), blocks, .. }) => {
                 return self.scoped(stmt, &blocks[0]);
+            }
+            Kind::Other(Other { scoping: Some(Scoping::Associate(pairs)), blocks, .. }) => {
+                return self.associate(pairs, &blocks[0]);
             }
             Kind::Assign(place, _) => return Err(format!("an assignment to `{place}`")),
             Kind::Other(it) => {
@@ -202,7 +211,7 @@ impl Writer<'_, '_> {
 
     /// Assigns a scalar, or the element at which the lanes are.
     pub fn store(&mut self, parts: &[Part], value: &Expr) -> Lifting<String> {
-        let is_recurrence = value.mentions().contains(&parts[0].name);
+        let is_recurrence = reads(value, parts);
         let value = self.value(value)?;
         let target = self.target(parts, value.varies || is_recurrence)?;
         self.nest.computed.extend((!is_recurrence).then(|| target.text.clone()));
@@ -392,16 +401,25 @@ impl Value {
     }
 }
 
+/// Whether a value names this variable or component.
+fn reads(value: &Expr, place: &[Part]) -> bool {
+    let is_it = |it: &Expr| match it {
+        Expr::Path(parts) => parts.get(..place.len()).map(spelled) == Some(spelled(place)),
+        _ => false,
+    };
+    value.all().into_iter().any(is_it)
+}
+
 /// Whether it updates a scalar that it never sets afresh.
 fn accumulates(body: &[Stmt]) -> bool {
     let assignments = body.iter().flat_map(Stmt::all).filter_map(|it| match &it.kind {
-        Kind::Assign(target, value) => {
-            target.as_name().map(|name| (name, value.mentions().contains(name)))
+        Kind::Assign(place @ Expr::Path(parts), value) if !place.has_call() => {
+            Some((spelled(parts), reads(value, parts)))
         }
         _ => None,
     });
     let (updated, fresh): (BTreeSet<_>, BTreeSet<_>) = assignments.partition(|it| it.1);
-    updated.iter().any(|it| !fresh.contains(&(it.0, false)))
+    updated.iter().any(|it| !fresh.contains(&(it.0.clone(), false)))
 }
 
 fn last_label(it: &Do) -> Option<u32> {

@@ -195,9 +195,15 @@ impl Writer<'_, '_> {
             it.selector.as_ref().is_some_and(|it| it.contains('%'))
                 && (it.is(Attribute::Target) || it.may_overlap())
         });
+        let has_one_name = |path: Vec<Rc<Variable>>| {
+            let is_open = |it: &Rc<Variable>| {
+                it.is(Attribute::Target) || it.may_overlap() || it.selector.is_some()
+            };
+            !path.iter().any(is_open)
+        };
         match self.binding(parts)? {
             Binding::Scalar(name, ty)
-                if parts.len() == 1
+                if (parts.len() == 1 || self.scope.follow(parts).is_some_and(has_one_name))
                     && !is_open_component
                     && (self.is_root() || self.inner.contains_key(&text)) =>
             {

@@ -1,7 +1,8 @@
 //! The names that `BLOCK` and `ASSOCIATE` bring.
 
+use super::constants::argument;
 use super::{Attribute, Dimension, Meaning, Names, Scalar, Scope, Type, Upper, Variable, storage};
-use crate::syntax::expr::Expr;
+use crate::syntax::expr::{Expr, Part};
 use std::rc::Rc;
 
 impl Scope {
@@ -69,6 +70,15 @@ impl Scope {
             Expr::Grouped(it) | Expr::Unary(_, it) => self.scalar_type(it),
             Expr::Binary("+" | "-" | "*" | "/" | "**", left, right) => {
                 self.scalar_type(left)?.with(self.scalar_type(right)?)
+            }
+            Expr::Path(parts)
+                if let [Part { name, arguments: Some(arguments) }] = &parts[..]
+                    && name == "size"
+                    && self.may_be_intrinsic(name) =>
+            {
+                let kind = argument(arguments, 2, "kind");
+                let kind = kind.map_or(Some(self.kinds.integer), |it| self.integer(it));
+                kind.map(Scalar::Integer).filter(|it| it.in_c().is_some())
             }
             Expr::Path(_) => match self.selected(expr)? {
                 Variable { ty: Type::Scalar(ty), dimensions, .. } if dimensions.is_empty() => {

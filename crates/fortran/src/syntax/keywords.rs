@@ -1,7 +1,7 @@
 //! What a message calls a statement of which only the words are known.
 
 use super::text::assignment;
-use super::tree::{Other, Scoping};
+use super::tree::Other;
 
 const KEYWORDS: &str = "ALLOCATE, ASSIGN, BACKSPACE, CLOSE, CRITICAL, DATA, DEALLOCATE, END FILE, \
     ERROR STOP, FLUSH, INQUIRE, NULLIFY, OPEN, PAUSE, PRINT, READ, RETURN, REWIND, SELECT RANK, \
@@ -18,9 +18,7 @@ impl Other {
     pub fn described(&self) -> String {
         let starts =
             |keyword: &str| self.text.starts_with(&keyword.replace(' ', "").to_lowercase());
-        match &self.scoping {
-            Some(Scoping::Associate(_)) => "an `ASSOCIATE`".into(),
-            Some(Scoping::Block(_)) => "a `BLOCK`".into(),
+        match () {
             _ if assignment(&self.text).is_some() => "a pointer assignment".into(),
             _ if let Some((_, form)) = RARE_FORMS.iter().find(|it| starts(it.0)) => (*form).into(),
             _ if let Some(keyword) = KEYWORDS.split(", ").find(|it| starts(it)) => {

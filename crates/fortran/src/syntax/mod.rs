@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod expr;
 pub mod keywords;
 pub mod lines;
+pub mod substitution;
 pub mod text;
 pub mod tree;
 pub mod units;
