@@ -41,6 +41,10 @@ const USERS_CALL: f64 = 500.0;
 const BRANCH: f64 = 1.0;
 /// Moving one lane into or out of a vector.
 const LANE_MOVE: f64 = 0.4;
+/// Rows of 2^k elements share one set of the cache, and evict each other.
+const FAR_STORE: f64 = 1.5;
+/// The size of a struct whose members lanes still store side by side.
+const NEAR_BYTES: i64 = 256;
 /// The latency of one link in a chain of floating-point operations.
 pub const CHAIN: f64 = 3.0;
 
@@ -51,11 +55,15 @@ pub fn instances(levels: &[Level]) -> f64 {
 pub(crate) fn trips(stmt: &Stmt) -> f64 {
     let rounds = || measured::trips(stmt.span).unwrap_or(USUAL_ROUNDS);
     let StmtKind::For(it) = &stmt.kind else { return rounds() };
-    let extent = (&Poly::of(&it.to) - &Poly::of(&it.from)).as_constant();
     let affine =
         !stmt.exprs().iter().any(|it| it.any_expr(|part| matches!(part.kind, ExprKind::Load(_))));
     let unknown = if affine { USUAL_TRIPS } else { rounds() };
-    extent.map_or(unknown, |extent| (extent.max(0) as f64 / it.step as f64).ceil())
+    constant_trips(it).map_or(unknown, |it| it as f64)
+}
+
+pub(crate) fn constant_trips(it: &For) -> Option<i64> {
+    let extent = (&Poly::of(&it.to) - &Poly::of(&it.from)).as_constant()?;
+    Some((extent.max(0) as u64).div_ceil(it.step as u64) as i64)
 }
 
 pub fn is_long_loop(stmt: &Stmt) -> bool {
@@ -172,7 +180,9 @@ impl Price<'_> {
 
     fn stmt(&self, stmt: &Stmt) -> f64 {
         if let StmtKind::Store { address, value } = &stmt.kind {
-            return self.expr(value) + self.access(address, value, STORE);
+            return self.expr(value)
+                + self.access(address, value, STORE)
+                + self.far(address, value);
         }
         let own: f64 = stmt.exprs().into_iter().map(|expr| self.expr(expr)).sum();
         let diverges = self.varying.is_some_and(|varying| varying.diverges(stmt));
@@ -206,6 +216,16 @@ impl Price<'_> {
             _ if stmt.is_loop() => trips(stmt) * (own + inner + SIMPLE),
             _ => own,
         }
+    }
+
+    /// What it adds to a store that each lane makes into a cache line of its own.
+    fn far(&self, address: &Expr, value: &Expr) -> f64 {
+        let Some(varying) = self.varying else { return 0.0 };
+        let (base, offset) = Poly::of_address(address);
+        let stride = varying.growth(&offset.to_expr()).filter(|_| !varying.differs(base));
+        let is_near = stride.is_some_and(|it| it.abs() <= NEAR_BYTES)
+            || self.along.is_some_and(|it| is_contiguous(address, value.ty.bytes(), it));
+        if is_near { 0.0 } else { self.lanes * FAR_STORE }
     }
 
     fn access(&self, address: &Expr, value: &Expr, cycles: f64) -> f64 {

@@ -1,5 +1,6 @@
 //! Pairs of instances that touch the same element, one of them to write it.
 
+use crate::members;
 use crate::model::{Access, Model, StmtId, lexicographic_cases};
 use parac_ir::{Obstacle, Type, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
@@ -32,7 +33,8 @@ pub fn dependences(model: &Model) -> Vec<Dependence> {
         for (first, from, touches) in &users {
             for (second, to, later) in &users {
                 let accesses = [*first, *second];
-                if !accesses.iter().any(|&at| model.accesses[at].is_write()) {
+                let pair = accesses.map(|at| &model.accesses[at]);
+                if !pair.iter().any(|it| it.is_write()) || members::are_apart(model, pair) {
                     continue;
                 }
                 let (from, to) = (*from, *to);
@@ -92,6 +94,7 @@ pub(crate) fn may_collide(model: &Model, accesses: [&Access; 2]) -> bool {
     let (nest, counter) = (&model[id].nest, model[id].nest.levels[0].counter);
     let apart = Term::var(counter).differs(&Term::dim(Dim::Later(counter)));
     !accesses.iter().all(|it| model.is_said_distinct(it, counter))
+        && !members::are_apart(model, accesses)
         && (accesses.iter().any(|it| it.subscripts.is_none())
             || first.and(&nest.later(&second)).and(&apart).meets(&model.quotients))
 }

@@ -1,5 +1,5 @@
 //! Takes a store at a computed place to stay within the row that the loops' counters choose, and
-//! tests that as it happens.
+//! tests that as it happens. So it takes the loads from such an array.
 //!
 //! ```text
 //! a[i * n + k] += x      =>      if 0 <= k < n: for e in k..k + 1: a[i * n + e] += x
@@ -9,8 +9,9 @@
 //! The model takes `e` to have any value below `n`, so that iterations keep to their own rows.
 
 use crate::poly::{Poly, nominal_offset};
+use crate::product::always_evaluated;
 use crate::tally::{computed_vars, is_computed};
-use parac_ir::{BinaryOp, Block, Expr, ExprKind, Region, Span, Stmt, StmtKind, Symbols, Type};
+use parac_ir::{BinaryOp, Block, Expr, ExprKind, Region, Stmt, StmtKind, Symbols, Type};
 use parac_ir::{VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,24 +39,44 @@ pub fn within_rows(region: &Region) -> Option<(Region, Rows)> {
     let mut confined = region.clone();
     let mut confining = Confining {
         symbols: &mut confined.symbols,
-        computed: computed_vars(&region.body),
+        computed: with_counters(computed_vars(&region.body), &region.body),
         assigned: region.body.vars_assigned(),
         bases: BTreeSet::new(),
         lengths: BTreeMap::new(),
     };
-    confining.block(&mut confined.body, &[]);
+    confining.block(&mut confined.body, &[], Confining::store);
+    confining.block(&mut confined.body, &[], Confining::loads);
     let Confining { bases, lengths, .. } = confining;
     let can_go_on = !region.body.any_stmt(|it| matches!(it.kind, StmtKind::Assume(_)))
         && !region.body.any_expr(Expr::is_pure_call)
-        && bases.iter().all(|base| only_feeds_itself(&region.body, base));
+        && only_feed_themselves(&region.body, &bases);
     (!lengths.is_empty()).then_some((confined, Rows { lengths, can_go_on }))
 }
 
-/// Whether all that is loaded from an array goes back into it, by arithmetic that cannot trap.
-fn only_feeds_itself(body: &[Stmt], base: &Expr) -> bool {
-    let is_own = |address: &Expr| Poly::of_address(address).0 == base;
-    let loads =
-        |code: &Expr| code.any_expr(|it| matches!(&it.kind, ExprKind::Load(it) if is_own(it)));
+/// The counter of a loop that starts at a computed place is one too.
+fn with_counters(mut computed: BTreeSet<VarId>, body: &[Stmt]) -> BTreeSet<VarId> {
+    body.each_stmt(&mut |stmt| match &stmt.kind {
+        StmtKind::For(it) if is_computed(&it.from, &computed) => computed.extend([it.counter]),
+        _ => {}
+    });
+    computed
+}
+
+/// Whether all that is loaded from some arrays goes back into them, by arithmetic that cannot trap.
+fn only_feed_themselves(body: &[Stmt], bases: &BTreeSet<Expr>) -> bool {
+    let is_own = |address: &Expr| bases.contains(Poly::of_address(address).0);
+    let holds = |code: &Expr, holders: &BTreeSet<VarId>| {
+        !code.vars_read().is_disjoint(holders)
+            || code.any_expr(|it| matches!(&it.kind, ExprKind::Load(it) if is_own(it)))
+    };
+    let (mut holders, mut known) = (BTreeSet::new(), None);
+    while known.replace(holders.len()) != Some(holders.len()) {
+        body.each_stmt(&mut |stmt| match &stmt.kind {
+            StmtKind::Assign(var, value) if holds(value, &holders) => holders.extend([*var]),
+            _ => {}
+        });
+    }
+    let loads = |code: &Expr| holds(code, &holders);
     let is_steered = |it: &Expr| match &it.kind {
         ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => {
             it.ty.scalar.is_integer() && loads(it)
@@ -69,34 +90,82 @@ fn only_feeds_itself(body: &[Stmt], base: &Expr) -> bool {
         StmtKind::Store { address, value } if is_own(address) => {
             loads(address) || value.any_expr(is_steered)
         }
+        StmtKind::Assign(_, value) => value.any_expr(is_steered),
         _ => stmt.exprs().into_iter().any(loads),
     })
 }
 
-impl Confining<'_> {
-    fn block(&mut self, block: &mut Block, counters: &[VarId]) {
+/// An access within a row.
+struct Confined {
+    /// Computes its place in the row.
+    locate: Stmt,
+    /// Its address, by the counter of the loop that runs once.
+    address: Expr,
+    at: VarId,
+    entry: VarId,
+    length: Expr,
+}
+
+impl Confined {
+    /// Runs a statement that uses `address` if the place is in the row.
+    fn around(self, stmt: Stmt) -> Block {
+        let (from, span) = (Expr::index(self.at), stmt.span);
+        let length = self.length.greatest(Expr::long(0));
+        let is_inside = from.clone().cast(Type::U64).below(length.cast(Type::U64));
+        let once = Stmt::counted(self.entry, from.clone(), from + Expr::long(1), 1, vec![stmt]);
+        let failure = Stmt::from(StmtKind::Assume(is_inside.clone())).at(span);
+        vec![self.locate.at(span), Stmt::branch(is_inside, vec![once], vec![failure]).at(span)]
+    }
+}
+
+type Rewrite<'a> = fn(&mut Confining<'a>, &Stmt, &[VarId]) -> Option<Block>;
+
+impl<'a> Confining<'a> {
+    fn block(&mut self, block: &mut Block, counters: &[VarId], rewrite: Rewrite<'a>) {
         for mut stmt in std::mem::take(block) {
-            if let StmtKind::Store { address, value } = &stmt.kind
-                && let Some(tested) = self.store(address, value, counters, stmt.span)
-            {
+            if let Some(tested) = rewrite(self, &stmt, counters) {
                 block.extend(tested);
             } else {
                 let own = if stmt.is_loop() { stmt.defines() } else { Vec::new() };
                 let counters = [counters, &own].concat();
-                stmt.blocks_mut().into_iter().for_each(|it| self.block(it, &counters));
+                stmt.blocks_mut().into_iter().for_each(|it| self.block(it, &counters, rewrite));
                 block.push(stmt);
             }
         }
     }
 
-    fn store(
-        &mut self,
-        address: &Expr,
-        value: &Expr,
-        counters: &[VarId],
-        span: Span,
-    ) -> Option<Block> {
-        let (bytes, (base, offset)) = (value.ty.bytes(), Poly::of_address(address));
+    fn store(&mut self, stmt: &Stmt, counters: &[VarId]) -> Option<Block> {
+        let StmtKind::Store { address, value } = &stmt.kind else { return None };
+        let confined = self.confine(address, value.ty.bytes(), counters)?;
+        self.bases.insert(Poly::of_address(address).0.clone());
+        let (old, mut value) = (address.clone().load(value.ty), value.clone());
+        value.replace(&mut |it| (*it == old).then(|| confined.address.clone().load(old.ty)));
+        let store = Stmt::store(confined.address.clone(), value).at(stmt.span);
+        Some(confined.around(store))
+    }
+
+    /// Gives each load that a plain statement surely makes a variable.
+    fn loads(&mut self, stmt: &Stmt, counters: &[VarId]) -> Option<Block> {
+        stmt.blocks().is_empty().then_some(())?;
+        let (mut block, mut rest) = (Vec::new(), stmt.clone());
+        for load in always_evaluated(std::slice::from_ref(stmt)) {
+            if let ExprKind::Load(address) = &load.kind
+                && self.bases.contains(Poly::of_address(address).0)
+                && rest.any_expr(|it| it == load)
+                && let Some(confined) = self.confine(address, load.ty.bytes(), counters)
+            {
+                let var = self.symbols.temporary("entry", load.ty);
+                let read = Stmt::assign(var, confined.address.clone().load(load.ty));
+                block.push(Stmt::assign(var, Expr::zero(load.ty)).at(stmt.span));
+                block.extend(confined.around(read.at(stmt.span)));
+                rest.replace(&mut |it| (it == load).then(|| Expr::var(var, load.ty)));
+            }
+        }
+        (!block.is_empty()).then(|| [block, vec![rest]].concat())
+    }
+
+    fn confine(&mut self, address: &Expr, bytes: i64, counters: &[VarId]) -> Option<Confined> {
+        let (base, offset) = Poly::of_address(address);
         (is_computed(address, &self.computed) && !is_computed(base, &self.assigned))
             .then_some(())?;
         (!address.any_expr(|it| matches!(it.kind, ExprKind::Call(..)))).then_some(())?;
@@ -106,22 +175,9 @@ impl Confining<'_> {
         let [at, entry] = ["at", "entry"].map(|name| self.symbols.temporary(name, Type::I64));
         let (length, size) = (stride.over(bytes).to_expr(), Expr::long(bytes));
         let row = base.clone().element(start.over(bytes).to_expr(), size.clone());
-        let (place, mut value) = (row.element(Expr::index(entry), size), value.clone());
-        let old = address.clone().load(value.ty);
-        value.replace(&mut |it| (*it == old).then(|| place.clone().load(old.ty)));
-        let (from, store) = (Expr::index(at), vec![Stmt::store(place, value).at(span)]);
-        let is_inside = from
-            .clone()
-            .cast(Type::U64)
-            .below(length.clone().greatest(Expr::long(0)).cast(Type::U64));
-        let once = Stmt::counted(entry, from.clone(), from + Expr::long(1), 1, store);
-        let failure = Stmt::from(StmtKind::Assume(is_inside.clone())).at(span);
-        self.lengths.insert(entry, length);
-        self.bases.insert(base.clone());
-        Some(vec![
-            Stmt::assign(at, (&offset - &start).over(bytes).to_expr()).at(span),
-            Stmt::branch(is_inside, vec![once], vec![failure]).at(span),
-        ])
+        self.lengths.insert(entry, length.clone());
+        let locate = Stmt::assign(at, (&offset - &start).over(bytes).to_expr());
+        Some(Confined { locate, address: row.element(Expr::index(entry), size), at, entry, length })
     }
 
     /// The offset of the row that an address seems to lie in, and its size, both in bytes.

@@ -2,7 +2,7 @@
 
 use crate::clang::{Cursor, Kind, Tree};
 use crate::tokens::{Bytes, Tokens};
-use crate::{Dialect, hazards, pragmas};
+use crate::{Dialect, handlers, pragmas};
 use parac_ir::markup::ConstructKind;
 use std::collections::{HashMap, HashSet};
 
@@ -75,9 +75,8 @@ impl<'t> File<'t> {
         let reverses_bytes =
             words.chain(tokens.attributes(0..u32::MAX)).any(|it| it == "scalar_storage_order");
         let user_functions = definitions.iter().filter(|it| !it.in_system_header);
-        let names = user_functions.clone().flat_map(|it| tokens.words(it.bytes.clone()));
-        let jumps_from_handler =
-            hazards::may_jump_from_handler(names.collect::<HashSet<_>>().iter().copied());
+        let code = user_functions.clone().flat_map(|it| tokens.words(it.bytes.clone()));
+        let jumps_from_handler = handlers::may_jump_from_handler(&code.collect::<Vec<_>>());
         let user_functions = user_functions.map(|it| it.name.clone()).collect();
         Self {
             dialect,

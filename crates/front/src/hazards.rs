@@ -2,27 +2,11 @@
 
 use crate::clang::{Kind, Shape, StorageClass};
 use crate::file::File;
+use crate::handlers::JUMP_FROM_HANDLER;
 use crate::syntax::{MAX_NESTING, Node};
 use crate::tokens::Tokens;
 
 const RETURN_TWICE: &str = "setjmp sigsetjmp savectx vfork getcontext swapcontext builtin_setjmp";
-
-/// Why no function is touched where [`may_jump_from_handler`]. Workers would go on with a loop
-/// that the program has left.
-pub const JUMP_FROM_HANDLER: &str =
-    "a signal handler that may leave it, as a file has both `longjmp` and `signal` or `sigaction`";
-
-const JUMPS: [&str; 3] = ["longjmp", "siglongjmp", "longjmp_chk"];
-const SET_HANDLERS: [&str; 5] = ["signal", "sigaction", "sigset", "sysv_signal", "bsd_signal"];
-
-pub fn is_jump(name: &str) -> bool {
-    JUMPS.contains(&name.trim_start_matches('_'))
-}
-
-/// Whether a file that uses these names sets handlers and jumps.
-pub fn may_jump_from_handler<'a>(mut names: impl Iterator<Item = &'a str> + Clone) -> bool {
-    names.clone().any(is_jump) && names.any(|it| SET_HANDLERS.contains(&it.trim_start_matches('_')))
-}
 
 /// Attributes under which a copy of the code, placed elsewhere, would behave differently.
 const ATTRIBUTES: [&str; 6] =

@@ -44,9 +44,22 @@ pub struct Object {
     pub storage: Storage,
     /// In bytes, when it is a constant.
     pub size: Option<i64>,
+    /// The integers that fill it, if it seems to be a table of steps. This is a guess.
+    pub steps: Vec<i64>,
 }
 
 impl Object {
+    pub fn new(name: String, storage: Storage, size: Option<i64>) -> Self {
+        Self { name, storage, size, steps: Vec::new() }
+    }
+
+    /// The guess at the integer at an offset.
+    pub fn step_at(&self, offset: i64, ty: Type) -> Option<i64> {
+        let fills = self.size? == self.steps.len() as i64 * ty.bytes() && offset % ty.bytes() == 0;
+        let step = self.steps.get(usize::try_from(offset / ty.bytes()).ok()?)?;
+        (fills && ty.scalar.is_integer()).then(|| ty.scalar.wrap(*step))
+    }
+
     /// What messages call the state behind random numbers.
     pub const GENERATOR: &str = "the generator's state";
 
@@ -61,12 +74,12 @@ impl Object {
     /// Its name is its spelling, which declares it.
     pub fn lasting_byte() -> Self {
         let name = "(__extension__ ({ static __thread char __parac_byte; &__parac_byte; }))[0]";
-        Self { name: name.into(), storage: Storage::File, size: Some(1) }
+        Self::new(name.into(), Storage::File, Some(1))
     }
 
     /// Stands for all streams.
     pub fn output() -> Self {
-        Self { name: "the output".into(), storage: Storage::Library, size: None }
+        Self::new("the output".into(), Storage::Library, None)
     }
 }
 

@@ -143,7 +143,7 @@ fn replace_pairs(unit: &Unit, symbols: &mut Symbols, block: &mut Block) {
         let (name, size) =
             (symbols[pointer].name.clone(), bytes.as_int().filter(|it| *it > 0).or(Some(CAPACITY)));
         let storage = Storage::Automatic { declared_at: span.start };
-        let array = Expr::address(symbols.add_object(Object { name, storage, size }));
+        let array = Expr::address(symbols.add_object(Object::new(name, storage, size)));
         let part = &mut parts[allocation];
         *part = vec![assume_fits(&bytes, span)];
         if is_cleared {

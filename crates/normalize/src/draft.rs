@@ -3,7 +3,7 @@
 use crate::ranges::Ranges;
 use parac_analysis::liveness::{Live, live_before};
 use parac_ir::{Block, Expr, For, Options, Span, Stmt, StmtKind, Symbols, VarId, Walk, verify};
-use parac_ir::{ObjectId, Storage, Stretch};
+use parac_ir::{Iterations, Loop, ObjectId, Storage, Stretch};
 use std::collections::BTreeMap;
 
 /// A region, or the body of a callee, on its way to normal form.
@@ -80,6 +80,21 @@ pub fn copy_of_trip(draft: &mut Draft, it: &For, position: &Expr) -> Block {
         }
     });
     body
+}
+
+/// A loop as the source would have it, whose counter runs from 0 up to `count`.
+pub fn counting(counter: Expr, count: Expr, body: Block, span: Span) -> Stmt {
+    let (var, ty) = (counter.as_var().expect("a counter is a variable"), counter.ty);
+    let counted = Loop {
+        init: vec![Stmt::assign(var, Expr::zero(ty)).at(span)],
+        head: Block::new(),
+        condition: counter.clone().below(count),
+        body,
+        step: vec![Stmt::assign(var, counter + Expr::int(ty, 1)).at(span)],
+        iterations: Iterations::InOrder,
+        test_at: None,
+    };
+    Stmt { span, kind: StmtKind::Loop(counted.into()) }
 }
 
 /// A new variable with the name and type of another.

@@ -168,7 +168,7 @@ impl Inliner<'_> {
                 Candidate::Own(name) => (name.clone(), Callee::Function(name.clone())),
                 Candidate::Math(math) => (math.name(), Callee::Math(*math)),
             };
-            let function = Object { name, storage: Storage::File, size: None };
+            let function = Object::new(name, Storage::File, None);
             let function = import_object(self.symbols, &function, self.declared_at)?;
             let is_it = pointer.clone().equals(Expr::address(function));
             let call = Expr::new(ty, ExprKind::Call(callee, arguments.clone()));

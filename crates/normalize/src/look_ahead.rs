@@ -10,11 +10,11 @@
 //! The original loop calls the region from its condition, and skips those trips if it succeeds.
 //! So it is always the original that meets the first hit, and does whatever follows from it.
 
-use crate::draft::Draft;
+use crate::draft::{Draft, counting};
 use crate::jumps::{self, holds};
 use parac_analysis::liveness::{Live, is_label};
 use parac_ir::Symbols;
-use parac_ir::{Block, Expr, Iterations, Loop, Origin, Stmt, StmtKind, Storage, Type, Var, Walk};
+use parac_ir::{Block, Iterations, Loop, Origin, Stmt, StmtKind, Storage, Type, Var, Walk};
 use std::ops::Range;
 
 /// Whether a normal form has the loop that it began as, but with no count of its trips.
@@ -52,17 +52,7 @@ pub fn next_trips(draft: &mut Draft) -> Option<()> {
     let origin = Origin::TripsAhead { test_at };
     let ahead = draft.symbols.add_var(Var { name: "ahead".into(), ty: Type::I32, origin });
     let counter = draft.symbols.temporary("trip", Type::I32);
-    let trip = draft.symbols.read(counter);
-    let counted = Loop {
-        init: vec![Stmt::assign(counter, Expr::zero(Type::I32)).at(span)],
-        head: Block::new(),
-        condition: trip.clone().below(draft.symbols.read(ahead)),
-        body,
-        step: vec![Stmt::assign(counter, trip + Expr::int(Type::I32, 1)).at(span)],
-        iterations: Iterations::InOrder,
-        test_at: None,
-    };
-    draft.body.push(Stmt { span, kind: StmtKind::Loop(counted.into()) });
+    draft.body.push(counting(draft.symbols.read(counter), draft.symbols.read(ahead), body, span));
     Some(())
 }
 

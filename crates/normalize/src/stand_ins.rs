@@ -77,7 +77,7 @@ impl StandIn {
     }
 
     fn object(&mut self, name: &str, storage: Storage, bytes: i64) -> Expr {
-        let object = Object { name: name.to_owned(), storage, size: Some(bytes) };
+        let object = Object::new(name.to_owned(), storage, Some(bytes));
         Expr::address(self.symbols.add_object(object))
     }
 

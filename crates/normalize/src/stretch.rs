@@ -9,12 +9,12 @@
 //!
 //! The stretch starts and ends at the top of the body, where the source's loop goes on.
 
-use crate::draft::Draft;
+use crate::draft::{Draft, counting};
 use crate::effects::always_computes;
 use crate::error_paths::marker;
 use crate::jumps::holds;
 use crate::variation::Variation;
-use parac_ir::{Block, Expr, ExprKind, Iterations, Loop, Origin, Span, Stmt, StmtKind, Stretch};
+use parac_ir::{Block, Expr, ExprKind, Loop, Origin, Span, Stmt, StmtKind, Stretch};
 use parac_ir::{Symbols, Type, Var, VarId, Walk};
 
 /// The rounds as a loop of the source's kind. None if the body jumps in a way that it cannot follow.
@@ -30,17 +30,8 @@ pub fn of(source: &Loop, span: Span, symbols: &mut Symbols) -> Option<(Stretch, 
 
     let rounds = given(symbols, Stretch::CALM, Type::I64);
     let round = symbols.temporary("round", Type::I64);
-    let counted = Loop {
-        init: vec![Stmt::assign(round, Expr::long(0)).at(span)],
-        head: Block::new(),
-        condition: Expr::index(round).below(Expr::index(rounds)),
-        body,
-        step: vec![Stmt::assign(round, Expr::index(round) + Expr::long(1)).at(span)],
-        iterations: Iterations::InOrder,
-        test_at: None,
-    };
+    let counted = counting(Expr::index(round), Expr::index(rounds), body, span);
     let stretch = Stretch { around: span, rounds, foresight: Block::new(), patience: 0 };
-    let counted = Stmt { span, kind: StmtKind::Loop(counted.into()) };
     Some((stretch, [vec![counted], resets(&source.body)].concat()))
 }
 

@@ -75,7 +75,7 @@ pub fn table(symbols: &mut Symbols, finder: &str, entry: Scalar) -> Expr {
          __attribute__((__const__)); *__parac{finder}(); }}))[-{before}]"
     );
     let size = Some(before + CHARACTERS.end * entry.bytes());
-    let object = Object { name, storage: Storage::Literal, size };
+    let object = Object::new(name, Storage::Literal, size);
     let object = import_object(symbols, &object, 0).expect("no variable has that name");
     Expr::address(object).offset(Expr::long(before))
 }

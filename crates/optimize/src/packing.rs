@@ -1,6 +1,7 @@
 //! The loops that move a product's values between the user's memory and the kernel's buffers.
 
 use crate::kernel::Kernel;
+use crate::lanes::Mark;
 use crate::lowering::Lowering;
 use parac_analysis::varying::{Layout, Varying};
 use parac_ir::{Block, Expr, ExprKind, Stmt, Type, VarId, Walk};
@@ -79,7 +80,7 @@ impl Lowering<'_> {
     fn with_lanes(&mut self, kernel: &Kernel, counter: VarId, mut block: Block) -> Block {
         self.vectorize(
             &mut block,
-            &|it| (it == counter).then_some(Pace::Lanes),
+            &|it| (it == counter).then_some(Mark { pace: Pace::Lanes, trips: None }),
             kernel.shape.width,
         );
         block

@@ -1,7 +1,9 @@
 //! Plain loops over the instances of a plan that has no tiles in it.
 
+use crate::lanes::Mark;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::model::StmtId;
+use parac_analysis::{Model, inner_loops};
 use parac_ir::{Block, Expr, Stmt, StmtKind, Technique, VarId, Walk};
 use parac_isl::{Node, Scanned, Term, scan};
 use parac_rules::{Pace, Plan};
@@ -9,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// What turning isl's loops into IR needs to know, and finds out.
 struct Loops {
-    /// For each statement under lanes, the iterator and the pace of that loop.
-    lanes_of: BTreeMap<StmtId, (VarId, Pace)>,
+    /// For each statement under lanes, the iterator and the mark of that loop.
+    lanes_of: BTreeMap<StmtId, (VarId, Mark)>,
     /// The counters of the generated loops that get lanes, with their statements.
-    marked: BTreeMap<VarId, Vec<StmtId>>,
+    marked: BTreeMap<VarId, (Mark, Vec<StmtId>)>,
 }
 
 impl Lowering<'_> {
@@ -20,7 +22,7 @@ impl Lowering<'_> {
         let mut scanned = Vec::new();
         let mut lane_levels = BTreeMap::new();
         for id in plan.statements() {
-            let (time, lanes) = time_of(plan, id);
+            let (time, lanes) = time_of(self.model, plan, id);
             lane_levels.extend(lanes.map(|level| (id, level)));
             let (counters, domain) = (self.model[id].nest.counters(), scope.domains[id.0].clone());
             scanned.push(Scanned { statement: id.0, counters, domain, time });
@@ -29,7 +31,7 @@ impl Lowering<'_> {
         let iterators: Vec<_> = (0..levels).map(|_| self.counter("c")).collect();
         let lanes_of = lane_levels
             .into_iter()
-            .map(|(id, (level, pace))| (id, (iterators[level], pace)))
+            .map(|(id, (level, mark))| (id, (iterators[level], mark)))
             .collect();
         let mut loops = Loops { lanes_of, marked: BTreeMap::new() };
         let block = self.nodes(&scan(&scanned, &iterators), &mut loops);
@@ -39,9 +41,9 @@ impl Lowering<'_> {
         }
         vec![self.by_width(|this, width| {
             let mut form = block.clone();
-            let marked = |counter| Some(loops.lanes_of[loops.marked.get(&counter)?.first()?].1);
+            let marked = |counter| Some(loops.marked.get(&counter)?.0);
             for counter in this.vectorize(&mut form, &marked, width) {
-                this.note(&loops.marked[&counter], Technique::Lanes);
+                this.note(&loops.marked[&counter].1, Technique::Lanes);
             }
             form
         })]
@@ -63,9 +65,15 @@ impl Lowering<'_> {
             Node::Instance { statement, counters } => {
                 let id = StmtId(*statement);
                 let mut body = match loops.lanes_of.get(&id) {
-                    Some((_, Pace::Lockstep)) => self.with_early_loads(id),
+                    Some((_, Mark { pace: Pace::Lockstep, .. })) => self.with_early_loads(id),
                     _ => self.model[id].body.clone(),
                 };
+                if !loops.lanes_of.contains_key(&id) {
+                    let inner = inner_loops::fit_for_lanes(self.model, id, self.options);
+                    for (counter, trips) in inner {
+                        loops.marked.insert(counter, (Mark { pace: Pace::Lanes, trips }, vec![id]));
+                    }
+                }
                 self.release(id, &mut body[..]);
                 set_counters(&mut body[..], &self.model[id].nest.counters(), counters);
                 body
@@ -78,7 +86,7 @@ impl Lowering<'_> {
                 let statements = instances(inner);
                 // Lanes are in lockstep only if they share one loop.
                 let is_in_step = |id| {
-                    loops.lanes_of.get(id).is_none_or(|it| it.1 != Pace::Lockstep)
+                    loops.lanes_of.get(id).is_none_or(|it| it.1.pace != Pace::Lockstep)
                         || matches!(inner[..], [Node::For { .. }])
                 };
                 if statements.iter().all(is_in_step)
@@ -86,7 +94,7 @@ impl Lowering<'_> {
                         .iter()
                         .all(|id| loops.lanes_of.get(id).is_some_and(|it| it.0 == *iterator))
                 {
-                    loops.marked.insert(counter, statements);
+                    loops.marked.insert(counter, (loops.lanes_of[&statements[0]].1, statements));
                 }
                 let counted = Stmt::counted(counter, from.clone(), to.clone(), *step, body);
                 match &inner[..] {
@@ -127,12 +135,15 @@ impl Lowering<'_> {
 }
 
 /// When a statement runs in a plan, and which level of that time has lanes.
-fn time_of(mut plan: &Plan, id: StmtId) -> (Vec<Term>, Option<(usize, Pace)>) {
+fn time_of(model: &Model, mut plan: &Plan, id: StmtId) -> (Vec<Term>, Option<(usize, Mark)>) {
     let (mut time, mut lanes) = (Vec::new(), None);
     loop {
         match plan {
             Plan::Loop { row, pace, body } => {
-                lanes = lanes.or((*pace != Pace::OneByOne).then_some((time.len(), *pace)));
+                let mut levels = model[id].nest.levels.iter().filter(|it| !it.is_thin);
+                let level = levels.find(|it| Some(it.counter) == row.counter(model, id));
+                let mark = Mark { pace: *pace, trips: level.and_then(|it| it.trips) };
+                lanes = lanes.or((*pace != Pace::OneByOne).then_some((time.len(), mark)));
                 time.push(row.term(id));
                 plan = body;
             }

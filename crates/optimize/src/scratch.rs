@@ -11,9 +11,13 @@ use parac_rules::{Pace, Plan};
 
 /// A scratch array may take this much more than the data of the region.
 const SPARE_BYTES: i64 = 64 << 20;
+/// The same for each thread, if each holds a chunk of it.
+const SPARE_BYTES_EACH: i64 = 16 << 20;
 const CACHE_LINE: i64 = 64;
 /// A chunk has room for this many iterations at least, so that lanes can run along them.
 const SHORTEST_CHUNK: i64 = 16;
+/// It has fewer where those would take more bytes than this.
+const LARGEST_CHUNK: i64 = 4 << 20;
 
 /// The memory of a scratch array of which each thread holds one chunk of iterations.
 #[derive(Clone)]
@@ -67,7 +71,7 @@ impl Lowering<'_> {
         let footprint: Set = self.model.accesses_to(array).map(Access::footprint).collect();
         let (folded, holders) = self.reuse_of_copies(array, scratch, plan);
         let (mut bytes, mut bias) = (Expr::long(element), Expr::long(0));
-        let mut chunk = None;
+        let (mut chunk, mut spare) = (None, Expr::long(SPARE_BYTES));
         for at in (0..=scratch.strides.len()).rev() {
             let mut stride = bytes.clone();
             if let Some(&var) = scratch.strides.get(at) {
@@ -90,9 +94,13 @@ impl Lowering<'_> {
             let extent = if let Some(holders) = holders.clone().filter(|_| at == folded) {
                 let fitting = Expr::machine(MachineFact::Level2)
                     .floor_div(stride.clone().greatest(Expr::long(1)) * Expr::long(4));
+                let holdable =
+                    Expr::long(LARGEST_CHUNK).floor_div(stride.clone().greatest(Expr::long(1)));
+                spare = spare.greatest(holders.clone() * Expr::long(SPARE_BYTES_EACH));
                 let iterations = fitting
-                    .greatest(Expr::long(SHORTEST_CHUNK))
-                    .least(range.extent().greatest(Expr::long(1)));
+                    .greatest(Expr::long(SHORTEST_CHUNK).least(holdable))
+                    .least(range.extent())
+                    .greatest(Expr::long(1));
                 let iterations = self.bind(block, "chunk", iterations);
                 chunk = Some((stride.clone(), iterations.clone()));
                 iterations * holders
@@ -102,7 +110,7 @@ impl Lowering<'_> {
             };
             bytes = self.bind(block, "bytes", stride.saturating_mul(extent));
         }
-        block.push(require(bytes.clone().at_most(self.data_bytes() + Expr::long(SPARE_BYTES))));
+        block.push(require(bytes.clone().at_most(self.data_bytes() + spare)));
         let memory = self.symbols.temporary("memory", Type::PTR);
         block.push(
             StmtKind::Reserve { base: memory, bytes: bytes.greatest(Expr::long(element)) }.into(),

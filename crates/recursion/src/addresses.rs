@@ -63,7 +63,7 @@ pub fn apart_from_writes(subject: &Subject) -> Vec<Root> {
     let mut pointers = BTreeMap::new();
     for &root in written.iter().chain(&read) {
         let mut global = |name: &String| {
-            let object = Object { name: name.clone(), storage: Storage::File, size: None };
+            let object = Object::new(name.clone(), Storage::File, None);
             Expr::address(region.symbols.add_object(object))
         };
         let pointer = match root {

@@ -3,13 +3,15 @@
 use crate::groups::Group;
 use crate::planner::Planner;
 use parac_analysis::band::Row;
-use parac_analysis::model::{Level, StmtId};
+use parac_analysis::model::{Level, Root, Scratch, StmtId};
 use parac_analysis::varying::{Layout, Varying, fits_lanes};
 use parac_analysis::{Model, cost};
 use parac_ir::{StmtKind, VarId, Walk};
 
 /// Lanes must promise at least this share of the scalar time.
 const WORTH_LANES: f64 = 0.85;
+/// In elements.
+const LARGEST_COPY: f64 = 16384.0;
 
 pub(crate) struct Choice {
     pub counter: VarId,
@@ -45,7 +47,7 @@ impl Planner<'_> {
         };
         let mut scalar = cost::scalar_cycles(&model[main].body);
         let recurrence = Some(*free.last()?).filter(|&it| !independent(it));
-        if recurrence.is_some() {
+        if recurrence.is_some() && model[main].body.any_expr(|it| it.ty.scalar.is_float()) {
             scalar = scalar.max(cost::CHAIN);
         }
         let levels = model[main].nest.levels.iter().rev().filter(|it| free.contains(&it.counter));
@@ -70,7 +72,9 @@ impl Planner<'_> {
         let is_round = model
             .accesses_by(id)
             .any(|it| model.gathered.contains(&it.array) && it.address.reads(level.counter));
-        (long && !is_round && fits_lanes(body, &varying, self.options)).then_some(())?;
+        let is_heavy = has_large_copies(model, id, level.counter);
+        (long && !is_round && !is_heavy && fits_lanes(body, &varying, self.options))
+            .then_some(())?;
         let layout = |it: &parac_analysis::model::Access| varying.layout(&it.address, it.bytes);
         let streams = model.accesses_by(id).all(|it| layout(it) != Layout::Scattered);
         Some(Choice {
@@ -83,6 +87,17 @@ impl Planner<'_> {
             cycles: cost::lane_cycles(body, &varying, along),
         })
     }
+}
+
+/// Whether each iteration of a loop has a private array that leaves no room in the cache for those
+/// of its neighbours.
+fn has_large_copies(model: &Model, id: StmtId, counter: VarId) -> bool {
+    model.accesses_by(id).any(|access| {
+        let Root::Scratch(Scratch { copies, .. }) = &model[access.array].root else { return false };
+        let mut inside = access.nest.levels.clone();
+        inside.retain(|it| access.address.reads(it.counter) && !copies.contains(&it.counter));
+        copies.contains(&counter) && cost::instances(&inside) > LARGEST_COPY
+    })
 }
 
 /// Whether an innermost loop carries nothing but writes over what earlier iterations have read.

@@ -16,7 +16,7 @@ use crate::{Pace, Plan};
 use parac_analysis::band::Row;
 use parac_analysis::cost::SHORT_LOOP;
 use parac_analysis::scan::Scan;
-use parac_analysis::varying::{Varying, fits_lanes, is_contiguous};
+use parac_analysis::varying::{Layout, Varying, fits_lanes, is_contiguous};
 use parac_ir::{StmtKind, Walk};
 
 impl Planner<'_> {
@@ -71,8 +71,14 @@ impl Planner<'_> {
                 || !it.is_thin && it.trips.is_none_or(|trips| trips > 4 * SHORT_LOOP)
         });
         let is_plain = !model.reduces(id) && !model.has_own_arrays(id) && model.gathered.is_empty();
+        // Gathering its terms would take as long as the recurrence does.
+        let lanes = Varying::new(body, counter, 1, Default::default());
+        let streams = model
+            .accesses_by(id)
+            .all(|it| lanes.layout(&it.address, it.bytes) != Layout::Scattered);
         let row = Row::of_counter(&[id], counter);
-        (is_upward && is_long && is_plain && only_reads_ahead(&others, &row)).then_some(())?;
+        (is_upward && is_long && is_plain && streams && only_reads_ahead(&others, &row))
+            .then_some(())?;
         Some(Plan::Loop { row, pace: Pace::Scan, body: Plan::Statement(id).into() })
     }
 }

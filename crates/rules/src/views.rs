@@ -9,7 +9,7 @@ use parac_analysis::reduction::Reduction;
 use parac_analysis::rows::within_rows;
 use parac_analysis::tally::private_tables;
 use parac_analysis::{Model, cost};
-use parac_ir::{Object, Obstacle, Options, Region, Walk};
+use parac_ir::{Object, Obstacle, Options, Region, StmtKind, Walk};
 
 /// A plan must promise at least this share of the serial time, since the estimate is rough.
 const WORTH_IT: f64 = 0.7;
@@ -38,6 +38,11 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
         && !best.as_ref().is_ok_and(|it| it.cost <= private.cost)
     {
         (bar, best) = (bar.min(private.cost), Ok(private));
+    }
+    if best.as_ref().is_ok_and(has_open_inspection)
+        && let Some(confined) = in_own_rows(region, options).filter(|it| it.cost < WORTH_IT)
+    {
+        (bar, best) = (confined.cost, Ok(confined));
     }
     if !is_search && !matches!(best, Err(Obstacle::Unmodelled { .. } | Obstacle::TooLittleWork)) {
         for bet in [in_own_rows, trials::on_trial] {
@@ -87,6 +92,13 @@ fn in_own_rows(region: &Region, options: &Options) -> Option<Schedule> {
     let serial =
         price::serial(&Model::new(region, &View::default(), options).unwrap_or(model.clone()));
     Some(plan(model, serial, options)).filter(ordered::shares_out_trips)
+}
+
+/// Whether one thread must first walk loops of unknown length, which may take as long as the work.
+fn has_open_inspection(Schedule { model, .. }: &Schedule) -> bool {
+    let scatters = model.inspections.iter().filter(|it| it.apart_by.is_some());
+    let mut slices = scatters.flat_map(|it| &it.slices);
+    slices.any(|it| it.body.any_stmt(|it| matches!(it.kind, StmtKind::Loop(_))))
 }
 
 fn is_independent(Schedule { model, plan, .. }: &Schedule) -> bool {
@@ -276,5 +288,12 @@ fn plan(model: Model, serial: f64, options: &Options) -> Schedule {
         Schedule { model, dependences, plan, cost }
     };
     let (private, shared) = (privatize_arrays(&model).map(plan), plan(model));
-    private.filter(|it| it.cost < WORTH_MEMORY * shared.cost).unwrap_or(shared)
+    // Threads that never wait for each other are worth the memory by themselves.
+    let is_freer = |it: &Schedule| is_wavefront(&shared.plan) && !is_wavefront(&it.plan);
+    let bar = |it: &Schedule| if is_freer(it) { shared.cost } else { WORTH_MEMORY * shared.cost };
+    private.filter(|it| it.cost < bar(it)).unwrap_or(shared)
+}
+
+fn is_wavefront(plan: &Plan) -> bool {
+    plan.any(&|it| matches!(it, Plan::Tiles(tiles) if tiles.axes[0].order == Order::Wavefront))
 }

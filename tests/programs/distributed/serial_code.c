@@ -119,9 +119,9 @@ int main(void)
     struct sigaction action = { .sa_handler = on_signal };
     sigfillset(&action.sa_mask);
     step(b, a);
-    sigaction(SIGALRM, &action, 0);
+    sigaction(SIGTRAP, &action, 0);
     sigaction(SIGSEGV, &action, 0);
-    raise(SIGALRM);
+    raise(SIGTRAP);
     step(a, b);
     step(b, a);
     if (!sigsetjmp(back, 1))

@@ -9,10 +9,11 @@
 //! for the border) is cut off there. A statement that also reads the row or column that an outer
 //! counter points at is cut on both sides of it.
 
-use super::{Level, Model, Nest};
+use super::{Level, Model, Nest, Parameter};
 use crate::poly::Poly;
-use parac_ir::{VarId, Walk};
+use parac_ir::{ExprKind, VarId, Walk};
 use parac_isl::{Dim, Set, Term};
+use std::collections::BTreeMap;
 
 /// A set is thin along a counter if it has no two points this far apart along it.
 const THICK: i64 = 12;
@@ -51,8 +52,36 @@ fn thin_part(nest: &Nest, along: VarId, domain: Set) -> Nest {
     Nest { levels: nest.levels.iter().map(thin).collect(), domain: domain.simplified() }
 }
 
+/// Where the same member of different structs has the same value, as the widths of two images have.
+fn equal_namesakes(parameters: &[Parameter]) -> Set {
+    let member = |it: &Parameter| {
+        let loaded = match &it.value.kind {
+            ExprKind::Cast(loaded) => loaded,
+            _ => &it.value,
+        };
+        let ExprKind::StableLoad(address) = &loaded.kind else { return None };
+        let (base, offset) = Poly::of_address(address);
+        let is_size = loaded.ty.scalar.is_integer() && base.as_var().is_some();
+        Some((offset.as_constant().filter(|_| is_size)?, loaded.ty))
+    };
+    let (mut firsts, mut equal) = (BTreeMap::new(), Set::all());
+    for (member, var) in parameters.iter().filter_map(|it| Some((member(it)?, it.var))) {
+        let first = *firsts.entry(member).or_insert(var);
+        equal = equal.and(&Term::var(first).equals(&Term::var(var)));
+    }
+    equal
+}
+
 /// The edges of a statement's nest and then its interior, if it has edges.
-pub(super) fn edges_and_interior(nest: &Nest, conditions: &[Undecided]) -> Option<Vec<Nest>> {
+pub(super) fn edges_and_interior(
+    nest: &Nest,
+    conditions: &[Undecided],
+    parameters: &[Parameter],
+) -> Option<Vec<Nest>> {
+    let usual = equal_namesakes(parameters);
+    let is_edge = |side: &Set, counter| {
+        is_thin(side, counter) || side.meets(&usual) && is_thin(&side.and(&usual), counter)
+    };
     let sides: Vec<Set> = (conditions.iter())
         .flat_map(|it| {
             let own = |dim| matches!(dim, Dim::Var(var) if it.nest.has(var) && !nest.has(var));
@@ -66,7 +95,7 @@ pub(super) fn edges_and_interior(nest: &Nest, conditions: &[Undecided]) -> Optio
         let edge: Set = sides
             .iter()
             .map(|side| side.and(&interior))
-            .filter(|it| is_thin(it, counter))
+            .filter(|it| is_edge(it, counter))
             .collect();
         // Every other iteration is thin too, but leaves no interior worth having.
         let rest = interior.minus(&edge).simplified();

@@ -12,7 +12,7 @@ use super::boundaries::Undecided;
 use super::statements::{Builder, Place};
 use super::{PARAMETER_LIMIT, Parameter, RangeCheck, formula, term};
 use crate::poly::Poly;
-use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Scalar, Type, UnaryOp, Walk};
+use parac_ir::{BinaryOp, Callee, Errno, Expr, ExprKind, Origin, Scalar, Type, UnaryOp, Walk};
 use parac_isl::{Dim, Set, Term};
 
 /// A condition that would put more into a domain is taken as one on the data.
@@ -125,8 +125,29 @@ impl Builder<'_> {
     }
 
     pub(super) fn widen(&mut self, expr: &Expr, place: &Place) -> Option<Wide> {
-        let structural = self.widen_structure(expr, place);
+        let structural =
+            self.widen_structure(expr, place).or_else(|| self.step_of_table(expr, place));
         structural.or_else(|| Some(Wide { value: self.parameter(expr, place)?, exact: true }))
+    }
+
+    /// An entry of a table of steps, which is assumed to be as its initializer has it.
+    fn step_of_table(&mut self, expr: &Expr, place: &Place) -> Option<Wide> {
+        let (object, offset) = match &expr.kind {
+            ExprKind::Var(var) => match self.model.symbols[*var].origin {
+                Origin::Promoted { object, offset } => (object, offset),
+                _ => return None,
+            },
+            ExprKind::StableLoad(address) => match Poly::of_address(address) {
+                (&Expr { kind: ExprKind::Address(it), .. }, offset) => (it, offset.as_constant()?),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let step = self.model.symbols[object].step_at(offset, expr.ty)?;
+        let differs =
+            term(&Poly::of(&self.parameter(expr, place)?))?.differs(&Term::constant(step));
+        self.assumed.violations.push(place.nest.hide(&place.nest.domain).and(&differs));
+        Some(Wide { value: Expr::long(step), exact: step >= 0 || expr.ty != Type::U64 })
     }
 
     fn widen_structure(&mut self, expr: &Expr, place: &Place) -> Option<Wide> {

@@ -6,18 +6,23 @@
 //!   for p: a[r][p] = sum[p]              for p: a[r][p] = copy[r][p]
 //!                                        for p: if no later r writes p: sum[p] = copy[r][p]
 //! ```
+//!
+//! Once it is filled, the iteration may store where it likes. So a declared array that it clears
+//! whole may be used at computed places.
 
-use super::addresses::dot;
+use super::addresses::{dot, steps};
 use super::lexicographic_cases;
 use super::{Access, Array, ArrayId, Level, Model, Nest, Root, Scratch, Statement, StmtId};
 use crate::poly::Poly;
-use parac_ir::{AccessKind, AccessSite, Expr, ExprKind, Stmt, StmtKind, Type, VarId, Walk};
+use parac_ir::{AccessKind, AccessSite, Expr, ExprKind, Scalar, Stmt, StmtKind, Type};
+use parac_ir::{VarId, Walk};
 use parac_isl::{Dim, Set, Term};
 
 const LEAST_USUAL_SIZE: i64 = 16;
 
 /// The model with every such array expanded, if it has one.
 pub fn privatize_arrays(model: &Model) -> Option<Model> {
+    let model = &with_declared_bounds(model);
     let mut private = model.clone();
     for array in model.array_ids() {
         let Some((element, uses)) = private_uses(model, array) else { continue };
@@ -29,16 +34,43 @@ pub fn privatize_arrays(model: &Model) -> Option<Model> {
     (private.arrays.len() > model.arrays.len()).then_some(private)
 }
 
+/// The number of elements of an array with one subscript, if its declaration gives that.
+fn declared_length(model: &Model, array: ArrayId) -> Option<i64> {
+    let [stride] = &model[array].strides[..] else { return None };
+    Some(model.symbols[model.object_of(array)?].size? / stride.as_constant()?)
+}
+
+fn within_length(at: usize, length: i64) -> Set {
+    Term::dim(Dim::Free(at as u32)).within(&Term::constant(0), &Term::constant(length))
+}
+
+fn with_declared_bounds(model: &Model) -> Model {
+    let mut bounded = model.clone();
+    for access in bounded.accesses.iter_mut().filter(|it| it.subscripts.is_none()) {
+        if let Some(length) = declared_length(model, access.array)
+            && model.inspection(access.array).is_none()
+        {
+            access.touches = access.touches.and(&within_length(0, length));
+        }
+    }
+    bounded
+}
+
+/// Any other access needs its elements to have been filled.
+fn fills(access: &Access) -> bool {
+    access.is_write() && access.certain && access.subscripts.is_some()
+}
+
 /// The type of the array's elements, and for each of its uses the loops in which it is private.
 fn private_uses(model: &Model, array: ArrayId) -> Option<(Type, Vec<Vec<Level>>)> {
     let accesses: Vec<_> = model.accesses_to(array).collect();
-    let write = accesses.iter().find(|it| it.is_write())?;
+    let write = accesses.iter().find(|it| fills(it))?;
     let element = stored_type(model, write)?;
+    let is_bounded = declared_length(model, array).is_some() && model.inspection(array).is_none();
     let plain = |it: &&Access| {
         it.statement.is_some_and(|id| !super::portions::shows_address(&model[id].body, it))
-            && it.subscripts.is_some()
+            && (it.subscripts.is_some() || is_bounded && is_one_element(model, it))
             && it.bytes == write.bytes
-            && (it.certain || !it.is_write())
     };
     let unit = model[array].strides.last()?.as_constant() == Some(write.bytes);
     (matches!(model[array].root, Root::Base(..)) && unit && accesses.iter().all(plain))
@@ -46,21 +78,28 @@ fn private_uses(model: &Model, array: ArrayId) -> Option<(Type, Vec<Vec<Level>>)
     Some((element, uses_within(model, &accesses, 0)?))
 }
 
+/// Whether an access at a computed place is a load or store of a whole element, and no call's.
+fn is_one_element(model: &Model, access: &Access) -> bool {
+    let has_calls = access.statement.is_none_or(|id| model[id].body.any_expr(Expr::is_pure_call));
+    Poly::of_address(&access.address).1.content() % access.bytes == 0
+        && !(access.scalar == Scalar::U8 && has_calls)
+}
+
 /// Divides accesses among the loops at some depth, each of which must fill what it reads.
 fn uses_within(model: &Model, accesses: &[&Access], depth: usize) -> Option<Vec<Vec<Level>>> {
     let counter = |it: &Access| {
         let level = model[it.statement?].nest.levels.get(depth)?;
-        (!it.address.reads(level.counter)).then_some(level.counter)
+        (it.subscripts.is_none() || !it.address.reads(level.counter)).then_some(level.counter)
     };
     let uses = accesses.chunk_by(|a, b| counter(a) == counter(b)).map(|part| {
         counter(part[0])?;
         uses_within(model, part, depth + 1).or_else(|| {
-            let fills = part.iter().filter(|it| !it.is_write()).all(|read| {
-                !unfilled(read, part, depth + 1).meets(&usual_sizes(model).and(&model.quotients))
-            });
+            let usual = usual_sizes(model).and(&model.quotients);
+            let is_filled = |it: &&Access| !unfilled(it, part, fills, depth + 1).meets(&usual);
+            let is_private = part.iter().all(|it| fills(it) || is_filled(it));
             let levels =
                 part[0].nest.levels[..=depth].iter().map(|it| Level { is_thin: false, ..*it });
-            fills.then(|| vec![levels.collect()])
+            is_private.then(|| vec![levels.collect()])
         })
     });
     Some(uses.collect::<Option<Vec<_>>>()?.concat())
@@ -77,8 +116,9 @@ fn usual_sizes(model: &Model) -> Set {
 fn sizes_left_unfilled(model: &Model, array: ArrayId, levels: &[Level]) -> Vec<Set> {
     let is_own = |it: &&Access| levels.iter().all(|level| it.nest.has(level.counter));
     let own: Vec<_> = model.accesses_to(array).filter(is_own).collect();
-    let missed = own.iter().filter(|it| !it.is_write()).map(|read| {
-        unfilled(read, &own, levels.len()).exists(|dim| matches!(dim, Dim::Free(_) | Dim::Later(_)))
+    let missed = own.iter().filter(|it| !fills(it)).map(|read| {
+        unfilled(read, &own, fills, levels.len())
+            .exists(|dim| matches!(dim, Dim::Free(_) | Dim::Later(_)))
     });
     missed.filter(|it| it.meets(&model.quotients)).collect()
 }
@@ -98,15 +138,15 @@ pub(crate) fn is_read_unfilled(model: &Model, accesses: &[&Access]) -> bool {
     let mut reads = accesses.iter().filter(|it| !it.is_write() && it.subscripts.is_some());
     reads.any(|read| {
         let hidden = |dim| matches!(dim, Dim::Free(_) | Dim::Later(_));
-        let failing = unfilled(read, accesses, 1).exists(hidden);
+        let failing = unfilled(read, accesses, Access::is_write, 1).exists(hidden);
         failing.meets(&large) && large.and(&read.nest.hide(&read.nest.domain)).implies(&failing)
     })
 }
 
 /// The instances of a read whose element no write has reached in that iteration of `depth` loops.
-fn unfilled(read: &Access, accesses: &[&Access], depth: usize) -> Set {
+fn unfilled(read: &Access, accesses: &[&Access], fills: fn(&Access) -> bool, depth: usize) -> Set {
     let reads = read.nest.later(&read.touches);
-    let filled = accesses.iter().filter(|it| it.is_write()).map(|write| {
+    let filled = accesses.iter().filter(|it| fills(it)).map(|write| {
         let (mut cases, equal) = lexicographic_cases(&write.nest.shared_with(&read.nest));
         // Within one statement, accesses are listed in the order in which they happen.
         let position = |access: &Access| accesses.iter().position(|it| std::ptr::eq(*it, access));
@@ -137,17 +177,28 @@ fn expand(model: &mut Model, array: ArrayId, levels: &[Level], element: Type) {
     let is_own =
         |it: &Access| it.array == array && copies.iter().all(|&counter| it.nest.has(counter));
     let writes: Vec<_> =
-        model.accesses.iter().filter(|it| is_own(it) && it.is_write()).cloned().collect();
-    for access in model.accesses.iter_mut().filter(|it| is_own(it)) {
-        let (Some(statement), Some(subscripts)) = (access.statement, &access.subscripts) else {
-            continue;
-        };
-        let subscripts = in_copy(subscripts);
-        let address = scratch.address(&subscripts, bytes);
-        redirect(&mut model.statements[statement.0].body, &access.address, &address);
-        super::portions::redirect_call(&mut model.statements[statement.0].body, access, &address);
-        (access.array, access.address) = (copy, address);
+        model.accesses.iter().filter(|it| is_own(it) && fills(it)).cloned().collect();
+    let length = declared_length(model, array);
+    for at in 0..model.accesses.len() {
+        let old = model.accesses[at].clone();
+        let Some(statement) = old.statement.filter(|_| is_own(&old)) else { continue };
+        let access = &mut model.accesses[at];
+        let subscripts = in_copy(old.subscripts.as_deref().unwrap_or(&[Poly::default()]));
+        (access.array, access.address) = (copy, scratch.address(&subscripts, bytes));
         access.place_at(subscripts, 1);
+        if let (None, Some(length)) = (&old.subscripts, length) {
+            let any_element = access.touches.exists(|dim| dim == Dim::Free(copies.len() as u32));
+            access.touches = any_element.and(&within_length(copies.len(), length));
+            access.address = (steps(&old.address).1.into_iter())
+                .fold(access.address.clone(), |all, it| all.element(it.0.clone(), it.1.clone()));
+            access.subscripts = None;
+        }
+        let address = access.address.clone();
+        redirect(&mut model.statements[statement.0].body, &old.address, &address);
+        super::portions::redirect_call(&mut model.statements[statement.0].body, &old, &address);
+        for outer in model.accesses.iter_mut().filter(|it| it.statement == old.statement) {
+            redirect_loads(&mut outer.address, &old.address, &address);
+        }
     }
 
     let counters: Vec<_> =
@@ -204,12 +255,16 @@ fn last_writes(writes: &[Access], outer: &[VarId]) -> Set {
     written.minus(&again.exists(|dim| matches!(dim, Dim::Later(_)))).simplified()
 }
 
-pub(super) fn redirect(body: &mut [Stmt], old: &Expr, new: &Expr) {
-    // An address can also be the base of another, or a value, so only its uses change.
-    body.replace(&mut |expr| match &expr.kind {
+/// An address can also be the base of another, or a value, so only its uses change.
+fn redirect_loads<T: Walk + ?Sized>(code: &mut T, old: &Expr, new: &Expr) {
+    code.replace(&mut |expr| match &expr.kind {
         ExprKind::Load(address) if **address == *old => Some(new.clone().load(expr.ty)),
         _ => None,
     });
+}
+
+pub(super) fn redirect(body: &mut [Stmt], old: &Expr, new: &Expr) {
+    redirect_loads(body, old, new);
     for stmt in body {
         match &mut stmt.kind {
             StmtKind::Store { address, .. } if address == old => *address = new.clone(),

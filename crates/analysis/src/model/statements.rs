@@ -243,7 +243,10 @@ impl<'a> Builder<'a> {
                 (self.model.statements.len(), self.model.accesses.len(), self.pending.len());
             self.undecided.clear();
             self.add_statement(piece, Place { nest: nest.clone(), ..place });
-            let Some(parts) = edges_and_interior(&nest, &self.undecided) else { continue };
+            let Some(parts) = edges_and_interior(&nest, &self.undecided, &self.model.parameters)
+            else {
+                continue;
+            };
             self.model.statements.truncate(marks.0);
             self.model.accesses.truncate(marks.1);
             // What the parameters load stays, since they do.

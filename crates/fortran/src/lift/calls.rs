@@ -39,8 +39,7 @@ impl Writer<'_, '_> {
         let program = self.nest.program;
         let is_external =
             || self.scope.may_be_intrinsic(name) && !(program.source.is_intrinsic)(name);
-        let has_usual_symbol = |at: &usize| !program.procedures[*at].heading.has_binding;
-        let external = program.externals.get(name).copied().filter(has_usual_symbol);
+        let external = program.external(name);
         match self.scope.find(name) {
             Some(Meaning::Procedure(at)) => Some(*at),
             Some(Meaning::External) => external,

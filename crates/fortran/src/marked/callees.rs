@@ -27,7 +27,8 @@ pub fn find(program: &Program, caller: &Procedure, name: &str) -> Option<usize> 
     match caller.scope.find(name) {
         Some(Meaning::Procedure(at)) => Some(*at),
         Some(Meaning::Variable(it)) if !it.dimensions.is_empty() || it.is(Attribute::Dummy) => None,
-        _ => program.externals.get(name).copied(),
+        Some(Meaning::Unknown) => None,
+        _ => program.external(name),
     }
 }
 

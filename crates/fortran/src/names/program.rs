@@ -63,7 +63,7 @@ impl Procedure<'_> {
 pub struct Program<'a> {
     pub procedures: Vec<Procedure<'a>>,
     /// The places of those that stand in no other unit.
-    pub externals: BTreeMap<&'a str, usize>,
+    externals: BTreeMap<&'a str, usize>,
     /// The place of the first that is in the file at hand, and not in one of its neighbours.
     pub first_own: usize,
     /// Whether it uses a module that can read floating-point flags.
@@ -241,6 +241,11 @@ impl<'a> Program<'a> {
             }
         }
         Some(())
+    }
+
+    /// The procedure that a call by this name reaches, unless `BIND` gives it another symbol.
+    pub fn external(&self, name: &str) -> Option<usize> {
+        self.externals.get(name).copied().filter(|&at| !self.procedures[at].heading.has_binding)
     }
 
     fn module(&mut self, source: &Source, name: &str) -> Option<&Names> {

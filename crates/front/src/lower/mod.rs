@@ -18,6 +18,7 @@ mod order;
 mod place;
 mod statement;
 mod switch;
+mod tables;
 mod transfer;
 mod value;
 
@@ -164,7 +165,7 @@ impl<'a, 't> Lowering<'a, 't> {
     fn scratch_place(&mut self, name: &str, node: &Node, ty: CType<'t>) -> Place<'t> {
         let storage = Storage::Automatic { declared_at: node.start };
         let name = format!("{name}{}", self.symbols.objects.len());
-        let object = Object { name, storage, size: ty.constant_size() };
+        let object = Object::new(name, storage, ty.constant_size());
         let object = self.symbols.add_object(object);
         if node.kind != Kind::CompoundLiteral {
             self.scratch.insert(object);

@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::place::{Home, Place};
+use super::tables::steps_of;
 use crate::clang::{Cursor, Kind, StorageClass};
 use crate::ctype::{CType, Extent, Field, Lowered, Unmodelled};
 use crate::syntax::Node;
@@ -69,7 +70,8 @@ impl<'t> Lowering<'_, 't> {
                 if class == StorageClass::Register {
                     ty = CType::unmodelled("a register variable that has no address");
                 }
-                let object = Object { name, storage, size: object_size(&ty) };
+                let object =
+                    Object { name, storage, size: object_size(&ty), steps: steps_of(declaration) };
                 let object = self.symbols.add_object(object);
                 if is_plain && let CType::Complex(_) = ty {
                     self.symbols.complex_values.insert(object);
@@ -96,7 +98,12 @@ impl<'t> Lowering<'_, 't> {
         let object = *self.names.file_objects.entry(name.clone()).or_insert_with(|| {
             let is_extern = declaration.storage_class() == StorageClass::Extern;
             let size = object_size(&ty).filter(|_| !(is_extern && ends_in_one_element(&ty)));
-            self.symbols.add_object(Object { name, storage: Storage::File, size })
+            self.symbols.add_object(Object {
+                name,
+                storage: Storage::File,
+                size,
+                steps: steps_of(declaration),
+            })
         });
         let place = Place::at(Expr::address(object), ty);
         self.names.places.insert(key(declaration), place.clone());
@@ -110,7 +117,7 @@ impl<'t> Lowering<'_, 't> {
         let object = match self.file.tokens.next(node.start) {
             // Compilers differ on what these hold.
             name @ ("__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
-                Object { name: name.to_owned(), storage: Storage::Static, size: None }
+                Object::new(name.to_owned(), Storage::Static, None)
             }
             _ => {
                 // libclang escapes every byte that is not printable, but no trigraph.
@@ -118,7 +125,7 @@ impl<'t> Lowering<'_, 't> {
                 if !name.starts_with('"') {
                     return Err(Unmodelled("a wide or Unicode string"));
                 }
-                Object { name, storage: Storage::Literal, size: ty.constant_size() }
+                Object::new(name, Storage::Literal, ty.constant_size())
             }
         };
         let known = self.names.file_objects.entry(object.name.clone());

@@ -18,6 +18,14 @@ const STENCIL_LOADS: usize = 6;
 /// The lanes of a sum whose order matters fill this many bytes at every width.
 const FIXED_BYTES: i64 = 128;
 
+/// What a plan asks of a loop.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark {
+    pub pace: Pace,
+    /// The most that it makes, if that is known.
+    pub trips: Option<i64>,
+}
+
 /// One loop that gets lanes.
 struct Candidate<'a> {
     source: &'a For,
@@ -68,16 +76,16 @@ impl Lowering<'_> {
     pub fn vectorize(
         &mut self,
         block: &mut Block,
-        marked: &dyn Fn(VarId) -> Option<Pace>,
+        marked: &dyn Fn(VarId) -> Option<Mark>,
         width: Width,
     ) -> Vec<VarId> {
         let mut done = Vec::new();
         for mut stmt in std::mem::take(block) {
             if let StmtKind::For(it) = &stmt.kind
-                && let Some(pace) = marked(it.counter)
-                && let Some(loops) = match pace {
+                && let Some(mark) = marked(it.counter)
+                && let Some(loops) = match mark.pace {
                     Pace::Scan => self.scan_loops(it, width),
-                    _ => self.gathering_loops(it, pace, width),
+                    _ => self.gathering_loops(it, mark, width),
                 }
             {
                 done.push(it.counter);
@@ -93,7 +101,7 @@ impl Lowering<'_> {
     }
 
     /// The rules let all lanes store to one place only where they gather a value in it.
-    fn gathering_loops(&mut self, source: &For, pace: Pace, width: Width) -> Option<Block> {
+    fn gathering_loops(&mut self, source: &For, mark: Mark, width: Width) -> Option<Block> {
         let (mut source, mut gatherings) = (source.clone(), Vec::new());
         for (address, ty) in stored_addresses(&source.body) {
             if self.is_gathered(&address) && !address.reads(source.counter) {
@@ -106,7 +114,7 @@ impl Lowering<'_> {
             }
         }
         let own: Vec<_> = gatherings.iter().map(|it| it.reduction).collect();
-        let loops = self.vector_loops(&source, &own, pace, width)?;
+        let loops = self.vector_loops(&source, &own, mark, width)?;
         let (before, after): (Block, Block) = (gatherings.into_iter())
             .map(|Gathering { address, reduction }| {
                 let held = self.symbols.read(reduction.var);
@@ -131,7 +139,7 @@ impl Lowering<'_> {
         &mut self,
         source: &For,
         own: &[Reduction],
-        pace: Pace,
+        Mark { pace, trips }: Mark,
         width: Width,
     ) -> Option<Block> {
         let reductions = self.model.reductions.iter().filter(|it| source.body.reads(it.var));
@@ -153,6 +161,10 @@ impl Lowering<'_> {
         if let Some((source, narrow)) = &narrow {
             (it.source, it.widest, it.narrow) = (source, narrow.bytes, Some(narrow));
         }
+        // A vector that a short loop cannot fill would leave it all to the scalar rest.
+        let fills =
+            |narrower: &Width| trips.is_some_and(|trips| narrower.bytes() <= trips * it.widest);
+        let width = Width::ALL.into_iter().rfind(fills).map_or(width, |it| it.min(width));
         it.lanes = width.bytes() / it.widest;
 
         let mut block = Vec::new();

@@ -20,6 +20,8 @@ mod scans;
 mod transposition;
 mod values;
 
+pub(crate) use loops::Mark;
+
 use parac_analysis::varying::Varying;
 use parac_ir::{Block, Expr, Scalar, Stmt, Symbols, Type, VarId};
 use parac_rules::Pace;

@@ -153,8 +153,8 @@ fn of_build(session: &Session) -> Result<Option<Vec<Report>>> {
         let own = Report::all_in(&file);
         ensure!(
             !own.is_empty(),
-            "{} holds no report; build it with `parac cc -O2`, or explain its sources with its \
-             flags, which names any flag that keeps all loops serial",
+            "{} holds no report; build it with `parac cc -O2` or `parac fc -O2`, or explain its \
+             sources with its flags, which names any flag that keeps all loops serial",
             input.path.display()
         );
         reports.extend(own);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use object::{Object, ObjectSymbol};
-use parac_front::{JUMP_FROM_HANDLER, is_jump, may_jump_from_handler};
+use parac_front::{JUMP_FROM_HANDLER, is_jump, sets_handler};
 use parac_ir::{Callee, ExprKind, Unit, Walk};
 use parac_normalize::CUSTOMIZERS;
 
@@ -49,8 +49,9 @@ impl Doubts {
         let defined = defined.chain(redirected).map(String::as_str).collect();
         let called = objects.iter().flat_map(|it| &it.undefined).map(String::as_str);
         // The runtime sets handlers too, and the front end has cleared each file that holds it.
-        let jumps_from_handler = (objects.iter().filter(|it| !it.holds_runtime()))
-            .any(|it| may_jump_from_handler(it.undefined.iter().map(String::as_str)));
+        let jumps_from_handler = objects.iter().filter(|it| !it.holds_runtime()).any(|it| {
+            [is_jump, sets_handler].iter().all(|is| it.undefined.iter().any(|name| is(name)))
+        });
         Self { jumps_from_handler, ..Self::of_names(defined, called, reports) }
     }
 

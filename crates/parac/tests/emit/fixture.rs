@@ -41,7 +41,7 @@ impl Draft {
     }
 
     pub fn object(&mut self, name: &str, storage: Storage, size: Option<i64>) -> ObjectId {
-        self.symbols.add_object(Object { name: name.to_owned(), storage, size })
+        self.symbols.add_object(Object::new(name.to_owned(), storage, size))
     }
 
     pub fn global(&mut self, name: &str) -> Expr {
