@@ -198,7 +198,9 @@ impl Search<'_> {
     }
 
     fn plan(&self, model: Model) -> Schedule {
-        plan(model, self.serial, self.options)
+        // A bound that a view keeps in memory makes its loop seem shorter, which is no gain.
+        let serial = self.serial.min(price::serial(&model));
+        plan(model, serial, self.options)
     }
 
     /// Tells whether it is the new best.

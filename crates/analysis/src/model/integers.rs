@@ -144,9 +144,12 @@ impl Builder<'_> {
             _ => return None,
         };
         let step = self.model.symbols[object].step_at(offset, expr.ty)?;
-        let differs =
-            term(&Poly::of(&self.parameter(expr, place)?))?.differs(&Term::constant(step));
-        self.assumed.violations.push(place.nest.hide(&place.nest.domain).and(&differs));
+        let known = self.model.known.clone();
+        let var = self.parameter(expr, place)?.as_var();
+        let parameter = self.model.parameters.iter_mut().find(|it| Some(it.var) == var)?;
+        // It lies in a declared object, and no set will speak of it.
+        (parameter.when, parameter.doubtful, parameter.limits) = (None, false, Some((step, step)));
+        self.model.known = known;
         Some(Wide { value: Expr::long(step), exact: step >= 0 || expr.ty != Type::U64 })
     }
 
