@@ -17,6 +17,8 @@ use std::collections::BTreeMap;
 
 /// A set is thin along a counter if it has no two points this far apart along it.
 const THICK: i64 = 12;
+/// Edges that would cut the interior into more pieces than this lie all over it.
+const MOST_PIECES: usize = 4;
 /// What the cost model takes as the iterations of a thin piece.
 const THIN_TRIPS: i64 = 2;
 
@@ -89,7 +91,7 @@ pub(super) fn edges_and_interior(
                 .map(|side| side.exists(own))
         })
         .collect();
-    let mut pieces = Vec::new();
+    let (mut pieces, most_pieces) = (Vec::new(), MOST_PIECES * nest.domain.disjuncts().len());
     let mut interior = nest.domain.clone();
     for counter in nest.counters().into_iter().filter(|&it| !is_thin(&nest.domain, it)) {
         let edge: Set = sides
@@ -99,7 +101,9 @@ pub(super) fn edges_and_interior(
             .collect();
         // Every other iteration is thin too, but leaves no interior worth having.
         let rest = interior.minus(&edge).simplified();
-        if !edge.is_empty() && !is_thin(&rest, counter) {
+        if rest.disjuncts().len() > most_pieces {
+            return None;
+        } else if !edge.is_empty() && !is_thin(&rest, counter) {
             pieces.push(thin_part(nest, counter, edge));
             interior = rest;
         }

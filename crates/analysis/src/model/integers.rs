@@ -17,6 +17,8 @@ use parac_isl::{Dim, Set, Term};
 
 /// A condition that would put more into a domain is taken as one on the data.
 const MOST_DIVISIONS: usize = 4;
+/// The same for an equality that would cut it into more pieces, as each case of a long ladder does.
+const MOST_PIECES: usize = 6;
 /// A period this long is a grid's side, and not a parity.
 const LONG_PERIOD: i64 = 16;
 
@@ -82,6 +84,11 @@ impl Builder<'_> {
             structural.or_else(|| Some(Expr::long(0).below(self.parameter(expr, place)?)))?;
         let holds = formula(&wide)?;
         let is_simple = |side: Place| side.nest.domain.divisions() <= MOST_DIVISIONS;
+        if let ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, ..) = wide.kind {
+            let pieces = |place: &Place| place.nest.domain.disjuncts().len();
+            let most = pieces(&place.inside(&holds)).max(pieces(&place.outside(&holds)));
+            (most <= MOST_PIECES.max(pieces(place))).then_some(())?;
+        }
         (holds.divisions() == 0
             || is_simple(place.inside(&holds)) && is_simple(place.outside(&holds)))
         .then_some((wide, holds))

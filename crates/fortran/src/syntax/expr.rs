@@ -107,7 +107,8 @@ impl Expr {
 
     /// Every name in it, and some words that are none.
     pub fn mentions(&self) -> BTreeSet<String> {
-        text::words(&self.to_string()).map(str::to_owned).collect()
+        let is_number = |word: &str| word.starts_with(|it: char| it.is_ascii_digit());
+        text::words(&self.to_string()).filter(|it| !is_number(it)).map(str::to_owned).collect()
     }
 }
 
