@@ -61,7 +61,7 @@ pub(crate) fn trips(stmt: &Stmt) -> f64 {
     constant_trips(it).map_or(unknown, |it| it as f64)
 }
 
-pub(crate) fn constant_trips(it: &For) -> Option<i64> {
+pub fn constant_trips(it: &For) -> Option<i64> {
     let extent = (&Poly::of(&it.to) - &Poly::of(&it.from)).as_constant()?;
     Some((extent.max(0) as u64).div_ceil(it.step as u64) as i64)
 }

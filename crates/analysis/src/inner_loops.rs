@@ -15,14 +15,12 @@ use crate::product::stored_addresses;
 use crate::varying::{Layout, Varying, fits_lanes};
 use parac_ir::{Callee, Errno, Expr, ExprKind, For, ObjectId, Options, Stmt, StmtKind};
 use parac_ir::{Type, VarId, Walk};
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// Lanes must promise at least this share of a loop's scalar time.
 const WORTH_LANES: f64 = 0.6;
 /// Loops with less of a statement's work do not pay for a copy of it at each width.
 const LEAST_SHARE: f64 = 0.2;
-
-type Loops = BTreeMap<VarId, Option<i64>>;
 
 #[derive(PartialEq)]
 enum Home {
@@ -37,32 +35,31 @@ struct Place<'a> {
     access: Option<&'a Access>,
 }
 
-/// Their counters and constant trips, if they have much of the statement's work.
-pub fn fit_for_lanes(model: &Model, id: StmtId, options: &Options) -> Loops {
+/// Their counters, if they have much of the statement's work.
+pub fn fit_for_lanes(model: &Model, id: StmtId, options: &Options) -> BTreeSet<VarId> {
     let statement = &model[id];
     if model.trial.is_some() || statement.nest.levels.iter().any(|it| it.is_thin) {
-        return Loops::new();
+        return BTreeSet::new();
     }
-    let mut counters = Loops::new();
+    let (mut counters, mut unfit) = (BTreeSet::new(), BTreeSet::new());
     let gathered: Live = model.reductions.iter().map(|it| it.var).collect();
     each_live_after(&statement.body, &gathered, &mut |stmt, live| {
-        if let StmtKind::For(it) = &stmt.kind
-            && cost::is_long_loop(stmt)
+        let StmtKind::For(it) = &stmt.kind else { return };
+        let is_fit = cost::is_long_loop(stmt)
             && !it.body.any_stmt(Stmt::is_loop)
             && stmt.vars_assigned().is_disjoint(&(live | &gathered))
-            && is_independent(model, id, it, options)
-        {
-            counters.insert(it.counter, cost::constant_trips(it));
-        }
+            && is_independent(model, id, it, options);
+        if is_fit { &mut counters } else { &mut unfit }.insert(it.counter);
     });
+    let counters = &counters - &unfit;
     let rest = cost::scalar_cycles(&without(&statement.body, &counters));
     let is_minor = rest > (1.0 - LEAST_SHARE) * cost::scalar_cycles(&statement.body);
-    if is_minor { Loops::new() } else { counters }
+    if is_minor { BTreeSet::new() } else { counters }
 }
 
-fn without(block: &[Stmt], counters: &Loops) -> Vec<Stmt> {
+fn without(block: &[Stmt], counters: &BTreeSet<VarId>) -> Vec<Stmt> {
     let mut rest = block.to_vec();
-    rest.retain(|it| !matches!(&it.kind, StmtKind::For(it) if counters.contains_key(&it.counter)));
+    rest.retain(|it| !matches!(&it.kind, StmtKind::For(it) if counters.contains(&it.counter)));
     for inner in rest.iter_mut().flat_map(Stmt::blocks_mut) {
         *inner = without(inner, counters);
     }

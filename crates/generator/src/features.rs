@@ -77,7 +77,7 @@ impl Builder {
     pub fn indirection(&mut self, scope: &[Counter]) -> Vec<Stmt> {
         let row = self.pick(scope);
         let (mut body, operator) = (self.compute(scope), self.pick(&[None, Some(Add)]));
-        match (self.rng.u32(..4), self.inner(scope)) {
+        match (self.rng.u32(..6), self.inner(scope)) {
             (0, Some((k, _))) => {
                 let term = self.operand(&[k]).get() * self.scattered(k).get();
                 body.push(self.over_part(k, Part::Sparse(row), vec![TEMP.update(Add, term)]));
@@ -88,13 +88,28 @@ impl Builder {
                 let update = self.pick(&[own, scattered]).update(Add, TEMP.get());
                 body.push(self.over_part(k, Part::Sparse(row), vec![update]));
             }
+            (5, Some((k, _))) => {
+                let key = self.array_of(2, Contents::Few).at(&[row, k]).get();
+                let term = self.array(1).index(&[Subscript::Slot]).get();
+                body.push(self.over(k, vec![Stmt::Use(Sink::Slot, key), TEMP.update(Add, term)]));
+                body.push(self.result(scope).set(TEMP.get()));
+            }
+            (4, Some((k, inside))) => {
+                let rows = self.array(2);
+                let [to, from] =
+                    [self.order(), self.order()].map(|it| [row + 0, Subscript::Indirect(k, it)]);
+                let term = CARRY.get() * Alpha + self.value(&inside);
+                let mix = vec![CARRY.set(rows.index(&from).get()), rows.index(&to).set(term)];
+                self.growth = Growth::Unbounded;
+                body.push(self.over(k, mix));
+            }
             (2, _) => body.push(self.result(scope).set(TEMP.get() * self.scattered(row).get())),
             _ => body.push(Stmt::Assign(self.scattered(row), operator, TEMP.get())),
         }
         body
     }
 
-    /// Fills an array, perhaps not all of it, and reads it back in some other order.
+    /// Fills an array, perhaps not all of it, may change some, and reads it back in another order.
     pub fn scratch_work(&mut self, scope: &[Counter]) -> Vec<Stmt> {
         let Some((k, inside)) = self.inner(scope) else { return self.calls(scope) };
         let scratch = self.scratch();
@@ -106,12 +121,18 @@ impl Builder {
         let read = scratch.index(&[self.pick(&[other, Subscript::Reversed(k)])]).get();
         let each = self.result(&inside).set(read.clone());
         let reading = self.pick(&[each, TEMP.update(Add, read)]);
-        let body = vec![
+        let place = scratch.index(&[self.subscript(k)]);
+        let change = place.update(Add, self.input(&inside));
+        let change = self.test(&inside).then(vec![change]);
+        let mut body = vec![
             self.over(k, vec![fill]),
             TEMP.set(Constant(0)),
             self.over(k, vec![reading]),
             self.result(scope).set(TEMP.get()),
         ];
+        if self.chance(35) {
+            body.insert(1, self.over(k, vec![change]));
+        }
         if self.arrays[scratch.0].storage == Storage::Local && self.chance(40) {
             return vec![Stmt::Within(Frame::Allocation(scratch), body)];
         }

@@ -3,7 +3,7 @@
 use crate::lanes::Mark;
 use crate::lowering::{Lowering, Scope};
 use parac_analysis::model::StmtId;
-use parac_analysis::{Model, inner_loops};
+use parac_analysis::{Model, cost, inner_loops};
 use parac_ir::{Block, Expr, Stmt, StmtKind, Technique, VarId, Walk};
 use parac_isl::{Node, Scanned, Term, scan};
 use parac_rules::{Pace, Plan};
@@ -49,6 +49,24 @@ impl Lowering<'_> {
         })]
     }
 
+    /// They get counters of their own, since a statement's edges have the same loops.
+    fn mark_inner_loops(&mut self, id: StmtId, body: &mut [Stmt], loops: &mut Loops) {
+        let fit = inner_loops::fit_for_lanes(self.model, id, self.options);
+        let mut open: Vec<_> = body.iter_mut().collect();
+        while let Some(stmt) = open.pop() {
+            if let StmtKind::For(it) = &mut stmt.kind
+                && fit.contains(&it.counter)
+            {
+                let mark = Mark { pace: Pace::Lanes, trips: cost::constant_trips(it) };
+                let counter = self.counter("i");
+                it.body.substitute(it.counter, &Expr::index(counter));
+                it.counter = counter;
+                loops.marked.insert(counter, (mark, vec![id]));
+            }
+            open.extend(stmt.blocks_mut().into_iter().flatten());
+        }
+    }
+
     fn nodes(&mut self, nodes: &[Node], loops: &mut Loops) -> Block {
         nodes.iter().flat_map(|node| self.node(node, loops)).collect()
     }
@@ -69,10 +87,7 @@ impl Lowering<'_> {
                     _ => self.model[id].body.clone(),
                 };
                 if !loops.lanes_of.contains_key(&id) {
-                    let inner = inner_loops::fit_for_lanes(self.model, id, self.options);
-                    for (counter, trips) in inner {
-                        loops.marked.insert(counter, (Mark { pace: Pace::Lanes, trips }, vec![id]));
-                    }
+                    self.mark_inner_loops(id, &mut body, loops);
                 }
                 self.release(id, &mut body[..]);
                 set_counters(&mut body[..], &self.model[id].nest.counters(), counters);

@@ -53,6 +53,22 @@ __attribute__((noinline)) static void eliminate(int n)
     }
 }
 
+// The loop is a recurrence in the first round alone.
+__attribute__((noinline)) static void start(int n, int steps, int rounds)
+{
+    for (int m = 0; m < n; m++) // expect forced: parallel, vector
+        for (int s = 0; s < steps; s++)
+            for (int r = 0; r < rounds; r++) {
+                float row[BANDS];
+                for (int b = 0; b < BANDS; b++)
+                    row[b] = out[m][b];
+                for (int b = 1; b < BANDS; b++)
+                    row[b] = (r == 0 ? row[b - 1] : row[b]) + 1;
+                for (int b = 0; b < BANDS; b++)
+                    out[m][b] = row[b];
+            }
+}
+
 // Eight floats fill half of the widest vector.
 __attribute__((noinline)) static void project(int n)
 {
@@ -73,6 +89,7 @@ int main(void)
     carry(ITEMS);
     eliminate(ITEMS);
     project(ITEMS);
+    start(ITEMS / 2, 3, 20);
     for (int p = 0; p < ITEMS; p++) {
         double sum = 0;
         for (int b = 0; b < BANDS; b++)

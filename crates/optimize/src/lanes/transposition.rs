@@ -293,6 +293,8 @@ impl Lanes<'_> {
         let var =
             *window.vars.entry(position).or_insert_with(|| self.symbols.temporary("element", ty));
         self.varying.vars.insert(var);
+        // The steps are written before the loads that come ahead of them.
+        self.vectors_of(var);
         var
     }
 

@@ -139,10 +139,10 @@ impl Lanes<'_> {
         let mut scalar = expr.clone();
         scalar.replace(&mut |it| match it.as_var()? {
             var if var == self.varying.counter => Some(it.clone() + Expr::long(ahead)),
-            var if self.varying.vars.contains(&var) => Some(match self.vectors.get(&var) {
-                Some(vectors) => self.symbols.read(vectors[part]).lane(lane).cast(it.ty),
-                None => Expr::zero(it.ty),
-            }),
+            var if self.varying.vars.contains(&var) => {
+                let vectors = self.vectors.get(&var).expect("a variable is set before it is read");
+                Some(self.symbols.read(vectors[part]).lane(lane).cast(it.ty))
+            }
             _ => None,
         });
         scalar

@@ -207,8 +207,8 @@ impl Builder<'_> {
                 it.as_var()
                     .is_some_and(|var| matches!(model.symbols[var].origin, Origin::Extent(_)))
             };
-            if let Some((least, _)) = parameter.limits.filter(|_| !is_extent(&parameter.value)) {
-                self.add(self.speller.within_limit(&parameter.value, least))?;
+            if let Some(limits) = parameter.limits.filter(|_| !is_extent(&parameter.value)) {
+                self.add(self.speller.within_limit(&parameter.value, limits))?;
             }
         }
         Ok(())

@@ -100,10 +100,11 @@ impl<'a> Speller<'a> {
         })
     }
 
-    pub fn within_limit(&self, value: &Expr, least: i64) -> Option<String> {
+    pub fn within_limit(&self, value: &Expr, (least, most): (i64, i64)) -> Option<String> {
         let (text, scalar) = self.atom(value)?;
         let limit = format!("1L << {}", PARAMETER_LIMIT.ilog2());
         Some(match least {
+            _ if least == most => format!("{text} == {least}"),
             0 if scalar == Scalar::U64 => format!("{text} <= {limit}"),
             0 => format!("{text} >= 0 && {text} <= {limit}"),
             _ if scalar == Scalar::U64 => {
