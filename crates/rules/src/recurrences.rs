@@ -71,11 +71,10 @@ impl Planner<'_> {
                 || !it.is_thin && it.trips.is_none_or(|trips| trips > 4 * SHORT_LOOP)
         });
         let is_plain = !model.reduces(id) && !model.has_own_arrays(id) && model.gathered.is_empty();
-        // Gathering its terms would take as long as the recurrence does.
+        // Gathering its terms from a column would take as long as the recurrence does.
         let lanes = Varying::new(body, counter, 1, Default::default());
-        let streams = model
-            .accesses_by(id)
-            .all(|it| lanes.layout(&it.address, it.bytes) != Layout::Scattered);
+        let mut affine = model.accesses_by(id).filter(|it| it.subscripts.is_some());
+        let streams = affine.all(|it| lanes.layout(&it.address, it.bytes) != Layout::Scattered);
         let row = Row::of_counter(&[id], counter);
         (is_upward && is_long && is_plain && streams && only_reads_ahead(&others, &row))
             .then_some(())?;
