@@ -159,6 +159,15 @@ pub fn lane_cycles(block: &[Stmt], varying: &Varying, along: Option<VarId>) -> f
         / lanes
 }
 
+/// The same for the lanes of a loop, whose last iterations fill no vector if it is short.
+pub fn level_cycles(block: &[Stmt], level: &Level, along: Option<VarId>) -> f64 {
+    let varying = Varying::new(block, level.counter, level.step, Live::new());
+    let lanes = USUAL_VECTOR_BYTES / varying.widest(block);
+    let left = level.trips.filter(|&trips| trips > lanes);
+    let left = left.map_or(0.0, |trips| (trips % lanes) as f64 / trips as f64);
+    (1.0 - left) * lane_cycles(block, &varying, along) + left * scalar_cycles(block)
+}
+
 struct Price<'a> {
     varying: Option<&'a Varying>,
     lanes: f64,

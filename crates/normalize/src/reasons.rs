@@ -3,7 +3,7 @@
 use crate::address;
 use crate::library::is_library;
 use crate::screen::ENDINGS;
-use parac_ir::{BinaryOp, Unit, Unseen, Walk};
+use parac_ir::{BinaryOp, Passing, Unit, Unseen, Walk};
 use parac_ir::{Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage, Symbols};
 
 const KINDS: [(Unseen, &str); 3] = [
@@ -26,6 +26,7 @@ pub fn of_bodiless(unit: &Unit, name: &str) -> Option<Obstacle> {
 /// For a function that calls itself: a write to what its calls may share.
 pub fn of_recursion(function: &Function) -> Obstacle {
     let mut writes = Vec::new();
+    let returns_struct = function.passing.iter().flatten().next() == Some(&Passing::Result);
     function.body.each_stmt(&mut |stmt| {
         if let StmtKind::Store { address, .. } = &stmt.kind {
             let rank = match address::split(address).0.kind {
@@ -34,6 +35,7 @@ pub fn of_recursion(function: &Function) -> Obstacle {
                 {
                     return;
                 }
+                ExprKind::Var(var) if returns_struct && var == function.parameters[0] => return,
                 ExprKind::Var(_) => 1,
                 _ => 0,
             };

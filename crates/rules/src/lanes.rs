@@ -84,7 +84,7 @@ impl Planner<'_> {
                 .accesses_by(id)
                 .any(|it| it.is_write() && layout(it) == Layout::Backward),
             bytes: varying.widest(body),
-            cycles: cost::lane_cycles(body, &varying, along),
+            cycles: cost::level_cycles(body, level, along),
         })
     }
 }

@@ -58,7 +58,9 @@ impl Planner<'_> {
             return plan;
         }
         let band = self.band(group);
-        let tiled = self.products(group, &band).or_else(|| self.tiles(group, &band));
+        let tiled = (self.products(group, &band))
+            .or_else(|| self.rounds_of_products(group, &band))
+            .or_else(|| self.tiles(group, &band));
         let is_innermost =
             matches!(group.statements[..], [only] if group.free_counters(only).len() == 1);
         tiled.unwrap_or_else(|| match band.into_iter().next() {

@@ -3,7 +3,6 @@
 use crate::{Grain, Order, Pace, Plan};
 use parac_analysis::model::{Access, Statement, StmtId};
 use parac_analysis::trial::{Shares, Trial};
-use parac_analysis::varying::Varying;
 use parac_analysis::{Model, cost};
 use parac_ir::Walk;
 
@@ -126,11 +125,7 @@ pub fn cycles_per_instance(model: &Model, plan: &Plan, id: StmtId) -> f64 {
     let mut loops = loops.skip_while(|(_, pace)| *pace == Pace::OneByOne).map(|it| it.0);
     let (counter, along) = (loops.next().flatten(), loops.last().flatten());
     match model[id].nest.levels.iter().find(|level| Some(level.counter) == counter) {
-        Some(level) => cost::lane_cycles(
-            body,
-            &Varying::new(body, level.counter, level.step, Default::default()),
-            along,
-        ),
+        Some(level) => cost::level_cycles(body, level, along),
         None => cost::statement_cycles(&model[id]),
     }
 }

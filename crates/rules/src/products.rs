@@ -19,6 +19,19 @@ use parac_isl::{Dim, Set};
 use std::collections::BTreeSet;
 
 impl Planner<'_> {
+    /// A loop in order around a whole product, whose kernel gains more than skewed tiles would.
+    pub fn rounds_of_products(&mut self, group: &Group, band: &[Row]) -> Option<Plan> {
+        let (main, row) = (group.heaviest(), band.first()?);
+        let is_worth_a_try = group.statements.len() > 1
+            && group.free_counters(main).len() > 3
+            && group.may_be_product(main)
+            && !band
+                .iter()
+                .any(|it| it.counter(group.model, main).is_some() && group.is_parallel(it));
+        let body = is_worth_a_try.then(|| self.group(&group.inside(row)))?;
+        body.products().contains(&main).then(|| Plan::one_by_one(row.clone(), body))
+    }
+
     pub fn products(&mut self, group: &Group, band: &[Row]) -> Option<Plan> {
         let main = group.heaviest();
         // The kernel computes in lanes that hold no instance, which could raise flags.

@@ -179,8 +179,9 @@ impl Lowering<'_> {
             block.push(Stmt::branch(from.clone().at_most(last), vectors, vec![one_by_one(from)]));
             return Some(block);
         }
-        // Masks cost nothing at this width.
+        // Masks cost nothing at this width, unless a short row is soon loaded again.
         let has_masks = width == Width::Bytes64
+            && trips.is_none_or(|trips| trips > 4 * it.lanes)
             && it.widest >= 4
             && it.reductions.is_empty()
             && is_streaming(&source.body, &varying)
