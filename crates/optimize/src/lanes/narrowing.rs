@@ -187,7 +187,10 @@ impl Narrowing<'_> {
             BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor => unknown,
             BinaryOp::Shr | BinaryOp::Div
                 if self.bytes > 1
-                    && (count.is_some() || op == BinaryOp::Div && b0 == b1 && b0 > 0) =>
+                    && match op {
+                        BinaryOp::Shr => count.is_some(),
+                        _ => right.as_int().is_some_and(|it| it > 0),
+                    } =>
             {
                 let [a, b] = self.whole(&[left, right])?.try_into().ok()?;
                 let range = if op == BinaryOp::Shr {
@@ -195,7 +198,7 @@ impl Narrowing<'_> {
                 } else {
                     corners(|a, b| a / b)
                 };
-                return (op == BinaryOp::Shr || b0 > 0).then(|| (a.binary(op, b), range));
+                return Some((a.binary(op, b), range));
             }
             _ => return None,
         };
