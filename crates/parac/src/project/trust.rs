@@ -65,7 +65,9 @@ impl Doubts {
             let reached = name.strip_prefix("__wrap_").unwrap_or(name);
             defined.extend((!symbol.is_undefined()).then_some(reached));
         }
-        let jumps_from_handler = named.iter().any(|it| is_jump(it));
+        // Without a symbol table nothing is ruled out, and this doubt concerns every file.
+        let jumps_from_handler =
+            output.symbol_table().is_none() || named.iter().any(|it| is_jump(it));
         Self { jumps_from_handler, ..Self::of_names(defined, named.into_iter(), reports) }
     }
 
