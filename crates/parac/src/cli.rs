@@ -42,7 +42,7 @@ enum Cli {
     ///
     /// The program's input, output and exit status pass through. The program is kept in a cache, and
     /// built again when anything that its build looked at has changed.
-    #[command(override_usage = "parac run FILE... [FLAGS] [-n RANKS] [-- ARGS]", after_help = SETTINGS)]
+    #[command(override_usage = "parac run FILE... [FLAGS] [-n RANKS] [--simulate PES] [-- ARGS]", after_help = SETTINGS)]
     Run {
         #[command(flatten)]
         build: Build,

@@ -228,6 +228,15 @@ fn a_profile_and_advice_reach_the_build_and_outlast_an_edit() {
 }
 
 #[test]
+fn a_profile_names_a_callee_as_the_fortran_does() {
+    let folder = Folder::new();
+    let text = "real(8) t(500)\ndo i = 1, 500\ncall step2(i, t(i))\nend do\nprint *, t(9)\nend\n\
+        subroutine step2(i, t)\nreal(8) t\nt = 0\ndo k = 1, i\nt = t + 1d0 / k\nend do\nend\n";
+    let profile = folder.run(&format!("printf '{text}' > steps.f90; parac profile steps.f90"));
+    assert!(profile.contains("steps.f90:10 in step2: starts 500"), "{profile}");
+}
+
+#[test]
 fn the_view_has_fortran_names_and_lines() {
     let folder = Folder::new();
     let view = folder.json("parac view solver.f90 --json -o page.html");

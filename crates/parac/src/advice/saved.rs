@@ -89,7 +89,7 @@ impl Saved {
             (file.cluster_pragmas(clusters), &entry.answers_file);
         if lost > 0 {
             self.tell(format!(
-                "note: {}: the clusters of {lost} changed statements of {key} are not applied; \
+                "note: {}: {key} has changed at {lost} of the statements with a cluster, which lose it; \
                  save again from `parac view`",
                 path.display()
             ));

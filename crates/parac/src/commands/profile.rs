@@ -202,7 +202,13 @@ fn summarize(session: &Session) -> Result<()> {
     for source in &session.sources {
         if let Some(measured) = measurements(session, source)? {
             total = measured.seconds;
-            loops.extend(measured.loops);
+            let is_fortran = crate::fortran::is_source(&source.input);
+            loops.extend(measured.loops.into_iter().map(|mut it| {
+                if is_fortran {
+                    it.function = crate::fortran::sketch::procedure_of(&it.function).into();
+                }
+                it
+            }));
         }
     }
     loops.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));

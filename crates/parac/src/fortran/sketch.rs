@@ -73,9 +73,18 @@ pub fn add_to(session: &mut Session) -> Result<()> {
     Ok(())
 }
 
+/// A nest's copy of a callee has this, the callee's name and a number in its own.
+const BEFORE_CALLEE: &str = "_dense_";
+
+/// The procedure that a function of a sketch stands for.
+pub fn procedure_of(function: &str) -> &str {
+    let copied = function.split_once(BEFORE_CALLEE).map(|it| it.1);
+    copied.and_then(|it| it.strip_suffix(|last: char| last.is_ascii_digit())).unwrap_or(function)
+}
+
 /// Leaves out of a sketch's calls those that parac has made up.
 pub fn keep_procedures(report: &mut Report) {
-    let is_made_up = |name: &str| name.starts_with("parac_") || name.contains("_dense_");
+    let is_made_up = |name: &str| name.starts_with("parac_") || name.contains(BEFORE_CALLEE);
     report.functions.retain(|name, _| !is_made_up(name));
     report.functions.values_mut().for_each(|it| it.calls.retain(|name, _| !is_made_up(name)));
 }

@@ -211,7 +211,7 @@ fn a_library_function_may_be_replaced_by_any_object_or_flag() {
         ("__attribute__((weak)) cbrt", BOTH.to_owned()),
         ("cbrt", format!("$PARAC_CC -c other.c; {link}")),
         ("cbrt", format!("parac cc -O0 -c other.c; {link} -static")),
-        ("cbrt", format!("{BOTH} -static -s")),
+        ("cbrt", format!("$PARAC_CC -c other.c; {link} -static -s")),
         ("cbrt", twins.to_owned()),
         ("__wrap_cbrt", format!("{BOTH} -Wl,--wrap=cbrt")),
     ] {

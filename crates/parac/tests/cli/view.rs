@@ -156,7 +156,7 @@ fn saved_clusters_choose_processors_and_change_no_result() {
 
     let edited =
         project.shell("sed -i 's/roots, n)/roots, n - 1)/' climate.c; parac explain climate.c");
-    assert_has(&edited.stderr, "the clusters of 1 changed statements of climate.c are not applied");
+    assert_has(&edited.stderr, "climate.c has changed at 1 of the statements with a cluster");
 }
 
 #[test]
