@@ -14,7 +14,8 @@ const PARAC: &str = env!("CARGO_BIN_EXE_parac");
 const COMPILERS: [&str; 2] = ["gcc", "clang-19"];
 
 /// The test programs that raise floating-point exceptions on purpose.
-const RAISE_EXCEPTIONS: [&str; 2] = ["fenv_exception_flags.c", "libc_errno_math.c"];
+const RAISE_EXCEPTIONS: [&str; 3] =
+    ["fenv_exception_flags.c", "libc_errno_math.c", "own_array_hazards.c"];
 
 struct Program {
     folder: TempDir,
