@@ -163,4 +163,23 @@ program modern
     end do
   end associate
   print *, sum(a)
+
+  total = 0
+  !$parac parallel
+  do i = 1, n ! expect: parallel, "waits"
+    a(i) = slow(a(i))
+    associate (mine => a(i), so_far => total, it => one)
+      so_far = so_far / 2 + mine
+      it%x = it%x / 2 + mine
+    end associate
+  end do
+  !$parac parallel
+  do i = 1, n ! expect: parallel, "waits"
+    a(i) = slow(a(i))
+    associate (it => one)
+      call place(i, it)
+      a(i) = slow(a(i)) + it%v
+    end associate
+  end do
+  print *, total, one, sum(a)
 end program

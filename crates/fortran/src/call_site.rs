@@ -120,6 +120,9 @@ fn call(source: &Source, nest: &Nest, done: u32) -> Vec<String> {
         "type(*), target, intent(in) :: it".into(),
         "integer(8), intent(out) :: address".into(),
         "end subroutine".into(),
+        format!("pure subroutine {entry}_may_run(is_so) bind(c)"),
+        "integer(8), intent(out) :: is_so".into(),
+        "end subroutine".into(),
         "end interface".into(),
     ]);
     let declaration =
@@ -131,6 +134,14 @@ fn call(source: &Source, nest: &Nest, done: u32) -> Vec<String> {
             .map(|(at, it)| declaration(it.1, it.0, interface.length(at) as i64)),
     );
     text.extend(interface.replicas.iter().map(|it| declaration(it.ty, &it.name, it.length)));
+    let has_run = Slot::HAS_RUN.in_fortran();
+    // Any file may have made exceptions halt the program.
+    if interface.computes_early {
+        text.extend([
+            format!("call {entry}_may_run({has_run})"),
+            unless(&format!("{has_run} /= 0")),
+        ]);
+    }
     text.extend(among_intrinsics(interface.guards.iter().map(|it| unless(it)).collect()));
     if !source.force {
         let product = |factors: &Vec<_>| {
@@ -146,10 +157,7 @@ fn call(source: &Source, nest: &Nest, done: u32) -> Vec<String> {
     );
     text.extend(fills(true));
     text.extend(among_intrinsics(fills(false).collect()));
-    text.extend([
-        format!("call {entry}({arrays})"),
-        unless(&format!("{} /= 0", Slot::HAS_RUN.in_fortran())),
-    ]);
+    text.extend([format!("call {entry}({arrays})"), unless(&format!("{has_run} /= 0"))]);
     for Output { name, slot, ty, has_changed } in &interface.outputs {
         let truth = if matches!(ty, Scalar::Logical(_)) { " /= 0" } else { "" };
         text.push(format!(

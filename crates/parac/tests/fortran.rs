@@ -140,6 +140,25 @@ fn a_variable_step_needs_no_force() {
 }
 
 #[test]
+fn what_the_original_skips_raises_no_exception() {
+    let folder = Folder::new(|text| text);
+    let scale = "real(8) a(100000), x\ndo i = 1, 100000\na(i) = a(i) + i\nif (x > 0) a(i) = a(i) * log(x)\nend do";
+    let start = "use ieee_exceptions\nlogical is_raised\n";
+    let end =
+        "call ieee_get_flag(ieee_divide_by_zero, is_raised)\nprint *, is_raised, nint(a(7))\nend";
+    folder.write("flag.f90", &format!("subroutine s(a, x)\n{start}{scale}\n{end}"));
+    folder.write("halt.f90", &format!("subroutine s(a, x)\n{scale}\nprint *, nint(a(7))\nend"));
+    folder.write("main.f90", "real(8) :: a(100000) = 1\ncall s(a, 0d0)\nend");
+    let printed = |script| folder.run(script).split_whitespace().collect::<String>();
+    assert_eq!(printed("parac fc -O2 main.f90 flag.f90; ./a.out"), "F8");
+    assert_eq!(
+        printed("gfortran -c -ffpe-trap=zero main.f90; parac fc -O2 main.o halt.f90; ./a.out"),
+        "8"
+    );
+    assert!(folder.run("parac explain a.out").contains("1 on threads"));
+}
+
+#[test]
 fn a_standard_frees_the_names_of_gnus_intrinsics() {
     let folder = Folder::new(|text| text);
     let main = "real a(200)\ndo i = 1, 200\na(i) = dfloat(i)\nend do\nprint *, nint(a(7))\nend\n";

@@ -169,7 +169,8 @@ impl Writer<'_, '_> {
     /// Has the call site compute an expression.
     pub fn hoisted(&mut self, expr: &Expr, ty: Scalar) -> Lifting<Value> {
         if !self.is_settled(expr) {
-            return Err(format!("`{expr}`, which gfortran may compute while it compiles"));
+            let flag = if self.nest.program.uses_ieee { ", or which may raise a flag" } else { "" };
+            return Err(format!("`{expr}`, which gfortran may compute while it compiles{flag}"));
         }
         Ok(self.computed_at_call_site(expr, ty))
     }
@@ -189,6 +190,7 @@ impl Writer<'_, '_> {
         match expr {
             _ if !self.sees_call_site => false,
             Expr::Number(..) | Expr::Truth(_) | Expr::Pair(_) => true,
+            _ if self.is_float(expr) && !self.may_compute_early() => false,
             Expr::Grouped(it) | Expr::Unary(_, it) => self.is_settled(it),
             Expr::Binary(operator, left, right) => {
                 let may_trap = *operator == "/"

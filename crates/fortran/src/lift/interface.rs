@@ -79,6 +79,8 @@ pub struct Interface {
     pub fills: Vec<Fill>,
     pub outputs: Vec<Output>,
     pub replicas: Vec<Replica>,
+    /// Whether the guards, trips or fills may raise a floating-point exception.
+    pub computes_early: bool,
     used: [usize; ARRAYS.len()],
     /// What a message calls each C name.
     names: BTreeMap<String, String>,
@@ -195,7 +197,8 @@ impl Interface {
         let hidden = "__attribute__((visibility(\"hidden\")))";
         format!(
             "{hidden} void {name}({PARAMETERS}) {{ parac_i[0] = 0; {before}{calls}{after} }}\n\
-             {hidden} void {name}_locate(void *it, long *address) {{ *address = (long)it; }}\n"
+             {hidden} void {name}_locate(void *it, long *address) {{ *address = (long)it; }}\n\
+             {hidden} void {name}_may_run(long *is_so) {{ void *region; *is_so = __parac_enter_3((void *)&region); }}\n"
         )
     }
 }

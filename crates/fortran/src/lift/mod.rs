@@ -10,6 +10,7 @@
 mod arrays;
 mod associations;
 mod calls;
+mod certainty;
 mod complex;
 mod expressions;
 mod gathers;
@@ -17,7 +18,6 @@ mod inquiries;
 pub mod interface;
 mod intrinsics;
 mod lanes;
-mod pointers;
 mod powers;
 mod records;
 mod reductions;
@@ -87,7 +87,7 @@ struct Nest<'a> {
     operations: BTreeMap<String, String>,
     /// The procedures that are being written. A failure in one ends the whole nest.
     open: Vec<usize>,
-    certainty: pointers::Certainty,
+    certainty: certainty::Certainty,
     calls_libm: bool,
 }
 

@@ -1,6 +1,8 @@
 void *malloc(unsigned long);
 void free(void *);
 long syscall(long, ...);
+struct __parac_region;
+int __parac_enter_3(struct __parac_region *);
 # 1 "<math.h>" 3
 double sqrt(double), exp(double), log(double), log10(double), sin(double), cos(double), tan(double),
     asin(double), acos(double), atan(double), sinh(double), cosh(double), tanh(double), erf(double),

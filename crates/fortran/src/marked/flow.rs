@@ -31,8 +31,9 @@ struct Walk<'a> {
     program: &'a Program<'a>,
     procedure: &'a Procedure<'a>,
     depth: usize,
-    /// The names that constructs around the statement at hand declare.
-    hidden: Vec<String>,
+    /// The names that constructs around the statement at hand declare, each with the variable that
+    /// it stands for, if it is that or a component of it.
+    hidden: Vec<(String, Option<String>)>,
     flow: Flow,
 }
 
@@ -61,7 +62,10 @@ impl Walk<'_> {
             stmt.label.inspect(|_| self.flow.land(set));
             self.own(stmt, set);
             let outer = self.hidden.len();
-            self.hidden.extend(declared_by(self.procedure, stmt));
+            let own = entities(self.procedure, stmt).into_iter().map(|(name, selector)| {
+                (name.into(), selector.and_then(|it| self.variable_of(it)).map(str::to_owned))
+            });
+            self.hidden.extend(Vec::from_iter(own));
             let ends = stmt.blocks().into_iter().map(|inner| {
                 let mut own = set.clone();
                 self.block(inner, &mut own);
@@ -92,7 +96,9 @@ impl Walk<'_> {
             }
             Kind::Other(it) => {
                 self.flow.doubtful.extend(reads.clone());
-                for (name, effect) in definitions::of(self.procedure, &it.text) {
+                // `x => a(i)` in an `ASSOCIATE` is no pointer assignment.
+                let text = if it.has_own_names { "" } else { &it.text };
+                for (name, effect) in definitions::of(self.procedure, text) {
                     effects.push((
                         name,
                         effect,
@@ -128,11 +134,11 @@ impl Walk<'_> {
                 Effect::Reads => {}
             }
         }
-        let is_exposed = |it: &String| !set.contains(it) && !self.hidden.contains(it);
-        self.flow.exposed.extend(reads.into_iter().filter(is_exposed));
+        reads.retain(|it| !set.contains(it) && !self.is_hidden(it));
+        self.flow.exposed.extend(reads);
         for name in sets {
             self.write(&name);
-            set.extend((!self.hidden.contains(&name)).then_some(name));
+            set.extend((!self.is_hidden(&name)).then_some(name));
         }
         if jumps(stmt) {
             self.flow
@@ -143,9 +149,16 @@ impl Walk<'_> {
     }
 
     fn write(&mut self, name: &str) {
-        if self.hidden.iter().all(|it| it != name) {
-            self.flow.written.insert(name.into());
-        }
+        self.flow.written.extend(self.variable_of(name).map(str::to_owned));
+    }
+
+    fn is_hidden(&self, name: &str) -> bool {
+        self.hidden.iter().any(|it| it.0 == name)
+    }
+
+    /// The procedure's variable that a name stands for here.
+    fn variable_of<'n>(&'n self, name: &'n str) -> Option<&'n str> {
+        self.hidden.iter().rfind(|it| it.0 == name).map_or(Some(name), |it| it.1.as_deref())
     }
 
     fn is_pointer(&self, name: &str) -> bool {
@@ -167,11 +180,12 @@ impl Walk<'_> {
     fn is_in_scalar(&self, parts: &[Part]) -> bool {
         let is_scalar =
             |it| self.procedure.scope.variable(it).is_some_and(|it| it.dimensions.is_empty());
-        is_scalar(&parts[0].name) && parts.iter().all(|it| it.arguments.is_none())
+        self.variable_of(&parts[0].name).is_some_and(is_scalar)
+            && parts.iter().all(|it| it.arguments.is_none())
     }
 
     fn effect(&self, callee: &str, position: usize, argument: &Argument, passed: &str) -> Effect {
-        let variable = self.procedure.scope.variable(passed);
+        let variable = self.variable_of(passed).and_then(|it| self.procedure.scope.variable(it));
         let scalar = variable.filter(|it| it.dimensions.is_empty());
         let is_number = scalar.is_some_and(|it| matches!(it.ty, Type::Scalar(_)));
         let is_derived = scalar.is_some_and(|it| matches!(it.ty, Type::Derived(_)));
@@ -242,6 +256,11 @@ fn jumps(stmt: &Stmt) -> bool {
 
 /// The names of a `BLOCK` or an `ASSOCIATE`.
 pub fn declared_by(procedure: &Procedure, stmt: &Stmt) -> Vec<String> {
+    entities(procedure, stmt).into_iter().map(|it| it.0.to_owned()).collect()
+}
+
+/// The same, each with the first name of its selector if that has no subscripts.
+fn entities<'a>(procedure: &'a Procedure, stmt: &Stmt) -> Vec<(&'a str, Option<&'a str>)> {
     if !matches!(&stmt.kind, Kind::Other(it) if it.has_own_names) {
         return Vec::new();
     }
@@ -254,9 +273,12 @@ pub fn declared_by(procedure: &Procedure, stmt: &Stmt) -> Vec<String> {
     let heading = texts.next().and_then(|it| group(&it[it.find('(')?..])).map_or("", |it| it.0);
     let declarations =
         texts.map_while(type_prefix).map(|it| split_once(it.1, "::").map_or(it.1, |it| it.1));
-    let entities =
-        list(heading).into_iter().filter(|it| it.contains("=>")).chain(declarations.flat_map(list));
-    entities.filter_map(name).map(|it| it.0.to_owned()).collect()
+    let associated = list(heading).into_iter().filter_map(|it| split_once(it, "=>"));
+    let associated = associated.map(|(own, selector)| {
+        (own, name(selector).filter(|_| !selector.contains('(')).map(|it| it.0))
+    });
+    let declared = declarations.flat_map(list).filter_map(name).map(|it| (it.0, None));
+    associated.chain(declared).collect()
 }
 
 /// The variables and calls that an expression surely evaluates, with those in their brackets.

@@ -1,5 +1,5 @@
-//! The call site reads `p%x` before the nest, and no test tells it whether `p` dangles. So it
-//! follows a pointer only where the original surely would.
+//! The call site works before the nest, so it may do what the original never would. It reads `p%x`,
+//! and no test tells it whether `p` dangles. It computes `log(x)`, which may raise an exception.
 
 use super::Writer;
 use super::trips::Trips;
@@ -26,14 +26,7 @@ impl Writer<'_, '_> {
 
     /// Lets the call site read the components of a pointer's target.
     pub fn follow_pointer(&mut self, pointer: String) -> Lifting<()> {
-        let Certainty { around, has_jumped, followed } = &self.nest.certainty;
-        let is_sure = followed.contains(&pointer)
-            || !has_jumped
-                && around.clone().into_iter().all(|trips| match trips {
-                    Trips::Known(count) => count > 0,
-                    Trips::Computed(count) => self.add_guard(format!("{count} > 0")),
-                    Trips::Guessed => false,
-                });
+        let is_sure = self.nest.certainty.followed.contains(&pointer) || self.surely_runs();
         if !is_sure {
             return Err(format!(
                 "the pointer `{pointer}`, which may be undefined where the loop does not use it"
@@ -41,5 +34,22 @@ impl Writer<'_, '_> {
         }
         self.nest.certainty.followed.insert(pointer);
         Ok(())
+    }
+
+    /// Lets the call site compute in floating point, unless the file could see an exception's flag.
+    pub fn may_compute_early(&mut self) -> bool {
+        self.nest.interface.computes_early = true;
+        !self.nest.program.uses_ieee || self.surely_runs()
+    }
+
+    /// Whether the original reaches the code at hand, once the call site's guards hold.
+    fn surely_runs(&mut self) -> bool {
+        let Certainty { around, has_jumped, .. } = &self.nest.certainty;
+        !has_jumped
+            && around.clone().into_iter().all(|trips| match trips {
+                Trips::Known(count) => count > 0,
+                Trips::Computed(count) => self.add_guard(format!("{count} > 0")),
+                Trips::Guessed => false,
+            })
     }
 }
