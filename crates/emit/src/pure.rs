@@ -4,7 +4,7 @@ use crate::code::{Code, declare, list, parameter_list};
 use crate::function::Function;
 use crate::math::errno;
 use crate::prelude::{Prelude, scalar_type};
-use parac_ir::{Effect, Expr, Object, Passing, PureFunction, Type};
+use parac_ir::{Effect, Expr, ExprKind, Object, Passing, PureFunction, Storage, Symbols, Type};
 
 impl Function<'_, '_> {
     /// The name of a wrapper that makes the call and reports to the runtime if it sets `errno`.
@@ -16,15 +16,19 @@ impl Function<'_, '_> {
         let (own, rest) = names.split_at(function.parameters.len());
         let result = scalar_type(result.scalar);
 
+        let (mut stem, mut passed) = (stem(function, arguments), own.to_vec());
+        for (at, callback) in named_callbacks(function, arguments, &self.region.symbols) {
+            stem += &format!("__with{at}_{callback}");
+            passed[at] = callback.to_owned();
+        }
         let prelude = &mut self.appendix.prelude;
-        let stem = stem(function, arguments);
         let typed = prelude.define(format!("__parac_typed_{stem}"), |prelude, name| {
             let callee = match function.effect {
                 Effect::None | Effect::Roam | Effect::Locate => function.name.clone(),
                 _ => declare_library(prelude, function, &arguments[..own.len()], result),
             };
             let function = PureFunction { name: callee, ..function.clone() };
-            let body = in_users_terms(&function, own, arguments, result);
+            let body = in_users_terms(&function, &passed, arguments, result);
             format!(
                 "static {result} {name}({}) {{ {body} }}",
                 parameter_list(&parameters[..own.len()])
@@ -53,6 +57,23 @@ impl Function<'_, '_> {
             )
         })
     }
+}
+
+/// The functions that a call hands to one of the user's. By name, the back end can still inline them.
+fn named_callbacks<'a>(
+    function: &PureFunction,
+    arguments: &[Expr],
+    symbols: &'a Symbols,
+) -> Vec<(usize, &'a str)> {
+    let named = |(at, (passing, argument)): (usize, (&Passing, &Expr))| {
+        let ExprKind::Address(object) = argument.kind else { return None };
+        let Object { name, storage, .. } = &symbols[object];
+        let is_plain =
+            *storage == Storage::File && name.chars().all(|it| it == '_' || it.is_alphanumeric());
+        (*passing == Passing::Handle && function.effect == Effect::None && is_plain)
+            .then_some((at, &name[..]))
+    };
+    function.parameters.iter().zip(arguments).enumerate().filter_map(named).collect()
 }
 
 /// A name of parac's own for it, since the call may come from a file with other headers.

@@ -373,7 +373,7 @@ impl Obstacle {
             }
             Self::Recursion(None) => write!(
                 f,
-                "a recursive call has a static variable or an error path, or calls through a pointer or what parac cannot see"
+                "a recursive call has a static variable or an error path, or calls what parac cannot see, or through a pointer that is no parameter"
             ),
             Self::MixedSizes { name, first, second } => {
                 write!(f, "`{name}` is {first} and {second} as elements of different sizes")

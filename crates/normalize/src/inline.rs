@@ -162,7 +162,22 @@ impl Inliner<'_> {
             arguments.push(self.symbols.read(var));
         }
         let pointer = arguments.pop()?;
-        let (mut is_known, mut choice) = (Expr::truth(false), None);
+        let mut known = self.assume_one_of(candidates, &pointer, out)?.into_iter().rev();
+        let call = |callee| Expr::new(ty, ExprKind::Call(callee, arguments.clone()));
+        let last = call(known.next()?.1);
+        Some(known.fold(last, |other, (it, callee)| {
+            pointer.clone().equals(it).select(call(callee), other)
+        }))
+    }
+
+    /// Gives the address of each candidate, and how it is called.
+    fn assume_one_of(
+        &mut self,
+        candidates: &[Candidate],
+        pointer: &Expr,
+        out: &mut Block,
+    ) -> Option<Vec<(Expr, Callee)>> {
+        let (mut is_known, mut known) = (Expr::truth(false), Vec::new());
         for candidate in candidates.iter().rev() {
             let (name, callee) = match candidate {
                 Candidate::Own(name) => (name.clone(), Callee::Function(name.clone())),
@@ -170,13 +185,11 @@ impl Inliner<'_> {
             };
             let function = Object::new(name, Storage::File, None);
             let function = import_object(self.symbols, &function, self.declared_at)?;
-            let is_it = pointer.clone().equals(Expr::address(function));
-            let call = Expr::new(ty, ExprKind::Call(callee, arguments.clone()));
-            is_known = is_it.clone().or(is_known);
-            choice = Some(choice.map_or(call.clone(), |other| is_it.select(call, other)));
+            is_known = pointer.clone().equals(Expr::address(function)).or(is_known);
+            known.insert(0, (Expr::address(function), callee));
         }
         out.push(Stmt { span: self.at, kind: StmtKind::Assume(is_known) });
-        choice
+        Some(known)
     }
 
     /// A call that returns a struct is a store to it, so that no rewrite takes it for a mere value.
@@ -189,6 +202,12 @@ impl Inliner<'_> {
     ) -> Option<Expr> {
         let mut arguments = as_received(own, summary.parameter_types.iter().copied())?;
         (ty == Type::VOID || !summary.function.returns_nothing).then_some(())?;
+        for &at in &summary.callbacks.parameters {
+            let known = self.assume_one_of(&summary.callbacks.targets, &arguments[at], out)?;
+            if let [(only, _)] = &known[..] {
+                arguments[at] = only.clone();
+            }
+        }
         for object in &summary.reads {
             arguments.push(Expr::address(import_object(self.symbols, object, self.declared_at)?));
         }

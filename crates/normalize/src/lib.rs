@@ -5,6 +5,7 @@
 
 mod address;
 mod buffers;
+mod callbacks;
 mod callee;
 mod companions;
 mod complex;

@@ -111,6 +111,7 @@ pub fn keep_sorts(unit: &Unit, symbols: &Symbols, block: &mut Block) {
         let summary = Summary::of(unit, &symbols[function].name)?;
         (summary.reads.is_empty() && !summary.roams() && !summary.writes_arguments())
             .then_some(())?;
+        (summary.callbacks.targets.is_empty()).then_some(())?;
         let parameters = vec![Passing::Written, Passing::AsItIs, Passing::AsItIs, Passing::Handle];
         let call =
             ExprKind::Call(kept("qsort", parameters, Effect::Sort, Type::VOID), all.to_vec());

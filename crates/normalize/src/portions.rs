@@ -45,7 +45,9 @@ pub struct Proofs(RefCell<BTreeMap<String, BTreeMap<usize, Portion>>>);
 impl Proofs {
     pub fn narrow(&self, unit: &Unit, options: &Options, summary: &mut Summary) {
         let name = &summary.function.name;
-        let takes_array = summary.parameter_types.contains(&Type::PTR) && !summary.roams();
+        let takes_array = summary.parameter_types.contains(&Type::PTR)
+            && !summary.roams()
+            && summary.callbacks.targets.is_empty();
         let Some(function) = unit.functions.iter().find(|it| takes_array && it.name == *name)
         else {
             return;

@@ -3,8 +3,11 @@
 //! only named objects and what its arguments point to.
 
 use crate::address;
+use crate::callbacks::Callbacks;
 use crate::library::{has_plain_state, is_library};
-use parac_ir::{Callee, Expr, ExprKind, Function, Object, Passing, PureFunction, Stmt, StmtKind};
+use parac_ir::{
+    Callee, Expr, ExprKind, Function, Object, ObjectId, Passing, PureFunction, Stmt, StmtKind,
+};
 use parac_ir::{Effect, Storage, Type, Unit, VarId, Walk, reader};
 use std::collections::BTreeSet;
 
@@ -16,6 +19,8 @@ pub struct Summary {
     pub parameter_types: Vec<Type>,
     pub reads: Vec<Object>,
     pub is_recursive: bool,
+    /// All of this holds only if its caller tests these.
+    pub callbacks: Callbacks,
 }
 
 impl Summary {
@@ -23,9 +28,13 @@ impl Summary {
         if let Some(types) = unit.vouched.get(name) {
             return Some(Self::vouched(name, types));
         }
-        let mut group = Group::reached_from(unit, name)?;
+        let mut group = Group::with_callbacks(unit, name)?;
         let root = group.functions[0];
         let mut parameters = root.passing.clone()?;
+        for &at in &group.callbacks.parameters {
+            (std::mem::replace(&mut parameters[at], Passing::Handle) == Passing::AsItIs)
+                .then_some(())?;
+        }
         if !group.is_contained(&parameters) {
             let is_pointer = |at: &usize| root.symbols[root.parameters[*at]].ty == Type::PTR;
             let plain = (0..parameters.len()).filter(|&at| parameters[at] == Passing::AsItIs);
@@ -49,16 +58,19 @@ impl Summary {
             () if group.functions.iter().any(|it| shows_addresses(it)) => Effect::Locate,
             () => Effect::None,
         };
+        // Origins do not know what a callback may load from.
+        (effect != Effect::Roam || group.callbacks.targets.is_empty()).then_some(())?;
         let returns_nothing = parameters.first() != Some(&Passing::Result)
             && !root.body.any_stmt(|it| matches!(it.kind, StmtKind::Return(Some(_))));
 
         let mut reads = Vec::new();
-        let objects = group.functions.iter().flat_map(|it| &it.symbols.objects);
-        for object in objects {
-            match object.storage {
-                Storage::Static => return None,
-                Storage::File if !reads.contains(object) => reads.push(object.clone()),
-                _ => {}
+        for function in &group.functions {
+            for (id, object) in (0..).map(ObjectId).zip(&function.symbols.objects) {
+                match object.storage {
+                    Storage::Static if !is_fixed_table(function, id) => return None,
+                    Storage::File if !reads.contains(object) => reads.push(object.clone()),
+                    _ => {}
+                }
             }
         }
         Some(Self {
@@ -66,6 +78,7 @@ impl Summary {
             parameter_types: root.parameters.iter().map(|it| root.symbols[*it].ty).collect(),
             reads,
             is_recursive: group.functions.iter().flat_map(|it| calls(it)).any(|it| it.0 == name),
+            callbacks: group.callbacks,
         })
     }
 
@@ -74,7 +87,8 @@ impl Summary {
         let (name, parameters) = (name.to_owned(), vec![Passing::AsItIs; types.len()]);
         let function =
             PureFunction { name, parameters, effect: Effect::None, returns_nothing: false };
-        Self { function, parameter_types: types.to_vec(), reads: Vec::new(), is_recursive: true }
+        let (reads, callbacks) = Default::default();
+        Self { function, parameter_types: types.to_vec(), reads, is_recursive: true, callbacks }
     }
 
     pub fn roams(&self) -> bool {
@@ -84,6 +98,16 @@ impl Summary {
     pub fn writes_arguments(&self) -> bool {
         self.function.parameters.iter().any(Passing::is_written)
     }
+}
+
+/// Whether it is a function's own `static`, which is only ever loaded from, and so never changes.
+fn is_fixed_table(function: &Function, object: ObjectId) -> bool {
+    let (table, mut other_uses) = (Expr::address(object), 0);
+    function.body.each_expr(&mut |expr| match &expr.kind {
+        ExprKind::Load(place) if *address::split(place).0 == table => other_uses -= 1,
+        _ => other_uses += i32::from(*expr == table),
+    });
+    other_uses == 0 && function.symbols.declaration_ends.contains_key(&object)
 }
 
 fn is_loaded_pointer(expr: &Expr) -> bool {
@@ -114,16 +138,35 @@ fn calls(function: &Function) -> Vec<(&str, &[Expr])> {
 }
 
 /// A function, and after it all that it may call.
+#[derive(Default)]
 struct Group<'a> {
     functions: Vec<&'a Function>,
+    callbacks: Callbacks,
     /// The variables of each that may point outside the group's frames and its result.
     foreign: BTreeSet<(usize, VarId)>,
 }
 
 impl<'a> Group<'a> {
-    fn reached_from(unit: &'a Unit, name: &'a str) -> Option<Self> {
-        let mut group = Self { functions: Vec::new(), foreign: BTreeSet::new() };
-        let mut pending = vec![name];
+    fn with_callbacks(unit: &'a Unit, name: &str) -> Option<Self> {
+        let is_plain = |target: &str| {
+            let through_pointer =
+                |it: &&Function| calls(it).iter().any(|it| it.0 == Callee::THROUGH_POINTER);
+            Self::default()
+                .with(unit, target)
+                .is_some_and(|it| !it.functions.iter().any(through_pointer))
+        };
+        let group = Self::default().with(unit, name)?;
+        let callbacks = Callbacks::of(unit, &group.functions, &is_plain)?;
+        let group = callbacks.own_targets().try_fold(group, |group, it| group.with(unit, it))?;
+        Some(Self { callbacks, ..group })
+    }
+
+    /// Adds a function and all that it calls by name.
+    fn with<'n>(self, unit: &'a Unit, name: &'n str) -> Option<Self>
+    where
+        'a: 'n,
+    {
+        let (mut group, mut pending) = (self, vec![name]);
         while let Some(name) = pending.pop() {
             let is_known = reader(name).is_some() || ALLOCATORS.contains(&name);
             if is_known
@@ -136,10 +179,22 @@ impl<'a> Group<'a> {
                 let function = unit.functions.iter().find(|it| it.name == name)?;
                 (function.inlinable && function.passing.is_some()).then_some(())?;
                 group.functions.push(function);
-                pending.extend(calls(function).into_iter().map(|it| it.0));
+                let named = calls(function).into_iter().map(|it| it.0);
+                pending.extend(named.filter(|it| *it != Callee::THROUGH_POINTER));
             }
         }
         Some(group)
+    }
+
+    /// The calls of a function to others of the group, also through pointers.
+    fn inner_calls(&self, at: usize) -> Vec<(usize, &'a [Expr])> {
+        let callees = |(name, arguments): (&str, &'a [Expr])| {
+            let targets = self.callbacks.own_targets().filter(|_| name == Callee::THROUGH_POINTER);
+            Vec::from_iter(
+                targets.chain([name]).filter_map(|it| Some((self.position(it)?, arguments))),
+            )
+        };
+        calls(self.functions[at]).into_iter().flat_map(callees).collect()
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -188,8 +243,7 @@ impl<'a> Group<'a> {
                     flows.push(((at, *var), at, value));
                 }
             });
-            for (name, arguments) in calls(function) {
-                let Some(callee) = self.position(name) else { continue };
+            for (callee, arguments) in self.inner_calls(at) {
                 let pairs = self.functions[callee].parameters.iter().zip(arguments);
                 flows.extend(pairs.map(|(var, value)| ((callee, *var), at, value)));
             }
@@ -210,10 +264,8 @@ impl<'a> Group<'a> {
                 matches!(&it.kind, StmtKind::Store { address, value } if address == place && value.ty != Type::PTR)
             })
         };
-        let is_mistyped = |(name, arguments): (&str, &[Expr])| {
-            let Some(callee) = self.position(name).map(|at| self.functions[at]) else {
-                return false;
-            };
+        let is_mistyped = |(callee, arguments): (usize, &[Expr])| {
+            let callee = self.functions[callee];
             let mut pairs = callee.parameters.iter().zip(arguments);
             pairs.any(|(var, value)| {
                 callee.symbols[*var].ty != value.ty && value.as_int() != Some(0)
@@ -225,7 +277,7 @@ impl<'a> Group<'a> {
             ExprKind::Int(value) => *value != 0,
             kind => matches!(kind, ExprKind::Cast(_)),
         };
-        body.any_expr(is_wild) || calls(self.functions[at]).into_iter().any(is_mistyped)
+        body.any_expr(is_wild) || self.inner_calls(at).into_iter().any(is_mistyped)
     }
 
     /// Whether a function stores only to the group's own memory.
