@@ -51,6 +51,11 @@ impl Unrolling<'_, '_> {
         let mut most = 1;
         let stores = block.any_stmt(|it| matches!(it.kind, StmtKind::Store { .. }));
         for mut stmt in std::mem::take(block) {
+            if let Some((trips, copies)) = self.triangle(&stmt, around) {
+                block.extend(trips);
+                most = most.max(copies);
+                continue;
+            }
             let own = stmt.is_loop().then(|| stmt.defines().first().copied());
             let inside: Vec<_> = around.iter().copied().chain(own).collect();
             let inner = stmt.blocks_mut().into_iter().map(|it| self.block(it, &inside));
@@ -72,10 +77,7 @@ impl Unrolling<'_, '_> {
                 && copies * trips <= MOST_COPIES
                 && nodes(&it.body) * trips <= LARGEST_NEST
             {
-                for trip in 0..trips as i64 {
-                    let position = it.from.clone() + Expr::long(trip * it.step);
-                    block.extend(copy_of_trip(self.draft, it, &position));
-                }
+                block.extend(self.written_out(it, trips));
                 copies *= trips;
                 self.changed = true;
             } else {
@@ -84,6 +86,29 @@ impl Unrolling<'_, '_> {
             most = most.max(copies);
         }
         most
+    }
+
+    fn written_out(&mut self, it: &For, trips: usize) -> Block {
+        let position = |trip| it.from.clone() + Expr::long(trip * it.step);
+        (0..trips as i64).flat_map(|trip| copy_of_trip(self.draft, it, &position(trip))).collect()
+    }
+
+    /// A short loop whose counter bounds those inside it, written out if that leaves no loop, and
+    /// the most copies of any statement.
+    fn triangle(&mut self, stmt: &Stmt, around: &[Option<VarId>]) -> Option<(Block, usize)> {
+        let StmtKind::For(it) = &stmt.kind else { return None };
+        let is_bounded = |inner: &Stmt| matches!(&inner.kind, StmtKind::For(inner) if inner.from.reads(it.counter) || inner.to.reads(it.counter));
+        (!around.is_empty() && it.body.any_stmt(is_bounded) && !could_fold_a_call(it))
+            .then_some(())?;
+        let trips = self.few_rounds(it, MOST_TRIPS)?;
+        (nodes(&it.body) * trips <= LARGEST_NEST).then_some(())?;
+        let before = (self.changed, self.obstacle.clone());
+        let mut unrolled = self.written_out(it, trips);
+        let copies = self.block(&mut unrolled, around) * trips;
+        let fits = !unrolled.any_stmt(Stmt::is_loop) && nodes(&unrolled) <= LARGEST_NEST;
+        let fits = fits && copies <= MOST_COPIES && self.obstacle == before.1;
+        (self.changed, self.obstacle) = (before.0 || fits, before.1);
+        fits.then_some((unrolled, copies))
     }
 
     /// The trips of the loops over those arrays of the region's own that only such loops and
@@ -114,11 +139,16 @@ impl Unrolling<'_, '_> {
     }
 
     fn few_trips(&self, it: &For, most: i128) -> Option<usize> {
+        self.few_rounds(it, most).filter(|_| !it.body.any_stmt(Stmt::is_loop))
+    }
+
+    /// The same for a loop that may hold others.
+    fn few_rounds(&self, it: &For, most: i128) -> Option<usize> {
         let [(low, from), (high, to)] = [&it.from, &it.to]
             .map(|bound| self.draft.ranges.base_and_offset(bound, self.draft.options));
         let step = i128::from(it.step);
         let trips = ((to - from).max(0) + step - 1) / step;
-        let is_plain = !it.body.any_stmt(Stmt::is_loop) && !holds(&it.body, &StmtKind::Break);
+        let is_plain = !holds(&it.body, &StmtKind::Break);
         (low == high && trips <= most && is_plain && self.variation.is_settled(&it.from))
             .then_some(trips as usize)
     }
