@@ -38,7 +38,7 @@ struct Place<'a> {
 /// Their counters, if they have much of the statement's work.
 pub fn fit_for_lanes(model: &Model, id: StmtId, options: &Options) -> BTreeSet<VarId> {
     let statement = &model[id];
-    if model.trial.is_some() || statement.nest.levels.iter().any(|it| it.is_thin) {
+    if statement.nest.levels.iter().any(|it| it.is_thin) {
         return BTreeSet::new();
     }
     let (mut counters, mut unfit) = (BTreeSet::new(), BTreeSet::new());
@@ -109,10 +109,29 @@ fn stores_keep_apart(model: &Model, id: StmtId, body: &[Stmt], lanes: &Varying) 
         lanes.layout(&store.address, store.bytes) == Layout::Forward
             && others.all(|it| {
                 it.bytes == store.bytes
-                    && (it.address == store.address || is_same_column(it, store, lanes.counter))
+                    && (it.address == store.address
+                        || is_same_column(it, store, lanes.counter)
+                        || is_read_ahead(body, it, store))
             })
     };
     Some(stores > 0 && places[..stores].iter().all(keeps_apart))
+}
+
+/// Whether a place lies further on than a store, and is only read before it. Lanes keep that order.
+fn is_read_ahead(body: &[Stmt], place: &Place, store: &Place) -> bool {
+    let [(base, offset), (own_base, own_offset)] =
+        [place, store].map(|it| Poly::of_address(&it.address));
+    let distance = (&offset - &own_offset).as_constant().filter(|_| base == own_base);
+    let stores_to = |stmt: &Stmt, to: &Place| {
+        stmt.any_stmt(
+            |it| matches!(&it.kind, StmtKind::Store { address, .. } if *address == to.address),
+        )
+    };
+    let first = body.iter().position(|it| stores_to(it, store)).unwrap_or_default();
+    let later = &body[first + usize::from(body[first].blocks().is_empty())..];
+    distance.is_some_and(|it| it >= store.bytes)
+        && !body.iter().any(|it| stores_to(it, place))
+        && !later.any_expr(|it| matches!(&it.kind, ExprKind::Load(from) if **from == place.address))
 }
 
 /// Whether two places are in rows that do not change, and move along them together.

@@ -6,12 +6,14 @@
 //!                                else: assume 0 <= k < n
 //! ```
 //!
-//! The model takes `e` to have any value below `n`, so that iterations keep to their own rows.
+//! The model takes `e` to have any value below `n`, so that iterations keep to their own rows. In a
+//! scratch buffer, they keep to the part that they have filled, so that each can have a copy.
 
-use crate::poly::{Poly, nominal_offset};
+use crate::poly::{Poly, gcd, nominal_offset};
 use crate::product::always_evaluated;
+use crate::taint::steers_nothing;
 use crate::tally::{computed_vars, is_computed};
-use parac_ir::{BinaryOp, Block, Expr, ExprKind, Region, Stmt, StmtKind, Symbols, Type};
+use parac_ir::{Block, Expr, ExprKind, Region, Stmt, StmtKind, Symbols, Type};
 use parac_ir::{VarId, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,17 +33,49 @@ struct Confining<'a> {
     computed: BTreeSet<VarId>,
     assigned: BTreeSet<VarId>,
     bases: BTreeSet<Expr>,
+    buffers: BTreeMap<Expr, Poly>,
     lengths: BTreeMap<VarId, Expr>,
 }
 
 /// The region with those tests, if it has any such store.
 pub fn within_rows(region: &Region) -> Option<(Region, Rows)> {
+    confine(region, BTreeMap::new())
+}
+
+/// The same where a buffer that each iteration fills counts as one row, if there is such a buffer.
+pub fn within_buffers(region: &Region) -> Option<(Region, Rows)> {
+    let (mut buffers, assigned) = (BTreeMap::new(), region.body.vars_assigned());
+    region.body.iter().flat_map(Stmt::blocks).flatten().for_each(|stmt| {
+        stmt.each_stmt(&mut |it| buffers.extend(filled_by(it, &assigned)));
+    });
+    confine(region, Some(buffers).filter(|it| !it.is_empty())?)
+}
+
+/// The arrays that a loop fills from their start, whatever the loops around it do, and their bytes.
+fn filled_by(stmt: &Stmt, assigned: &BTreeSet<VarId>) -> Vec<(Expr, Poly)> {
+    let StmtKind::For(it) = &stmt.kind else { return Vec::new() };
+    let filled = |stmt: &Stmt| {
+        let StmtKind::Store { address, .. } = &stmt.kind else { return None };
+        let (base, offset) = Poly::of_address(address);
+        let bytes = offset.slope(it.counter)?.as_constant().filter(|it| *it > 0)?;
+        (&offset - &Poly::var(it.counter).times(bytes))
+            .as_constant()
+            .filter(|it| (0..bytes).contains(it))?;
+        let is_fixed = !is_computed(base, assigned) && !is_computed(&it.to, assigned);
+        (is_fixed && it.from.as_int() == Some(0))
+            .then(|| (base.clone(), Poly::of(&it.to).times(bytes)))
+    };
+    it.body.iter().filter_map(filled).collect()
+}
+
+fn confine(region: &Region, buffers: BTreeMap<Expr, Poly>) -> Option<(Region, Rows)> {
     let mut confined = region.clone();
     let mut confining = Confining {
         symbols: &mut confined.symbols,
         computed: with_counters(computed_vars(&region.body), &region.body),
         assigned: region.body.vars_assigned(),
         bases: BTreeSet::new(),
+        buffers,
         lengths: BTreeMap::new(),
     };
     confining.block(&mut confined.body, &[], Confining::store);
@@ -49,7 +83,7 @@ pub fn within_rows(region: &Region) -> Option<(Region, Rows)> {
     let Confining { bases, lengths, .. } = confining;
     let can_go_on = !region.body.any_stmt(|it| matches!(it.kind, StmtKind::Assume(_)))
         && !region.body.any_expr(Expr::is_pure_call)
-        && only_feed_themselves(&region.body, &bases);
+        && steers_nothing(&region.body, &bases);
     (!lengths.is_empty()).then_some((confined, Rows { lengths, can_go_on }))
 }
 
@@ -60,39 +94,6 @@ fn with_counters(mut computed: BTreeSet<VarId>, body: &[Stmt]) -> BTreeSet<VarId
         _ => {}
     });
     computed
-}
-
-/// Whether all that is loaded from some arrays goes back into them, by arithmetic that cannot trap.
-fn only_feed_themselves(body: &[Stmt], bases: &BTreeSet<Expr>) -> bool {
-    let is_own = |address: &Expr| bases.contains(Poly::of_address(address).0);
-    let holds = |code: &Expr, holders: &BTreeSet<VarId>| {
-        !code.vars_read().is_disjoint(holders)
-            || code.any_expr(|it| matches!(&it.kind, ExprKind::Load(it) if is_own(it)))
-    };
-    let (mut holders, mut known) = (BTreeSet::new(), None);
-    while known.replace(holders.len()) != Some(holders.len()) {
-        body.each_stmt(&mut |stmt| match &stmt.kind {
-            StmtKind::Assign(var, value) if holds(value, &holders) => holders.extend([*var]),
-            _ => {}
-        });
-    }
-    let loads = |code: &Expr| holds(code, &holders);
-    let is_steered = |it: &Expr| match &it.kind {
-        ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, ..) => {
-            it.ty.scalar.is_integer() && loads(it)
-        }
-        ExprKind::Load(address) | ExprKind::StableLoad(address) => loads(address),
-        ExprKind::Select { condition: first, .. }
-        | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => loads(first),
-        _ => false,
-    };
-    !body.any_stmt(|stmt| match &stmt.kind {
-        StmtKind::Store { address, value } if is_own(address) => {
-            loads(address) || value.any_expr(is_steered)
-        }
-        StmtKind::Assign(_, value) => value.any_expr(is_steered),
-        _ => stmt.exprs().into_iter().any(loads),
-    })
 }
 
 /// An access within a row.
@@ -172,16 +173,30 @@ impl<'a> Confining<'a> {
         let (start, stride) = self.row(address, counters, bytes)?;
         [&offset, &stride].iter().all(|it| it.content() % bytes == 0).then_some(())?;
 
+        // The entries of a row may be structs or complex numbers, of which this is one member.
+        let inside = &offset - &start;
+        let moving = &inside - &Poly::constant(inside.constant_part());
+        let unit = gcd(moving.content(), stride.content());
+        let member = inside.constant_part().checked_rem_euclid(unit)?;
+        (member % bytes == 0).then_some(())?;
+
         let [at, entry] = ["at", "entry"].map(|name| self.symbols.temporary(name, Type::I64));
-        let (length, size) = (stride.over(bytes).to_expr(), Expr::long(bytes));
-        let row = base.clone().element(start.over(bytes).to_expr(), size.clone());
+        let length = stride.over(unit).to_expr();
         self.lengths.insert(entry, length.clone());
-        let locate = Stmt::assign(at, (&offset - &start).over(bytes).to_expr());
-        Some(Confined { locate, address: row.element(Expr::index(entry), size), at, entry, length })
+        let locate = Stmt::assign(at, (&inside - &Poly::constant(member)).over(unit).to_expr());
+        let first = (&start + &Poly::constant(member)).over(bytes).to_expr();
+        let address = base
+            .clone()
+            .element(first, Expr::long(bytes))
+            .element(Expr::index(entry), Expr::long(unit));
+        Some(Confined { locate, address, at, entry, length })
     }
 
     /// The offset of the row that an address seems to lie in, and its size, both in bytes.
     fn row(&self, address: &Expr, counters: &[VarId], bytes: i64) -> Option<(Poly, Poly)> {
+        if let Some(length) = self.buffers.get(Poly::of_address(address).0) {
+            return Some((Poly::default(), length.clone()));
+        }
         let is_fixed = |atoms: &[Expr]| !atoms.iter().any(|it| is_computed(it, &self.assigned));
         let offset = nominal_offset(address);
         let slope = |&counter: &VarId| {

@@ -18,6 +18,8 @@ pub struct Cut {
     pub obstacle: Obstacle,
     /// Whether the loop never goes on after it.
     pub is_final: bool,
+    /// Whether it writes to the standard error stream.
+    pub complains: bool,
 }
 
 /// By the span of the branch.
@@ -51,8 +53,9 @@ impl Assuming<'_> {
     }
 
     fn can_assume(&self, condition: &Expr, cut: &Cut, around: Nesting) -> bool {
-        // A call that never returns is an error, whereas a `return` may be how a search ends.
-        let is_error = cut.is_final && !matches!(cut.obstacle, Obstacle::EarlyExit { .. });
+        // A call that never returns is an error, whereas a quiet `return` may be how a search ends.
+        let is_error =
+            cut.is_final && (cut.complains || !matches!(cut.obstacle, Obstacle::EarlyExit { .. }));
         let loses_nothing = around == Nesting::Innermost && self.variation.is_invariant(condition);
         is_error || self.variation.is_decidable(condition) && (cut.is_final || loses_nothing)
     }

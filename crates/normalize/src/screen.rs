@@ -9,7 +9,7 @@ use crate::targets::{self, MOST_TARGETS};
 use crate::{buffers, growth, jumps, portions, reasons, stand_ins, strings};
 use parac_analysis::liveness::is_label;
 use parac_ir::{Block, Callee, Expr, ExprKind, Function, Obstacle, Stmt, StmtKind, Storage};
-use parac_ir::{Candidate, FileId, Symbols, Unit, Unseen, Walk};
+use parac_ir::{Candidate, FileId, ObjectId, Symbols, Unit, Unseen, Walk};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -49,8 +49,20 @@ pub fn check(
 ) -> Result<Screened, Obstacle> {
     let file = loops[0].span.file;
     let (callers, callees, summaries, kept, cuts) = Default::default();
-    let mut screen =
-        Screen { unit, file, ordered, callers, statements: 0, callees, summaries, kept, cuts };
+    let stderr =
+        symbols.objects.iter().position(|it| it.name == "stderr").map(|it| ObjectId(it as u32));
+    let mut screen = Screen {
+        unit,
+        file,
+        stderr,
+        ordered,
+        callers,
+        statements: 0,
+        callees,
+        summaries,
+        kept,
+        cuts,
+    };
     let text = loops[0].span.start..loops[loops.len() - 1].span.end;
     list_statics(symbols, &mut loops, text);
     screen.prepare(symbols, &mut loops);
@@ -105,6 +117,8 @@ enum Place {
 struct Screen<'a> {
     unit: &'a Unit,
     file: FileId,
+    /// Among the objects of the loops' own function.
+    stderr: Option<ObjectId>,
     ordered: OrderedCalls,
     callers: Vec<&'a str>,
     statements: usize,
@@ -217,12 +231,21 @@ impl Screen<'_> {
     fn side(&mut self, side: &mut Block, place: Place) -> Result<Option<Cut>, Obstacle> {
         let may_be_entered = side.any_stmt(is_label);
         let ending = side.iter().find_map(|stmt| self.ending(stmt));
+        let complains = self.callers.is_empty()
+            && side.any_expr(|it| match &it.kind {
+                ExprKind::Address(object) => Some(*object) == self.stderr,
+                kind => {
+                    matches!(kind, ExprKind::Call(Callee::Function(name), _) if name == "perror")
+                }
+            });
         match self.block(side, place) {
             Ok(()) => Ok(None),
             Err(obstacle) if may_be_entered || self.statements > MOST_STATEMENTS => Err(obstacle),
-            Err(obstacle) => {
-                Ok(Some(Cut { is_final: ending.is_some(), obstacle: ending.unwrap_or(obstacle) }))
-            }
+            Err(obstacle) => Ok(Some(Cut {
+                is_final: ending.is_some(),
+                complains,
+                obstacle: ending.unwrap_or(obstacle),
+            })),
         }
     }
 

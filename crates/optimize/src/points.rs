@@ -13,9 +13,11 @@ use std::collections::{BTreeMap, BTreeSet};
 struct Loops {
     /// For each statement under lanes, the iterator and the mark of that loop.
     lanes_of: BTreeMap<StmtId, (VarId, Mark)>,
-    /// The counters of the generated loops that get lanes, with their statements.
-    marked: BTreeMap<VarId, (Mark, Vec<StmtId>)>,
+    marked: Marked,
 }
+
+/// The counters of the generated loops that get lanes, with their statements.
+pub(crate) type Marked = BTreeMap<VarId, (Mark, Vec<StmtId>)>;
 
 impl Lowering<'_> {
     pub fn points(&mut self, plan: &Plan, scope: &Scope) -> Block {
@@ -36,32 +38,37 @@ impl Lowering<'_> {
         let mut loops = Loops { lanes_of, marked: BTreeMap::new() };
         let block = self.nodes(&scan(&scanned, &iterators), &mut loops);
         let block = self.gathering(block, scope);
-        if loops.marked.is_empty() {
+        self.in_each_width(block, &loops.marked)
+    }
+
+    pub fn in_each_width(&mut self, block: Block, marked: &Marked) -> Block {
+        if marked.is_empty() {
             return block;
         }
         vec![self.by_width(|this, width| {
             let mut form = block.clone();
-            let marked = |counter| Some(loops.marked.get(&counter)?.0);
-            for counter in this.vectorize(&mut form, &marked, width) {
-                this.note(&loops.marked[&counter].1, Technique::Lanes);
+            for counter in this.vectorize(&mut form, &|it| Some(marked.get(&it)?.0), width) {
+                this.note(&marked[&counter].1, Technique::Lanes);
             }
             form
         })]
     }
 
-    /// They get counters of their own, since a statement's edges have the same loops.
-    fn mark_inner_loops(&mut self, id: StmtId, body: &mut [Stmt], loops: &mut Loops) {
+    /// Marks those that are still as the statement has them. They get counters of their own, since a
+    /// statement's edges have the same loops.
+    pub fn mark_inner_loops(&mut self, id: StmtId, body: &mut [Stmt], marked: &mut Marked) {
         let fit = inner_loops::fit_for_lanes(self.model, id, self.options);
         let mut open: Vec<_> = body.iter_mut().collect();
         while let Some(stmt) = open.pop() {
-            if let StmtKind::For(it) = &mut stmt.kind
-                && fit.contains(&it.counter)
+            if matches!(&stmt.kind, StmtKind::For(it) if fit.contains(&it.counter))
+                && self.model[id].body.any_stmt(|own| own == stmt)
+                && let StmtKind::For(it) = &mut stmt.kind
             {
                 let mark = Mark { pace: Pace::Lanes, trips: cost::constant_trips(it) };
                 let counter = self.counter("i");
                 it.body.substitute(it.counter, &Expr::index(counter));
                 it.counter = counter;
-                loops.marked.insert(counter, (mark, vec![id]));
+                marked.insert(counter, (mark, vec![id]));
             }
             open.extend(stmt.blocks_mut().into_iter().flatten());
         }
@@ -87,7 +94,7 @@ impl Lowering<'_> {
                     _ => self.model[id].body.clone(),
                 };
                 if !loops.lanes_of.contains_key(&id) {
-                    self.mark_inner_loops(id, &mut body, loops);
+                    self.mark_inner_loops(id, &mut body, &mut loops.marked);
                 }
                 self.release(id, &mut body[..]);
                 set_counters(&mut body[..], &self.model[id].nest.counters(), counters);

@@ -4,12 +4,14 @@
 use crate::kernel::Buffers;
 use crate::lowering::Lowering;
 use parac_ir::{BinaryOp, Block, Expr, MachineFact};
-use parac_rules::{Axis, Grain, Order, Plan, Tiles};
+use parac_rules::{Axis, Grain, Order, Pace, Plan, Tiles};
 
 /// The cycles that make a task worth handing to another thread.
 const TASK_CYCLES: i64 = 6000;
 /// The same for a pipeline of time steps, in which all the data passes from thread to thread.
 const PIPELINE_CYCLES: i64 = 1_000_000;
+/// The same for a table, whose strips of rows each wait for another thread's.
+const LOCKSTEP_CYCLES: i64 = 400_000;
 /// Tasks for each thread, so that uneven ones can be balanced.
 const MOST_TASKS_EACH: i64 = 16;
 /// Turns end in their order, so short ones keep threads from waiting for an uneven one.
@@ -37,11 +39,27 @@ struct Limits {
     multiple: Expr,
 }
 
+impl Limits {
+    /// Pieces of four vectors become two or one, where they would leave threads without any.
+    fn narrow_to(&mut self, share: Expr) {
+        let [half, quarter] = [2, 4].map(|parts| self.least.clone().floor_div(Expr::long(parts)));
+        let narrower = half.clone().at_most(share.clone()).select(half, quarter);
+        self.least = self.least.clone().at_most(share).select(self.least.clone(), narrower);
+        self.multiple = self.least.clone();
+    }
+}
+
 impl Lowering<'_> {
     /// How many threads some work is worth. It may be more than there are.
     pub fn threads_for(&self, tiles: &Tiles, cycles: Expr) -> Expr {
         let in_time = tiles.axes.iter().any(|it| it.grain == Grain::Time);
-        self.shares_of(cycles, if in_time { PIPELINE_CYCLES } else { TASK_CYCLES })
+        let in_step = tiles.body.any(&|it| matches!(it, Plan::Loop { pace: Pace::Lockstep, .. }));
+        let least = match (in_time, in_step) {
+            (true, _) => PIPELINE_CYCLES,
+            (_, true) => LOCKSTEP_CYCLES,
+            _ => TASK_CYCLES,
+        };
+        self.shares_of(cycles, least)
     }
 
     pub fn threads_for_tasks(&self, cycles: Expr) -> Expr {
@@ -92,6 +110,9 @@ impl Lowering<'_> {
         let mut counts = Vec::new();
         for (axis, extent) in tiles.axes.iter().zip(extents) {
             let mut it = self.limits(tiles, axis, extents);
+            if let (Grain::Lanes(_) | Grain::Strip(_), [_]) = (axis.grain, &tiles.axes[..]) {
+                it.narrow_to(self.bind(block, "share", extent.clone().floor_div(threads.clone())));
+            }
             if axis.grain == Grain::Panel {
                 // Only a panel's corner is serial, so more threads want a narrower one.
                 let share =

@@ -13,11 +13,12 @@
 
 use parac_analysis::cost::{self, scalar_cycles};
 use parac_analysis::liveness::{Live, live_before};
+use parac_analysis::model::declared_inside;
 use parac_analysis::poly::array_of;
 use parac_analysis::product::{always_evaluated, stored_addresses};
 use parac_analysis::reduction::Reduction;
 use parac_ir::{
-    Block, Expr, ExprKind, Options, Region, Stmt, StmtKind, Symbols, Type, VarId, Walk,
+    Block, Expr, ExprKind, Options, Region, Span, Stmt, StmtKind, Symbols, Type, VarId, Walk,
 };
 use std::collections::BTreeSet;
 
@@ -28,9 +29,14 @@ const LEAST_CYCLES: f64 = 1.2;
 pub(crate) fn separate(region: &Region, options: &Options) -> Option<(Region, BTreeSet<VarId>)> {
     let mut region = region.clone();
     let reductions = Reduction::all_in(&region, options).iter().map(|it| it.var).collect();
-    let outputs = region.outputs.clone();
-    let mut search =
-        Search { symbols: &mut region.symbols, reductions, outputs, streamed: BTreeSet::new() };
+    let (span, outputs) = (region.span, region.outputs.clone());
+    let mut search = Search {
+        symbols: &mut region.symbols,
+        span,
+        reductions,
+        outputs,
+        streamed: BTreeSet::new(),
+    };
     search.block(&mut region.body, &[]);
     let streamed = search.streamed;
     (!streamed.is_empty()).then_some((region, streamed))
@@ -38,6 +44,7 @@ pub(crate) fn separate(region: &Region, options: &Options) -> Option<(Region, BT
 
 struct Search<'a> {
     symbols: &'a mut Symbols,
+    span: Span,
     reductions: Live,
     outputs: Vec<VarId>,
     streamed: BTreeSet<VarId>,
@@ -101,7 +108,9 @@ impl Search<'_> {
                 || !address.vars_read().is_disjoint(&computed)
                 || !counters.iter().all(|&it| address.reads(it))
         };
-        let stored = stored_addresses(body).into_iter().filter(|(address, _)| collides(address));
+        let is_own = |address: &Expr| matches!(array_of(address).kind, ExprKind::Address(it) if declared_inside(self.symbols, it, self.span));
+        let stored =
+            stored_addresses(body).into_iter().filter(|it| collides(&it.0) && !is_own(&it.0));
         Shared {
             vars: &(&live_before(body, &Live::new()) & &assigned) - &self.reductions,
             arrays: stored.map(|(address, _)| array_of(&address).clone()).collect(),

@@ -1,12 +1,13 @@
 //! Plans each view of a region that may help, and keeps the cheapest.
 
 use crate::{
-    Axis, Order, Pace, Plan, Schedule, ordered, planner, price, serial_parts, totals, trees, trials,
+    Axis, Grain, Order, Pace, Plan, Schedule, ordered, planner, price, serial_parts, totals, trees,
+    trials,
 };
 use parac_analysis::dependence::{assume_natural_sizes, dependences};
-use parac_analysis::model::{StmtId, View, privatize_arrays, with_snapshots};
+use parac_analysis::model::{Statement, StmtId, View, privatize_arrays, with_snapshots};
 use parac_analysis::reduction::Reduction;
-use parac_analysis::rows::within_rows;
+use parac_analysis::rows::{Rows, within_buffers, within_rows};
 use parac_analysis::tally::private_tables;
 use parac_analysis::{Model, cost};
 use parac_ir::{Object, Obstacle, Options, Region, StmtKind, Walk};
@@ -45,7 +46,7 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
         (bar, best) = (confined.cost, Ok(confined));
     }
     if !is_search && !matches!(best, Err(Obstacle::Unmodelled { .. } | Obstacle::TooLittleWork)) {
-        for bet in [in_own_rows, trials::on_trial] {
+        for bet in [in_own_rows, trials::on_trial, in_own_buffers] {
             // A bet can add nothing to iterations that are proved independent.
             if bar > MOSTLY_SERIAL
                 && !best.as_ref().is_ok_and(|it| options.ranks || is_independent(it))
@@ -87,7 +88,19 @@ pub fn schedule(region: &Region, options: &Options) -> Result<Schedule, Obstacle
 
 /// A plan in which stores at computed places keep to their rows, or else the region is undone.
 fn in_own_rows(region: &Region, options: &Options) -> Option<Schedule> {
-    let (confined, rows) = within_rows(region)?;
+    confined(region, within_rows(region)?, options)
+}
+
+/// The same where they keep to the part of a scratch buffer that their iteration has filled.
+fn in_own_buffers(region: &Region, options: &Options) -> Option<Schedule> {
+    confined(region, within_buffers(region)?, options)
+}
+
+fn confined(
+    region: &Region,
+    (confined, rows): (Region, Rows),
+    options: &Options,
+) -> Option<Schedule> {
     let model = Model::new(&confined, &View { rows, ..View::default() }, options).ok()?;
     let serial =
         price::serial(&Model::new(region, &View::default(), options).unwrap_or(model.clone()));
@@ -141,6 +154,7 @@ fn cheapest(region: &Region, options: &Options) -> Result<Outcome, Obstacle> {
     let mut search = Search { region, options, serial, best: plan(glued, serial, options) };
     let expansion = search.expand_scalars(depth);
     let is_cut = search.cut_at_pivots(expansion);
+    search.glue_recurrences();
     search.reorder_sums();
     search.separate_serial_parts(depth);
     search.inspect_scatters();
@@ -242,6 +256,26 @@ impl Search<'_> {
             return self.offer(blocked.unwrap_or_else(|| self.plan(model)));
         }
         false
+    }
+
+    /// Tables that feed each other, as an alignment's scores and gaps do, get lanes in lockstep only
+    /// as one statement.
+    fn glue_recurrences(&mut self) {
+        let Schedule { model, plan, .. } = &self.best;
+        let shares_body = |pair: &[Statement]| {
+            pair[0].nest.levels == pair[1].nest.levels && pair[0].nest.levels.len() > 1
+        };
+        let waits = |it: &Plan| matches!(it, Plan::Tiles(tiles) if tiles.axes.iter().any(|it| it.order == Order::Wavefront && it.grain != Grain::Time));
+        let is_in_step = |it: &Plan| matches!(it, Plan::Loop { pace: Pace::Lockstep, .. });
+        if model.statements.windows(2).any(shares_body)
+            && plan.any(&waits)
+            && plan.kernels().is_empty()
+            && let Some(model) = self.model(&View { glues_bodies: true, ..View::default() })
+            && let schedule = self.plan(model)
+            && schedule.plan.any(&is_in_step)
+        {
+            self.offer(schedule);
+        }
     }
 
     fn reorder_sums(&mut self) {

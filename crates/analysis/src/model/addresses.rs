@@ -223,7 +223,7 @@ impl Builder<'_> {
         });
         let spelling = self.spelling_of(base);
         let targets = self.region.targets.get(base).cloned();
-        let origin = self.origin(base, &steps, place);
+        let origin = self.origin(base, self.field(base, &steps, ty), place);
         let base = origin.as_ref().map_or(base, |it| &it.base).clone();
         let address = match &offset {
             Some(offset) => base.offset(offset.to_expr()),
@@ -270,12 +270,22 @@ impl Builder<'_> {
         array
     }
 
-    /// None for an array of the region's own, or after giving up.
-    fn origin(&mut self, base: &Expr, steps: &[(&Expr, &Expr)], place: &Place) -> Option<Origin> {
-        let field = match steps {
+    /// The offset of the struct member that an access is in. `bytes[4]` looks like one, and is none.
+    fn field(&self, base: &Expr, steps: &[(&Expr, &Expr)], ty: Type) -> i64 {
+        let is_any_byte = |it: &Expr| {
+            matches!(&it.kind, ExprKind::Element { base: other, index, stride }
+                if **other == *base && stride.as_int() == Some(1) && index.as_int().is_none())
+        };
+        match steps {
+            [(index, _)] if index.as_int().is_none() => 0,
+            [_] if ty.bytes() == 1 && self.region.body.any_expr(is_any_byte) => 0,
             [(index, stride), ..] if stride.as_int() == Some(1) => index.as_int().unwrap_or(0),
             _ => 0,
-        };
+        }
+    }
+
+    /// None for an array of the region's own, or after giving up.
+    fn origin(&mut self, base: &Expr, field: i64, place: &Place) -> Option<Origin> {
         let fixed =
             |base: Expr| Origin { root: Root::Base(base.clone(), field), base, row: Vec::new() };
         let origin = match &base.kind {

@@ -30,6 +30,7 @@ pub use boundaries::Pivot;
 pub use inspections::{Inspection, Slice};
 pub(crate) use private_arrays::is_read_unfilled;
 pub use private_arrays::privatize_arrays;
+pub use scalars::declared_inside;
 pub(crate) use slices::slice_around;
 pub use slices::{before_reads, ends_suffice};
 pub use snapshots::with_snapshots;
@@ -63,6 +64,8 @@ pub struct View {
     pub tallies: Vec<Tally>,
     /// The rows that stores at computed places are taken to keep to.
     pub rows: Rows,
+    /// Whether the straight body of an inner loop is one statement.
+    pub glues_bodies: bool,
     /// Whether the outermost loop's body is one statement, which is divided as a [`Trial`].
     pub is_on_trial: bool,
 }
@@ -134,7 +137,7 @@ pub struct Level {
     pub counter: VarId,
     pub step: i64,
     pub span: Span,
-    /// The number of iterations, where it is a constant.
+    /// The number of iterations where it is a constant, or else a small constant that bounds it.
     pub trips: Option<i64>,
     /// Whether the statement runs only at an edge of it. `trips` is then a guess.
     pub is_thin: bool,

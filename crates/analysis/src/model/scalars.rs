@@ -12,9 +12,16 @@
 use super::View;
 use crate::cost;
 use crate::liveness::{Live, live_before};
-use parac_ir::{Block, ExprKind, ObjectId, Span, Stmt, StmtKind, Storage, Symbols, VarId, Walk};
+use parac_ir::{
+    Block, Expr, ExprKind, ObjectId, Span, Stmt, StmtKind, Storage, Symbols, VarId, Walk,
+};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+
+/// A product has rows, columns and depth.
+const PRODUCT_DEPTH: usize = 3;
+/// More would leave a product too few registers.
+const MOST_UPDATES: usize = 8;
 
 /// An assigned variable, or a small array declared inside the region.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +41,7 @@ pub(super) struct Homes {
     pub deeper: BTreeSet<Local>,
 }
 
-pub(super) fn declared_inside(symbols: &Symbols, object: ObjectId, span: Span) -> bool {
+pub fn declared_inside(symbols: &Symbols, object: ObjectId, span: Span) -> bool {
     let inside = |at| (span.start..span.end).contains(&at);
     matches!(symbols[object].storage, Storage::Automatic { declared_at } if inside(declared_at))
 }
@@ -87,6 +94,14 @@ pub(super) fn find_homes(
             }
         }
     }
+    if view.glues_bodies && depth > 1 && block.iter().all(|it| it.blocks().is_empty()) {
+        glued_until.fill(block.len());
+    }
+    if depth >= PRODUCT_DEPTH {
+        for (at, until) in glued_until.iter_mut().enumerate() {
+            *until = (*until).max(at + updates_of_one_place(&block[at..]));
+        }
+    }
     let mut start = 0;
     while start < block.len() {
         let mut end = glued_until[start];
@@ -100,6 +115,19 @@ pub(super) fn find_homes(
         start = end;
     }
     homes
+}
+
+/// How many statements lead up to the last update of what the first one updates. As one statement,
+/// `c[i][j] += x; c[i][j] -= y;` can be a product.
+fn updates_of_one_place(block: &[Stmt]) -> usize {
+    fn updated(stmt: &Stmt) -> Option<&Expr> {
+        let StmtKind::Store { address, value } = &stmt.kind else { return None };
+        value
+            .any_expr(|it| matches!(&it.kind, ExprKind::Load(from) if **from == *address))
+            .then_some(address)
+    }
+    let places = Vec::from_iter(block.iter().take(MOST_UPDATES).map_while(updated));
+    places.iter().rposition(|it| *it == places[0]).map_or(0, |last| last + 1)
 }
 
 /// The locals that only one block of the statement uses, and that do not outlive a run of it.

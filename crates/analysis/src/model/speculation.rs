@@ -2,6 +2,8 @@
 
 use super::statements::{Builder, Place};
 use super::{Model, StmtId, look_ups};
+use crate::intervals::Intervals;
+use crate::poly::Poly;
 use crate::reduction::Reduction;
 use parac_ir::{BinaryOp, Expr, ExprKind, Loop, Obstacle, Options, Stmt, StmtKind, Type, Walk};
 use std::collections::BTreeSet;
@@ -36,12 +38,13 @@ pub(super) fn secure(model: &mut Model, options: &Options) -> Result<(), Obstacl
         ExprKind::Var(var) => changing.contains(&var),
         _ => matches!(part.kind, ExprKind::Load(_) | ExprKind::StableLoad(_) | ExprKind::Call(..)),
     };
-    let follows_data = |stmt: &Stmt| match &stmt.kind {
+    let follows_data = |stmt: &Stmt, intervals: &mut Intervals| match &stmt.kind {
         StmtKind::For(it) => {
-            [&it.from, &it.to].iter().any(|bound| bound.any_expr(is_data))
+            !intervals.enter(it.counter, [&it.from, &it.to])
+                && [&it.from, &it.to].iter().any(|bound| bound.any_expr(is_data))
                 && !model.accesses.iter().any(|access| access.nest.has(it.counter))
         }
-        StmtKind::Loop(it) => !counts_up(it, &it.condition, &is_data),
+        StmtKind::Loop(it) => !counts_up(it, &it.condition, &is_data) && !has_cap(it),
         _ => false,
     };
     let may_trap = |it: &Expr| match &it.kind {
@@ -51,8 +54,13 @@ pub(super) fn secure(model: &mut Model, options: &Options) -> Result<(), Obstacl
         _ => it.is_pure_call(),
     };
     let is_wild = |id: StmtId| {
-        let body = &model[id].body;
-        body.any_stmt(follows_data) || body.any_expr(may_trap) || model.has_own_arrays(id)
+        let (body, mut intervals, mut is_wild) = (&model[id].body, Intervals::default(), false);
+        let has_own_arrays = model.has_own_arrays(id);
+        body.each_stmt(&mut |stmt| {
+            is_wild |= follows_data(stmt, &mut intervals)
+                || has_own_arrays && may_stray(model, id, stmt, &intervals);
+        });
+        is_wild || body.any_expr(may_trap)
     };
     let mut saved_or_probed =
         model.accesses.iter().filter(|it| model.may_leave || model.is_written(it.array));
@@ -71,23 +79,58 @@ pub(super) fn secure(model: &mut Model, options: &Options) -> Result<(), Obstacl
     Err(Obstacle::EarlyExit { line })
 }
 
+/// Whether a statement itself may miss an array that is declared inside the region.
+fn may_stray(model: &Model, id: StmtId, stmt: &Stmt, intervals: &Intervals) -> bool {
+    let is_inside = |address: &Expr, bytes: i64| {
+        let (base, offset) = Poly::of_address(address);
+        let ExprKind::Address(object) = base.kind else { return None };
+        let [least, greatest] = intervals.of(&offset)?;
+        Some(0 <= least && greatest <= model.symbols[object].size? - bytes)
+    };
+    let strays = |address: &Expr, ty: Type| {
+        !model.accesses_by(id).any(|it| it.address == *address)
+            && is_inside(address, ty.bytes()) != Some(true)
+    };
+    let is_stray_load =
+        |it: &Expr| matches!(&it.kind, ExprKind::Load(address) if strays(address, it.ty));
+    matches!(&stmt.kind, StmtKind::Store { address, value } if strays(address, value.ty))
+        || stmt.exprs().iter().any(|it| it.any_expr(is_stray_load))
+}
+
 /// Whether a loop goes on only while an `int` that each trip adds 1 to is below a fixed bound.
 fn counts_up(it: &Loop, condition: &Expr, is_data: &dyn Fn(&Expr) -> bool) -> bool {
     match &condition.kind {
         ExprKind::Binary(BinaryOp::And, left, right) => {
             counts_up(it, left, is_data) || counts_up(it, right, is_data)
         }
-        ExprKind::Binary(BinaryOp::Lt, count, bound) if count.ty == Type::I32 => {
-            let Some(var) = count.as_var() else { return false };
-            let step = StmtKind::Assign(var, (**count).clone() + Expr::int(Type::I32, 1));
-            let mut updates = [&it.head, &it.body, &it.step]
-                .into_iter()
-                .flatten()
-                .filter(|it| it.vars_assigned().contains(&var));
-            updates.next().is_some_and(|it| it.kind == step)
-                && updates.next().is_none()
-                && !bound.any_expr(is_data)
+        ExprKind::Binary(BinaryOp::Lt, count, bound) => {
+            counts_trips(it, count) && !bound.any_expr(is_data)
+        }
+        ExprKind::Binary(BinaryOp::Le, count, bound) => {
+            counts_trips(it, count) && can_be_passed(bound)
         }
         _ => false,
     }
+}
+
+/// Whether each trip tests such a count against a constant, as in `if (++steps > 1000) break;`.
+fn has_cap(it: &Loop) -> bool {
+    it.head.iter().chain(&it.body).any(|stmt| {
+        matches!(&stmt.kind, StmtKind::If { condition, then, .. }
+            if then.iter().any(|it| it.kind == StmtKind::Break)
+                && matches!(&condition.kind, ExprKind::Binary(BinaryOp::Gt | BinaryOp::Ge, count, bound)
+                    if counts_trips(it, count) && can_be_passed(bound)))
+    })
+}
+
+fn can_be_passed(bound: &Expr) -> bool {
+    bound.as_int().is_some_and(|it| it < i32::MAX.into())
+}
+
+fn counts_trips(it: &Loop, count: &Expr) -> bool {
+    let Some(var) = count.as_var().filter(|_| count.ty == Type::I32) else { return false };
+    let step = StmtKind::Assign(var, count.clone() + Expr::int(Type::I32, 1));
+    let blocks = [&it.head, &it.body, &it.step].into_iter();
+    let mut updates = blocks.flatten().filter(|it| it.vars_assigned().contains(&var));
+    updates.next().is_some_and(|it| it.kind == step) && updates.next().is_none()
 }

@@ -7,6 +7,7 @@ use super::integers::Assumed;
 use super::scalars::{self, Local};
 use super::{ArrayId, Level, Model, Nest, Statement, StmtId, View, lexicographic_cases};
 use crate::cost;
+use crate::intervals::Intervals;
 use crate::poly::Poly;
 use crate::reduction::Reduction;
 use parac_ir::{AccessKind, Block, Expr, For, Loop, Obstacle, Options, Region, Span, Stmt};
@@ -77,6 +78,7 @@ pub(super) struct Builder<'a> {
     pub undecided: Vec<Undecided>,
     /// The busiest affine nest so far in the statement being built.
     busiest: Option<Nest>,
+    intervals: Intervals,
     pub obstacle: Option<Obstacle>,
 }
 
@@ -123,6 +125,7 @@ impl<'a> Builder<'a> {
             finals: BTreeMap::new(),
             pending: Vec::new(),
             busiest: None,
+            intervals: Intervals::default(),
             obstacle: None,
         }
     }
@@ -219,7 +222,10 @@ impl<'a> Builder<'a> {
         let steps = counter.minus(&low);
         let on_stride = steps.floor_div(it.step).times(it.step).equals(&steps);
         let mut inside = place.inside(&counter.within(&low, &high).and(&on_stride));
-        let extent = (&Poly::of(&to) - &Poly::of(&from)).as_constant();
+        let extent = &Poly::of(&to) - &Poly::of(&from);
+        let longest = self.intervals.of(&extent).map(|[_, it]| it);
+        let extent = extent.as_constant().or(longest.filter(|&it| (it as f64) < cost::USUAL_TRIPS));
+        self.intervals.enter(it.counter, [&from, &to]);
         inside.nest.levels.push(Level {
             counter: it.counter,
             step: it.step,

@@ -15,6 +15,7 @@ mod rehearsal;
 mod room;
 
 use crate::lowering::{Lowering, Scope};
+use crate::points::Marked;
 use copies::Copies;
 use doubt::Doubt;
 use log::Log;
@@ -209,8 +210,8 @@ impl Lowering<'_> {
         let [chunk, column, worker] = ["chunk", "column", "worker"].map(|it| self.counter(it));
         let (own, arena) = (Expr::index(worker), self.symbols.read(self.arena));
         let inside = Scope { worker: own.clone(), slot: own.clone(), ..scope.clone() };
-        let (ahead, in_turn) = (self.ahead(turns, is_trusted), self.in_turn(turns, is_trusted));
-        let ahead = self.gathering(ahead, &inside);
+        let ahead = self.ahead(turns, is_trusted, &inside);
+        let in_turn = self.in_turn(turns, is_trusted);
         let (count, threads) = (count.clone(), threads.clone());
         if turns.trial.has_ordered_calls() {
             let entry = [enter(chunk), vec![turns.room.enter(arena, Expr::index(chunk))]].concat();
@@ -236,10 +237,12 @@ impl Lowering<'_> {
     }
 
     /// Tries a chunk. An iteration that stops leaves nothing in the log or in a reduction.
-    fn ahead(&mut self, turns: &Turns, is_trusted: &Expr) -> Block {
+    fn ahead(&mut self, turns: &Turns, is_trusted: &Expr, scope: &Scope) -> Block {
         let Turns { trial, level, log, copies, stopped, .. } = turns;
         let [low, high] = [turns.side.low, turns.side.high].map(Expr::index);
-        let work = unrolled(&log.appending(&copies.tested(&trial.ahead, &mut self.symbols)));
+        let mut work = unrolled(&log.appending(&copies.tested(&trial.ahead, &mut self.symbols)));
+        let mut marked = Marked::new();
+        self.mark_inner_loops(trial.statement, &mut work, &mut marked);
         let (assigned, model) = (work.vars_assigned(), self.model);
         let reductions =
             model.reductions.iter().map(|it| it.var).filter(|it| assigned.contains(it));
@@ -268,7 +271,9 @@ impl Lowering<'_> {
             Stmt::store(turns.resumed.clone(), Expr::index(resume)),
             log.close(),
         ];
-        [copies.begin_chunk(), tried, copies.end_chunk()].concat()
+        let chunk =
+            self.gathering([copies.begin_chunk(), tried, copies.end_chunk()].concat(), scope);
+        self.in_each_width(chunk, &marked)
     }
 
     fn in_turn(&mut self, turns: &Turns, is_trusted: &Expr) -> Block {
