@@ -131,6 +131,11 @@ fn components_associate_names_and_optional_arguments() {
 }
 
 #[test]
+fn loops_ask_whether_a_variable_exists() {
+    Folder::new(|text| text).check("status.f90", "-O2");
+}
+
+#[test]
 fn a_variable_step_needs_no_force() {
     let folder = Folder::new(|text| text);
     let program =
