@@ -93,6 +93,8 @@ pub struct Region {
     pub body: Block,
     /// What is known of the pointers that its addresses start from.
     pub targets: BTreeMap<Expr, Targets>,
+    /// Whether an assumption stands for a way out of the original.
+    pub has_exits: bool,
     /// If this is given, the region replaces nothing, and `span` is that of a loop's body.
     pub stretch: Option<Stretch>,
     /// If given, the loop's first clause runs as it is, and the region is called at this offset after it.
@@ -104,7 +106,8 @@ pub struct Region {
 impl Region {
     /// One that is always worthwhile, and of which nothing is known yet.
     pub fn of(span: Span, symbols: Symbols, body: Block) -> Self {
-        let (inputs, outputs, targets, stretch, after_init, time_loops) = Default::default();
+        let (inputs, outputs, targets, has_exits, stretch, after_init, time_loops) =
+            Default::default();
         let worthwhile = Expr::truth(true);
         Self {
             span,
@@ -112,6 +115,7 @@ impl Region {
             inputs,
             outputs,
             worthwhile,
+            has_exits,
             body,
             targets,
             stretch,

@@ -10,7 +10,7 @@
 
 use crate::draft::Draft;
 use crate::variation::Variation;
-use parac_ir::{Block, Expr, Obstacle, Span, Stmt, StmtKind, Walk};
+use parac_ir::{Block, Expr, ExprKind, Obstacle, Span, Stmt, StmtKind, Walk};
 use std::collections::BTreeMap;
 
 /// The side of a branch that was cut off.
@@ -60,9 +60,24 @@ impl Assuming<'_> {
         is_error || self.variation.is_decidable(condition) && (cut.is_final || loses_nothing)
     }
 
+    /// Whether a test is of a size that bounds a later loop. Going on past it could take very long.
+    fn limits_work(&self, condition: &Expr, later: &[Stmt]) -> bool {
+        let mut tested = condition.clone();
+        tested.replace(&mut |it| {
+            matches!(it.kind, ExprKind::Load(_) | ExprKind::StableLoad(_))
+                .then(|| Expr::zero(it.ty))
+        });
+        let mut sizes = tested.vars_read();
+        sizes.retain(|&it| self.variation.is_invariant(&Expr::index(it)));
+        later.any_stmt(
+            |it| matches!(&it.kind, StmtKind::For(it) if !it.to.vars_read().is_disjoint(&sizes)),
+        )
+    }
+
     /// `around` is the kind of the nearest loop around the block.
     fn block(&self, block: &mut Block, around: Nesting) -> Result<(), Obstacle> {
-        for stmt in block {
+        for at in 0..block.len() {
+            let [stmt, later @ ..] = &mut block[at..] else { break };
             if let Some(cut) = self.cut_at(stmt) {
                 return Err(cut.obstacle.clone());
             }
@@ -70,6 +85,7 @@ impl Assuming<'_> {
                 && let ([only], []) = (&then[..], &otherwise[..])
                 && let Some(cut) = self.cut_at(only)
                 && self.can_assume(condition, cut, around)
+                && (self.variation.is_decidable(condition) || !self.limits_work(condition, later))
             {
                 stmt.kind = StmtKind::Assume(!condition.clone());
             }

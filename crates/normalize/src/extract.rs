@@ -191,7 +191,13 @@ impl<'a> Extractor<'a> {
         let outputs = &body.vars_assigned() & &live_out;
         let inputs = live_before(&body, &outputs);
         let (inputs, outputs) = (Vec::from_iter(inputs), Vec::from_iter(outputs));
-        Ok(Region { inputs, outputs, stretch, ..Region::of(span, symbols, body) })
+        Ok(Region {
+            inputs,
+            outputs,
+            has_exits: !cuts.is_empty(),
+            stretch,
+            ..Region::of(span, symbols, body)
+        })
     }
 
     /// The integers whose last assignment in the text before a loop is of a constant.

@@ -61,9 +61,9 @@ pub fn optimize(
     body.extend(lowering.lay_out_tallies());
     let work = lowering.work(region, schedule, &layout)?;
     let worthwhile = lowering.or_worth_spreading(worthwhile, schedule, &work)?;
-    let (before, after) =
-        schedule.model.failed.map(|it| lowering.speculation(it)).unwrap_or_default();
-    let mut work = [lowering.with_slots(work), after, lowering.merge_tallies()].concat();
+    let mut work = lowering.with_slots(work);
+    let (before, after) = lowering.speculation(region, &mut work)?;
+    let mut work = [work, after, lowering.merge_tallies()].concat();
     if let Some(record) = lowering.errno_record {
         work = vec![Stmt::from(StmtKind::KeepErrno { record, body: work })];
     }

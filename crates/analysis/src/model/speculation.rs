@@ -8,6 +8,9 @@ use crate::reduction::Reduction;
 use parac_ir::{BinaryOp, Expr, ExprKind, Loop, Obstacle, Options, Stmt, StmtKind, Type, Walk};
 use std::collections::BTreeSet;
 
+/// Past a failure, each iteration may take this many steps.
+const LARGEST_CAP: i64 = 1_000_000;
+
 impl Builder<'_> {
     /// Notes a failure in a flag, and goes on. A trial tests its assumptions beforehand instead.
     pub(super) fn speculate(&mut self, condition: &Expr, place: &Place) -> Stmt {
@@ -107,7 +110,7 @@ fn counts_up(it: &Loop, condition: &Expr, is_data: &dyn Fn(&Expr) -> bool) -> bo
             counts_trips(it, count) && !bound.any_expr(is_data)
         }
         ExprKind::Binary(BinaryOp::Le, count, bound) => {
-            counts_trips(it, count) && can_be_passed(bound)
+            counts_trips(it, count) && is_small_cap(bound)
         }
         _ => false,
     }
@@ -119,12 +122,12 @@ fn has_cap(it: &Loop) -> bool {
         matches!(&stmt.kind, StmtKind::If { condition, then, .. }
             if then.iter().any(|it| it.kind == StmtKind::Break)
                 && matches!(&condition.kind, ExprKind::Binary(BinaryOp::Gt | BinaryOp::Ge, count, bound)
-                    if counts_trips(it, count) && can_be_passed(bound)))
+                    if counts_trips(it, count) && is_small_cap(bound)))
     })
 }
 
-fn can_be_passed(bound: &Expr) -> bool {
-    bound.as_int().is_some_and(|it| it < i32::MAX.into())
+fn is_small_cap(bound: &Expr) -> bool {
+    bound.as_int().is_some_and(|it| it <= LARGEST_CAP)
 }
 
 fn counts_trips(it: &Loop, count: &Expr) -> bool {

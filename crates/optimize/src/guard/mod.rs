@@ -4,6 +4,7 @@
 mod inspection;
 mod overlap;
 mod probes;
+mod shadows;
 mod speculation;
 
 pub(crate) use inspection::widen;
