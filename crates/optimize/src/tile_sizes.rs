@@ -3,6 +3,7 @@
 
 use crate::kernel::Buffers;
 use crate::lowering::Lowering;
+use parac_analysis::band::Row;
 use parac_ir::{BinaryOp, Block, Expr, MachineFact};
 use parac_rules::{Axis, Grain, Order, Pace, Plan, Tiles};
 
@@ -121,6 +122,8 @@ impl Lowering<'_> {
             }
             if let Order::InTurn { .. } = axis.order {
                 let turns = worth.clone().least(threads.clone() * Expr::long(MOST_TURNS_EACH));
+                let fewest = self.turn_for_lanes(tiles, extent.clone().floor_div(threads.clone()));
+                it.multiple = self.bind(block, "lanes", fewest.least(it.most.clone()));
                 it.most = it.most.least(extent.clone().ceil_div(turns));
             }
             if axis.order == Order::Wavefront {
@@ -171,6 +174,20 @@ impl Lowering<'_> {
             self.bind(block, "size", whole[at].clone().select(extents[at].clone(), even))
         };
         limits.into_iter().enumerate().map(size).collect()
+    }
+
+    /// The iterations that a turn needs to fill its lanes, unless a thread's share is less.
+    fn turn_for_lanes(&self, tiles: &Tiles, share: Expr) -> Expr {
+        let has_lanes = tiles.body.any(&|it| {
+            let is_along = |row: &Row, id| row.counter(self.model, id) == tiles.axes[0].row.counter(self.model, id);
+            matches!(it, Plan::Loop { row, pace: Pace::Lanes, body } if is_along(row, body.statements()[0]))
+        });
+        let vector = Expr::machine(MachineFact::VectorBytes).floor_div(Expr::long(8));
+        let lengths =
+            [1, 2].into_iter().filter(|_| has_lanes).map(|it| vector.clone() * Expr::long(it));
+        lengths.fold(Expr::long(1), |shorter, it| {
+            it.clone().at_most(share.clone()).select(it, shorter)
+        })
     }
 
     fn limits(&self, tiles: &Tiles, axis: &Axis, extents: &[Expr]) -> Limits {
